@@ -1,0 +1,70 @@
+// Package fault names the ways in which one item can end without becoming a
+// video. A fault belongs to the item; any other error belongs to the machinery
+// and is retried.
+package fault
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Reason is a stable code that programs may switch on.
+type Reason string
+
+// Reasons for a duplicate.
+const (
+	Exact         Reason = "exact"
+	Perceptual    Reason = "perceptual"
+	DeletedBefore Reason = "deleted_before"
+	SeenBefore    Reason = "seen_before"
+)
+
+// Reasons for a failure.
+const (
+	InvalidItem    Reason = "invalid_item"
+	NotAVideo      Reason = "not_a_video"
+	HTTPError      Reason = "http_error"
+	NetworkError   Reason = "network_error"
+	LinkExpired    Reason = "link_expired"
+	Incomplete     Reason = "incomplete"
+	TooLarge       Reason = "too_large"
+	Filtered       Reason = "filtered"
+	LiveStream     Reason = "live_stream"
+	DRM            Reason = "drm"
+	Unsupported    Reason = "unsupported"
+	PrivateAddress Reason = "private_address"
+	Infected       Reason = "infected"
+	MediaError     Reason = "media_error"
+	InternalError  Reason = "internal_error"
+)
+
+// RunEnded is the reason for a skipped item.
+const RunEnded Reason = "run_ended"
+
+// Error is an item's final failure.
+type Error struct {
+	Reason Reason
+	// Message is a sentence for a person. It is stored and shown, so it holds
+	// no header, cookie, password or signed query.
+	Message string
+	cause   error
+}
+
+// New formats a fault as [fmt.Errorf] would, %w included.
+func New(reason Reason, format string, args ...any) error {
+	err := fmt.Errorf(format, args...)
+	return &Error{Reason: reason, Message: err.Error(), cause: err}
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func (e *Error) Unwrap() error { return e.cause }
+
+// As returns the fault in err's chain, if there is one.
+func As(err error) (*Error, bool) { return errors.AsType[*Error](err) }
+
+// Is reports whether err is a fault with the given reason.
+func Is(err error, reason Reason) bool {
+	f, ok := As(err)
+	return ok && f.Reason == reason
+}

@@ -1,0 +1,164 @@
+package media
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/reelin-dev/reelin/internal/fault"
+)
+
+const (
+	// maxPixels bounds a frame, and with it a decoder's memory. 16K fits.
+	maxPixels    = 16384 * 8704
+	probeTimeout = 2 * time.Minute
+
+	probeEntries = "format=format_name,start_time,duration" +
+		":stream=index,codec_type,codec_name,width,height,sample_aspect_ratio,avg_frame_rate,r_frame_rate," +
+		"start_time,duration,field_order,color_transfer,channels" +
+		":stream_disposition=default,attached_pic,timed_thumbnails:stream_tags=DURATION:stream_side_data=rotation"
+)
+
+// Probe identifies a file by its content, whatever its name. Anything that
+// holds no video is a [fault.NotAVideo] that says what it is instead.
+func (t *Tools) Probe(ctx context.Context, path string) (Info, error) {
+	head, size, err := readHead(path)
+	if err != nil {
+		return Info{}, err
+	}
+	if what := head.notVideo(); what != "" {
+		return Info{}, fault.New(fault.NotAVideo, "the file is %s, not a video", what)
+	}
+
+	var out bytes.Buffer
+	args := Input(path, "-of", "json", "-show_entries", probeEntries)
+	err = t.FFprobe(ctx, Job{Args: args, Stdout: &out, Timeout: probeTimeout})
+	if fault.Is(err, fault.MediaError) && !errors.Is(err, errTimeLimit) {
+		return Info{}, fault.New(fault.NotAVideo, "the file is %s, not a playable video (%v)", head.describe(), err)
+	} else if err != nil {
+		return Info{}, err
+	}
+	var found report
+	if err := json.Unmarshal(out.Bytes(), &found); err != nil {
+		return Info{}, fault.New(fault.MediaError, "ffprobe's report on the file is unreadable: %w", err)
+	}
+	info, err := found.info()
+	if err != nil {
+		return Info{}, err
+	}
+	info.Container, info.Ext, info.MIME = head.container(found.Format.Name)
+	info.BitRate = int64(float64(size) * 8 / max(info.Duration, 0.001))
+	return info, nil
+}
+
+// report is ffprobe's answer.
+type report struct {
+	Format struct {
+		Name     string `json:"format_name"`
+		Start    number `json:"start_time"`
+		Duration number `json:"duration"`
+	} `json:"format"`
+	Streams []stream `json:"streams"`
+}
+
+type stream struct {
+	Index       int    `json:"index"`
+	Type        string `json:"codec_type"`
+	Codec       string `json:"codec_name"`
+	Width       int    `json:"width"`
+	Height      int    `json:"height"`
+	Channels    int    `json:"channels"`
+	PixelShape  number `json:"sample_aspect_ratio"`
+	AverageRate number `json:"avg_frame_rate"`
+	BaseRate    number `json:"r_frame_rate"`
+	Start       number `json:"start_time"`
+	Duration    number `json:"duration"`
+	FieldOrder  string `json:"field_order"`
+	Transfer    string `json:"color_transfer"`
+	Disposition struct {
+		Default    int `json:"default"`
+		Cover      int `json:"attached_pic"`
+		Thumbnails int `json:"timed_thumbnails"`
+	} `json:"disposition"`
+	Tags struct {
+		End string `json:"DURATION"` // Matroska's only word on a track's length
+	} `json:"tags"`
+	SideData []struct {
+		Rotation float64 `json:"rotation"`
+	} `json:"side_data_list"`
+}
+
+// number is one of ffprobe's quoted decimals or ratios; zero when unknown.
+type number float64
+
+func (n *number) UnmarshalText(text []byte) error {
+	top, bottom, _ := strings.Cut(strings.Replace(string(text), ":", "/", 1), "/")
+	a, _ := strconv.ParseFloat(top, 64)
+	b, _ := strconv.ParseFloat(cmp.Or(bottom, "1"), 64)
+	if q := a / b; !math.IsNaN(q) && !math.IsInf(q, 0) {
+		*n = number(q)
+	}
+	return nil
+}
+
+func (r report) info() (Info, error) {
+	video, hasVideo := r.best(func(s stream) bool {
+		return s.Type == "video" && s.Disposition.Cover == 0 && s.Disposition.Thumbnails == 0
+	})
+	audio, hasAudio := r.best(func(s stream) bool { return s.Type == "audio" && s.Codec != "" && s.Channels > 0 })
+	switch {
+	case !hasVideo && hasAudio:
+		return Info{}, fault.New(fault.NotAVideo, "the file holds sound (%s) but no video", audio.Codec)
+	case !hasVideo:
+		return Info{}, fault.New(fault.NotAVideo, "the file holds no video stream")
+	case video.Codec == "" || video.Width <= 0 || video.Height <= 0:
+		return Info{}, fault.New(fault.NotAVideo, "the file's video stream is empty, damaged or in an unknown format")
+	case video.Width*video.Height > maxPixels:
+		return Info{}, fault.New(fault.TooLarge, "the picture is %d×%d, over the limit of %d pixels", video.Width, video.Height, maxPixels)
+	}
+
+	info := Info{
+		VideoCodec: video.Codec, VideoStream: video.Index,
+		AudioCodec: audio.Codec, AudioStream: audio.Index,
+		FPS:        float64(cmp.Or(video.AverageRate, video.BaseRate)),
+		Duration:   float64(r.Format.Duration),
+		VideoStart: max(0, float64(video.Start-r.Format.Start)),
+		Interlaced: slices.Contains([]string{"tt", "bb", "tb", "bt"}, video.FieldOrder),
+		HDR:        video.Transfer == "smpte2084" || video.Transfer == "arib-std-b67",
+	}
+	info.Width, info.Height = video.displayed()
+	info.VideoDuration = cmp.Or(float64(video.Duration), info.Duration-info.VideoStart)
+	return info, nil
+}
+
+// best picks among the wanted streams as a player would: the default one, then
+// the largest, then the first.
+func (r report) best(wanted func(stream) bool) (stream, bool) {
+	streams := slices.DeleteFunc(slices.Clone(r.Streams), func(s stream) bool { return !wanted(s) })
+	if len(streams) == 0 {
+		return stream{}, false
+	}
+	return slices.MaxFunc(streams, func(a, b stream) int {
+		return cmp.Or(cmp.Compare(a.Disposition.Default, b.Disposition.Default), cmp.Compare(a.Width*a.Height, b.Width*b.Height))
+	}), true
+}
+
+func (s stream) displayed() (width, height int) {
+	width, height = s.Width, s.Height
+	if s.PixelShape >= 0.1 && s.PixelShape <= 10 {
+		width = max(1, int(math.Round(float64(width)*float64(s.PixelShape))))
+	}
+	for _, side := range s.SideData {
+		if math.Abs(math.Mod(math.Abs(side.Rotation), 180)-90) < 1 {
+			return height, width
+		}
+	}
+	return width, height
+}

@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/version"
+)
+
+func newRootCommand(p *program) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "reelin",
+		Short: "Turn crawlers into a video library with no duplicates",
+		Example: `  reelin demo                           watch a whole crawl of a sample site
+  reelin crawler new birds.py           write a starter script
+  reelin check birds.py                 try it, storing nothing
+  reelin crawl birds.py --target 10     import ten new videos
+  reelin serve                          browse the library`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(p.stdin)
+	root.SetOut(p.stdout)
+	root.SetErr(p.stderr)
+	root.SetFlagErrorFunc(explainFlagError)
+
+	flags := root.PersistentFlags()
+	config.AddFlags(flags)
+	// Every setting is accepted everywhere, but help shows only the usual ones.
+	usual := []string{"data", "server", "token", "allow-private"}
+	flags.VisitAll(func(f *pflag.Flag) { f.Hidden = !slices.Contains(usual, f.Name) })
+	flags.BoolVar(&p.json, "json", false, "print JSON alone on stdout")
+	root.SetUsageTemplate(root.UsageTemplate() + "\nRun 'reelin settings' for the other flags that every command takes.\n")
+
+	addCommands(root, p)
+	p.prepare(root)
+	// Completion needs no settings, so a broken config file cannot break a shell.
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	requireSubcommand(completion)
+	return root
+}
+
+// prepare makes every command at or below cmd load the settings before it runs.
+func (p *program) prepare(cmd *cobra.Command) {
+	for _, sub := range cmd.Commands() {
+		p.prepare(sub)
+	}
+	run := cmd.RunE
+	if run == nil {
+		requireSubcommand(cmd)
+		return
+	}
+	if cmd.Args == nil {
+		cmd.Args = argsFromUse
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := p.start(cmd); err != nil {
+			return err
+		}
+		return run(cmd, args)
+	}
+}
+
+// requireSubcommand makes a wrong subcommand an error, where cobra would print
+// help and succeed.
+func requireSubcommand(cmd *cobra.Command) {
+	cmd.Args = cobra.ArbitraryArgs
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		var names []string
+		for _, sub := range cmd.Commands() {
+			if sub.IsAvailableCommand() {
+				names = append(names, sub.Name())
+			}
+		}
+		switch {
+		case len(args) > 0:
+			return fmt.Errorf("unknown command %q%s", args[0], config.Suggest(args[0], names))
+		case cmd.HasParent():
+			return fmt.Errorf("%s needs one of: %s", cmd.Name(), strings.Join(names, ", "))
+		}
+		return cmd.Help()
+	}
+}
+
+// argsFromUse holds the arguments to the command's Use line, in which NAME is
+// required, [NAME] is optional and NAME... repeats.
+func argsFromUse(cmd *cobra.Command, args []string) error {
+	names := strings.Fields(cmd.Use)[1:]
+	switch {
+	case len(args) < len(names) && !strings.HasPrefix(names[len(args)], "["):
+		return fmt.Errorf("%s needs %s", cmd.Name(), strings.TrimSuffix(names[len(args)], "..."))
+	case len(args) > len(names) && !strings.Contains(cmd.Use, "..."):
+		return fmt.Errorf("unexpected argument %q", args[len(names)])
+	case slices.Contains(args, ""):
+		return errors.New("an argument is empty")
+	}
+	return nil
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		if _, ours := invalid.GetFlag().Value.(config.Value); ours {
+			return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
+		}
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		if args := cmd.Flags().Args(); cmd.HasSubCommands() && len(args) > 0 {
+			return cmd.RunE(cmd, args)
+		}
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+		return fmt.Errorf("%w%s", err, config.Suggest("--"+unknown.GetSpecifiedName(), names))
+	}
+	return err
+}

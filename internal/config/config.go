@@ -1,0 +1,93 @@
+// Package config reads reelin's settings. Each one comes from its flag, else
+// its REELIN_* variable, else the config file, else its default, and all four
+// are derived from the table in settings.go.
+package config
+
+import (
+	"time"
+
+	"github.com/reelin-dev/reelin/internal/store"
+)
+
+// Config holds every setting. After Load, the paths of files and folders are
+// absolute; none of them has been made. settings.go explains each field.
+type Config struct {
+	Data        string
+	DatabaseURL string
+	Temporal    Temporal
+
+	Server    string
+	Token     string
+	ReadToken string
+	Listen    string
+	PublicURL string
+	TLSCert   string
+	TLSKey    string
+
+	StoreDir     string
+	ScratchDir   string
+	DefaultStore string
+	// Stores holds the configured stores, without the one named LocalStore.
+	Stores  map[string]store.Config
+	MinFree int64
+	HoldFor time.Duration
+	GCEvery time.Duration
+
+	AllowPrivate    bool
+	Downloads       int
+	MediaJobs       int
+	HostConnections int
+	HostRate        float64
+	Bandwidth       int64
+	Queues          []string
+
+	FFmpeg      string
+	FFprobe     string
+	Chromium    string
+	PostgresBin string
+	Clamd       string
+
+	LogLevel  string
+	LogFormat string
+
+	// File is the config file that was read, if any.
+	File string
+
+	origins map[string]Origin
+}
+
+// Temporal says how to reach an external Temporal service. With no Address,
+// the embedded one is used.
+type Temporal struct {
+	Address       string
+	Namespace     string
+	APIKey        string
+	TLS           bool
+	TLSCA         string
+	TLSCert       string
+	TLSKey        string
+	TLSServerName string
+	UIURL         string
+}
+
+// LocalStore is the name of the store in StoreDir.
+const LocalStore = "local"
+
+// Origin says where a setting's value came from.
+type Origin string
+
+// The origins, weakest first.
+const (
+	FromDefault  Origin = "default"
+	FromFile     Origin = "file"
+	FromVariable Origin = "variable"
+	FromFlag     Origin = "flag"
+)
+
+// Origin reports where the setting with this flag name got its value.
+func (c *Config) Origin(name string) Origin {
+	if origin, ok := c.origins[name]; ok {
+		return origin
+	}
+	return FromDefault
+}

@@ -1,0 +1,124 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// Default returns the defaults for a data folder, whatever the environment says.
+func Default(data string) Config {
+	c := defaults()
+	c.Data = data
+	c.derive()
+	return c
+}
+
+// Load reads the settings. flags went through AddFlags and has been parsed;
+// getenv is os.Getenv outside tests. An empty variable counts as unset. Load
+// writes nothing, and every error is a mistake that the user can mend.
+func Load(flags *pflag.FlagSet, getenv func(string) string) (Config, error) {
+	c := defaults()
+	// Flags and variables come first, since they say where the file is.
+	for _, s := range c.Settings() {
+		var err error
+		if flag := flags.Lookup(s.Name); flag.Changed {
+			err = c.set(s, FromFlag, "--"+s.Name, ".", flag.Value.String())
+		} else if text := getenv(s.Variable()); text != "" {
+			err = c.set(s, FromVariable, s.Variable(), ".", text)
+		}
+		if err != nil {
+			return Config{}, err
+		}
+	}
+	c.Data = cmp.Or(c.Data, userDir(getenv, "XDG_DATA_HOME", ".local/share"))
+	c.File = cmp.Or(flags.Lookup(fileFlag).Value.String(), getenv(fileVariable),
+		findFile(c.Data), findFile(userDir(getenv, "XDG_CONFIG_HOME", ".config")))
+	if c.File != "" {
+		if err := c.readFile(); err != nil {
+			return Config{}, err
+		}
+	}
+	c.derive()
+	return c, c.validate()
+}
+
+func defaults() Config {
+	c := Config{MediaJobs: runtime.GOMAXPROCS(0), origins: map[string]Origin{}}
+	for _, s := range c.Settings() {
+		if s.Default == "" {
+			continue
+		}
+		if err := s.value.Set(s.Default); err != nil {
+			panic(fmt.Sprintf("config: the default of %s: %v", s.Name, err))
+		}
+	}
+	return c
+}
+
+func (c *Config) set(s Setting, origin Origin, where, dir, text string) error {
+	if err := s.value.setFrom(dir, text); err != nil {
+		return fmt.Errorf("%s: %w", where, err)
+	}
+	c.origins[s.Name] = origin
+	return nil
+}
+
+// derive fills in the defaults that depend on other settings.
+func (c *Config) derive() {
+	c.StoreDir = cmp.Or(c.StoreDir, filepath.Join(c.Data, "library"))
+	c.ScratchDir = cmp.Or(c.ScratchDir, filepath.Join(c.Data, "scratch"))
+	t := &c.Temporal
+	t.TLS = t.TLS || c.Origin("temporal-tls") == FromDefault && cmp.Or(t.APIKey, t.TLSCA, t.TLSCert) != ""
+}
+
+// validate finds the mistakes that lie between settings.
+func (c *Config) validate() error {
+	names := append([]string{LocalStore}, slices.Sorted(maps.Keys(c.Stores))...)
+	switch {
+	case c.Data == "":
+		return errors.New("there is no home folder to keep data in; pass --data DIR")
+	case c.Listen == "":
+		return errors.New("listen is empty; write it like 127.0.0.1:8080")
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		return errors.New("tls-cert and tls-key go together; set both or neither")
+	case (c.Temporal.TLSCert == "") != (c.Temporal.TLSKey == ""):
+		return errors.New("temporal-tls-cert and temporal-tls-key go together; set both or neither")
+	case c.ReadToken != "" && c.ReadToken == c.Token:
+		return errors.New("read-token equals token, so it could write too; choose another")
+	case !slices.Contains(names, c.DefaultStore):
+		return fmt.Errorf("default-store: no store is named %q (there are: %s)%s", c.DefaultStore, strings.Join(names, ", "), Suggest(c.DefaultStore, names))
+	}
+	return nil
+}
+
+// userDir returns reelin's folder below an XDG base folder, or "" with no home.
+func userDir(getenv func(string) string, variable, belowHome string) string {
+	if base := getenv(variable); filepath.IsAbs(base) {
+		return filepath.Join(base, "reelin")
+	}
+	if home := getenv("HOME"); filepath.IsAbs(home) {
+		return filepath.Join(home, belowHome, "reelin")
+	}
+	return ""
+}
+
+func findFile(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	for _, name := range []string{"config.yaml", "config.yml"} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			return filepath.Join(dir, name)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,9 @@
+package: apigen
+output: internal/apigen/client.gen.go
+generate:
+  client: true
+additional-imports:
+  - { package: github.com/reelin-dev/reelin/internal/model, alias: . }
+output-options:
+  name-normalizer: ToCamelCaseWithInitialisms
+  additional-initialisms: [SHA256, MIME, VTT]

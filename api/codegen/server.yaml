@@ -1,0 +1,10 @@
+package: apigen
+output: internal/apigen/server.gen.go
+generate:
+  echo-server: true
+additional-imports:
+  - { package: github.com/reelin-dev/reelin/internal/model, alias: . }
+output-options:
+  name-normalizer: ToCamelCaseWithInitialisms
+  additional-initialisms: [SHA256, MIME, VTT]
+  exclude-tags: [scans, storage, webhooks, archives]

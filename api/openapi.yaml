@@ -1,0 +1,1461 @@
+openapi: 3.0.3
+info:
+  title: reelin
+  version: "1"
+  description: |
+    Crawlers in, a video library with no duplicates out.
+
+    Errors are RFC 9457 problem documents. A list's `next_cursor` is null on
+    its last page. `/healthz` and `/readyz`, outside this prefix, need no token.
+  license: { name: MIT }
+servers:
+  - url: /api/v1
+security:
+  - token: []
+paths:
+  /status:
+    get:
+      operationId: getStatus
+      tags: [status]
+      summary: Describe the server and its library
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Status" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /crawlers:
+    get:
+      operationId: listCrawlers
+      tags: [crawlers]
+      summary: List crawlers
+      parameters:
+        - { $ref: "#/components/parameters/Cursor" }
+        - { $ref: "#/components/parameters/Limit" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/CrawlerList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: createCrawler
+      tags: [crawlers]
+      summary: Register a script, a recipe or a site
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/CrawlerInput" } } }
+      responses:
+        "201":
+          description: Created
+          content: { application/json: { schema: { $ref: "#/components/schemas/Crawler" } } }
+        "200":
+          description: An existing crawler with this source or origin, updated.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Crawler" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /crawlers/upload:
+    post:
+      operationId: uploadCrawler
+      tags: [crawlers]
+      summary: Register a script or recipe from its bytes
+      parameters:
+        - { name: id, in: query, schema: { type: string, maxLength: 1000 } }
+        - { name: file_name, in: query, schema: { type: string, maxLength: 1000 } }
+      requestBody:
+        required: true
+        content: { application/octet-stream: { schema: { type: string, format: binary } } }
+      responses:
+        "201":
+          description: Created
+          content: { application/json: { schema: { $ref: "#/components/schemas/Crawler" } } }
+        "200":
+          description: An existing crawler with this source.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Crawler" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /crawlers/{id}:
+    get:
+      operationId: getCrawler
+      tags: [crawlers]
+      summary: Get a crawler
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Crawler" } } }
+        default: { $ref: "#/components/responses/Problem" }
+    patch:
+      operationId: updateCrawler
+      tags: [crawlers]
+      summary: Change a crawler's source or settings
+      description: A run under way keeps what it started with.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/CrawlerPatch" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Crawler" } } }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: removeCrawler
+      tags: [crawlers]
+      summary: Remove a crawler, its schedule and its seen list
+      description: Its videos and runs stay.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "204":
+          description: Done
+        default: { $ref: "#/components/responses/Problem" }
+  /crawlers/{id}/source:
+    get:
+      operationId: getCrawlerSource
+      tags: [crawlers]
+      summary: Get a crawler's text
+      description: Refused to the read-only token.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { text/plain: { schema: { type: string } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /crawlers/{id}/check:
+    post:
+      operationId: checkCrawler
+      tags: [crawlers]
+      summary: Dry-run a crawler
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      requestBody:
+        content: { application/json: { schema: { $ref: "#/components/schemas/CheckOptions" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/CheckReport" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /checks:
+    post:
+      operationId: checkSource
+      tags: [crawlers]
+      summary: Dry-run a source without registering it
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/CheckInput" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/CheckReport" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /crawlers/{id}/seen:
+    get:
+      operationId: exportSeen
+      tags: [crawlers]
+      summary: Get the seen list, one source id a line
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { text/plain: { schema: { type: string } } }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: importSeen
+      tags: [crawlers]
+      summary: Add source ids to the seen list
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/SourceIDs" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Count" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /crawlers/{id}/seen/forget:
+    post:
+      operationId: forgetSeen
+      tags: [crawlers]
+      summary: Let source ids be fetched again
+      description: A deleted video with one of these ids may then come back.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/SourceIDs" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Count" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /crawlers/{id}/schedule:
+    put:
+      operationId: setSchedule
+      tags: [crawlers]
+      summary: Set, pause or resume a crawler's schedule
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/ScheduleInput" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Crawler" } } }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: removeSchedule
+      tags: [crawlers]
+      summary: Remove a crawler's schedule
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "204":
+          description: Done
+        default: { $ref: "#/components/responses/Problem" }
+  /crawlers/{id}/runs:
+    post:
+      operationId: startRun
+      tags: [runs]
+      summary: Start a run
+      description: 409, with `run_id`, if the crawler has a run under way.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+        - { $ref: "#/components/parameters/IdempotencyKey" }
+      requestBody:
+        content: { application/json: { schema: { $ref: "#/components/schemas/RunInput" } } }
+      responses:
+        "202":
+          description: Started
+          content: { application/json: { schema: { $ref: "#/components/schemas/Run" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /runs:
+    get:
+      operationId: listRuns
+      tags: [runs]
+      summary: List runs, newest first
+      parameters:
+        - { name: crawler_id, in: query, schema: { type: string, maxLength: 1000 } }
+        - { name: status, in: query, schema: { $ref: "#/components/schemas/RunStatus" } }
+        - { $ref: "#/components/parameters/Cursor" }
+        - { $ref: "#/components/parameters/Limit" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/RunList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /runs/{run_id}:
+    get:
+      operationId: getRun
+      tags: [runs]
+      summary: Get a run
+      parameters:
+        - { $ref: "#/components/parameters/RunID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Run" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /runs/{run_id}/items:
+    get:
+      operationId: listItems
+      tags: [runs]
+      summary: List a run's items in the order found
+      parameters:
+        - { $ref: "#/components/parameters/RunID" }
+        - { name: status, in: query, schema: { $ref: "#/components/schemas/ItemStatus" } }
+        - { $ref: "#/components/parameters/Cursor" }
+        - { $ref: "#/components/parameters/Limit" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/ItemList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /runs/{run_id}/logs:
+    get:
+      operationId: listLogs
+      tags: [runs]
+      summary: Read a run's log
+      parameters:
+        - { $ref: "#/components/parameters/RunID" }
+        - { name: after, in: query, schema: { type: integer, format: int64, minimum: 0 }, description: "Only lines with a greater id." }
+        - { $ref: "#/components/parameters/Cursor" }
+        - { $ref: "#/components/parameters/Limit" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/LogList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /runs/{run_id}/events:
+    get:
+      operationId: streamEvents
+      tags: [runs]
+      summary: Follow a run as server-sent events
+      description: An `item` event holds an Item that has settled, and an id to resume from. A `run` event holds the Run, whenever it changes. The stream ends after the `run` event of a finished run.
+      parameters:
+        - { $ref: "#/components/parameters/RunID" }
+        - { name: Last-Event-ID, in: header, schema: { type: integer, format: int64, minimum: 0 } }
+      responses:
+        "200":
+          description: OK
+          content: { text/event-stream: { schema: { type: string } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /runs/{run_id}/pause:
+    post:
+      operationId: pauseRun
+      tags: [runs]
+      summary: Stop the crawler and start no more items
+      parameters:
+        - { $ref: "#/components/parameters/RunID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Run" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /runs/{run_id}/resume:
+    post:
+      operationId: resumeRun
+      tags: [runs]
+      summary: Carry on a paused run
+      parameters:
+        - { $ref: "#/components/parameters/RunID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Run" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /runs/{run_id}/cancel:
+    post:
+      operationId: cancelRun
+      tags: [runs]
+      summary: Cancel a run and wait for it to end
+      parameters:
+        - { $ref: "#/components/parameters/RunID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Run" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /runs/{run_id}/retry:
+    post:
+      operationId: retryRun
+      tags: [runs]
+      summary: Start a run of this run's failed items
+      parameters:
+        - { $ref: "#/components/parameters/RunID" }
+      responses:
+        "202":
+          description: Started
+          content: { application/json: { schema: { $ref: "#/components/schemas/Run" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /runs/{run_id}/seeds:
+    post:
+      operationId: addSeeds
+      tags: [archives]
+      summary: Add start URLs to a recipe's run while it is under way
+      parameters:
+        - { $ref: "#/components/parameters/RunID" }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/Seeds" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Count" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /runs/{run_id}/files:
+    get:
+      operationId: listRunFiles
+      tags: [archives]
+      summary: List a run's archive files and documents
+      parameters:
+        - { $ref: "#/components/parameters/RunID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/RunFileList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /runs/{run_id}/files/{name}:
+    get:
+      operationId: getRunFile
+      tags: [archives]
+      summary: Download one of a run's files
+      parameters:
+        - { $ref: "#/components/parameters/RunID" }
+        - { name: name, in: path, required: true, schema: { type: string, maxLength: 1000 } }
+      responses:
+        "200":
+          description: OK
+          content: { application/octet-stream: { schema: { type: string, format: binary } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /imports:
+    post:
+      operationId: importItems
+      tags: [imports]
+      summary: Import items or URLs with no script
+      parameters:
+        - { $ref: "#/components/parameters/IdempotencyKey" }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/ImportInput" } } }
+      responses:
+        "202":
+          description: Started
+          content: { application/json: { schema: { $ref: "#/components/schemas/Run" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /imports/upload:
+    post:
+      operationId: importUpload
+      tags: [imports]
+      summary: Import the video in the request body
+      parameters:
+        - { name: title, in: query, required: true, schema: { type: string, minLength: 1, maxLength: 1000 } }
+      requestBody:
+        required: true
+        content: { application/octet-stream: { schema: { type: string, format: binary } } }
+      responses:
+        "202":
+          description: Started
+          content: { application/json: { schema: { $ref: "#/components/schemas/Run" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /imports/folder:
+    post:
+      operationId: importFolder
+      tags: [imports]
+      summary: Import files and folders of the server's machine
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/FolderInput" } } }
+      responses:
+        "202":
+          description: Started
+          content: { application/json: { schema: { $ref: "#/components/schemas/Run" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /videos:
+    get:
+      operationId: listVideos
+      tags: [videos]
+      summary: Search the library
+      parameters:
+        - { name: q, in: query, schema: { type: string, maxLength: 1000 }, description: "Words in the title, tags or author. All must match; a word matches by its beginning." }
+        - { name: crawler_id, in: query, schema: { type: string, maxLength: 1000 } }
+        - { name: tag, in: query, schema: { type: string, maxLength: 1000 } }
+        - { name: author, in: query, schema: { type: string, maxLength: 1000 } }
+        - { name: pinned, in: query, schema: { type: boolean } }
+        - { name: min_duration_seconds, in: query, schema: { type: number, format: double, minimum: 0 } }
+        - { name: max_duration_seconds, in: query, schema: { type: number, format: double, minimum: 0 } }
+        - { name: min_height, in: query, schema: { type: integer, minimum: 0, maximum: 100000 } }
+        - { name: sort, in: query, schema: { $ref: "#/components/schemas/VideoSort" } }
+        - { $ref: "#/components/parameters/Cursor" }
+        - { $ref: "#/components/parameters/Limit" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/VideoList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /videos/{id}:
+    get:
+      operationId: getVideo
+      tags: [videos]
+      summary: Get a video
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Video" } } }
+        default: { $ref: "#/components/responses/Problem" }
+    patch:
+      operationId: updateVideo
+      tags: [videos]
+      summary: Edit or pin a video
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/VideoPatch" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Video" } } }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: deleteVideo
+      tags: [videos]
+      summary: Delete a video for good
+      description: Crawls do not bring it or its copies back.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "204":
+          description: Done
+        default: { $ref: "#/components/responses/Problem" }
+  /videos/{id}/media:
+    get:
+      operationId: getVideoMedia
+      tags: [videos]
+      summary: Get a video's file
+      description: Honours Range.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/octet-stream: { schema: { type: string, format: binary } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /videos/{id}/thumbnail:
+    get:
+      operationId: getVideoThumbnail
+      tags: [videos]
+      summary: Get a video's thumbnail
+      description: Honours Range.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/octet-stream: { schema: { type: string, format: binary } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /videos/{id}/preview:
+    get:
+      operationId: getVideoPreview
+      tags: [videos]
+      summary: Get a video's preview clip
+      description: Honours Range.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/octet-stream: { schema: { type: string, format: binary } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /videos/{id}/sprite:
+    get:
+      operationId: getVideoSprite
+      tags: [videos]
+      summary: Get a video's sheet of scrub pictures
+      description: Honours Range.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/octet-stream: { schema: { type: string, format: binary } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /videos/{id}/sprite.vtt:
+    get:
+      operationId: getVideoSpriteVTT
+      tags: [videos]
+      summary: Get the WebVTT index of the scrub pictures
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { text/vtt: { schema: { type: string } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /copies:
+    get:
+      operationId: listCopies
+      tags: [copies]
+      summary: List duplicates and flagged pairs, newest first
+      parameters:
+        - { name: video_id, in: query, schema: { type: string, maxLength: 1000 } }
+        - { name: state, in: query, schema: { $ref: "#/components/schemas/CopyState" } }
+        - { $ref: "#/components/parameters/Cursor" }
+        - { $ref: "#/components/parameters/Limit" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/CopyList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /copies/{id}:
+    get:
+      operationId: getCopy
+      tags: [copies]
+      summary: Get a copy and its evidence
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Copy" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /copies/{id}/media:
+    get:
+      operationId: getCopyMedia
+      tags: [copies]
+      summary: Get a copy's file while it is held or flagged
+      description: Honours Range.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/octet-stream: { schema: { type: string, format: binary } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /copies/{id}/keep:
+    post:
+      operationId: keepCopy
+      tags: [copies]
+      summary: Keep both videos
+      description: Clears a flag, or undoes a merge by importing the held file in a run of its own.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Decision" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /copies/{id}/merge:
+    post:
+      operationId: mergeCopy
+      tags: [copies]
+      summary: Merge a flagged pair
+      description: The file that goes is held, so the merge can be undone.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      requestBody:
+        content: { application/json: { schema: { $ref: "#/components/schemas/MergeInput" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Decision" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /stores:
+    get:
+      operationId: listStores
+      tags: [storage]
+      summary: List the stores and what they hold
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/StoreList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /jobs:
+    get:
+      operationId: listJobs
+      tags: [storage]
+      summary: List storage jobs, newest first
+      parameters:
+        - { $ref: "#/components/parameters/Cursor" }
+        - { $ref: "#/components/parameters/Limit" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/JobList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: startJob
+      tags: [storage]
+      summary: Start a migration, verification or collection
+      description: If the same job is under way, it is returned.
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/JobInput" } } }
+      responses:
+        "202":
+          description: Started
+          content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /jobs/{id}:
+    get:
+      operationId: getJob
+      tags: [storage]
+      summary: Get a storage job
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /jobs/{id}/cancel:
+    post:
+      operationId: cancelJob
+      tags: [storage]
+      summary: Stop a storage job
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /webhooks:
+    get:
+      operationId: listWebhooks
+      tags: [webhooks]
+      summary: List webhooks
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/WebhookList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: createWebhook
+      tags: [webhooks]
+      summary: Add a webhook
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/WebhookInput" } } }
+      responses:
+        "201":
+          description: Created
+          content: { application/json: { schema: { $ref: "#/components/schemas/Webhook" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /webhooks/{id}:
+    delete:
+      operationId: removeWebhook
+      tags: [webhooks]
+      summary: Remove a webhook
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "204":
+          description: Done
+        default: { $ref: "#/components/responses/Problem" }
+  /scans:
+    post:
+      operationId: startScan
+      tags: [scans]
+      summary: Scan a list of domains
+      description: The body is the list as it was saved. An unfinished scan of the same list is carried on.
+      parameters:
+        - { name: path, in: query, schema: { type: array, maxItems: 100, items: { type: string, maxLength: 1000 } }, description: "The URIs to look for, in place of the usual ones." }
+        - { name: archive, in: query, schema: { type: boolean }, description: "Keep WARC files and a crawl log." }
+        - { name: allow_private, in: query, schema: { type: boolean } }
+      requestBody:
+        required: true
+        content: { application/octet-stream: { schema: { type: string, format: binary } } }
+      responses:
+        "202":
+          description: Started
+          content: { application/json: { schema: { $ref: "#/components/schemas/Scan" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /scans/{id}:
+    get:
+      operationId: getScan
+      tags: [scans]
+      summary: Get a scan
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Scan" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /scans/{id}/cancel:
+    post:
+      operationId: cancelScan
+      tags: [scans]
+      summary: Stop a scan
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Scan" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /scans/{id}/results:
+    get:
+      operationId: getScanResults
+      tags: [scans]
+      summary: Get a scan's results as JSON Lines
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/jsonl: { schema: { type: string } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /scans/{id}/files:
+    get:
+      operationId: listScanFiles
+      tags: [scans]
+      summary: List a scan's archive files
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/RunFileList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /scans/{id}/files/{name}:
+    get:
+      operationId: getScanFile
+      tags: [scans]
+      summary: Download one of a scan's files
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+        - { name: name, in: path, required: true, schema: { type: string, maxLength: 1000 } }
+      responses:
+        "200":
+          description: OK
+          content: { application/octet-stream: { schema: { type: string, format: binary } } }
+        default: { $ref: "#/components/responses/Problem" }
+
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer }
+
+  parameters:
+    ID: { name: id, in: path, required: true, schema: { type: string, maxLength: 200 } }
+    RunID: { name: run_id, in: path, required: true, schema: { type: string, maxLength: 200 } }
+    Cursor: { name: cursor, in: query, schema: { type: string, maxLength: 8000 }, description: The `next_cursor` of the page before. }
+    Limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000 }, description: Rows a page; 50 if absent. }
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      schema: { type: string, minLength: 1, maxLength: 255 }
+      description: A repeat with the same key returns the first request's run.
+
+  responses:
+    Problem:
+      description: What went wrong.
+      content: { application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } } }
+
+  schemas:
+    Problem:
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: { type: string }
+        title: { type: string }
+        status: { type: integer }
+        detail: { type: string, description: A sentence for a person. }
+        field: { type: string, description: The field or parameter at fault. }
+        run_id: { type: string, description: The run that is in the way. }
+
+    Count:
+      type: object
+      required: [count]
+      properties:
+        count: { type: integer }
+
+    Status:
+      type: object
+      required: [version, videos, size_bytes, crawlers, active_runs, flagged]
+      properties:
+        version: { type: string }
+        videos: { type: integer }
+        size_bytes: { type: integer, format: int64 }
+        crawlers: { type: integer }
+        active_runs: { type: integer }
+        flagged: { type: integer, description: Possible copies that await a decision. }
+
+    # Crawlers
+
+    CrawlerKind: { type: string, enum: [script, recipe] }
+
+    Crawler:
+      type: object
+      required: [id, name, kind, protocol, file_name, origin, settings, secrets, videos, seen, created_at, updated_at]
+      properties:
+        id: { type: string }
+        name: { type: string }
+        kind: { $ref: "#/components/schemas/CrawlerKind" }
+        protocol: { type: string, description: A script's protocol; empty for a recipe. }
+        file_name: { type: string }
+        origin: { type: string, description: The path or URL that it was registered from. }
+        settings: { $ref: "#/components/schemas/Settings" }
+        secrets: { $ref: "#/components/schemas/SecretsSummary" }
+        schedule: { $ref: "#/components/schemas/Schedule" }
+        last_run: { $ref: "#/components/schemas/Run" }
+        videos: { type: integer }
+        seen: { type: integer }
+        created_at: { type: string, format: date-time }
+        updated_at: { type: string, format: date-time }
+
+    CrawlerList:
+      type: object
+      required: [crawlers, next_cursor]
+      properties:
+        crawlers: { type: array, items: { $ref: "#/components/schemas/Crawler" } }
+        next_cursor: { type: string, nullable: true }
+
+    CrawlerInput:
+      type: object
+      additionalProperties: false
+      description: Give one of `source`, `source_base64`, `source_url` and `site_url`.
+      properties:
+        source: { type: string, description: The text of a script or recipe. }
+        source_base64: { type: string, format: byte, description: "Its bytes, whatever their encoding." }
+        source_url: { type: string, maxLength: 8000, description: Where to fetch a script or recipe. }
+        site_url: { type: string, maxLength: 8000, description: A site to crawl with no recipe. }
+        render: { type: boolean, description: Crawl `site_url` in a browser. }
+        id: { type: string, maxLength: 80, description: Made from the crawler's name if absent. }
+        replace: { type: boolean, description: "Replace the source of the crawler with this `id`, keeping its seen list." }
+        file_name: { type: string, maxLength: 255 }
+        origin:
+          type: string
+          maxLength: 8000
+          description: >-
+            The source's path. A crawler from the same origin is updated, and one
+            that only shares the name is left alone: the new one gets another id.
+            With no origin, a name that is taken is a 409.
+        allow_private: { type: boolean, description: Let `source_url` be a private address. }
+        settings: { $ref: "#/components/schemas/Settings" }
+        secrets: { $ref: "#/components/schemas/Secrets" }
+
+    CrawlerPatch:
+      type: object
+      additionalProperties: false
+      properties:
+        source: { type: string }
+        settings: { $ref: "#/components/schemas/Settings" }
+        secrets: { $ref: "#/components/schemas/Secrets" }
+
+    DuplicatePolicy:
+      type: string
+      enum: [first, better]
+      description: Keep the first copy (the default), or swap in a better one under the same video id.
+
+    ArchiveMode:
+      type: string
+      enum: ["off", pages, all]
+      description: Keep a web archive of pages, or of pages and media.
+
+    Settings:
+      type: object
+      additionalProperties: false
+      description: An absent field is left as it is. Zero or empty restores the default.
+      properties:
+        target: { type: integer, minimum: 0, maximum: 1000000, description: New videos a run; 10 by default. }
+        max_rounds: { type: integer, minimum: 0, maximum: 100, description: 8 by default. }
+        python: { type: string, maxLength: 4096, description: An interpreter or a virtual environment. }
+        idle_timeout_seconds: { type: integer, minimum: 0, maximum: 604800, description: How long a script may stay silent. }
+        user_agent: { type: string, maxLength: 1000 }
+        host_connections: { type: integer, minimum: 0, maximum: 256 }
+        host_rate: { type: number, format: double, minimum: 0, maximum: 100000, description: Requests a second to one host. }
+        max_height: { type: integer, minimum: 0, maximum: 100000, description: The tallest rendition of a stream to take. }
+        min_size_bytes: { type: integer, format: int64, minimum: 0 }
+        max_size_bytes: { type: integer, format: int64, minimum: 0 }
+        min_duration_seconds: { type: number, format: double, minimum: 0 }
+        max_duration_seconds: { type: number, format: double, minimum: 0 }
+        perceptual: { type: boolean, description: Match re-encoded copies; true by default. }
+        duplicates: { $ref: "#/components/schemas/DuplicatePolicy" }
+        store: { type: string, maxLength: 200, description: The store that takes new videos. }
+        keep_videos: { type: integer, minimum: 0, maximum: 1000000000, description: "Retention: the most videos to keep." }
+        keep_bytes: { type: integer, format: int64, minimum: 0, description: "Retention: the most bytes to keep." }
+        keep_days: { type: integer, minimum: 0, maximum: 100000, description: "Retention: how long to keep a video." }
+        archive: { $ref: "#/components/schemas/ArchiveMode" }
+        virus_scan: { type: boolean, description: Pass downloads through clamd. }
+
+    Secrets:
+      type: object
+      additionalProperties: false
+      description: Written, never read back. An absent field is left as it is, and an empty one is cleared.
+      properties:
+        config: { type: object, x-go-type: json.RawMessage, description: The `config` of a script's job file. }
+        proxy: { type: string, maxLength: 4096, description: "An http, https, socks5 or socks5h URL." }
+        cookies: { type: string, description: The text of a Netscape cookies.txt. }
+
+    SecretsSummary:
+      type: object
+      description: Which secrets are set.
+      required: [config, proxy, cookies]
+      properties:
+        config: { type: boolean }
+        proxy: { type: boolean }
+        cookies: { type: boolean }
+
+    SourceIDs:
+      type: object
+      additionalProperties: false
+      required: [source_ids]
+      properties:
+        source_ids: { type: array, maxItems: 100000, items: { type: string, minLength: 1 } }
+
+    ScheduleInput:
+      type: object
+      additionalProperties: false
+      description: Give `cron` or `interval_seconds`. With neither, the other fields change the present schedule.
+      properties:
+        cron: { type: string, maxLength: 200, description: "Five fields, or a name such as @daily." }
+        interval_seconds: { type: integer, minimum: 1, maximum: 31622400 }
+        time_zone: { type: string, maxLength: 100, description: An IANA name; UTC by default. }
+        paused: { type: boolean }
+
+    Schedule:
+      type: object
+      required: [cron, interval_seconds, time_zone, paused, next_runs]
+      properties:
+        cron: { type: string }
+        interval_seconds: { type: integer }
+        time_zone: { type: string }
+        paused: { type: boolean }
+        next_runs: { type: array, items: { type: string, format: date-time } }
+
+    CheckOptions:
+      type: object
+      additionalProperties: false
+      properties:
+        items: { type: integer, minimum: 1, maximum: 100, description: How many items to ask for. }
+        allow_private: { type: boolean }
+        replay: { type: string, maxLength: 200, description: "A run whose archive answers the crawler's requests, offline." }
+
+    CheckInput:
+      type: object
+      additionalProperties: false
+      required: [crawler]
+      properties:
+        crawler: { $ref: "#/components/schemas/CrawlerInput" }
+        options: { $ref: "#/components/schemas/CheckOptions" }
+
+    CheckReport:
+      type: object
+      required: [ok, name, protocol, items, problems, log]
+      properties:
+        ok: { type: boolean, description: No problem is an error. }
+        name: { type: string }
+        protocol: { type: string }
+        items: { type: array, items: { $ref: "#/components/schemas/CheckItem" } }
+        problems: { type: array, items: { $ref: "#/components/schemas/CheckProblem" } }
+        log: { type: array, items: { type: string }, description: The end of the crawler's log. }
+        changes: { type: array, items: { $ref: "#/components/schemas/CheckChange" }, description: How the items differ from the replayed run's. }
+
+    CheckItem:
+      type: object
+      required: [source_id, title, media_url, ok, reason, message, size_bytes]
+      properties:
+        source_id: { type: string }
+        title: { type: string }
+        media_url: { type: string }
+        ok: { type: boolean, description: The link answers with video. }
+        reason: { type: string }
+        message: { type: string }
+        size_bytes: { type: integer, format: int64, description: 0 if unknown. }
+
+    Severity: { type: string, enum: [error, warning] }
+
+    CheckProblem:
+      type: object
+      required: [severity, line, message, fix]
+      properties:
+        severity: { $ref: "#/components/schemas/Severity" }
+        line: { type: integer, description: The line of stdout; 0 if none. }
+        message: { type: string }
+        fix: { type: string }
+
+    ChangeKind: { type: string, enum: [added, removed, changed] }
+
+    CheckChange:
+      type: object
+      required: [source_id, change, field, before, after]
+      properties:
+        source_id: { type: string }
+        change: { $ref: "#/components/schemas/ChangeKind" }
+        field: { type: string }
+        before: { type: string }
+        after: { type: string }
+
+    # Runs
+
+    RunStatus: { type: string, enum: [running, paused, completed, failed, cancelled] }
+
+    StopReason:
+      type: string
+      description: Empty while the run is under way.
+      enum: ["", target_met, source_exhausted, round_limit, script_timeout, script_failed, cancelled, internal_error]
+      x-enum-varnames: [None, TargetMet, SourceExhausted, RoundLimit, ScriptTimeout, ScriptFailed, Cancelled, InternalError]
+
+    Trigger: { type: string, enum: [manual, schedule, retry, import, keep] }
+
+    RunInput:
+      type: object
+      additionalProperties: false
+      properties:
+        unique_target: { type: integer, minimum: 1, maximum: 1000000, description: The crawler's target if absent. }
+        all: { type: boolean, description: Run until the source is exhausted. }
+        budget: { type: integer, minimum: 1, maximum: 10000000, description: The first round's candidate budget. }
+        max_rounds: { type: integer, minimum: 1, maximum: 100 }
+        allow_private: { type: boolean, description: Let fetches reach loopback and private addresses. }
+        recrawl: { type: boolean, description: "Fetch a recipe's pages in full, with no revalidation." }
+
+    Run:
+      type: object
+      required:
+        [run_id, crawler_id, trigger, status, stop_reason, error, unique_target, all, imported, duplicates,
+         failed, skipped, pending, rounds, progress, active, temporal_url, started_at]
+      properties:
+        run_id: { type: string }
+        crawler_id: { type: string, description: "`import` for a direct import." }
+        trigger: { $ref: "#/components/schemas/Trigger" }
+        status: { $ref: "#/components/schemas/RunStatus" }
+        stop_reason: { $ref: "#/components/schemas/StopReason" }
+        error: { type: string }
+        unique_target: { type: integer }
+        all: { type: boolean, description: "The run takes all that there is, and `unique_target` is only the limit." }
+        imported: { type: integer }
+        duplicates: { type: integer }
+        failed: { type: integer }
+        skipped: { type: integer }
+        pending: { type: integer }
+        rounds: { type: array, items: { $ref: "#/components/schemas/Round" } }
+        progress: { $ref: "#/components/schemas/Progress" }
+        active: { type: array, items: { $ref: "#/components/schemas/Item" }, description: The items in flight. Empty in lists. }
+        live: { $ref: "#/components/schemas/Live" }
+        temporal_url: { type: string, description: The run in the Temporal Web UI. A path is relative to this server. Empty if there is none. }
+        started_at: { type: string, format: date-time }
+        finished_at: { type: string, format: date-time }
+
+    Round:
+      type: object
+      required: [number, candidate_budget, emitted]
+      properties:
+        number: { type: integer }
+        candidate_budget: { type: integer }
+        emitted: { type: integer }
+
+    Progress:
+      type: object
+      description: The crawler's own last word on how far it is.
+      required: [checked, emitted, message]
+      properties:
+        checked: { type: integer }
+        emitted: { type: integer }
+        message: { type: string }
+
+    Live:
+      type: object
+      description: The workflow's answer to its status query. Present on a single run that is under way, if a worker answers.
+      required: [round, candidate_budget, crawling, in_flight, imported]
+      properties:
+        round: { type: integer }
+        candidate_budget: { type: integer }
+        crawling: { type: boolean }
+        in_flight: { type: integer }
+        imported: { type: integer }
+
+    RunList:
+      type: object
+      required: [runs, next_cursor]
+      properties:
+        runs: { type: array, items: { $ref: "#/components/schemas/Run" } }
+        next_cursor: { type: string, nullable: true }
+
+    ItemStatus: { type: string, enum: [pending, running, imported, duplicate, failed, skipped] }
+
+    Stage:
+      type: string
+      description: Empty unless the item is running.
+      enum: ["", download, fingerprint, media]
+      x-enum-varnames: [None, Download, Fingerprint, Media]
+
+    Item:
+      type: object
+      required: [source_id, title, detail_url, status, stage, reason, message, bytes_done, bytes_total]
+      properties:
+        source_id: { type: string }
+        title: { type: string }
+        detail_url: { type: string }
+        status: { $ref: "#/components/schemas/ItemStatus" }
+        stage: { $ref: "#/components/schemas/Stage" }
+        reason: { type: string, description: A stable code. }
+        message: { type: string, description: "A sentence for a person: why it ended so, or why it waits." }
+        bytes_done: { type: integer, format: int64 }
+        bytes_total: { type: integer, format: int64, description: 0 if unknown. }
+        video: { $ref: "#/components/schemas/Video" }
+
+    ItemList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Item" } }
+        next_cursor: { type: string, nullable: true }
+
+    LogLine:
+      type: object
+      required: [id, round, time, text]
+      properties:
+        id: { type: integer, format: int64 }
+        round: { type: integer }
+        time: { type: string, format: date-time }
+        text: { type: string }
+
+    LogList:
+      type: object
+      required: [lines, next_cursor]
+      properties:
+        lines: { type: array, items: { $ref: "#/components/schemas/LogLine" } }
+        next_cursor: { type: string, nullable: true }
+
+    Seeds:
+      type: object
+      additionalProperties: false
+      required: [urls]
+      properties:
+        urls: { type: array, minItems: 1, maxItems: 10000, items: { type: string, maxLength: 8000 } }
+
+    RunFile:
+      type: object
+      required: [name, size_bytes, sha256]
+      properties:
+        name: { type: string }
+        size_bytes: { type: integer, format: int64 }
+        sha256: { type: string }
+
+    RunFileList:
+      type: object
+      required: [files]
+      properties:
+        files: { type: array, items: { $ref: "#/components/schemas/RunFile" } }
+
+    ImportInput:
+      type: object
+      additionalProperties: false
+      properties:
+        urls: { type: array, maxItems: 10000, items: { type: string, maxLength: 8000 }, description: Links to video files or playlists. }
+        items:
+          type: array
+          maxItems: 10000
+          description: Items as a script would print them, without local files.
+          items: { type: object, x-go-type: json.RawMessage }
+        allow_private: { type: boolean }
+        settings: { $ref: "#/components/schemas/Settings" }
+        secrets: { $ref: "#/components/schemas/Secrets" }
+
+    FolderInput:
+      type: object
+      additionalProperties: false
+      required: [paths]
+      properties:
+        paths: { type: array, minItems: 1, maxItems: 100000, items: { type: string, maxLength: 4096 }, description: Absolute paths. }
+        copy: { type: boolean, description: Copy the files into the store. By default they are used where they are. }
+        settings: { $ref: "#/components/schemas/Settings" }
+
+    # Videos
+
+    VideoSort: { type: string, enum: [newest, oldest, title, longest, largest] }
+
+    Video:
+      type: object
+      required:
+        [id, crawler_id, source_id, run_id, title, author, tags, category, description, detail_url, quality,
+         sha256, size_bytes, duration_seconds, width, height, mime_type, extension, store, pinned, created_at]
+      properties:
+        id: { type: string }
+        crawler_id: { type: string }
+        source_id: { type: string }
+        run_id: { type: string }
+        title: { type: string }
+        author: { type: string }
+        tags: { type: array, items: { type: string } }
+        category: { type: string }
+        description: { type: string }
+        detail_url: { type: string }
+        published_at: { type: string, format: date-time }
+        quality: { type: string }
+        sha256: { type: string }
+        size_bytes: { type: integer, format: int64 }
+        duration_seconds: { type: number, format: double }
+        width: { type: integer, description: As displayed. }
+        height: { type: integer }
+        mime_type: { type: string }
+        extension: { type: string }
+        store: { type: string, description: Empty for a file that was imported in place. }
+        pinned: { type: boolean, description: Retention leaves a pinned video alone. }
+        created_at: { type: string, format: date-time }
+        media_path: { type: string, description: "The absolute path, if the file is on the server's disk." }
+        thumbnail_path: { type: string }
+        preview_path: { type: string }
+
+    VideoList:
+      type: object
+      required: [videos, next_cursor]
+      properties:
+        videos: { type: array, items: { $ref: "#/components/schemas/Video" } }
+        next_cursor: { type: string, nullable: true }
+
+    VideoPatch:
+      type: object
+      additionalProperties: false
+      properties:
+        title: { type: string, minLength: 1, maxLength: 1000 }
+        author: { type: string, maxLength: 1000 }
+        tags: { type: array, maxItems: 200, items: { type: string, maxLength: 200 } }
+        category: { type: string, maxLength: 1000 }
+        description: { type: string, maxLength: 100000 }
+        pinned: { type: boolean }
+
+    CopyKind: { type: string, enum: [exact, perceptual] }
+
+    CopyState:
+      type: string
+      enum: [merged, flagged, kept]
+      description: Dropped as a duplicate; imported as a possible copy; or judged a video of its own.
+
+    Copy:
+      type: object
+      description: Something that was found to be, or may be, the same as `video`.
+      required: [id, kind, state, video, crawler_id, source_id, title, detail_url, sha256, size_bytes, duration_seconds, width, height, evidence, created_at]
+      properties:
+        id: { type: string }
+        kind: { $ref: "#/components/schemas/CopyKind" }
+        state: { $ref: "#/components/schemas/CopyState" }
+        video: { $ref: "#/components/schemas/Video" }
+        other_video_id: { type: string, description: "The copy's own video, unless it is merged." }
+        crawler_id: { type: string }
+        source_id: { type: string }
+        title: { type: string }
+        detail_url: { type: string }
+        sha256: { type: string }
+        size_bytes: { type: integer, format: int64 }
+        duration_seconds: { type: number, format: double }
+        width: { type: integer }
+        height: { type: integer }
+        evidence: { $ref: "#/components/schemas/Evidence" }
+        held_until: { type: string, format: date-time, description: Until then the merge can be undone. }
+        created_at: { type: string, format: date-time }
+
+    Evidence:
+      type: object
+      required: [offset_seconds, overlap, score, mirrored, explanation]
+      properties:
+        offset_seconds: { type: number, format: double, description: Add this to a time in the copy to get the time in `video`. }
+        overlap: { type: number, format: double }
+        score: { type: number, format: double }
+        mirrored: { type: boolean }
+        explanation: { type: string }
+
+    CopyList:
+      type: object
+      required: [copies, next_cursor]
+      properties:
+        copies: { type: array, items: { $ref: "#/components/schemas/Copy" } }
+        next_cursor: { type: string, nullable: true }
+
+    MergeInput:
+      type: object
+      additionalProperties: false
+      properties:
+        keep: { type: string, maxLength: 200, description: The id of the video that stays; by default the older one. }
+
+    Decision:
+      type: object
+      required: [copy]
+      properties:
+        copy: { $ref: "#/components/schemas/Copy" }
+        run: { $ref: "#/components/schemas/Run" }
+
+    # Storage
+
+    Store:
+      type: object
+      required: [name, type, default, files, size_bytes]
+      properties:
+        name: { type: string }
+        type: { type: string }
+        default: { type: boolean }
+        files: { type: integer }
+        size_bytes: { type: integer, format: int64 }
+
+    StoreList:
+      type: object
+      required: [stores]
+      properties:
+        stores: { type: array, items: { $ref: "#/components/schemas/Store" } }
+
+    JobKind: { type: string, enum: [migrate, verify, gc] }
+
+    JobStatus: { type: string, enum: [running, completed, failed, cancelled] }
+
+    JobInput:
+      type: object
+      additionalProperties: false
+      required: [kind]
+      properties:
+        kind: { $ref: "#/components/schemas/JobKind" }
+        to: { type: string, maxLength: 200, description: The store to migrate to. }
+        from: { type: string, maxLength: 200, description: Migrate only what is in this store. }
+        crawler_id: { type: string, maxLength: 200, description: Migrate or verify only this crawler's videos. }
+        dry_run: { type: boolean, description: "Report what verify or gc would do, and change nothing." }
+        grace_seconds: { type: integer, minimum: 0, maximum: 31622400, description: gc leaves unfinished uploads that are younger than this. }
+
+    Job:
+      type: object
+      required: [id, kind, status, to, total, done, changed, size_bytes, failed, problems, error, started_at]
+      properties:
+        id: { type: string }
+        kind: { $ref: "#/components/schemas/JobKind" }
+        status: { $ref: "#/components/schemas/JobStatus" }
+        to: { type: string }
+        total: { type: integer, description: Files to look at; 0 if unknown. }
+        done: { type: integer, description: Files looked at. }
+        changed: { type: integer, description: "Files moved, rebuilt or removed." }
+        size_bytes: { type: integer, format: int64, description: Their size. }
+        failed: { type: integer, description: Files with a problem that remains. }
+        problems: { type: array, items: { $ref: "#/components/schemas/JobProblem" }, description: "The first 1,000." }
+        error: { type: string }
+        started_at: { type: string, format: date-time }
+        finished_at: { type: string, format: date-time }
+
+    JobProblem:
+      type: object
+      required: [video_id, role, message, repaired]
+      properties:
+        video_id: { type: string }
+        role: { type: string, description: "media, thumbnail, preview, sprite, or a file's name." }
+        message: { type: string }
+        repaired: { type: boolean }
+
+    JobList:
+      type: object
+      required: [jobs, next_cursor]
+      properties:
+        jobs: { type: array, items: { $ref: "#/components/schemas/Job" } }
+        next_cursor: { type: string, nullable: true }
+
+    # Webhooks
+
+    EventType:
+      type: string
+      enum: [run.finished, video.imported]
+
+    WebhookInput:
+      type: object
+      additionalProperties: false
+      required: [url]
+      properties:
+        url: { type: string, maxLength: 8000 }
+        events: { type: array, maxItems: 10, items: { $ref: "#/components/schemas/EventType" }, description: All if absent. }
+        secret: { type: string, maxLength: 200, description: "`whsec_` and base64. Generated if absent." }
+        allow_private: { type: boolean }
+
+    Webhook:
+      type: object
+      required: [id, url, events, pending, last_error, created_at]
+      properties:
+        id: { type: string }
+        url: { type: string, description: Without its password and query. }
+        events: { type: array, items: { $ref: "#/components/schemas/EventType" } }
+        secret: { type: string, description: "A generated secret, shown this once." }
+        pending: { type: integer, description: Deliveries not yet accepted. }
+        last_error: { type: string }
+        created_at: { type: string, format: date-time }
+
+    WebhookList:
+      type: object
+      required: [webhooks]
+      properties:
+        webhooks: { type: array, items: { $ref: "#/components/schemas/Webhook" } }
+
+    # Scans
+
+    Scan:
+      type: object
+      required: [id, status, paths, total, done, up, warnings, error, started_at]
+      properties:
+        id: { type: string }
+        status: { $ref: "#/components/schemas/JobStatus" }
+        paths: { type: array, items: { type: string } }
+        total: { type: integer, description: Domains in the list. }
+        done: { type: integer }
+        up: { type: integer }
+        warnings: { type: array, items: { type: string }, description: Lines of the list that were left out. }
+        error: { type: string }
+        started_at: { type: string, format: date-time }
+        finished_at: { type: string, format: date-time }

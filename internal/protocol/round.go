@@ -31,7 +31,7 @@ type Ending string
 const (
 	// Finished means that the crawler ended by itself, without error.
 	Finished Ending = "finished"
-	// OverBudget means that it was stopped for having yielded its whole budget.
+	// OverBudget means that it was stopped for going past its budget.
 	OverBudget Ending = "over_budget"
 	// TimedOut means that it passed an idle or run-time limit.
 	TimedOut Ending = "timed_out"
@@ -47,4 +47,7 @@ type Outcome struct {
 	// Error explains TimedOut and Failed to a person, and ends with the last
 	// of the crawler's log.
 	Error string
+	// HeldUp is set with TimedOut if waiting for the Sink cost the crawler a
+	// real share of its run time, so that it deserves another round.
+	HeldUp bool
 }

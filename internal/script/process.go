@@ -1,0 +1,154 @@
+package script
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"iter"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+// process is a script under its supervisor, supervisor.py.
+type process struct {
+	stdout, stderr *pipe
+	lifeline       io.WriteCloser
+	supervisor     *os.Process
+
+	// exited is closed once the script and all its children are gone. Only
+	// then may report be read.
+	exited chan struct{}
+	report report
+}
+
+// report is what the supervisor tells of the script.
+type report struct {
+	PID    int    `json:"pid"`
+	Python string `json:"python"`
+	// Missing lists the modules that the script names and Python lacks.
+	Missing []string `json:"missing"`
+	// Status is nil if the supervisor did not see the script end.
+	Status *syscall.WaitStatus `json:"wait_status"`
+}
+
+// startProcess starts cmd, the supervisor. It calls started, from another
+// goroutine, once the script itself runs.
+func startProcess(cmd *exec.Cmd, started func(report)) (_ *process, err error) {
+	var pipes [3]*pipe
+	var ends [3]*os.File
+	for i := range pipes {
+		r, w, pipeErr := os.Pipe()
+		if pipeErr != nil {
+			return nil, pipeErr
+		}
+		defer func() {
+			w.Close()
+			if err != nil {
+				r.Close()
+			}
+		}()
+		pipes[i], ends[i] = &pipe{r}, w
+	}
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = ends[0], ends[1], ends[2:]
+	// A session of its own keeps the terminal's Ctrl-C, and a kill of our
+	// process group, from reaching the supervisor before it has cleaned up.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	lifeline, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+
+	p := &process{stdout: pipes[0], stderr: pipes[1], lifeline: lifeline, supervisor: cmd.Process, exited: make(chan struct{})}
+	go func() {
+		defer close(p.exited)
+		p.readReports(pipes[2], started)
+		if p.report.Status == nil && p.report.PID > 0 {
+			_ = syscall.Kill(-p.report.PID, syscall.SIGKILL) // the supervisor was killed
+		}
+	}()
+	go func() {
+		_ = cmd.Wait() // the script's status is in the report
+		for _, pipe := range pipes {
+			pipe.finish()
+		}
+	}()
+	return p, nil
+}
+
+func (p *process) readReports(reports *pipe, started func(report)) {
+	defer reports.file.Close()
+	decoder := json.NewDecoder(reports)
+	if decoder.Decode(&p.report) == nil {
+		started(p.report)
+		_ = decoder.Decode(&p.report) // without it, Status stays nil
+	}
+	_, _ = io.Copy(io.Discard, reports)
+}
+
+// stop interrupts the script, kills it if it outstays grace, and returns when
+// it is gone.
+func (p *process) stop(grace time.Duration) {
+	for _, step := range []func(){
+		func() { _, _ = p.lifeline.Write([]byte{0}) },
+		func() { p.lifeline.Close() },
+	} {
+		step()
+		select {
+		case <-p.exited:
+			return
+		case <-time.After(grace):
+		}
+	}
+	_ = syscall.Kill(-p.supervisor.Pid, syscall.SIGKILL)
+	<-p.exited
+}
+
+// pipe is our end of a pipe that a stray process might hold open for ever.
+type pipe struct{ file *os.File }
+
+// finish makes Read stop waiting: it returns what is left, then io.EOF.
+func (p *pipe) finish() { _ = p.file.SetReadDeadline(time.Now()) }
+
+func (p *pipe) Read(b []byte) (int, error) {
+	n, err := p.file.Read(b)
+	if !errors.Is(err, os.ErrDeadlineExceeded) {
+		return n, err
+	}
+	raw, err := p.file.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	if raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), b) }) != nil || n <= 0 {
+		return 0, io.EOF
+	}
+	return n, nil
+}
+
+// lines yields the first keep bytes of each line, and closes the pipe after
+// the last. The caller owns each slice.
+func (p *pipe) lines(keep int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		defer p.file.Close()
+		reader := bufio.NewReader(p)
+		var line []byte
+		for {
+			chunk, err := reader.ReadSlice('\n')
+			chunk = bytes.TrimSuffix(chunk, []byte("\n"))
+			line = append(line, chunk[:min(len(chunk), keep-len(line))]...)
+			if errors.Is(err, bufio.ErrBufferFull) {
+				continue
+			}
+			if err != nil && len(line) == 0 || !yield(line) || err != nil {
+				return
+			}
+			line = nil
+		}
+	}
+}

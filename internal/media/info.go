@@ -28,6 +28,8 @@ type Info struct {
 	// VideoStart and VideoDuration bound the part that has a picture.
 	VideoStart    float64 `json:"video_start,omitempty"`
 	VideoDuration float64 `json:"video_duration"`
+	// Origin is the file's first timestamp. ffprobe's times include it.
+	Origin float64 `json:"origin,omitempty"`
 	// Sequential means that -ss cannot be trusted, because timestamps are
 	// missing or start over. Such a file must be read from its beginning.
 	Sequential bool `json:"sequential,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -19,6 +20,10 @@ const (
 	// maxPixels bounds a frame, and with it a decoder's memory. 16K fits.
 	maxPixels    = 16384 * 8704
 	probeTimeout = 2 * time.Minute
+
+	// A rate above maxFPS is a clock's tick that stands in for a frame rate.
+	maxFPS     = 960
+	assumedFPS = 25
 
 	probeEntries = "format=format_name,start_time,duration" +
 		":stream=index,codec_type,codec_name,width,height,sample_aspect_ratio,avg_frame_rate,r_frame_rate," +
@@ -35,6 +40,9 @@ func (t *Tools) Probe(ctx context.Context, path string) (Info, error) {
 	}
 	if what := head.notVideo(); what != "" {
 		return Info{}, fault.New(fault.NotAVideo, "the file is %s, not a video", what)
+	}
+	if head.encrypted() {
+		return Info{}, fault.New(fault.DRM, "the video is encrypted, and reelin does not break DRM")
 	}
 
 	var out bytes.Buffer
@@ -54,6 +62,11 @@ func (t *Tools) Probe(ctx context.Context, path string) (Info, error) {
 		return Info{}, err
 	}
 	info.Container, info.Ext, info.MIME = head.container(found.Format.Name)
+	if !found.statesLength(info) {
+		if err := t.measure(ctx, path, &info); err != nil {
+			return Info{}, err
+		}
+	}
 	info.BitRate = int64(float64(size) * 8 / max(info.Duration, 0.001))
 	return info, nil
 }
@@ -129,13 +142,37 @@ func (r report) info() (Info, error) {
 		AudioCodec: audio.Codec, AudioStream: audio.Index,
 		FPS:        float64(cmp.Or(video.AverageRate, video.BaseRate)),
 		Duration:   float64(r.Format.Duration),
+		Origin:     float64(r.Format.Start),
 		VideoStart: max(0, float64(video.Start-r.Format.Start)),
 		Interlaced: slices.Contains([]string{"tt", "bb", "tb", "bt"}, video.FieldOrder),
 		HDR:        video.Transfer == "smpte2084" || video.Transfer == "arib-std-b67",
 	}
 	info.Width, info.Height = video.displayed()
-	info.VideoDuration = cmp.Or(float64(video.Duration), info.Duration-info.VideoStart)
+	info.VideoDuration = min(video.length(), info.Duration-info.VideoStart)
+	if info.FPS <= 0 || info.FPS > maxFPS {
+		info.FPS = assumedFPS
+	}
 	return info, nil
+}
+
+// statesLength reports whether the header's times can be believed, which spares
+// reading the whole file. Other containers leave a track's length out or let
+// ffprobe guess it, and once timestamps start late, muxers disagree on whether
+// a duration counts from zero.
+func (r report) statesLength(info Info) bool {
+	demuxer, _, _ := strings.Cut(r.Format.Name, ",")
+	return (demuxer == "mov" || demuxer == "matroska") && info.VideoDuration > 0 && info.Origin+info.VideoStart < 0.25
+}
+
+func (s stream) length() float64 {
+	var hours, minutes, seconds float64
+	if _, err := fmt.Sscanf(s.Tags.End, "%f:%f:%f", &hours, &minutes, &seconds); err != nil {
+		return float64(s.Duration)
+	}
+	if length := hours*3600 + minutes*60 + seconds - float64(s.Start); length > 0 {
+		return length
+	}
+	return 0 // NaN too
 }
 
 // best picks among the wanted streams as a player would: the default one, then

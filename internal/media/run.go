@@ -135,7 +135,7 @@ func explainExit(name string, exit *exec.ExitError, stderr *tail, args []string)
 	case killed, exit.ExitCode() == 255 && said == "": // ffmpeg's own answer to a signal
 		return fmt.Errorf("%s was stopped from outside: %w", name, exit)
 	case exit.ExitCode() == 126, exit.ExitCode() == 127, stderr.has("Unknown encoder"), stderr.has("Unrecognized option"), stderr.has("No such filter"):
-		return fmt.Errorf("%s lacks something that reelin needs; install a full build of ffmpeg 5 or later: %s", name, said)
+		return fmt.Errorf("%s lacks something that reelin needs; install a full build of ffmpeg 5.1 or later: %s", name, said)
 	}
 	return fault.New(fault.MediaError, "%s could not process the file: %s", name, cmp.Or(said, exit.String()))
 }

@@ -74,6 +74,13 @@ func (h head) describe() string {
 	return "in no known format"
 }
 
+// encrypted finds an MP4 track under Common Encryption, which ffmpeg would
+// decode into noise.
+func (h head) encrypted() bool {
+	_, table, _ := bytes.Cut(h, []byte("stsd"))
+	return h.brand() != "" && len(table) >= 16 && string(table[12:16]) == "encv"
+}
+
 // brand is an ISO base media file's major brand.
 func (h head) brand() string {
 	if len(h) < 12 || string(h[4:8]) != "ftyp" {
@@ -96,11 +103,10 @@ func (h head) container(demuxers string) (name, ext, mime string) {
 		}
 		return "mp4", "mp4", "video/mp4"
 	case "matroska":
-		// filetype takes every EBML file for WebM unless it sees "matroska".
-		if filetype.Is(h, "mkv") {
-			return "matroska", "mkv", "video/x-matroska"
+		if filetype.Is(h, "webm") {
+			return "webm", "webm", "video/webm"
 		}
-		return "webm", "webm", "video/webm"
+		return "matroska", "mkv", "video/x-matroska"
 	case "mpegts":
 		return demuxer, "ts", "video/mp2t"
 	case "mpeg", "mpegvideo":

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"strconv"
+	"strings"
 
 	"go.temporal.io/server/common/authorization"
 	"go.temporal.io/server/common/cluster"
@@ -18,6 +19,7 @@ import (
 	"go.temporal.io/server/common/metrics"
 	"go.temporal.io/server/common/primitives"
 	"go.temporal.io/server/temporal"
+	"google.golang.org/grpc"
 )
 
 const (
@@ -47,6 +49,9 @@ type Server struct {
 	storage  *storage
 	identity identity
 	address  string
+
+	closing  context.Context
+	endPolls context.CancelFunc
 }
 
 // Start brings the schemas up to date and starts the server.
@@ -61,6 +66,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{storage: storage, identity: identity}
+	s.closing, s.endPolls = context.WithCancel(context.Background())
 	// Another process may take a port between our finding and Temporal's binding it.
 	for range 3 {
 		if err = s.build(cfg.Schedules, log); !errors.As(err, new(fatalError)) {
@@ -82,8 +88,9 @@ func (s *Server) Endpoint(namespace string) Endpoint {
 	return Endpoint{Address: s.address, Namespace: namespace, TLS: s.identity.config(), embedded: true}
 }
 
-// Close stops the server. Close its clients first: it waits for their polls.
+// Close stops the server. Stop its workers first.
 func (s *Server) Close() {
+	s.endPolls()
 	_ = s.server.Stop() // only logs; the state is durable however it stops
 	s.storage.close()
 }
@@ -118,9 +125,21 @@ func (s *Server) build(schedules bool, log serverLog) (err error) {
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
 		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return authorization.NewNoopClaimMapper() }),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
+		temporal.WithChainedFrontendGrpcInterceptors(s.cutPolls),
 		temporal.WithLogger(log),
 	)
 	return err
+}
+
+// cutPolls ends long polls at Close, which would else wait a second for them.
+func (s *Server) cutPolls(ctx context.Context, req any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+	if !strings.Contains(info.FullMethod, "/Poll") {
+		return handle(ctx, req)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.closing, cancel)()
+	return handle(ctx, req)
 }
 
 func (s *Server) config(services map[string]config.Service) *config.Config {

@@ -43,7 +43,6 @@ func tuning() dc.StaticClient {
 		dc.ReplicationLowPriorityProcessorSchedulerWorkerCount.Key(): 1,
 
 		// Bookkeeping for features that reelin does not use.
-		dc.EnableTransitionHistory.Key(): false,
 		dc.WorkerHeartbeatsEnabled.Key(): false,
 		dc.HistoryScannerEnabled.Key():   false,
 	}

@@ -25,3 +25,47 @@ sql:
             go_type: int
           - db_type: int4
             go_type: int
+          - column: runs.status
+            go_type: github.com/reelin-dev/reelin/internal/model.RunStatus
+          - column: runs.stop_reason
+            go_type: github.com/reelin-dev/reelin/internal/model.StopReason
+          - column: runs.trigger
+            go_type: github.com/reelin-dev/reelin/internal/model.Trigger
+          - column: items.status
+            go_type: github.com/reelin-dev/reelin/internal/model.ItemStatus
+          - column: items.stage
+            go_type: github.com/reelin-dev/reelin/internal/model.Stage
+          - column: items.reason
+            go_type: github.com/reelin-dev/reelin/internal/fault.Reason
+          - column: items.data
+            go_type: github.com/reelin-dev/reelin/internal/protocol.Item
+          - column: items.info
+            go_type: { import: github.com/reelin-dev/reelin/internal/media, type: Info, pointer: true }
+          - column: videos.info
+            go_type: github.com/reelin-dev/reelin/internal/media.Info
+          - column: videos.tiles
+            go_type: { import: github.com/reelin-dev/reelin/internal/media, type: Tiles, pointer: true }
+          - column: copies.kind
+            go_type: github.com/reelin-dev/reelin/internal/model.CopyKind
+          - column: copies.state
+            go_type: github.com/reelin-dev/reelin/internal/model.CopyState
+          - column: copies.data
+            go_type: github.com/reelin-dev/reelin/internal/protocol.Item
+          - column: copies.info
+            go_type: github.com/reelin-dev/reelin/internal/media.Info
+          - column: copies.evidence
+            go_type: github.com/reelin-dev/reelin/internal/model.Evidence
+          - column: rounds.progress
+            go_type: github.com/reelin-dev/reelin/internal/model.Progress
+          - column: crawlers.kind
+            go_type: github.com/reelin-dev/reelin/internal/model.CrawlerKind
+          - column: "*.settings"
+            go_type: github.com/reelin-dev/reelin/internal/plan.Settings
+          - column: "*.secrets"
+            go_type: github.com/reelin-dev/reelin/internal/plan.Secrets
+          - column: crawlers.schedule
+            go_type: { import: github.com/reelin-dev/reelin/internal/schedule, type: Spec, pointer: true }
+          - column: items.evidence
+            go_type: { import: github.com/reelin-dev/reelin/internal/model, type: Evidence, pointer: true }
+          - column: videos.terms
+            go_type: string

@@ -21,12 +21,14 @@ CREATE TABLE crawlers (
 CREATE TABLE seen (
     crawler_id text COLLATE "C" NOT NULL,
     source_id  text COLLATE "C" NOT NULL,
+    -- The video that the id became or was a copy of, if known.
+    video_id   text,
     PRIMARY KEY (crawler_id, source_id)
 );
 
 CREATE TABLE runs (
     id              text PRIMARY KEY,
-    seq             bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+    seq             bigint NOT NULL GENERATED ALWAYS AS IDENTITY UNIQUE,
     crawler_id      text NOT NULL,
     trigger         text NOT NULL CHECK (trigger IN ('manual', 'schedule', 'retry', 'import', 'keep')),
     idempotency_key text,
@@ -55,14 +57,16 @@ CREATE UNIQUE INDEX runs_one_at_a_time ON runs (crawler_id)
     WHERE finished_at IS NULL AND trigger IN ('manual', 'schedule', 'retry');
 CREATE INDEX runs_by_crawler ON runs (crawler_id, seq);
 
+CREATE TYPE plan_kind AS ENUM ('script', 'recipe', 'list', 'folder');
+
 -- What a run started with. It never changes.
 CREATE TABLE plans (
-    run_id        text PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
-    kind          text NOT NULL CHECK (kind IN ('script', 'recipe', 'list', 'folder')),
-    file_name     text NOT NULL,
-    source        bytea NOT NULL,
-    settings      jsonb NOT NULL,
-    secrets       json NOT NULL
+    run_id    text PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    kind      plan_kind NOT NULL,
+    file_name text NOT NULL,
+    source    bytea NOT NULL,
+    settings  jsonb NOT NULL,
+    secrets   json NOT NULL
 );
 
 CREATE TABLE rounds (
@@ -86,10 +90,12 @@ CREATE TABLE log_lines (
 -- A video is claimed by its hash, then indexed by its fingerprint, then ready.
 -- One imported from a folder is catalogued until its previews are made. A
 -- deleted one stays, without files, so that it does not come back.
+CREATE TYPE video_state AS ENUM ('claimed', 'indexed', 'catalogued', 'ready', 'deleted');
+
 CREATE TABLE videos (
     id               text PRIMARY KEY,
-    seq              bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
-    state            text NOT NULL CHECK (state IN ('claimed', 'indexed', 'catalogued', 'ready', 'deleted')),
+    seq              bigint NOT NULL GENERATED ALWAYS AS IDENTITY UNIQUE,
+    state            video_state NOT NULL,
     item_id          bigint NOT NULL,
     run_id           text NOT NULL,
     crawler_id       text NOT NULL,
@@ -117,7 +123,6 @@ CREATE TABLE videos (
 );
 CREATE INDEX videos_by_item ON videos (item_id);
 CREATE INDEX videos_unready ON videos (state, seq) WHERE state <> 'ready';
-CREATE INDEX videos_deleted ON videos (crawler_id, source_id) WHERE state = 'deleted';
 CREATE INDEX videos_by_crawler ON videos (crawler_id, seq) WHERE state = 'ready';
 CREATE INDEX videos_by_author ON videos USING hash (author) WHERE state = 'ready' AND author <> '';
 CREATE INDEX videos_by_title ON videos (sort_title, seq) WHERE state = 'ready';
@@ -152,9 +157,10 @@ CREATE TABLE items (
     bytes_total bigint NOT NULL DEFAULT 0,
     -- What the probe found, once the file is in a store.
     info        jsonb,
-    -- The video that this one was found to be, until the item settles.
-    match       jsonb,
+    -- The video that the item became or is a copy of. A running item that has
+    -- one awaits that video's fate or is about to replace its file.
     video_id    text REFERENCES videos ON DELETE SET NULL,
+    evidence    jsonb,
     UNIQUE (run_id, source_id)
 );
 CREATE INDEX items_by_run ON items (run_id, id);
@@ -219,10 +225,12 @@ CREATE INDEX copies_by_other ON copies (other_video_id) WHERE other_video_id IS 
 CREATE INDEX copies_by_hash ON copies (sha256);
 CREATE INDEX copies_by_state ON copies (state, id);
 
+CREATE TYPE owner_kind AS ENUM ('item', 'video', 'copy', 'run', 'scan', 'job');
+
 -- Who needs which stored file. A reference is written before its file, and a
 -- file is deleted only when none is left, both under a lock on the key.
 CREATE TABLE files (
-    owner_kind text NOT NULL CHECK (owner_kind IN ('item', 'video', 'copy', 'run', 'scan', 'job')),
+    owner_kind owner_kind NOT NULL,
     owner_id   text COLLATE "C" NOT NULL,
     -- media, thumbnail, preview, sprite or cover; for an archive, the file's name.
     role       text COLLATE "C" NOT NULL,

@@ -1,13 +1,26 @@
--- name: IsSeen :one
-SELECT EXISTS (SELECT FROM seen WHERE crawler_id = @crawler_id AND source_id = @source_id);
+-- name: GetSeen :one
+SELECT v.id AS video_id, v.state AS video_state
+FROM seen s LEFT JOIN videos v ON v.id = s.video_id
+WHERE s.crawler_id = @crawler_id AND s.source_id = @source_id;
+
+-- name: MarkSeen :exec
+INSERT INTO seen (crawler_id, source_id, video_id) VALUES (@crawler_id, @source_id, @video_id)
+ON CONFLICT (crawler_id, source_id) DO UPDATE SET video_id = excluded.video_id;
 
 -- name: AddSeen :execrows
 INSERT INTO seen (crawler_id, source_id)
 SELECT @crawler_id, unnest(@source_ids::text[])
 ON CONFLICT DO NOTHING;
 
--- name: ForgetSeen :execrows
-DELETE FROM seen WHERE crawler_id = @crawler_id AND source_id = ANY (@source_ids::text[]);
+-- The record of a deleted video goes too, or it would refuse the file again.
+-- name: ForgetSeen :one
+WITH forgotten AS (
+    DELETE FROM seen WHERE seen.crawler_id = @crawler_id AND seen.source_id = ANY (@source_ids::text[])
+    RETURNING video_id
+), tombstones AS (
+    DELETE FROM videos WHERE state = 'deleted' AND id IN (SELECT video_id FROM forgotten)
+)
+SELECT count(*)::integer FROM forgotten;
 
 -- name: ClearSeen :exec
 DELETE FROM seen WHERE crawler_id = @crawler_id;
@@ -15,5 +28,14 @@ DELETE FROM seen WHERE crawler_id = @crawler_id;
 -- name: PageSeen :many
 SELECT source_id FROM seen
 WHERE crawler_id = @crawler_id AND source_id > @after
+ORDER BY source_id
+LIMIT @max_rows;
+
+-- Failed items are hidden from the rest of their run, except a link that
+-- expired in the round before: that gets one chance to be printed afresh.
+-- name: PageFailedSourceIDs :many
+SELECT source_id FROM items
+WHERE run_id = @run_id AND source_id > @after AND status = 'failed'
+  AND NOT (reason = 'link_expired' AND attempt = 1 AND round + 1 = @round)
 ORDER BY source_id
 LIMIT @max_rows;

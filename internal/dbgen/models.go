@@ -3,3 +3,279 @@
 //   sqlc v1.31.1
 
 package dbgen
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"time"
+
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/protocol"
+	"github.com/reelin-dev/reelin/internal/schedule"
+)
+
+type OwnerKind string
+
+const (
+	OwnerKindItem  OwnerKind = "item"
+	OwnerKindVideo OwnerKind = "video"
+	OwnerKindCopy  OwnerKind = "copy"
+	OwnerKindRun   OwnerKind = "run"
+	OwnerKindScan  OwnerKind = "scan"
+	OwnerKindJob   OwnerKind = "job"
+)
+
+func (e *OwnerKind) Scan(src interface{}) error {
+	switch s := src.(type) {
+	case []byte:
+		*e = OwnerKind(s)
+	case string:
+		*e = OwnerKind(s)
+	default:
+		return fmt.Errorf("unsupported scan type for OwnerKind: %T", src)
+	}
+	return nil
+}
+
+type NullOwnerKind struct {
+	OwnerKind OwnerKind
+	Valid     bool // Valid is true if OwnerKind is not NULL
+}
+
+// Scan implements the Scanner interface.
+func (ns *NullOwnerKind) Scan(value interface{}) error {
+	if value == nil {
+		ns.OwnerKind, ns.Valid = "", false
+		return nil
+	}
+	ns.Valid = true
+	return ns.OwnerKind.Scan(value)
+}
+
+// Value implements the driver Valuer interface.
+func (ns NullOwnerKind) Value() (driver.Value, error) {
+	if !ns.Valid {
+		return nil, nil
+	}
+	return string(ns.OwnerKind), nil
+}
+
+type PlanKind string
+
+const (
+	PlanKindScript PlanKind = "script"
+	PlanKindRecipe PlanKind = "recipe"
+	PlanKindList   PlanKind = "list"
+	PlanKindFolder PlanKind = "folder"
+)
+
+func (e *PlanKind) Scan(src interface{}) error {
+	switch s := src.(type) {
+	case []byte:
+		*e = PlanKind(s)
+	case string:
+		*e = PlanKind(s)
+	default:
+		return fmt.Errorf("unsupported scan type for PlanKind: %T", src)
+	}
+	return nil
+}
+
+type NullPlanKind struct {
+	PlanKind PlanKind
+	Valid    bool // Valid is true if PlanKind is not NULL
+}
+
+// Scan implements the Scanner interface.
+func (ns *NullPlanKind) Scan(value interface{}) error {
+	if value == nil {
+		ns.PlanKind, ns.Valid = "", false
+		return nil
+	}
+	ns.Valid = true
+	return ns.PlanKind.Scan(value)
+}
+
+// Value implements the driver Valuer interface.
+func (ns NullPlanKind) Value() (driver.Value, error) {
+	if !ns.Valid {
+		return nil, nil
+	}
+	return string(ns.PlanKind), nil
+}
+
+type VideoState string
+
+const (
+	VideoStateClaimed    VideoState = "claimed"
+	VideoStateIndexed    VideoState = "indexed"
+	VideoStateCatalogued VideoState = "catalogued"
+	VideoStateReady      VideoState = "ready"
+	VideoStateDeleted    VideoState = "deleted"
+)
+
+func (e *VideoState) Scan(src interface{}) error {
+	switch s := src.(type) {
+	case []byte:
+		*e = VideoState(s)
+	case string:
+		*e = VideoState(s)
+	default:
+		return fmt.Errorf("unsupported scan type for VideoState: %T", src)
+	}
+	return nil
+}
+
+type NullVideoState struct {
+	VideoState VideoState
+	Valid      bool // Valid is true if VideoState is not NULL
+}
+
+// Scan implements the Scanner interface.
+func (ns *NullVideoState) Scan(value interface{}) error {
+	if value == nil {
+		ns.VideoState, ns.Valid = "", false
+		return nil
+	}
+	ns.Valid = true
+	return ns.VideoState.Scan(value)
+}
+
+// Value implements the driver Valuer interface.
+func (ns NullVideoState) Value() (driver.Value, error) {
+	if !ns.Valid {
+		return nil, nil
+	}
+	return string(ns.VideoState), nil
+}
+
+type Copy struct {
+	ID           int64
+	VideoID      string
+	OtherVideoID *string
+	Kind         model.CopyKind
+	State        model.CopyState
+	CrawlerID    string
+	Data         protocol.Item
+	SHA256       string
+	SizeBytes    int64
+	Info         media.Info
+	Evidence     model.Evidence
+	HeldUntil    *time.Time
+	CreatedAt    time.Time
+}
+
+type Crawler struct {
+	ID        string
+	Name      string
+	Kind      model.CrawlerKind
+	Protocol  string
+	FileName  string
+	Origin    string
+	Source    []byte
+	Settings  plan.Settings
+	Secrets   plan.Secrets
+	Schedule  *schedule.Spec
+	CreatedAt time.Time
+	UpdatedAt time.Time
+}
+
+type File struct {
+	OwnerKind OwnerKind
+	OwnerID   string
+	Role      string
+	Store     string
+	Key       string
+	SHA256    string
+	SizeBytes int64
+	CreatedAt time.Time
+}
+
+type Item struct {
+	ID         int64
+	RunID      string
+	SourceID   string
+	Round      int
+	Attempt    int
+	Tick       int64
+	Status     model.ItemStatus
+	Stage      model.Stage
+	Reason     fault.Reason
+	Message    string
+	Data       protocol.Item
+	BytesDone  int64
+	BytesTotal int64
+	Info       *media.Info
+	VideoID    *string
+	Evidence   *model.Evidence
+}
+
+type LogLine struct {
+	RunID     string
+	ID        int64
+	Round     int
+	Text      string
+	CreatedAt time.Time
+}
+
+type Round struct {
+	RunID           string
+	Number          int
+	CandidateBudget int
+	Emitted         int
+	Progress        model.Progress
+}
+
+type Run struct {
+	ID             string
+	Seq            int64
+	CrawlerID      string
+	Trigger        model.Trigger
+	IdempotencyKey *string
+	Status         model.RunStatus
+	StopReason     model.StopReason
+	Error          string
+	UniqueTarget   int
+	TakeAll        bool
+	FirstBudget    int
+	MaxRounds      int
+	Clock          int64
+	Pending        int
+	Imported       int
+	Duplicates     int
+	Failed         int
+	Skipped        int
+	StartedAt      time.Time
+	FinishedAt     *time.Time
+}
+
+type Video struct {
+	ID              string
+	Seq             int64
+	State           VideoState
+	ItemID          int64
+	RunID           string
+	CrawlerID       string
+	SourceID        string
+	SHA256          string
+	SizeBytes       int64
+	DurationSeconds float64
+	Height          int
+	Info            media.Info
+	Tiles           *media.Tiles
+	Title           string
+	Author          string
+	Tags            []string
+	Category        string
+	Description     string
+	DetailURL       string
+	PublishedAt     *time.Time
+	Quality         string
+	SortTitle       string
+	Terms           string
+	Pinned          bool
+	CreatedAt       time.Time
+}

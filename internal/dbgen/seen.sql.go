@@ -32,27 +32,92 @@ func (q *Queries) ClearSeen(ctx context.Context, crawlerID string) error {
 	return err
 }
 
-const forgetSeen = `-- name: ForgetSeen :execrows
-DELETE FROM seen WHERE crawler_id = $1 AND source_id = ANY ($2::text[])
+const forgetSeen = `-- name: ForgetSeen :one
+WITH forgotten AS (
+    DELETE FROM seen WHERE seen.crawler_id = $1 AND seen.source_id = ANY ($2::text[])
+    RETURNING video_id
+), tombstones AS (
+    DELETE FROM videos WHERE state = 'deleted' AND id IN (SELECT video_id FROM forgotten)
+)
+SELECT count(*)::integer FROM forgotten
 `
 
-func (q *Queries) ForgetSeen(ctx context.Context, crawlerID string, sourceIds []string) (int64, error) {
-	result, err := q.db.Exec(ctx, forgetSeen, crawlerID, sourceIds)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+// The record of a deleted video goes too, or it would refuse the file again.
+func (q *Queries) ForgetSeen(ctx context.Context, crawlerID string, sourceIds []string) (int, error) {
+	row := q.db.QueryRow(ctx, forgetSeen, crawlerID, sourceIds)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
-const isSeen = `-- name: IsSeen :one
-SELECT EXISTS (SELECT FROM seen WHERE crawler_id = $1 AND source_id = $2)
+const getSeen = `-- name: GetSeen :one
+SELECT v.id AS video_id, v.state AS video_state
+FROM seen s LEFT JOIN videos v ON v.id = s.video_id
+WHERE s.crawler_id = $1 AND s.source_id = $2
 `
 
-func (q *Queries) IsSeen(ctx context.Context, crawlerID string, sourceID string) (bool, error) {
-	row := q.db.QueryRow(ctx, isSeen, crawlerID, sourceID)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
+type GetSeenRow struct {
+	VideoID    *string
+	VideoState *VideoState
+}
+
+func (q *Queries) GetSeen(ctx context.Context, crawlerID string, sourceID string) (GetSeenRow, error) {
+	row := q.db.QueryRow(ctx, getSeen, crawlerID, sourceID)
+	var i GetSeenRow
+	err := row.Scan(&i.VideoID, &i.VideoState)
+	return i, err
+}
+
+const markSeen = `-- name: MarkSeen :exec
+INSERT INTO seen (crawler_id, source_id, video_id) VALUES ($1, $2, $3)
+ON CONFLICT (crawler_id, source_id) DO UPDATE SET video_id = excluded.video_id
+`
+
+func (q *Queries) MarkSeen(ctx context.Context, crawlerID string, sourceID string, videoID *string) error {
+	_, err := q.db.Exec(ctx, markSeen, crawlerID, sourceID, videoID)
+	return err
+}
+
+const pageFailedSourceIDs = `-- name: PageFailedSourceIDs :many
+SELECT source_id FROM items
+WHERE run_id = $1 AND source_id > $2 AND status = 'failed'
+  AND NOT (reason = 'link_expired' AND attempt = 1 AND round + 1 = $3)
+ORDER BY source_id
+LIMIT $4
+`
+
+type PageFailedSourceIDsParams struct {
+	RunID   string
+	After   string
+	Round   int
+	MaxRows int
+}
+
+// Failed items are hidden from the rest of their run, except a link that
+// expired in the round before: that gets one chance to be printed afresh.
+func (q *Queries) PageFailedSourceIDs(ctx context.Context, arg PageFailedSourceIDsParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, pageFailedSourceIDs,
+		arg.RunID,
+		arg.After,
+		arg.Round,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []string{}
+	for rows.Next() {
+		var source_id string
+		if err := rows.Scan(&source_id); err != nil {
+			return nil, err
+		}
+		items = append(items, source_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const pageSeen = `-- name: PageSeen :many

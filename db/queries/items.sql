@@ -1,0 +1,72 @@
+-- name: NewItemID :one
+SELECT nextval('items_id_seq')::bigint;
+
+-- name: CreateItem :exec
+INSERT INTO items (id, run_id, source_id, round, status, reason, message, data, video_id)
+VALUES (@id, @run_id, @source_id, @round, @status, @reason, @message, @data, @video_id);
+
+-- name: GetItem :one
+SELECT * FROM items WHERE id = @id;
+
+-- name: FindItem :one
+SELECT * FROM items WHERE run_id = @run_id AND source_id = @source_id;
+
+-- name: LockRunOfItem :one
+SELECT r.crawler_id FROM runs r WHERE r.id = (SELECT i.run_id FROM items i WHERE i.id = @item_id) FOR NO KEY UPDATE;
+
+-- name: RefreshItem :exec
+UPDATE items SET data = @data WHERE id = @id;
+
+-- name: RequeueItem :exec
+UPDATE items SET data = @data, round = @round, attempt = attempt + 1, status = 'pending', reason = '', message = '', info = NULL
+WHERE id = @id;
+
+-- name: NextItems :many
+SELECT id, attempt, tick FROM items
+WHERE run_id = @run_id AND status = 'pending' AND tick > @after
+ORDER BY tick
+LIMIT @max_rows;
+
+-- name: StartItem :exec
+UPDATE items SET status = 'running', stage = 'download' WHERE id = @id;
+
+-- name: ReportItem :exec
+UPDATE items SET bytes_done = @bytes_done, bytes_total = @bytes_total, message = @message
+WHERE id = @id AND status = 'running' AND stage = 'download';
+
+-- name: NoteItem :exec
+UPDATE items SET message = @message WHERE id = @id AND status = 'running';
+
+-- name: AdvanceItem :exec
+UPDATE items SET stage = 'fingerprint', info = @info, bytes_done = @size_bytes, bytes_total = @size_bytes, message = ''
+WHERE id = @id;
+
+-- name: MatchItem :exec
+UPDATE items SET stage = @stage, video_id = @video_id, evidence = @evidence, message = @message WHERE id = @id;
+
+-- Headers may hold cookies, so they are kept only where a retry needs them.
+-- name: SettleItem :exec
+UPDATE items SET status = @status, stage = '', reason = @reason, message = @message, video_id = @video_id,
+    data = CASE WHEN @status = 'failed' THEN data ELSE data - '{headers,media_headers,thumbnail_headers}'::text[] END
+WHERE id = @id;
+
+-- name: ListUnsettledItems :many
+SELECT * FROM items WHERE run_id = @run_id AND status IN ('pending', 'running');
+
+-- name: ListRunningItems :many
+SELECT * FROM items WHERE run_id = @run_id AND status = 'running' ORDER BY tick;
+
+-- name: ListItems :many
+SELECT * FROM items
+WHERE run_id = @run_id AND id > @after AND (@status::text = '' OR status = @status)
+ORDER BY id
+LIMIT @max_rows;
+
+-- name: ListSettledItems :many
+SELECT * FROM items
+WHERE run_id = @run_id AND tick > @after AND status NOT IN ('pending', 'running')
+ORDER BY tick
+LIMIT @max_rows;
+
+-- name: RepointItems :exec
+UPDATE items SET video_id = @to_id::text WHERE video_id = @from_id::text;

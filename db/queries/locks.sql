@@ -1,0 +1,8 @@
+-- Holds a named lock until the transaction ends.
+-- name: Lock :exec
+SELECT pg_advisory_xact_lock(hashtextextended(@name::text, 0));
+
+-- Has the transaction's statements planned for their actual arguments, so
+-- that the conditions which a search leaves out cost nothing.
+-- name: PlanForArguments :exec
+SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true);

@@ -1,0 +1,122 @@
+package library
+
+import (
+	"context"
+
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/vault"
+)
+
+// Held is a merged copy whose file is still there.
+type Held struct {
+	Specimen
+	File vault.File
+}
+
+// Keep decides that a copy is a video of its own. For a flagged pair that is
+// all there is to do. For a merged copy it returns what to import.
+func (l *Library) Keep(ctx context.Context, copyID string) (held *Held, err error) {
+	err = l.vault.InTx(ctx, func(tx *vault.Tx) error {
+		if err := Lock(ctx, tx); err != nil {
+			return err
+		}
+		c, err := getCopy(ctx, tx.Queries, copyID)
+		switch {
+		case err != nil:
+			return err
+		case c.State != model.CopyStateMerged:
+			return tx.KeepFlaggedCopy(ctx, c.ID)
+		case c.Kind == model.CopyKindExact:
+			return problem.Conflict("copy %s is the same file as video %s, byte for byte", copyID, c.VideoID)
+		}
+		owner := vault.Copy(c.ID)
+		file, err := tx.GetFile(ctx, owner.Kind, owner.ID, vault.Media)
+		if db.NoRows(err) {
+			return problem.Conflict("the file of copy %s is no longer held; import it again with perceptual matching off", copyID)
+		}
+		held = &Held{File: file, Specimen: Specimen{CrawlerID: c.CrawlerID, Item: c.Data}}
+		return err
+	})
+	return held, err
+}
+
+// Merge makes one video of a pair. keepID is the one that stays, or empty for
+// the older. The other's file is held, so that Keep can bring it back.
+func (l *Library) Merge(ctx context.Context, copyID, keepID string) error {
+	return l.vault.InTx(ctx, func(tx *vault.Tx) error {
+		if err := Lock(ctx, tx); err != nil {
+			return err
+		}
+		c, err := getCopy(ctx, tx.Queries, copyID)
+		if err != nil || c.State == model.CopyStateMerged {
+			return err
+		}
+		stayID, goID, evidence := c.VideoID, *c.OtherVideoID, c.Evidence
+		if keepID == goID {
+			stayID, goID, evidence = goID, stayID, reversed(evidence)
+		} else if keepID != "" && keepID != stayID {
+			return problem.Invalid("keep", "keep must be %s or %s, the two videos of this pair", stayID, goID)
+		}
+		if _, err := getKept(ctx, tx.Queries, stayID); err != nil {
+			return err
+		}
+		going, err := getKept(ctx, tx.Queries, goID)
+		if err != nil {
+			return err
+		}
+		if err := tx.RepointCopies(ctx, stayID, evidence.OffsetSeconds, goID); err != nil {
+			return err
+		}
+		if err := tx.RepointItems(ctx, stayID, goID); err != nil {
+			return err
+		}
+		if err := tx.MarkSeen(ctx, going.CrawlerID, going.SourceID, &stayID); err != nil {
+			return err
+		}
+		s := specimenOf(going)
+		err = tx.MergeCopy(ctx, dbgen.MergeCopyParams{
+			ID: c.ID, VideoID: stayID, Evidence: evidence, HeldUntil: l.holdEnd(),
+			CrawlerID: s.CrawlerID, Data: s.metadata(), SHA256: s.SHA256, SizeBytes: s.SizeBytes, Info: s.Info,
+		})
+		if err != nil {
+			return err
+		}
+		if err := l.hold(ctx, tx, vault.Video(goID), c.ID); err != nil {
+			return err
+		}
+		if err := tx.Drop(ctx, vault.Video(goID)); err != nil {
+			return err
+		}
+		return tx.DropVideo(ctx, goID)
+	})
+}
+
+// Swap gives v the files that owner has for s, and holds v's old file as a
+// copy. evidence compares s with v as it was. The caller holds [Lock] and
+// replaces the fingerprint.
+func (l *Library) Swap(ctx context.Context, tx *vault.Tx, v dbgen.Video, s Specimen, tiles media.Tiles, evidence model.Evidence, owner vault.Owner) error {
+	back := reversed(evidence)
+	if err := tx.RepointCopies(ctx, v.ID, back.OffsetSeconds, v.ID); err != nil {
+		return err
+	}
+	if err := l.HoldCopy(ctx, tx, v.ID, specimenOf(v), back, vault.Video(v.ID)); err != nil {
+		return err
+	}
+	if err := tx.Move(ctx, owner, vault.Video(v.ID), vault.Media, vault.Thumbnail, vault.Preview, vault.Sprite); err != nil {
+		return err
+	}
+	return tx.SwapVideoFile(ctx, dbgen.SwapVideoFileParams{
+		ID: v.ID, SHA256: s.SHA256, SizeBytes: s.SizeBytes, DurationSeconds: s.Info.Duration, Height: s.Info.Height,
+		Info: s.Info, Tiles: &tiles, Quality: s.Item.Quality,
+	})
+}
+
+// reversed is the evidence with the copy and the video in each other's place.
+func reversed(e model.Evidence) model.Evidence {
+	e.OffsetSeconds = -e.OffsetSeconds
+	return e
+}

@@ -1,0 +1,78 @@
+package vault
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/dbgen"
+)
+
+// collectTimeout bounds the clean-up after a commit, so that a store that is
+// away does not hold up work that is already done.
+const collectTimeout = 10 * time.Second
+
+// Tx is a database transaction that can also change who owns files.
+type Tx struct {
+	*dbgen.Queries
+	dropped []File
+}
+
+// InTx runs fn in a transaction. After the commit it deletes the files that
+// fn left without an owner; those that it cannot delete are left to gc.
+func (v *Vault) InTx(ctx context.Context, fn func(tx *Tx) error) error {
+	var tx Tx
+	err := db.InTx(ctx, v.cfg.Pool, func(q *dbgen.Queries) error {
+		tx.Queries = q
+		return fn(&tx)
+	})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), collectTimeout)
+	defer cancel()
+	for _, f := range tx.dropped {
+		if _, err := v.Collect(ctx, f.Store, f.Key); err != nil {
+			v.cfg.Log.Warn("an unused file is left for gc", "store", f.Store, "key", f.Key, "error", err)
+		}
+	}
+	return nil
+}
+
+// Refer saves a reference, in place of what its owner had in that role.
+func (tx *Tx) Refer(ctx context.Context, f File) error {
+	if err := lockKey(ctx, tx.Queries, f.Key); err != nil {
+		return err
+	}
+	if err := tx.Drop(ctx, Owner{f.OwnerKind, f.OwnerID}, f.Role); err != nil {
+		return err
+	}
+	return tx.SaveFile(ctx, dbgen.SaveFileParams{
+		OwnerKind: f.OwnerKind, OwnerID: f.OwnerID, Role: f.Role,
+		Store: f.Store, Key: f.Key, SHA256: f.SHA256, SizeBytes: f.SizeBytes,
+	})
+}
+
+// Drop gives up the owner's files in the given roles, or in all if none is given.
+func (tx *Tx) Drop(ctx context.Context, owner Owner, roles ...string) error {
+	dropped, err := tx.DropFiles(ctx, owner.Kind, owner.ID, roles)
+	tx.dropped = append(tx.dropped, dropped...)
+	return err
+}
+
+// Move hands over the files in the given roles, in place of the receiver's.
+// It fails if from lacks one of them.
+func (tx *Tx) Move(ctx context.Context, from, to Owner, role string, more ...string) error {
+	roles := append([]string{role}, more...)
+	if err := tx.Drop(ctx, to, roles...); err != nil {
+		return err
+	}
+	moved, err := tx.MoveFiles(ctx, dbgen.MoveFilesParams{
+		FromKind: from.Kind, FromID: from.ID, ToKind: to.Kind, ToID: to.ID, Roles: roles,
+	})
+	if err == nil && int(moved) != len(roles) {
+		return fmt.Errorf("%s %s has only %d of the files %v", from.Kind, from.ID, moved, roles)
+	}
+	return err
+}

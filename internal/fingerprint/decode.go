@@ -1,0 +1,256 @@
+package fingerprint
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/media"
+)
+
+// span is a stretch of a video, in seconds.
+type span struct{ from, to float64 }
+
+func (s span) length() float64      { return max(0, s.to-s.from) }
+func (s span) holds(t float64) bool { return within(t, s.from, s.to) }
+
+// decoder reads frames and sound from one file.
+type decoder struct {
+	tools *media.Tools
+	path  string
+	info  media.Info
+}
+
+// pass is one run of ffmpeg that yields frames.
+type pass struct {
+	input  []string
+	stdin  io.Reader
+	stream int
+	// keep is an expression for the select filter.
+	keep string
+	// origin is the time in the file of the input's time 0.
+	origin float64
+	// dense says which frames keep their detail and follow on from each other.
+	// Nil means none.
+	dense []span
+	// sound, if not nil, is fed in the same run.
+	sound *analyser
+}
+
+// every selects frames at least gap seconds apart, give or take rounding.
+func every(gap float64) string {
+	return fmt.Sprintf("(isnan(prev_selected_t)+gte(t-prev_selected_t,%.4f))", max(0.001, 0.95*gap))
+}
+
+// input opens the file. Where much is to be decoded it trades a little accuracy
+// for half the work, by skipping deblocking and frames that no other refers to.
+func (d decoder) input(seconds float64, options ...string) []string {
+	const pixelBudget = 20 * 30 * 1280 * 720
+	options = append(options, "-threads", "1")
+	if seconds*d.info.FPS*float64(d.info.Width*d.info.Height) > pixelBudget {
+		options = append(options, "-skip_loop_filter", "all", "-skip_frame", "noref")
+	}
+	return media.Input(d.path, options...)
+}
+
+// whole decodes all of the file, keeping a frame every gap seconds.
+func (d decoder) whole(ctx context.Context, gap float64, sound *analyser) ([]frame, error) {
+	return d.run(ctx, pass{
+		input: d.input(d.info.VideoDuration), stream: d.info.VideoStream,
+		keep: every(gap), dense: []span{{0, maxSeconds}}, sound: sound,
+	})
+}
+
+// straightThrough is for a long file in which seeking is wrong or no faster. It
+// keeps a frame every gap seconds within the spans, and every loneGap elsewhere.
+func (d decoder) straightThrough(ctx context.Context, spans []span, gap, loneGap float64, sound *analyser) ([]frame, error) {
+	keep := every(loneGap)
+	for _, s := range spans {
+		keep += fmt.Sprintf("+between(t,%.3f,%.3f)*%s", s.from, s.to, every(gap))
+	}
+	return d.run(ctx, pass{input: d.input(d.info.VideoDuration), stream: d.info.VideoStream, keep: keep, dense: spans, sound: sound})
+}
+
+// window decodes one span, having sought the keyframe at or before it.
+func (d decoder) window(ctx context.Context, keyframe float64, s span, gap float64) ([]frame, error) {
+	seek := s.from
+	if strings.HasPrefix(d.info.Container, "mpeg") {
+		// With no index, a seek lands anywhere and decoding starts at the next keyframe.
+		seek = max(0, keyframe-0.5)
+	}
+	return d.run(ctx, pass{
+		input:  d.input(windowCount*s.length(), "-ss", seconds(seek), "-t", seconds(s.to-seek)),
+		stream: d.info.VideoStream, origin: seek, dense: []span{s},
+		keep: fmt.Sprintf("gte(t,%.3f)*%s", s.from-seek, every(gap)),
+	})
+}
+
+// keyframes decodes keyframes at least gap seconds apart. One ffmpeg drops all
+// other packets and a second decodes the rest, since ffmpeg before version 7
+// cannot filter packets on their way into a decoder.
+func (d decoder) keyframes(ctx context.Context, gap float64, sound *analyser) (frames []frame, err error) {
+	const lead = 10 // keeps timestamps positive, so that the muxer leaves them alone
+	drop := fmt.Sprintf(`if(key*gte(pts*tb\,ld(0))\,0*st(0\,pts*tb+%.3f)\,1)`, 0.95*gap)
+	packets, sink, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	g, both := errgroup.WithContext(ctx)
+	g.Go(func() error {
+		defer sink.Close()
+		return d.ffmpeg(both, media.Job{Stdout: sink, Args: append(media.Input(d.path, "-threads", "1"),
+			"-map", "0:"+strconv.Itoa(d.info.VideoStream), "-c", "copy", "-bsf:v", "noise=drop="+drop,
+			"-output_ts_offset", seconds(lead), "-f", "nut", "pipe:1")}, sound)
+	})
+	g.Go(func() (err error) {
+		defer packets.Close()
+		frames, err = d.run(both, pass{
+			input: []string{"-copyts", "-threads", "1", "-skip_loop_filter", "all", "-protocol_whitelist", "pipe", "-f", "nut", "-i", "pipe:0"},
+			stdin: packets, keep: every(gap / 2), origin: -lead,
+		})
+		return err
+	})
+	if err = g.Wait(); err == nil || ctx.Err() != nil {
+		return frames, err
+	}
+	// Not every codec and container survives the pipe.
+	return d.allKeyframes(ctx, gap, sound)
+}
+
+// allKeyframes gives the same result as keyframes, by decoding every one.
+func (d decoder) allKeyframes(ctx context.Context, gap float64, sound *analyser) ([]frame, error) {
+	return d.run(ctx, pass{
+		input:  media.Input(d.path, "-threads", "1", "-skip_loop_filter", "all", "-skip_frame:v", "nokey"),
+		stream: d.info.VideoStream, keep: every(gap), sound: sound,
+	})
+}
+
+func (d decoder) run(ctx context.Context, p pass) ([]frame, error) {
+	// Raw frames carry no time, so the metadata filter prints it to another pipe.
+	filter := fmt.Sprintf(`select='%s',scale=%d:%[2]d:flags=area,format=yuv420p,settb=1/1000,`+
+		`metadata=add:key=k:value=v,metadata=print:key=k:file='pipe\:3',setpts=N/TB`, p.keep, frameSide)
+	args := slices.Concat([]string{"-filter_threads", "1"}, p.input, []string{
+		"-map", "0:" + strconv.Itoa(p.stream), "-vf", filter, "-fps_mode", "passthrough", "-threads", "1", "-f", "rawvideo", "pipe:1",
+	})
+	pictures := &collector{stride: 1, detailed: p.dense != nil}
+	var times []float64
+	err := d.ffmpeg(ctx, media.Job{Args: args, Stdin: p.stdin, Stdout: pictures}, p.sound, func(r io.Reader) {
+		for lines := bufio.NewScanner(r); lines.Scan(); {
+			var n, milliseconds int64
+			if _, err := fmt.Sscanf(lines.Text(), "frame:%d pts:%d", &n, &milliseconds); err == nil {
+				times = append(times, p.origin+float64(milliseconds)/1000)
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return pictures.timed(times, p.dense, 1/frameRate(d.info)), nil
+}
+
+// ffmpeg runs a job whose pipe:3 and up go to the readers, adding an output for
+// the sound if it is wanted.
+func (d decoder) ffmpeg(ctx context.Context, job media.Job, sound *analyser, readers ...func(io.Reader)) error {
+	if sound != nil {
+		sound.reset()
+		job.Args = append(job.Args, "-map", "0:"+strconv.Itoa(d.info.AudioStream), "-t", seconds(maxSoundSeconds),
+			"-af", fmt.Sprintf("aresample=%d:async=1:first_pts=0:filter_size=8", sampleRate), "-ac", "1",
+			"-flush_packets", "0", "-f", "s16le", fmt.Sprint("pipe:", 3+len(readers)))
+		readers = append(readers, func(r io.Reader) { _, _ = io.Copy(sound, r) })
+	}
+	var g errgroup.Group
+	defer g.Wait() //nolint:errcheck // a pipe's reader ends only at its end
+	for _, read := range readers {
+		r, w, err := os.Pipe()
+		if err != nil {
+			return err
+		}
+		defer w.Close()
+		job.ExtraFiles = append(job.ExtraFiles, w)
+		g.Go(func() error {
+			read(r)
+			return r.Close()
+		})
+	}
+	job.Timeout = 10*time.Minute + time.Duration(min(d.info.Duration, maxSoundSeconds))*time.Second
+	return d.tools.FFmpeg(ctx, job)
+}
+
+func seconds(t float64) string { return strconv.FormatFloat(t, 'f', 3, 64) }
+
+// collector cuts ffmpeg's output into frames. If a file runs far past the
+// length it declares, the collector keeps ever fewer, so memory stays bounded.
+type collector struct {
+	detailed     bool
+	partial      []byte
+	frames       []frame
+	seen, stride int
+}
+
+func (c *collector) Write(p []byte) (int, error) {
+	const lumaBytes = frameSide * frameSide
+	const frameBytes = lumaBytes * 3 / 2
+	n := len(p)
+	for len(p) > 0 {
+		take := min(len(p), frameBytes-len(c.partial))
+		c.partial, p = append(c.partial, p[:take]...), p[take:]
+		if len(c.partial) < frameBytes {
+			break
+		}
+		if c.seen%c.stride == 0 {
+			luma := plane{frameSide, c.partial[:lumaBytes]}
+			f := frame{thumb: luma.shrink(thumbSide)}
+			if c.detailed {
+				f.luma = plane{frameSide, slices.Clone(luma.pix)}
+				f.u = plane{frameSide / 2, c.partial[lumaBytes:]}.shrink(colourSide)
+				f.v = plane{frameSide / 2, c.partial[lumaBytes*5/4:]}.shrink(colourSide)
+			}
+			c.frames = append(c.frames, f)
+		}
+		c.seen++
+		c.partial = c.partial[:0]
+		if len(c.frames) == 2*maxFrames {
+			for i := range maxFrames {
+				c.frames[i] = c.frames[2*i]
+			}
+			c.frames, c.stride = c.frames[:maxFrames], 2*c.stride
+		}
+	}
+	return n, nil
+}
+
+// timed gives each frame its time, and drops any that does not move time on.
+func (c *collector) timed(times []float64, dense []span, frameTime float64) []frame {
+	var out []frame
+	previous := -1
+	for i, f := range c.frames {
+		if i*c.stride >= len(times) {
+			break
+		}
+		f.time = clamp(times[i*c.stride], 0, maxSeconds)
+		if len(out) > 0 && f.time <= out[len(out)-1].time {
+			continue
+		}
+		run := slices.IndexFunc(dense, func(s span) bool { return within(f.time, s.from-0.002, s.to) })
+		if run < 0 {
+			f = frame{time: f.time, until: f.time, thumb: f.thumb}
+		} else if f.until = f.time + frameTime; run == previous {
+			out[len(out)-1].until = f.time
+		}
+		out, previous = append(out, f), run
+	}
+	return out
+}
+
+func errNoFrames() error {
+	return fault.New(fault.MediaError, "ffmpeg could not decode a single frame of the video")
+}

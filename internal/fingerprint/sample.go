@@ -1,0 +1,214 @@
+package fingerprint
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/media"
+)
+
+const (
+	// A video up to shortSeconds is decoded whole, into at most maxFrames.
+	shortSeconds = 90
+	maxFrames    = 720
+
+	// A longer one gives up to maxKeyframes and a few dense windows. A window is
+	// longer than the gap between keyframes, so it holds one of any other copy's.
+	maxKeyframes   = 400
+	minKeyframeGap = 3
+	windowCount    = 3
+	windowSeconds  = 10
+	longestWindow  = 30
+
+	// A print keeps up to denseMoments of the dense frames, momentRate a second,
+	// and details of them in full.
+	denseMoments = 96
+	momentRate   = 4
+	details      = 6
+
+	minFPS, maxFPS = 0.5, 120
+	maxSeconds     = 1 << 30
+)
+
+// Sample is what was decoded of a new file. It is safe for concurrent use.
+type Sample struct {
+	outline
+	decoder decoder
+	frames  []frame
+	sound   track
+	// sparse is set if stretches between the frames were not looked at, and
+	// seekable if decoding one of them need not start from the beginning.
+	sparse, seekable bool
+
+	views     func() []view
+	landmarks func() []landmark
+}
+
+// Extract samples the file, at a cost in time and memory that stops growing
+// with its length. The file must stay in place for [Sample.Compare].
+// A file that cannot be decoded is a [fault.MediaError].
+func Extract(ctx context.Context, tools *media.Tools, path string, info media.Info) (*Sample, error) {
+	s := &Sample{decoder: decoder{tools, path, info}}
+	var sound *analyser
+	if info.AudioCodec != "" {
+		sound = newAnalyser()
+	}
+	err := s.decode(ctx, sound)
+	if sound != nil && fault.Is(err, fault.MediaError) {
+		sound = nil // a damaged sound track need not cost the picture
+		err = s.decode(ctx, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(s.frames) == 0 {
+		return nil, errNoFrames()
+	}
+	s.sound = sound.finish()
+	s.describe(info)
+	return s, nil
+}
+
+func frameRate(info media.Info) float64 { return clamp(cmp.Or(info.FPS, 25), minFPS, maxFPS) }
+
+func (s *Sample) decode(ctx context.Context, sound *analyser) (err error) {
+	d, length := s.decoder, s.decoder.info.VideoDuration
+	if length <= shortSeconds {
+		s.frames, err = d.whole(ctx, max(1.0/32, length/maxFrames), sound)
+		return err
+	}
+	s.sparse = true
+	gap := max(minKeyframeGap, length/maxKeyframes)
+	windows := planWindows(d.info.VideoStart, length, clamp(gap+2, windowSeconds, longestWindow))
+	frameGap := windows[0].length() / (maxFrames / 2 / windowCount)
+	if !d.info.Sequential {
+		if s.frames, err = d.keyframes(ctx, gap, sound); err != nil {
+			return err
+		}
+		s.seekable = float64(len(s.frames)) >= length/max(15, 3*gap)
+	}
+	if !s.seekable {
+		s.frames, err = d.straightThrough(ctx, windows, frameGap, gap, sound)
+		return err
+	}
+	for i, w := range windows {
+		// Starting on a keyframe wastes no decoding.
+		if from := s.keyframeBefore(w.from) - 0.001; from > 0 && w.from-from < w.length() {
+			windows[i] = span{from, from + w.length()}
+		}
+	}
+	dense, err := s.windows(ctx, windows, frameGap)
+	s.frames = overlay(s.frames, dense)
+	return err
+}
+
+// planWindows avoids both ends, where copies differ most, and even spacing,
+// which could keep step with another copy's keyframes.
+func planWindows(start, length, window float64) []span {
+	var spans []span
+	for _, position := range [windowCount]float64{0.23, 0.52, 0.77} {
+		from := start + position*length - window/2
+		spans = append(spans, span{from, from + window})
+	}
+	return spans
+}
+
+// keyframeBefore returns the last known keyframe's time up to t, or 0.
+func (s *Sample) keyframeBefore(t float64) float64 {
+	for _, f := range slices.Backward(s.frames[:firstAfter(s.frames, t)]) {
+		if f.lone() {
+			return f.time
+		}
+	}
+	return 0
+}
+
+// windows decodes the spans, which are in order and apart, a frame every gap.
+func (s *Sample) windows(ctx context.Context, spans []span, gap float64) ([]frame, error) {
+	if !s.seekable {
+		frames, err := s.decoder.straightThrough(ctx, spans, gap, maxSeconds, nil)
+		return slices.DeleteFunc(frames, func(f frame) bool { return f.lone() }), err
+	}
+	var frames []frame
+	for _, w := range spans {
+		more, err := s.decoder.window(ctx, s.keyframeBefore(w.from+0.002), w, gap)
+		// A damaged stretch only leaves less to go on.
+		if err != nil && !fault.Is(err, fault.MediaError) {
+			return nil, err
+		}
+		frames = overlay(frames, more)
+	}
+	return frames, nil
+}
+
+// overlay merges two series of frames. Those on top replace any they cover.
+func overlay(under, top []frame) []frame {
+	out := slices.DeleteFunc(slices.Clone(under), func(f frame) bool {
+		i := firstAfter(top, f.time+0.002) - 1
+		return i >= 0 && f.time < top[i].until
+	})
+	out = append(out, top...)
+	slices.SortFunc(out, func(a, b frame) int { return cmp.Compare(a.time, b.time) })
+	return out
+}
+
+// firstAfter returns the index of the first frame later than t.
+func firstAfter(frames []frame, t float64) int {
+	i, _ := slices.BinarySearchFunc(frames, math.Nextafter(t, math.Inf(1)), func(f frame, t float64) int { return cmp.Compare(f.time, t) })
+	return i
+}
+
+// describe fills in all that follows from the frames and the sound.
+func (s *Sample) describe(info media.Info) {
+	last := &s.frames[len(s.frames)-1]
+	s.outline = outline{
+		start: s.frames[0].time, width: max(1, info.Width), height: max(1, info.Height),
+		fps: frameRate(info), content: findContent(s.frames),
+	}
+	// A header may promise more than a cut-off file holds.
+	slack := 1.0
+	if s.sparse {
+		slack = max(30, 4*info.VideoDuration/maxKeyframes)
+	}
+	for _, f := range s.frames {
+		s.end = max(s.end, f.until)
+	}
+	if declared := info.VideoStart + info.VideoDuration; within(declared, s.end, last.until+slack) {
+		s.end = declared
+	}
+	s.views = sync.OnceValue(func() []view { return guessViews(s.frames, s.content) })
+	s.landmarks = sync.OnceValue(func() []landmark { return s.sound.landmarks(maxSoundProbes/3, 0, 0.35, -0.35) })
+}
+
+// Print returns the part of the sample that is worth storing.
+func (s *Sample) Print() *Print {
+	var decoded float64
+	for _, f := range s.frames {
+		decoded += f.until - f.time
+	}
+	gap := max(1.0/momentRate, decoded/denseMoments)
+
+	p := &Print{outline: s.outline, sound: s.sound}
+	var dense []int
+	next := 0.0
+	for _, f := range s.frames {
+		if f.lone() {
+			p.moments = append(p.moments, f)
+		} else if f.time >= next {
+			next = max(next+gap, f.time+gap/2)
+			f.until = min(max(f.until, f.time+gap), s.end)
+			dense, p.moments = append(dense, len(p.moments)), append(p.moments, f)
+		}
+	}
+	detailed := spread(dense, details)
+	for _, i := range dense {
+		if m := &p.moments[i]; !slices.Contains(detailed, i) {
+			m.luma, m.u, m.v = plane{}, plane{}, plane{}
+		}
+	}
+	return p
+}

@@ -1,0 +1,224 @@
+package fingerprint
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"math/cmplx"
+	"slices"
+)
+
+const (
+	sampleRate = 8000
+	// A spectrum is taken of fftSize samples, spectrumRate times a second.
+	fftSize      = 2048
+	spectrumRate = 10
+	hop          = sampleRate / spectrumRate
+
+	bands             = patchSide
+	lowestHz, topHz   = 100, 3600
+	spectrumBytes     = bands + 1
+	maxSoundSeconds   = 4 * 3600
+	maxSpectra        = maxSoundSeconds * spectrumRate
+	levelsPerDecibel  = 2
+	fullScaleDecibels = 120
+	// silentDecibels is the level up to which a track counts as having no sound.
+	silentDecibels = fullScaleDecibels - 60
+)
+
+// track is a video's sound: for each tenth of a second, the level of each band,
+// and then the pitch of a pure tone or 0. It is empty for a silent video.
+type track []byte
+
+func (t track) len() int { return len(t) / spectrumBytes }
+
+func (t track) pitch(i int) int { return int(t[i*spectrumBytes+bands]) }
+
+// spectrum is the level of each band in decibels.
+type spectrum [bands]float32
+
+func (s *spectrum) peak() float32 { return slices.Max(s[:]) }
+
+// at interpolates between spectra, and repeats the first and the last.
+func (t track) at(position float64) (s spectrum) {
+	position = clamp(position, 0, float64(t.len()-1))
+	i := int(position)
+	a, b := t[i*spectrumBytes:], t[min(i+1, t.len()-1)*spectrumBytes:]
+	mix := float32(position - float64(i))
+	for k := range s {
+		s[k] = (float32(a[k])*(1-mix) + float32(b[k])*mix) / levelsPerDecibel
+	}
+	return s
+}
+
+// loudness is the level of the track's loud passages, in decibels.
+func (t track) loudness() float32 {
+	if len(t) == 0 {
+		return 0
+	}
+	peaks := make([]byte, t.len())
+	for i := range peaks {
+		peaks[i] = slices.Max(t[i*spectrumBytes:][:bands])
+	}
+	return float32(quantile(peaks, 0.98)) / levelsPerDecibel
+}
+
+// analyser turns the 16-bit mono samples written to it into a track.
+type analyser struct {
+	track   track
+	pending []byte
+	window  [fftSize]float64
+	twiddle [fftSize / 2]complex128
+	edges   [bands + 1]int
+	work    [fftSize / 2]complex128
+	power   [fftSize / 2]float64
+}
+
+func newAnalyser() *analyser {
+	a := &analyser{}
+	for i := range a.window {
+		// A Hann window, scaled so that a full-scale tone has power near 1.
+		a.window[i] = (1 - math.Cos(2*math.Pi*float64(i)/fftSize)) * 2 / fftSize / math.MaxInt16
+	}
+	for i := range a.twiddle {
+		a.twiddle[i] = cmplx.Rect(1, -2*math.Pi*float64(i)/fftSize)
+	}
+	for i := range a.edges {
+		a.edges[i] = int(lowestHz * math.Pow(topHz/lowestHz, float64(i)/bands) * fftSize / sampleRate)
+	}
+	return a
+}
+
+// reset must precede the first sample. Half a window of silence centres the
+// first spectrum on time 0.
+func (a *analyser) reset() { a.track, a.pending = nil, make([]byte, fftSize) }
+
+func (a *analyser) Write(p []byte) (int, error) {
+	a.pending = append(a.pending, p...)
+	rest := a.pending
+	for ; len(rest) >= 2*fftSize; rest = rest[2*hop:] {
+		if a.track.len() < maxSpectra {
+			a.transform(rest)
+			a.record()
+		}
+	}
+	a.pending = a.pending[:copy(a.pending, rest)]
+	return len(p), nil
+}
+
+// finish returns what was heard.
+func (a *analyser) finish() track {
+	if a == nil || a.track.loudness() <= silentDecibels {
+		return nil
+	}
+	return a.track
+}
+
+// transform fills a.power. The samples are real, so it packs them in pairs into
+// a complex transform of half the size.
+func (a *analyser) transform(pcm []byte) {
+	const n = fftSize / 2
+	sample := func(i int) float64 { return a.window[i] * float64(int16(binary.LittleEndian.Uint16(pcm[2*i:]))) }
+	z := &a.work
+	for i := range n {
+		z[bits.Reverse16(uint16(i))>>(16-bits.Len(n-1))] = complex(sample(2*i), sample(2*i+1))
+	}
+	for half := 1; half < n; half *= 2 {
+		for k := range half {
+			w := a.twiddle[k*(n/half)]
+			for i := k; i+half < n; i += 2 * half {
+				t := w * z[i+half]
+				z[i], z[i+half] = z[i]+t, z[i]-t
+			}
+		}
+	}
+	for k := 1; k < n; k++ {
+		other := cmplx.Conj(z[n-k])
+		x := z[k] + other - 1i*a.twiddle[k]*(z[k]-other)
+		a.power[k] = (real(x)*real(x) + imag(x)*imag(x)) / 4
+	}
+}
+
+func (a *analyser) record() {
+	var total float64
+	top := a.edges[0]
+	for band := range bands {
+		var sum float64
+		for k := a.edges[band]; k < a.edges[band+1]; k++ {
+			sum += a.power[k]
+			if a.power[k] > a.power[top] {
+				top = k
+			}
+		}
+		total += sum
+		decibels := fullScaleDecibels + 10*math.Log10(sum+1e-20)
+		a.track = append(a.track, byte(clamp(math.Round(decibels*levelsPerDecibel), 0, 255)))
+	}
+	var pitch byte
+	if tone := a.power[top-1] + a.power[top] + a.power[top+1]; tone > 0.9*total {
+		bin := float64(top) + (a.power[top+1]-a.power[top-1])/tone
+		pitch = byte(clamp(1+254*math.Log(bin/float64(a.edges[0]))/math.Log(topHz/lowestHz), 1, 255))
+	}
+	a.track = append(a.track, pitch)
+}
+
+// landmark is the hash of the sound that follows a sharp onset. Two copies tend
+// to choose the same onsets wherever they start.
+type landmark struct {
+	time float64
+	signature
+}
+
+// landmarks hashes the n strongest onsets, each at the given shifts, which are
+// in spectra.
+func (t track) landmarks(n int, shifts ...float64) []landmark {
+	const lead, depth = 4, 30
+	floor := t.loudness() - depth
+	rises := make([]float32, t.len())
+	for i := lead; i < t.len()-patchSide/2; i++ {
+		before, after := t.at(float64(i-1)), t.at(float64(i+1))
+		for k := range bands {
+			rises[i] += max(0, max(after[k], floor)-max(before[k], floor))
+		}
+	}
+	var onsets []int
+	for i, rise := range rises {
+		if rise > bands/2 && rise == slices.Max(rises[max(0, i-2):min(len(rises), i+3)]) {
+			onsets = append(onsets, i)
+		}
+	}
+	slices.SortStableFunc(onsets, func(a, b int) int { return cmp.Compare(rises[b], rises[a]) })
+
+	h := newHasher()
+	var out []landmark
+	for _, i := range onsets[:min(n, len(onsets))] {
+		// The top of a parabola places the onset between two spectra.
+		onset := float64(i) + float64((rises[i+1]-rises[i-1])/(2*(2*rises[i]-rises[i-1]-rises[i+1])+1e-3))
+		for _, shift := range shifts {
+			if s, ok := h.sign(t.patch(onset+shift-lead, floor)); ok {
+				s.hash |= soundBit
+				out = append(out, landmark{(onset + shift) / spectrumRate, s})
+			}
+		}
+	}
+	return out
+}
+
+// patch is a square of spectra, less each band's mean, which says more about
+// the microphone than about the moment.
+func (t track) patch(from float64, floor float32) grid {
+	patch := make(grid, patchSide*bands)
+	var means spectrum
+	for i := range patchSide {
+		for k, level := range t.at(from + float64(i)) {
+			patch[i*bands+k] = max(level, floor)
+			means[k] += patch[i*bands+k] / patchSide
+		}
+	}
+	for i := range patch {
+		// Decibels are doubled to put gentle sound above the bar for flat pictures.
+		patch[i] = 2 * (patch[i] - means[i%bands])
+	}
+	return patch
+}

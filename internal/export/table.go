@@ -1,0 +1,102 @@
+package export
+
+import (
+	"bufio"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"io"
+	"iter"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/reelin-dev/reelin/internal/model"
+)
+
+// JSONLines writes one video a line, as the API shows it.
+func JSONLines(w io.Writer, videos iter.Seq2[model.Video, error]) error {
+	buffer := bufio.NewWriter(w)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	for v, err := range videos {
+		if err != nil {
+			return errors.Join(err, buffer.Flush())
+		}
+		if err := encoder.Encode(v); err != nil {
+			return err
+		}
+	}
+	return buffer.Flush()
+}
+
+// CSV writes a header and one video a row. Text that a spreadsheet would run
+// as a formula gets an apostrophe in front.
+func CSV(w io.Writer, videos iter.Seq2[model.Video, error]) error {
+	out := csv.NewWriter(w)
+	defer out.Flush()
+	write := func(v model.Video, side int) error {
+		var row []string
+		for _, column := range columns(v) {
+			row = append(row, inert(column[side]))
+		}
+		return out.Write(row)
+	}
+	const names, values = 0, 1
+	if err := write(model.Video{}, names); err != nil {
+		return err
+	}
+	for v, err := range videos {
+		if err == nil {
+			err = write(v, values)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// columns pairs each column's name with the video's value.
+func columns(v model.Video) [][2]string {
+	var published, mediaPath string
+	if v.PublishedAt != nil {
+		published = v.PublishedAt.UTC().Format(time.RFC3339)
+	}
+	if v.MediaPath != nil {
+		mediaPath = *v.MediaPath
+	}
+	return [][2]string{
+		{"id", v.ID},
+		{"crawler_id", v.CrawlerID},
+		{"source_id", v.SourceID},
+		{"title", v.Title},
+		{"author", v.Author},
+		{"category", v.Category},
+		{"tags", strings.Join(v.Tags, "|")},
+		{"description", v.Description},
+		{"quality", v.Quality},
+		{"detail_url", v.DetailURL},
+		{"published_at", published},
+		{"created_at", v.CreatedAt.UTC().Format(time.RFC3339)},
+		{"duration_seconds", strconv.FormatFloat(v.DurationSeconds, 'f', -1, 64)},
+		{"width", strconv.Itoa(v.Width)},
+		{"height", strconv.Itoa(v.Height)},
+		{"size_bytes", strconv.FormatInt(v.SizeBytes, 10)},
+		{"mime_type", v.MIMEType},
+		{"sha256", v.SHA256},
+		{"pinned", strconv.FormatBool(v.Pinned)},
+		{"store", v.Store},
+		{"media_path", mediaPath},
+	}
+}
+
+func inert(cell string) string {
+	visible := strings.TrimLeftFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
+	if strings.IndexAny(visible, "=+-@＝＋－＠") == 0 || strings.IndexAny(cell, "\t\r\n") == 0 {
+		return "'" + cell
+	}
+	return cell
+}

@@ -114,7 +114,7 @@ func seekPlan(info Info, keys []float64) (plan, bool) {
 		p := plan{moments: spread(roomy, count), fps: previewRate(info), end: end}
 		p.frames = int(length * p.fps)
 		p.limit = p.frames * count
-		return p, reach(info) < info.VideoDuration || widestGap(info.VideoStart, p.moments, end) <= info.VideoDuration/3
+		return p, reach(info) < info.VideoDuration || widestGap(info.VideoStart, p.moments, end) <= info.VideoDuration/2
 	}
 	return plan{}, false
 }

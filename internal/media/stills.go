@@ -60,7 +60,7 @@ func (s *stills) take(at float64) {
 	seen := examine(small)
 	// Titles and credits sit at the ends, so the middle counts for more.
 	position := min(1, (at-s.info.VideoStart)/s.info.VideoDuration)
-	score := seen.interest() * (3 + math.Sin(math.Pi*position))
+	score := seen.interest() * math.Log2(2+sharpness(s.frame)) * (3 + math.Sin(math.Pi*position))
 	if s.best.frame == nil || score > s.best.score {
 		s.best, s.frame = candidate{s.frame, seen, score}, image.NewRGBA(s.frame.Rect)
 	}
@@ -115,6 +115,17 @@ func (l look) interest() float64 {
 		return (l.colour + float64(l.contrast) + min(l.brightness, 16)) / 10000
 	}
 	return (1 + l.entropy) * min(1, (16+l.brightness)/64)
+}
+
+// sharpness is the mean step between neighbouring pixels, which blur lowers. It
+// is capped so that noise gains nothing.
+func sharpness(picture *image.RGBA) float64 {
+	var steps, count int
+	for green := 1; green+4 < len(picture.Pix); green += 4 * 7 {
+		step := int(picture.Pix[green]) - int(picture.Pix[green+4])
+		steps, count = steps+max(step, -step), count+1
+	}
+	return min(8, float64(steps)/float64(count))
 }
 
 // shrink averages a picture down until its longer side is at most side.

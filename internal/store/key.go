@@ -45,3 +45,13 @@ func checkKey(key string) error {
 	}
 	return nil
 }
+
+var hashKey = regexp.MustCompile(`^([0-9a-f]{2})/([0-9a-f]{64})(\.[^/]+)?$`)
+
+// Managed reports whether a listed key came from [Key] or is [Temporary]. A
+// store may share its folder with the user's own files, so a clean-up must
+// leave every other key alone.
+func Managed(key string) bool {
+	parts := hashKey.FindStringSubmatch(key)
+	return Temporary(key) || parts != nil && strings.HasPrefix(parts[2], parts[1])
+}

@@ -39,6 +39,10 @@ func New(cfg Config) (Store, error) {
 	switch strings.ToLower(cfg.Type) {
 	case "local":
 		return NewLocal(cfg.Path)
+	case "s3":
+		return newS3(cfg)
+	case "webdav":
+		return newWebDAV(cfg)
 	}
 	return nil, fmt.Errorf("type is %q; use local, s3 or webdav", cfg.Type)
 }

@@ -15,9 +15,9 @@ import (
 	"time"
 )
 
-// Store is a place for files. It is safe for concurrent use, by several
-// processes too. A missing key is [fs.ErrNotExist]; a store that is away never
-// is. No error holds a credential.
+// Store is a place for files, which its first Put makes if need be. It is safe
+// for concurrent use, by several processes too. A missing key is
+// [fs.ErrNotExist]; a server that is away never is. No error holds a credential.
 type Store interface {
 	// Put stores r, which must yield size bytes with the given SHA-256, or else
 	// Put returns [ErrMismatch] and leaves the key as it was. The file appears
@@ -113,6 +113,8 @@ func (v *verifier) Read(p []byte) (int, error) {
 	}
 	switch {
 	case v.err != nil && !errors.Is(v.err, io.EOF):
+		// Wrapped, since some uploaders take io.ErrUnexpectedEOF for the end.
+		v.err = fmt.Errorf("reading the source: %w", v.err)
 	case v.left <= 0:
 		v.err = v.finish()
 	case v.err != nil:

@@ -21,13 +21,15 @@ const (
 	V2 = "crawler.v2"
 )
 
-// MaxScriptBytes is the size limit of a script.
-const MaxScriptBytes = 2 << 20
+// Limits of a script's size, and of the characters in its name.
+const (
+	MaxScriptBytes = 2 << 20
+	MaxNameLength  = 80
+)
 
 const (
 	nameConstant     = "CRAWLER_NAME"
 	protocolConstant = "CRAWLER_PROTOCOL"
-	maxNameLength    = 80
 )
 
 // ErrNoName is wrapped by Inspect's error when the source declares no name,
@@ -77,8 +79,8 @@ func (m *Manifest) read(statement []token) error {
 			return err
 		}
 		m.Name = strings.TrimSpace(name)
-		if n := utf8.RuneCountInString(m.Name); n < 1 || n > maxNameLength {
-			return fmt.Errorf("%s has %d characters: it must have 1 to %d", nameConstant, n, maxNameLength)
+		if n := utf8.RuneCountInString(m.Name); n < 1 || n > MaxNameLength {
+			return fmt.Errorf("%s has %d characters: it must have 1 to %d", nameConstant, n, MaxNameLength)
 		}
 		if strings.ContainsFunc(m.Name, unicode.IsControl) {
 			return fmt.Errorf("%s holds a line break or a control character: remove it", nameConstant)

@@ -110,7 +110,13 @@ func (r *round) handle(ctx context.Context, event protocol.Event) (verdict, erro
 	case protocol.Done:
 		r.progress(event.Progress, true)
 	case protocol.Find:
-		if r.emitted >= r.spec.Budget {
+		if r.emitted == r.spec.Budget {
+			r.notice(protocol.Notice{
+				Problem: fmt.Sprintf("the script printed more items than its candidate_budget of %d, at which a crawl stops it", r.spec.Budget),
+				Fix:     `Count the items printed, and finish when there are job["candidate_budget"] of them.`,
+			})
+		}
+		if r.emitted >= r.spec.Budget+r.spec.Leeway {
 			return overBudget, nil
 		}
 		asked := time.Now()
@@ -166,15 +172,9 @@ func (r *round) notice(n protocol.Notice) {
 // outcome judges the round once the script is gone. After a signal of ours
 // its exit status means nothing.
 func (r *round) outcome(v verdict) protocol.Outcome {
-	strict := r.stream.Protocol == protocol.V2
 	_, limit := r.clock.next()
 	switch {
 	case v == overBudget:
-		r.notice(protocol.Notice{
-			Problem: fmt.Sprintf("the script printed more items than its candidate_budget of %d, and was stopped", r.spec.Budget),
-			Fix:     `Count the items printed, and stop when there are job["candidate_budget"] of them.`,
-			Breach:  strict,
-		})
 		return protocol.Outcome{Ending: protocol.OverBudget}
 	case v == outOfTime && !r.clock.done:
 		return r.timedOut(limit)
@@ -182,7 +182,7 @@ func (r *round) outcome(v verdict) protocol.Outcome {
 		r.notice(protocol.Notice{
 			Problem: limit + ", and was stopped",
 			Fix:     `Close sessions and join threads first, print "done" last, and then exit.`,
-			Breach:  strict,
+			Breach:  r.stream.Protocol == protocol.V2,
 		})
 	default:
 		if failure := r.failure(); failure != "" {

@@ -43,6 +43,9 @@ type Spec struct {
 	Secrets []string
 	// Notice, if set, takes the remarks that otherwise go to the sink's log.
 	Notice func(protocol.Notice)
+	// Leeway is how many items past the budget to take before the script is
+	// stopped. With it, a dry run still sees how such a script ends.
+	Leeway int
 }
 
 // Run runs the script to the end of its round. When it returns, the script and

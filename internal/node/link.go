@@ -63,6 +63,17 @@ func (l *Link) Close() {
 	}
 }
 
+// Holds reports whether this link has the data folder's lock, and so keeps
+// commands that need a higher level waiting.
+func (l *Link) Holds() bool {
+	if l.local == nil {
+		return false
+	}
+	l.local.mu.Lock()
+	defer l.local.mu.Unlock()
+	return l.local.node != nil
+}
+
 // DatabaseURL returns the connection string of a local link's database.
 func (l *Link) DatabaseURL(ctx context.Context) (string, error) {
 	if l.local == nil {
@@ -182,5 +193,6 @@ func (t *localTransport) close() {
 	t.closed = true
 	if t.node != nil {
 		t.node.close()
+		t.node = nil
 	}
 }

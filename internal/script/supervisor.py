@@ -50,6 +50,13 @@ def imported(nodes: list[ast.AST]) -> set[str]:
     return {name.partition(".")[0] for name in names} - {"__main__"}
 
 
+def installed(name: str) -> bool:
+    try:
+        return find_spec(name) is not None
+    except (ImportError, ValueError):  # from an unusual importer, which does know the name
+        return True
+
+
 def missing_modules(script: str) -> dict[str, bool]:
     """Map each module that is not installed to whether the script surely needs it."""
     try:
@@ -60,7 +67,7 @@ def missing_modules(script: str) -> dict[str, bool]:
         return {}  # Running the script reports this better.
     needed = imported(list(tree.body))
     names = imported(list(ast.walk(tree)))
-    return {name: name in needed for name in names if find_spec(name) is None}
+    return {name: name in needed for name in names if not installed(name)}
 
 
 def choose(python: str, fallback: str, script: str) -> tuple[str, dict[str, bool]]:

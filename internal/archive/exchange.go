@@ -3,6 +3,7 @@ package archive
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -12,6 +13,9 @@ import (
 	"time"
 
 	"github.com/nlnwa/gowarc/v3"
+
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/httpx"
 )
 
 // Values of WARC-Truncated.
@@ -43,6 +47,15 @@ type exchange struct {
 // store writes an exchange as a request record and a response or a revisit.
 // cut says why the payload is not whole, if it is not.
 func (w *Writer) store(x *exchange, payload *spool, cut string) error {
+	if w.opts.Scan != nil && payload.size > 0 {
+		err := w.opts.Scan(context.WithoutCancel(x.req.Context()), payload.reader())
+		if _, refused := fault.As(err); refused {
+			w.opts.Warn(fmt.Errorf("%s is left out of the archive: %w", httpx.Redact(x.url), err))
+			payload, cut = &spool{}, cutUnspecified
+		} else if err != nil {
+			return w.fail(err)
+		}
+	}
 	sum, err := digestOf(payload.reader())
 	if err != nil {
 		return w.fail(err)

@@ -48,9 +48,13 @@ type Options struct {
 	// Earlier are the files of earlier crawls kept elsewhere. Their payloads,
 	// like those already in the folder, are referred to instead of stored again.
 	Earlier []File
+	// Scan, if set, checks each payload for viruses. One for which it returns
+	// a fault is left out and reported to Warn; any other error stops the writer.
+	Scan func(context.Context, io.Reader) error
 	// Reader, if set, is told of each new capture.
 	Reader *Reader
-	// Warn receives damage found in the folder. It may be nil.
+	// Warn is told of damage in the folder and of what could not be kept. It may
+	// be nil, and may be called from any goroutine.
 	Warn func(error)
 }
 

@@ -72,6 +72,23 @@ func cleanLines(s string) string {
 	return strings.Join(lines, "\n")
 }
 
+// exact returns text that stdout should carry unchanged, such as a seen list.
+// Only a terminal gets it cleaned.
+func (p *program) exact(text string) string {
+	if asTerminal(p.stdout) != nil {
+		return cleanLines(text)
+	}
+	return text
+}
+
+// asTerminal returns w as a file if it is a terminal, else nil.
+func asTerminal(w io.Writer) *os.File {
+	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+		return f
+	}
+	return nil
+}
+
 // table aligns rows by their width on screen, which text/tabwriter gets wrong
 // for Chinese and Japanese. It cleans every cell.
 type table struct{ rows [][]string }
@@ -120,13 +137,7 @@ type console struct {
 	w  io.Writer
 }
 
-func newConsole(w io.Writer) *console {
-	c := &console{w: w}
-	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
-		c.terminal = f
-	}
-	return c
-}
+func newConsole(w io.Writer) *console { return &console{terminal: asTerminal(w), w: w} }
 
 func (c *console) Write(b []byte) (int, error) {
 	c.mu.Lock()

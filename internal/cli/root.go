@@ -34,8 +34,14 @@ func newRootCommand(p *program) *cobra.Command {
 	flags := root.PersistentFlags()
 	config.AddFlags(flags)
 	// Every setting is accepted everywhere, but help shows only the usual ones.
-	usual := []string{"data", "server", "token", "allow-private"}
-	flags.VisitAll(func(f *pflag.Flag) { f.Hidden = !slices.Contains(usual, f.Name) })
+	flags.VisitAll(func(f *pflag.Flag) { f.Hidden = true })
+	help := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		for name := range strings.FieldsSeq("data server token allow-private " + cmd.Annotations[shownSettings]) {
+			flags.Lookup(name).Hidden = false
+		}
+		help(cmd, args)
+	})
 	flags.BoolVar(&p.json, "json", false, "print JSON alone on stdout")
 	root.SetUsageTemplate(root.UsageTemplate() + "\nRun 'reelin settings' for the other flags that every command takes.\n")
 
@@ -46,6 +52,15 @@ func newRootCommand(p *program) *cobra.Command {
 	completion, _, _ := root.Find([]string{"completion"})
 	requireSubcommand(completion)
 	return root
+}
+
+// shownSettings is the annotation that showSettings sets.
+const shownSettings = "settings"
+
+// showSettings makes cmd's help list settings that matter to it.
+func showSettings(cmd *cobra.Command, names ...string) *cobra.Command {
+	cmd.Annotations = map[string]string{shownSettings: strings.Join(names, " ")}
+	return cmd
 }
 
 // prepare makes every command at or below cmd load the settings before it runs.
@@ -107,8 +122,10 @@ func argsFromUse(cmd *cobra.Command, args []string) error {
 
 func explainFlagError(cmd *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		if _, ours := invalid.GetFlag().Value.(config.Value); ours {
-			return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
+		// Our own values explain themselves, where pflag's need its wrapping.
+		flag := invalid.GetFlag()
+		if _, ours := flag.Value.(config.Value); ours || strings.HasSuffix(flag.Value.Type(), "func") {
+			return fmt.Errorf("--%s: %w", flag.Name, invalid.Unwrap())
 		}
 	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {

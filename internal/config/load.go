@@ -22,6 +22,16 @@ func Default(data string) Config {
 	return c
 }
 
+// Isolate points c at a data folder with its own embedded services and store,
+// as if --data had been the only such setting. Limits and programs stay.
+func (c *Config) Isolate(data string) {
+	own := Default(data)
+	c.Data, c.DatabaseURL, c.Temporal, c.Server = own.Data, own.DatabaseURL, own.Temporal, own.Server
+	c.StoreDir, c.ScratchDir, c.DefaultStore, c.Stores = own.StoreDir, own.ScratchDir, own.DefaultStore, own.Stores
+	c.Queues = own.Queues
+	c.origins["data"] = FromFlag
+}
+
 // Load reads the settings. flags went through AddFlags and has been parsed;
 // getenv is os.Getenv outside tests. An empty variable counts as unset. Load
 // writes nothing, and every error is a mistake that the user can mend.

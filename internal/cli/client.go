@@ -1,0 +1,223 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/reelin-dev/reelin/internal/apigen"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/node"
+)
+
+// pageSize is the most rows that the API gives at once.
+const pageSize = 1000
+
+// client is the generated API client over a node.Link. Its methods return an
+// error for every answer but a success. It is not safe for concurrent use.
+type client struct {
+	*apigen.Client
+	link *node.Link
+	// base is where the last answer came from. It moves when another process
+	// takes over the data folder.
+	base string
+}
+
+// connect reaches a node of at least the given level, starting one if need be.
+// The caller closes the client.
+func (p *program) connect(ctx context.Context, level node.Level) (*client, error) {
+	link, err := node.Connect(ctx, p.cfg, level, p.log)
+	if err != nil {
+		return nil, err
+	}
+	c := &client{link: link, base: link.URL}
+	c.Client = &apigen.Client{Server: link.URL + "/api/v1/", Client: c}
+	return c, nil
+}
+
+func (c *client) Close() { c.link.Close() }
+
+// Do sends the generated client's requests.
+func (c *client) Do(req *http.Request) (*http.Response, error) {
+	req.Header.Set("Authorization", "Bearer "+c.link.Token)
+	resp, err := c.link.HTTP.Do(req)
+	switch {
+	case err != nil && req.Context().Err() != nil:
+		return nil, req.Context().Err()
+	case err != nil:
+		return nil, unreachableError{c.describe(), cmp.Or(errors.Unwrap(err), err)}
+	case resp.StatusCode >= http.StatusMultipleChoices:
+		defer resp.Body.Close()
+		return nil, readProblem(resp)
+	case c.link.Local:
+		c.base = "http://" + resp.Request.URL.Host
+	}
+	return resp, nil
+}
+
+func (c *client) describe() string {
+	if c.link.Local {
+		return "the process that holds the data folder"
+	}
+	return "the server at " + httpx.Redact(c.link.URL)
+}
+
+// absolute resolves a link that the server gave relative to itself.
+func (c *client) absolute(link string) string {
+	if strings.HasPrefix(link, "/") {
+		return c.base + link
+	}
+	return link
+}
+
+// unreachableError means that a request got no answer, or only part of one.
+type unreachableError struct {
+	server string
+	cause  error
+}
+
+func (e unreachableError) Error() string {
+	return fmt.Sprintf("no answer from %s: %v", e.server, e.cause)
+}
+
+func (e unreachableError) Unwrap() error { return e.cause }
+
+// problemError is the API's refusal of a request.
+type problemError struct{ model.Problem }
+
+func (e problemError) Error() string { return e.Detail }
+
+func readProblem(resp *http.Response) error {
+	var e problemError
+	err := json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&e.Problem)
+	if e.Status = resp.StatusCode; err != nil || e.Detail == "" {
+		e.Detail = fmt.Sprintf("%s answered %s, and not as reelin would; check --server", httpx.Redact(resp.Request.URL.String()), resp.Status)
+		return e
+	}
+	switch e.Status {
+	case http.StatusUnauthorized:
+		e.Detail = "the server refused the token; pass the one that `reelin serve` printed as --token or REELIN_TOKEN"
+	case http.StatusBadRequest, http.StatusUnprocessableEntity:
+		return usageError{e}
+	}
+	return e
+}
+
+// refusal returns the API's problem if err is one with this status.
+func refusal(err error, status int) (model.Problem, bool) {
+	e, ok := errors.AsType[problemError](err)
+	return e.Problem, ok && e.Status == status
+}
+
+// decode reads the JSON answer of a call: decode[model.Run](api.GetRun(ctx, id)).
+func decode[T any](resp *http.Response, err error) (T, error) {
+	var v T
+	if err != nil {
+		return v, err
+	}
+	defer resp.Body.Close()
+	if err := json.NewDecoder(resp.Body).Decode(&v); err != nil {
+		return v, fmt.Errorf("read the answer of %s: %w", httpx.Redact(resp.Request.URL.String()), err)
+	}
+	return v, nil
+}
+
+// readBody reads the answer of a call as text.
+func readBody(resp *http.Response, err error) (string, error) {
+	if err != nil {
+		return "", err
+	}
+	defer resp.Body.Close()
+	text, err := io.ReadAll(resp.Body)
+	return string(text), err
+}
+
+// done finishes a call that has no answer.
+func done(resp *http.Response, err error) error {
+	if err != nil {
+		return err
+	}
+	return resp.Body.Close()
+}
+
+// collect gathers a paged list, never nil: all of it, or limit rows if that is
+// above zero. page returns the rows at a cursor, and the next cursor.
+func collect[T any](limit int, page func(cursor *string, size *int) ([]T, *string, error)) ([]T, error) {
+	all := []T{}
+	for cursor := (*string)(nil); ; {
+		size := pageSize
+		if limit > 0 {
+			size = min(size, limit-len(all))
+		}
+		rows, next, err := page(cursor, &size)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, rows...)
+		if cursor = next; deref(cursor) == "" || limit > 0 && len(all) >= limit {
+			return all, nil
+		}
+	}
+}
+
+// ask is the body of a command that gets one result from the API and prints
+// it. It lets go of the node first, so that a pager holds up no other command.
+func ask[T any](ctx context.Context, p *program, level node.Level, get func(*client) (T, error), human func(io.Writer, T)) error {
+	api, err := p.connect(ctx, level)
+	if err != nil {
+		return err
+	}
+	result, err := get(api)
+	api.Close()
+	if err != nil {
+		return err
+	}
+	return p.print(result, func(w io.Writer) { human(w, result) })
+}
+
+// list is ask for rows, which --json puts in an object under name. With no
+// rows, a person gets the hint on stderr and nothing on stdout.
+func list[T any](ctx context.Context, p *program, name, hint string, get func(*client) ([]T, error), human func(io.Writer, []T)) error {
+	return ask(ctx, p, node.Read, func(api *client) (map[string][]T, error) {
+		rows, err := get(api)
+		return map[string][]T{name: append([]T{}, rows...)}, err
+	}, func(w io.Writer, result map[string][]T) {
+		if len(result[name]) == 0 {
+			p.notef("%s", hint)
+			return
+		}
+		human(w, result[name])
+	})
+}
+
+// eachID applies a change to every id, going on past those that are refused,
+// and prints the ones that it changed under the verb.
+func (p *program) eachID(ctx context.Context, level node.Level, verb string, ids []string, change func(api *client, id string) error) error {
+	var failures []error
+	err := ask(ctx, p, level, func(api *client) (map[string][]string, error) {
+		changed := []string{}
+		for _, id := range ids {
+			err := change(api, id)
+			if err == nil {
+				changed = append(changed, id)
+				continue
+			}
+			failures = append(failures, err)
+			if _, refused := errors.AsType[problemError](err); !refused {
+				break
+			}
+		}
+		return map[string][]string{verb: changed}, nil
+	}, func(w io.Writer, result map[string][]string) {
+		for _, id := range result[verb] {
+			fmt.Fprintln(w, verb, clean(id))
+		}
+	})
+	return errors.Join(append(failures, err)...)
+}

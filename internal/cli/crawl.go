@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/node"
+)
+
+func newCrawlCommand(p *program) *cobra.Command {
+	var (
+		saved crawlerFlags
+		input model.RunInput
+		all   bool
+	)
+	cmd := &cobra.Command{
+		Use:   "crawl [SOURCE]",
+		Short: "Run a crawler until it has imported enough new videos",
+		Long: `Run a crawler until it has imported enough new videos.
+
+SOURCE is a Python script, a YAML recipe, the URL of either, the URL of a site,
+or the id of a registered crawler. If that crawler has an unfinished run, it is
+carried on: after Ctrl-C or a crash, give the same command again.
+
+--target, --budget, --max-rounds and --recrawl apply to this run. The flags
+after --all are saved with the crawler; 0 or "" restores the default.`,
+		Example: `  reelin crawl birds.py --target 25
+  reelin crawl https://example.org/videos --target all
+  reelin crawl birds --proxy socks5://127.0.0.1:1080 --max-size 500MB
+  reelin crawl --all`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			input.AllowPrivate = ifSet(p.cfg.AllowPrivate)
+			switch {
+			case all && len(args) > 0:
+				return usagef("--all runs every crawler, so it takes no SOURCE; for all of one source's videos, write --target all")
+			case all && saved != crawlerFlags{}:
+				return usagef("--all does not change crawlers' settings; set them with `reelin crawler add ID`")
+			case all:
+				return p.crawlAll(ctx, input)
+			case len(args) == 0:
+				return usagef("crawl needs SOURCE: a script, a recipe, a URL or a crawler's id")
+			}
+			src, err := p.readSource(args[0], &saved)
+			if err != nil {
+				return err
+			}
+			began := time.Now()
+			return p.runToEnd(ctx, func(api *client) (model.Run, error) {
+				crawler, err := p.register(ctx, api, src)
+				if err != nil {
+					return model.Run{}, err
+				}
+				return p.startOrCarryOn(ctx, api, crawler, input, began)
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.Func("target", "import `N` new videos, or \"all\" (default: the crawler's, else 10)", func(text string) error {
+		if strings.EqualFold(text, "all") {
+			input.All, input.UniqueTarget = new(true), nil
+			return nil
+		}
+		n, err := between(1, maxTarget)(text)
+		if err != nil {
+			return fmt.Errorf("%w, or all", err)
+		}
+		input.All, input.UniqueTarget = nil, &n
+		return nil
+	})
+	optional(flags, &input.Budget, "budget", between(1, maxBudget), "ask for at most `N` items in the first round")
+	optional(flags, &input.MaxRounds, "max-rounds", between(1, maxRounds), "stop after `N` rounds (default: the crawler's, else 8)")
+	optionalSwitch(flags, &input.Recrawl, "recrawl", "fetch a recipe's pages in full, even if unchanged")
+	flags.BoolVar(&all, "all", false, "run every registered crawler, one after another")
+	saved.declareAll(flags)
+	return cmd
+}
+
+// startOrCarryOn returns the crawler's unfinished run, or else a new one. began
+// is when the command did, before it connected.
+func (p *program) startOrCarryOn(ctx context.Context, api *client, crawler model.Crawler, input model.RunInput, began time.Time) (model.Run, error) {
+	run := deref(crawler.LastRun)
+	// The worker that we started may have finished the old run in the meantime,
+	// and a new one on top would import twice the target.
+	justFinished := api.link.Local && deref(run.FinishedAt).After(began)
+	if crawler.LastRun == nil || finished(run) && !justFinished {
+		started, err := decode[model.Run](api.StartRun(ctx, crawler.ID, &model.StartRunParams{}, input))
+		problem, conflict := refusal(err, http.StatusConflict)
+		if !conflict || problem.RunID == nil {
+			if err == nil {
+				p.notef("Crawling %s (%s) for %s, as run %s", crawler.Name, crawler.ID, goal(started), started.RunID)
+			}
+			return started, err
+		}
+		if run, err = decode[model.Run](api.GetRun(ctx, *problem.RunID)); err != nil {
+			return run, err
+		}
+	}
+	p.notef("Carrying on run %s of %s: %s", run.RunID, crawler.ID, tally(run))
+	if deref(input.All) && !run.All || input.UniqueTarget != nil && *input.UniqueTarget != run.UniqueTarget {
+		p.notef("It keeps its own target. To start afresh, first: %s", p.command("run", "cancel", run.RunID))
+	}
+	if run.Status == model.RunStatusPaused {
+		return decode[model.Run](api.ResumeRun(ctx, run.RunID))
+	}
+	return run, nil
+}
+
+func goal(run model.Run) string {
+	if run.All {
+		return "all its new videos"
+	}
+	return counted(run.UniqueTarget, "new video")
+}
+
+// crawlAll runs each crawler in turn. One that fails does not stop the rest.
+func (p *program) crawlAll(ctx context.Context, input model.RunInput) error {
+	var failures []error
+	began := time.Now()
+	err := ask(ctx, p, node.Work, func(api *client) (map[string][]fullRun, error) {
+		crawlers, err := listCrawlers(ctx, api)
+		if err == nil && len(crawlers) == 0 {
+			p.notef("%s", noCrawlers)
+		}
+		runs := []fullRun{}
+		for _, crawler := range crawlers {
+			run, err := p.startOrCarryOn(ctx, api, crawler, input, began)
+			if _, refused := errors.AsType[problemError](err); refused {
+				failures = append(failures, fmt.Errorf("%s: %v", crawler.ID, err)) //nolint:errorlint // a failed job, whatever the refusal
+				continue
+			}
+			if err != nil {
+				return nil, err
+			}
+			full, err := p.follow(ctx, api, run)
+			if err != nil {
+				return nil, err
+			}
+			runs = append(runs, full)
+			if err := p.verdict(full); err != nil {
+				failures = append(failures, fmt.Errorf("%s: %w", crawler.ID, err))
+			}
+		}
+		return map[string][]fullRun{"runs": runs}, err
+	}, func(w io.Writer, result map[string][]fullRun) {
+		for _, run := range result["runs"] {
+			writeSummary(w, run)
+		}
+	})
+	return errors.Join(append(failures, err)...)
+}

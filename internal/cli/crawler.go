@@ -1,0 +1,185 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/script"
+)
+
+const noCrawlers = "No crawlers yet. Write one with `reelin crawler new NAME`, or register one with `reelin crawler add SOURCE`."
+
+func newCrawlerNewCommand(p *program) *cobra.Command {
+	var name string
+	cmd := &cobra.Command{
+		Use:   "new [FILE]",
+		Short: "Write a working starter script",
+		Long:  "Write a working starter script to FILE, by default crawler.py; - is stdout.\nAn existing file is never replaced.",
+		RunE: func(_ *cobra.Command, args []string) error {
+			file := cmp.Or(strings.Join(args, ""), "crawler.py")
+			switch {
+			case file == "-":
+				name = cmp.Or(name, "crawler")
+			case !isSourceName(file):
+				file += ".py"
+			case !strings.EqualFold(filepath.Ext(file), ".py"):
+				return usagef("new writes Python scripts; for a recipe, start from one in docs/recipes.md")
+			}
+			name = cmp.Or(name, strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
+			text := script.Starter(name)
+			if file == "-" {
+				_, err := p.stdout.Write(text)
+				return stdoutError(err)
+			}
+			if err := writeNewFile(file, text); err != nil {
+				return err
+			}
+			return p.print(map[string]string{"path": file, "name": name}, func(w io.Writer) {
+				fmt.Fprintf(w, "Wrote %s. Edit it, then try it with: reelin check %s\n", clean(file), clean(shellWord(file)))
+			})
+		},
+	}
+	cmd.Flags().StringVar(&name, "name", "", "the crawler's `NAME` (default: the file's)")
+	return cmd
+}
+
+func writeNewFile(name string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists already; choose another name", name)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return errors.Join(err, os.Remove(name))
+	}
+	return nil
+}
+
+func newCrawlerAddCommand(p *program) *cobra.Command {
+	var saved crawlerFlags
+	cmd := &cobra.Command{
+		Use:     "add SOURCE",
+		Aliases: []string{"set"},
+		Short:   "Register or update a crawler without running it",
+		Long: `Register or update a crawler without running it.
+
+SOURCE is a script, a recipe or a URL; or a crawler's id, to change its settings.
+A flag that is left out keeps its saved value; 0 or "" restores the default.`,
+		Example: "  reelin crawler add birds.py --target 50\n  reelin crawler add birds --keep-for 90d --proxy ''",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			src, err := p.readSource(args[0], &saved)
+			if err != nil {
+				return err
+			}
+			return ask(cmd.Context(), p, node.Read, func(api *client) (model.Crawler, error) {
+				return p.register(cmd.Context(), api, src)
+			}, writeCrawler)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	optional(flags, &saved.settings.Target, "target", between(0, maxTarget), "import `N` new videos a run (default 10)")
+	optional(flags, &saved.settings.MaxRounds, "max-rounds", between(0, maxRounds), "stop a run after `N` rounds (default 8)")
+	saved.declareAll(flags)
+	return cmd
+}
+
+func newCrawlerListCommand(p *program) *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List crawlers",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return list(cmd.Context(), p, "crawlers", noCrawlers, func(api *client) ([]model.Crawler, error) {
+				return listCrawlers(cmd.Context(), api)
+			}, func(w io.Writer, crawlers []model.Crawler) {
+				var t table
+				t.row("ID", "KIND", "VIDEOS", "LAST RUN", "SCHEDULE", "NAME")
+				for _, c := range crawlers {
+					last := deref(c.LastRun)
+					t.row(c.ID, c.Kind, c.Videos, cmp.Or(joinSet(" ", formatTime(last.StartedAt), string(last.Status)), "-"),
+						cmp.Or(describeSchedule(c.Schedule), "-"), c.Name)
+				}
+				t.write(w)
+			})
+		},
+	}
+}
+
+func newCrawlerShowCommand(p *program) *cobra.Command {
+	var source bool
+	cmd := &cobra.Command{
+		Use:   "show ID",
+		Short: "Show a crawler and its settings",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			if !source {
+				return ask(ctx, p, node.Read, func(api *client) (model.Crawler, error) { return getCrawler(ctx, api, args[0]) }, writeCrawler)
+			}
+			return ask(ctx, p, node.Read, func(api *client) (map[string]string, error) {
+				text, err := readBody(api.GetCrawlerSource(ctx, args[0]))
+				return map[string]string{"source": text}, err
+			}, func(w io.Writer, result map[string]string) { fmt.Fprint(w, p.exact(result["source"])) })
+		},
+	}
+	cmd.Flags().BoolVar(&source, "source", false, "print the script or recipe instead")
+	return cmd
+}
+
+func writeCrawler(w io.Writer, c model.Crawler) {
+	var t table
+	t.field("id", c.ID)
+	t.field("name", c.Name)
+	t.field("kind", joinSet(", ", string(c.Kind), c.Protocol))
+	t.field("origin", c.Origin)
+	t.field("videos", c.Videos)
+	t.field("seen", counted(c.Seen, "source id"))
+	// The API's own names cover every setting that is set, and only those.
+	var settings map[string]json.RawMessage
+	if text, err := json.Marshal(c.Settings); err == nil && json.Unmarshal(text, &settings) == nil {
+		for _, name := range slices.Sorted(maps.Keys(settings)) {
+			t.field(strings.ReplaceAll(name, "_", " "), strings.Trim(string(settings[name]), `"`))
+		}
+	}
+	t.field("secrets", joinSet(", ", when(c.Secrets.Config, "config"), when(c.Secrets.Proxy, "proxy"), when(c.Secrets.Cookies, "cookies")))
+	t.field("schedule", describeSchedule(c.Schedule))
+	if next := deref(c.Schedule).NextRuns; len(next) > 0 {
+		t.field("next run", formatTime(next[0]))
+	}
+	if run := c.LastRun; run != nil {
+		t.field("last run", fmt.Sprintf("%s, %s: %s", run.RunID, run.Status, tally(*run)))
+	}
+	t.write(w)
+}
+
+func newCrawlerRemoveCommand(p *program) *cobra.Command {
+	return &cobra.Command{
+		Use:     "remove ID...",
+		Aliases: []string{"rm"},
+		Short:   "Remove a crawler with its schedule and seen list; its videos stay",
+		RunE: func(cmd *cobra.Command, ids []string) error {
+			return p.eachID(cmd.Context(), node.Control, "removed", ids, func(api *client, id string) error {
+				return done(api.RemoveCrawler(cmd.Context(), id))
+			})
+		},
+	}
+}

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/node"
+)
+
+func newCrawlerScheduleCommand(p *program) *cobra.Command {
+	var (
+		input                 model.ScheduleInput
+		pause, resume, remove bool
+	)
+	cmd := &cobra.Command{
+		Use:   "schedule ID [WHEN]",
+		Short: "Show, set, pause or remove a crawler's schedule",
+		Long: `Show, set, pause or remove a crawler's schedule.
+
+WHEN is an interval or a cron expression, as --every and --cron take them.
+Schedules fire while 'reelin serve' is running.`,
+		Example: `  reelin crawler schedule birds 6h
+  reelin crawler schedule birds '30 3 * * *' --time-zone Europe/Oslo
+  reelin crawler schedule birds --pause`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, id := cmd.Context(), args[0]
+			if len(args) > 1 {
+				if input.Cron != nil || input.IntervalSeconds != nil {
+					return usagef("give WHEN, --every or --cron, but only one")
+				}
+				flag := "every"
+				if strings.HasPrefix(args[1], "@") || len(strings.Fields(args[1])) >= 5 {
+					flag = "cron"
+				}
+				if err := cmd.Flags().Lookup(flag).Value.Set(args[1]); err != nil {
+					return usagef("WHEN is an interval or five cron fields: %w", err)
+				}
+			}
+			if pause || resume {
+				input.Paused = &pause
+			}
+			change, level := ifSet(input) != nil, node.Control
+			switch {
+			case change && remove:
+				return usagef("--remove takes no other change")
+			case !change && !remove:
+				level = node.Read
+			}
+			return ask(ctx, p, level, func(api *client) (model.Crawler, error) {
+				if change {
+					return decode[model.Crawler](api.SetSchedule(ctx, id, input))
+				}
+				if remove {
+					if err := done(api.RemoveSchedule(ctx, id)); err != nil {
+						return model.Crawler{}, err
+					}
+				}
+				return getCrawler(ctx, api, id)
+			}, writeSchedule)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	optional(flags, &input.IntervalSeconds, "every", interval, "run once in each `DURATION`")
+	optional(flags, &input.Cron, "cron", verbatim, "run by this `EXPRESSION`: five fields, or a name such as @daily")
+	optional(flags, &input.TimeZone, "time-zone", verbatim, "the `ZONE` of the cron expression, such as Asia/Tokyo (default UTC)")
+	flags.BoolVar(&pause, "pause", false, "keep the schedule, but start no runs")
+	flags.BoolVar(&resume, "resume", false, "undo --pause")
+	flags.BoolVar(&remove, "remove", false, "remove the schedule")
+	cmd.MarkFlagsMutuallyExclusive("every", "cron")
+	cmd.MarkFlagsMutuallyExclusive("pause", "resume")
+	return cmd
+}
+
+func interval(text string) (int, error) {
+	seconds, err := wholeUnits(time.Second, 366*day)(text)
+	if err == nil && seconds == 0 {
+		err = fmt.Errorf("%q is no interval; --remove ends a schedule", text)
+	}
+	return seconds, err
+}
+
+func writeSchedule(w io.Writer, c model.Crawler) {
+	if c.Schedule == nil {
+		fmt.Fprintf(w, "%s has no schedule.\n", clean(c.ID))
+		return
+	}
+	fmt.Fprintf(w, "%s runs %s, while `reelin serve` is up.\n", clean(c.ID), clean(describeSchedule(c.Schedule)))
+	for _, next := range c.Schedule.NextRuns {
+		fmt.Fprintln(w, " ", next.Local().Format("Mon 2006-01-02 15:04:05 MST"))
+	}
+}
+
+func describeSchedule(s *model.Schedule) string {
+	if s == nil {
+		return ""
+	}
+	text := "every " + config.FormatDuration(time.Duration(s.IntervalSeconds)*time.Second)
+	if s.Cron != "" {
+		text = joinSet(" ", "at", s.Cron, s.TimeZone)
+	}
+	return text + when(s.Paused, " (paused)")
+}

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/node"
+)
+
+const (
+	maxSeenFileBytes = 1 << 30
+	// seenBatch keeps a request well inside the API's limit on a body.
+	seenBatch = 5000
+)
+
+func newSeenExportCommand(p *program) *cobra.Command {
+	return &cobra.Command{
+		Use:   "export ID [FILE]",
+		Short: "Write a crawler's seen list, one source id a line, to stdout or FILE",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, toFile := cmd.Context(), len(args) > 1 && args[1] != "-"
+			if toFile {
+				return ask(ctx, p, node.Read, func(api *client) (model.Count, error) {
+					text, err := readBody(api.ExportSeen(ctx, args[0]))
+					if err == nil {
+						err = renameio.WriteFile(args[1], []byte(text), 0o666)
+					}
+					return model.Count{Count: strings.Count(text, "\n")}, err
+				}, func(w io.Writer, n model.Count) {
+					fmt.Fprintf(w, "Wrote %s to %s.\n", counted(n.Count, "source id"), clean(args[1]))
+				})
+			}
+			return list(ctx, p, "source_ids", "The seen list is empty.", func(api *client) ([]string, error) {
+				text, err := readBody(api.ExportSeen(ctx, args[0]))
+				return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' }), err
+			}, func(w io.Writer, ids []string) { fmt.Fprintln(w, p.exact(strings.Join(ids, "\n"))) })
+		},
+	}
+}
+
+func newSeenImportCommand(p *program) *cobra.Command {
+	return &cobra.Command{
+		Use:   "import ID [FILE]",
+		Short: "Add the source ids in FILE or stdin, one a line, to a crawler's seen list",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			text, err := p.readText(append(args, "-")[1], maxSeenFileBytes)
+			if err != nil {
+				return err
+			}
+			return p.changeSeen(cmd.Context(), (*client).importSeen, args[0], nonBlankLines(text), "Added %s; %d listed already.\n")
+		},
+	}
+}
+
+func newSeenForgetCommand(p *program) *cobra.Command {
+	return &cobra.Command{
+		Use:   "forget ID SOURCE_ID...",
+		Short: "Let source ids be fetched again, even those of deleted videos",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return p.changeSeen(cmd.Context(), (*client).forgetSeen, args[0], args[1:], "Forgot %s; %d not listed.\n")
+		},
+	}
+}
+
+func (c *client) importSeen(ctx context.Context, crawler string, ids []string) (*http.Response, error) {
+	return c.ImportSeen(ctx, crawler, model.SourceIDs{SourceIds: ids})
+}
+
+func (c *client) forgetSeen(ctx context.Context, crawler string, ids []string) (*http.Response, error) {
+	return c.ForgetSeen(ctx, crawler, model.SourceIDs{SourceIds: ids})
+}
+
+// changeSeen sends ids in batches. report takes the count of those that
+// changed, and of the rest.
+func (p *program) changeSeen(ctx context.Context, change func(*client, context.Context, string, []string) (*http.Response, error), crawler string, ids []string, report string) error {
+	return ask(ctx, p, node.Read, func(api *client) (total model.Count, err error) {
+		if _, err := getCrawler(ctx, api, crawler); err != nil {
+			return total, err
+		}
+		for batch := range slices.Chunk(ids, seenBatch) {
+			n, err := decode[model.Count](change(api, ctx, crawler, batch))
+			if err != nil {
+				return total, err
+			}
+			total.Count += n.Count
+		}
+		return total, nil
+	}, func(w io.Writer, n model.Count) {
+		fmt.Fprintf(w, report, counted(n.Count, "source id"), len(ids)-n.Count)
+	})
+}
+
+// nonBlankLines returns the lines of text, without the spaces around them.
+func nonBlankLines(text []byte) (lines []string) {
+	for line := range strings.Lines(string(text)) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,188 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/reelin-dev/reelin/internal/model"
+)
+
+const (
+	// maxItemRows keeps the board within a small terminal.
+	maxItemRows = 8
+	// quietFor spaces the plain lines that only say that work goes on.
+	quietFor = 10 * time.Second
+)
+
+// runView tells a run's story on stderr: a line for each round and each
+// settled item, and a board of what is under way. Without a board, it says
+// that in a plain line from time to time.
+type runView struct {
+	p     *program
+	api   *client
+	board *board
+
+	run       model.Run
+	link      string
+	waits     map[string]string // why each item waits, as last told
+	toldAt    time.Time
+	transfers map[string]transfer
+}
+
+// transfer is the first sight of a download, from which its speed is reckoned.
+type transfer struct {
+	at   time.Time
+	done int64
+}
+
+func newRunView(p *program, api *client) *runView {
+	return &runView{p: p, api: api, board: p.newBoard(), waits: map[string]string{}, transfers: map[string]transfer{}}
+}
+
+func (v *runView) close() { v.board.close() }
+
+func (v *runView) handle(e event) error {
+	switch e.name {
+	case "item":
+		var item model.Item
+		if err := e.decode(&item); err != nil {
+			return err
+		}
+		v.settle(item)
+	case "run":
+		var run model.Run
+		if err := e.decode(&run); err != nil {
+			return err
+		}
+		v.update(run)
+	}
+	return nil
+}
+
+func (v *runView) settle(item model.Item) {
+	delete(v.waits, item.SourceID)
+	delete(v.transfers, item.SourceID)
+	colour := dim
+	switch item.Status {
+	case model.ItemStatusImported:
+		colour = green
+	case model.ItemStatusFailed:
+		colour = red
+	case model.ItemStatusSkipped:
+		return // the summary counts these
+	}
+	status := v.p.paint(colour, fmt.Sprintf("%-9s", clean(string(item.Status))))
+	fmt.Fprintf(v.p.stderr, "  %s  %s  %s\n", status, shorten(itemName(item), 60), v.p.paint(dim, clean(itemOutcome(item))))
+}
+
+func (v *runView) update(run model.Run) {
+	before := v.run
+	v.run = run
+	// The link changes when another process takes over the data folder.
+	if link := v.api.absolute(run.TemporalURL); link != v.link && link != "" {
+		v.link = link
+		v.p.notef("Workflow: %s", link)
+	}
+	for _, round := range run.Rounds[min(len(before.Rounds), len(run.Rounds)):] {
+		if run.Trigger == model.TriggerManual || run.Trigger == model.TriggerSchedule {
+			v.p.notef("Round %d: asking for up to %s", round.Number, counted(round.CandidateBudget, "item"))
+		}
+	}
+	if run.Status == model.RunStatusPaused && before.Status != run.Status {
+		v.p.notef("Paused. To carry on: %s", v.p.command("run", "resume", run.RunID))
+	}
+	if v.board != nil {
+		v.board.show(v.rows()...)
+		return
+	}
+	for _, item := range run.Active {
+		// A countdown changes the message every second; once a wait is enough.
+		if item.Message != "" && v.waits[item.SourceID] == "" {
+			v.p.notef("  %-9s  %s  %s", "waiting", shorten(itemName(item), 60), item.Message)
+		}
+		v.waits[item.SourceID] = item.Message
+	}
+	switch {
+	case finished(run):
+	case run.Progress.Message != "" && before.Progress.Message == "", !v.toldAt.IsZero() && time.Since(v.toldAt) > quietFor:
+		v.p.notef("%s", joinSet("; ", tally(run), crawlerProgress(run)))
+		fallthrough
+	case v.toldAt.IsZero():
+		v.toldAt = time.Now()
+	}
+}
+
+func (v *runView) rows() []boardRow {
+	run := v.run
+	head := boardRow{label: run.CrawlerID, note: tally(run)}
+	if n := len(run.Rounds); n > 0 {
+		head.label = fmt.Sprintf("%s, round %d", run.CrawlerID, run.Rounds[n-1].Number)
+	}
+	if !run.All {
+		head.done, head.total = int64(run.Imported), int64(run.UniqueTarget)
+	}
+	rows := []boardRow{{}, head}
+	for _, item := range run.Active[:min(len(run.Active), maxItemRows)] {
+		rows = append(rows, v.itemRow(item))
+	}
+	more := len(run.Active) - maxItemRows
+	foot := joinSet("; ",
+		when(run.Status == model.RunStatusPaused, "paused"),
+		when(more > 0, fmt.Sprintf("%d more under way", more)),
+		crawlerProgress(run))
+	if foot == "" && len(run.Active) == 0 {
+		foot = "waiting for items"
+	}
+	return append(rows, boardRow{note: "  " + foot})
+}
+
+func (v *runView) itemRow(item model.Item) boardRow {
+	row := boardRow{label: "  " + itemName(item)}
+	switch {
+	case item.Message != "":
+		row.note = item.Message
+	case item.Stage == model.StageFingerprint:
+		row.note = "looking for copies"
+	case item.Stage == model.StageMedia:
+		row.note = "making previews"
+	case item.BytesDone == 0:
+		row.note = "starting"
+	default:
+		row.done, row.total = item.BytesDone, item.BytesTotal
+		row.note = formatBytes(item.BytesDone) + when(item.BytesTotal > 0, " of "+formatBytes(item.BytesTotal)) + v.speed(item)
+	}
+	return row
+}
+
+func (v *runView) speed(item model.Item) string {
+	first, seen := v.transfers[item.SourceID]
+	if !seen || item.BytesDone < first.done {
+		v.transfers[item.SourceID] = transfer{time.Now(), item.BytesDone}
+		return ""
+	}
+	perSecond := float64(item.BytesDone-first.done) / time.Since(first.at).Seconds()
+	return when(perSecond >= 1, ", "+formatBytes(int64(perSecond))+"/s")
+}
+
+// tally is a run's counts: "3 of 10 imported, 1 duplicate, 0 failed".
+func tally(run model.Run) string {
+	return fmt.Sprintf("%d%s imported, %s, %d failed",
+		run.Imported, when(!run.All, fmt.Sprintf(" of %d", run.UniqueTarget)), counted(run.Duplicates, "duplicate"), run.Failed)
+}
+
+func crawlerProgress(run model.Run) string {
+	said := joinSet(", ", run.Progress.Message, when(run.Progress.Checked > 0, fmt.Sprintf("%d checked", run.Progress.Checked)))
+	return when(said != "", "crawler: "+said)
+}
+
+func itemName(item model.Item) string { return cmp.Or(item.Title, item.SourceID) }
+
+// itemOutcome says what became of an item, or why.
+func itemOutcome(item model.Item) string {
+	if item.Status == model.ItemStatusImported && item.Video != nil {
+		v := item.Video
+		return joinSet(", ", formatLength(v.DurationSeconds), fmt.Sprintf("%d×%d", v.Width, v.Height), formatBytes(v.SizeBytes), item.Message)
+	}
+	return joinSet(": ", item.Reason, item.Message)
+}

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/protocol"
+)
+
+// sourceArg is a command's SOURCE with its crawler flags: a registered
+// crawler's id, or else what to register.
+type sourceArg struct {
+	registered string
+	input      model.CrawlerInput
+}
+
+// readSource tells a URL, a file and an id apart, and reads the file. A file
+// wins over an id of the same spelling.
+func (p *program) readSource(arg string, f *crawlerFlags) (src sourceArg, err error) {
+	in := &src.input
+	in.ID, in.Replace, in.AllowPrivate = ifSet(f.id), ifSet(f.id != ""), ifSet(p.cfg.AllowPrivate)
+	if in.Settings, in.Secrets, err = f.resolve(p); err != nil {
+		return src, err
+	}
+	info, statErr := os.Stat(arg)
+	switch {
+	case statErr == nil && !info.IsDir():
+		err = p.readSourceFile(arg, in)
+	case strings.Contains(arg, "://"):
+		err = readSourceURL(arg, in)
+	case !strings.ContainsRune(arg, filepath.Separator) && !isSourceName(arg):
+		src.registered = arg
+	case statErr == nil:
+		err = usagef("%s is a folder; name a script or recipe in it, or use `reelin video import` for a folder of videos", arg)
+	case errors.Is(statErr, fs.ErrNotExist):
+		err = usagef("%s: no such file%s", arg, suggestFile(arg))
+	default:
+		err = fileError(arg, statErr)
+	}
+	switch {
+	case err != nil:
+		return src, err
+	case f.render && in.SiteURL == nil:
+		return src, usagef("--render applies to a site's URL; a recipe says for itself whether to render")
+	case src.registered != "" && f.id != "" && f.id != arg:
+		return src, usagef("--id names the crawler for a file or URL, and %s is neither", arg)
+	}
+	in.Render = ifSet(f.render)
+	return src, nil
+}
+
+func isSourceName(name string) bool {
+	return slices.Contains([]string{".py", ".yaml", ".yml"}, strings.ToLower(path.Ext(name)))
+}
+
+func (p *program) readSourceFile(name string, in *model.CrawlerInput) error {
+	data, err := p.readFile(name, protocol.MaxScriptBytes)
+	if err != nil {
+		return err
+	}
+	origin, err := filepath.Abs(name)
+	if err != nil {
+		return err
+	}
+	// One file is one crawler, by whichever link it is reached.
+	if target, err := filepath.EvalSymlinks(origin); err == nil {
+		origin = target
+	}
+	in.SourceBase64, in.FileName, in.Origin = &data, new(filepath.Base(name)), &origin
+	return nil
+}
+
+func readSourceURL(arg string, in *model.CrawlerInput) error {
+	u, err := webURL(arg)
+	if err != nil {
+		return err
+	}
+	if isSourceName(u.Path) {
+		in.SourceURL = &arg
+	} else {
+		in.SiteURL = &arg
+	}
+	return nil
+}
+
+func suggestFile(name string) string {
+	entries, _ := os.ReadDir(filepath.Dir(name)) // no folder, no suggestion
+	var names []string
+	for _, entry := range entries {
+		if isSourceName(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	return config.Suggest(filepath.Base(name), names)
+}
+
+// register creates or updates the crawler, and returns it.
+func (p *program) register(ctx context.Context, api *client, src sourceArg) (model.Crawler, error) {
+	if src.registered == "" {
+		return decode[model.Crawler](api.CreateCrawler(ctx, src.input))
+	}
+	crawler, err := getCrawler(ctx, api, src.registered)
+	if patch := (model.CrawlerPatch{Settings: src.input.Settings, Secrets: src.input.Secrets}); err == nil && ifSet(patch) != nil {
+		return decode[model.Crawler](api.UpdateCrawler(ctx, src.registered, patch))
+	}
+	return crawler, err
+}
+
+// getCrawler guesses what was meant when there is no such crawler.
+func getCrawler(ctx context.Context, api *client, id string) (model.Crawler, error) {
+	crawler, err := decode[model.Crawler](api.GetCrawler(ctx, id))
+	if _, missing := refusal(err, http.StatusNotFound); !missing {
+		return crawler, err
+	}
+	crawlers, err := listCrawlers(ctx, api)
+	if err != nil {
+		return crawler, err
+	}
+	var ids []string
+	for _, c := range crawlers {
+		ids = append(ids, c.ID)
+	}
+	advice := config.Suggest(id, ids)
+	switch {
+	case advice != "":
+	case strings.Contains(id, ".") && !isSourceName(id):
+		advice = "; for a site, write https://" + id
+	default:
+		advice = "; `reelin crawler list` shows the ids"
+	}
+	return crawler, fmt.Errorf("there is no crawler %q%s", id, advice)
+}
+
+func listCrawlers(ctx context.Context, api *client) ([]model.Crawler, error) {
+	return collect(0, func(cursor *string, size *int) ([]model.Crawler, *string, error) {
+		page, err := decode[model.CrawlerList](api.ListCrawlers(ctx, &model.ListCrawlersParams{Cursor: cursor, Limit: size}))
+		return page.Crawlers, page.NextCursor, err
+	})
+}

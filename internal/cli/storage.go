@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/node"
+)
+
+func newStorageListCommand(p *program) *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List the stores and what they hold",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return list(cmd.Context(), p, "stores", "No stores.", func(api *client) ([]model.Store, error) {
+				result, err := decode[model.StoreList](api.ListStores(cmd.Context()))
+				return result.Stores, err
+			}, func(w io.Writer, stores []model.Store) {
+				var t table
+				t.row("NAME", "TYPE", "FILES", "SIZE", "")
+				for _, s := range stores {
+					t.row(s.Name, s.Type, s.Files, formatBytes(s.SizeBytes), when(s.Default, "default"))
+				}
+				t.write(w)
+			})
+		},
+	}
+}
+
+func newStorageMigrateCommand(p *program) *cobra.Command {
+	input := model.JobInput{Kind: model.JobKindMigrate}
+	cmd := &cobra.Command{
+		Use:   "migrate",
+		Short: "Move files to another store",
+		Long: `Move files to another store. Each is copied and verified before its old copy is
+deleted, so videos stay playable, and Ctrl-C is safe at any point.`,
+		Example: "  reelin storage migrate --to attic",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if deref(input.To) == "" {
+				return usagef("migrate needs --to NAME; `reelin storage list` shows the names")
+			}
+			return p.runJob(cmd.Context(), &input, "moved")
+		},
+	}
+	optional(cmd.Flags(), &input.To, "to", verbatim, "the `NAME` of the store to move to")
+	optional(cmd.Flags(), &input.From, "from", verbatim, "only files in the store with this `NAME`")
+	optional(cmd.Flags(), &input.CrawlerID, "crawler", verbatim, "only videos of the crawler with this `ID`")
+	return cmd
+}
+
+func newStorageVerifyCommand(p *program) *cobra.Command {
+	input := model.JobInput{Kind: model.JobKindVerify}
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Find missing and damaged files, and rebuild thumbnails and previews",
+		RunE:  func(cmd *cobra.Command, _ []string) error { return p.runJob(cmd.Context(), &input, "rebuilt") },
+	}
+	optional(cmd.Flags(), &input.CrawlerID, "crawler", verbatim, "only videos of the crawler with this `ID`")
+	optionalSwitch(cmd.Flags(), &input.DryRun, "dry-run", "report, and change nothing")
+	return cmd
+}
+
+func newStorageGCCommand(p *program) *cobra.Command {
+	input := model.JobInput{Kind: model.JobKindGc}
+	cmd := &cobra.Command{
+		Use:   "gc",
+		Short: "Remove files that no video needs, and held copies whose time is up",
+		RunE:  func(cmd *cobra.Command, _ []string) error { return p.runJob(cmd.Context(), &input, "removed") },
+	}
+	optional(cmd.Flags(), &input.GraceSeconds, "grace", wholeUnits(time.Second, 366*day), "leave unfinished uploads that are younger than this `DURATION`")
+	optionalSwitch(cmd.Flags(), &input.DryRun, "dry-run", "report, and change nothing")
+	return cmd
+}
+
+// runJob starts a storage job and follows it. verb is what it does to a file.
+func (p *program) runJob(ctx context.Context, input *model.JobInput, verb string) error {
+	if deref(input.DryRun) {
+		verb = "would be " + verb
+	}
+	var job model.Job
+	err := ask(ctx, p, node.Work, func(api *client) (_ model.Job, err error) {
+		if job, err = decode[model.Job](api.StartJob(ctx, *input)); err == nil {
+			job, err = p.followJob(ctx, api, job, verb)
+		}
+		return job, err
+	}, func(w io.Writer, job model.Job) {
+		var t table
+		for _, problem := range job.Problems {
+			t.row(problem.VideoID, problem.Role, problem.Message+when(problem.Repaired, " (repaired)"))
+		}
+		t.write(w)
+		fmt.Fprintln(w, jobTally(job, verb))
+	})
+	switch {
+	case err != nil:
+		return err
+	case job.Status != model.JobStatusCompleted:
+		return fmt.Errorf("%s", joinSet(": ", fmt.Sprint(job.Kind, " ", job.Status), job.Error))
+	case job.Failed > 0:
+		return fmt.Errorf("a problem remains with %s", counted(job.Failed, "file"))
+	}
+	return nil
+}
+
+// followJob shows a job's progress until it ends. Ctrl-C cancels the job, or
+// the next worker to start would carry it on unasked.
+func (p *program) followJob(ctx context.Context, api *client, job model.Job, verb string) (model.Job, error) {
+	board, toldAt := p.newBoard(), time.Now()
+	err := p.persist(ctx, func(heard func()) error {
+		for job.Status == model.JobStatusRunning {
+			board.show(boardRow{label: string(job.Kind), note: jobTally(job, verb), done: int64(job.Done), total: int64(job.Total)})
+			if board == nil && time.Since(toldAt) > quietFor {
+				p.notef("%s", jobTally(job, verb))
+				toldAt = time.Now()
+			}
+			if err := httpx.Sleep(ctx, pollEvery); err != nil {
+				return err
+			}
+			now, err := decode[model.Job](api.GetJob(ctx, job.ID))
+			if err != nil {
+				return err
+			}
+			job = now
+			heard()
+		}
+		return nil
+	})
+	board.close()
+	if ctx.Err() == nil {
+		return job, err
+	}
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	if err := done(api.CancelJob(stopping, job.ID)); err != nil {
+		return job, fmt.Errorf("job %s was not stopped, and will carry on: %v", job.ID, err) //nolint:errorlint // to be shown even if it is a cancellation
+	}
+	p.notef("Stopped at %s. The same command does the rest.", jobTally(job, verb))
+	return job, ctx.Err()
+}
+
+func jobTally(job model.Job, verb string) string {
+	return fmt.Sprintf("%s looked at, %d %s (%s)%s", counted(job.Done, "file"), job.Changed, verb, formatBytes(job.SizeBytes),
+		when(job.Failed > 0, fmt.Sprintf(", %d with a problem", job.Failed)))
+}

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/node"
+)
+
+// videoQuery is the flags that pick videos.
+type videoQuery struct {
+	params model.ListVideosParams
+	limit  int
+}
+
+func (q *videoQuery) declare(flags *pflag.FlagSet) {
+	flags.SortFlags = false
+	optional(flags, &q.params.Q, "search", verbatim, "only videos with these `WORDS` in their title, tags or author")
+	optional(flags, &q.params.CrawlerID, "crawler", verbatim, "only videos of the crawler with this `ID`")
+	optional(flags, &q.params.Tag, "tag", verbatim, "only videos with this `TAG`")
+	optional(flags, &q.params.Author, "author", verbatim, "only videos by this `NAME`")
+	optionalSwitch(flags, &q.params.Pinned, "pinned", "only pinned videos")
+	optional(flags, &q.params.MinDurationSeconds, "min-duration", videoLength, "only videos of at least this `DURATION`")
+	optional(flags, &q.params.MaxDurationSeconds, "max-duration", videoLength, "only videos of at most this `DURATION`")
+	optional(flags, &q.params.MinHeight, "min-height", between(0, 100_000), "only videos of at least `N` lines")
+	optional(flags, &q.params.Sort, "sort",
+		oneOf(model.VideoSortNewest, model.VideoSortOldest, model.VideoSortTitle, model.VideoSortLongest, model.VideoSortLargest),
+		"the `ORDER`: newest (default), oldest, title, longest or largest")
+	flags.Var(config.Count(&q.limit, 1, math.MaxInt32), "limit", "only the first `N`")
+}
+
+func (q *videoQuery) videos(ctx context.Context, api *client) ([]model.Video, error) {
+	params := q.params
+	return collect(q.limit, func(cursor *string, size *int) ([]model.Video, *string, error) {
+		params.Cursor, params.Limit = cursor, size
+		page, err := decode[model.VideoList](api.ListVideos(ctx, &params))
+		return page.Videos, page.NextCursor, err
+	})
+}
+
+func newVideoListCommand(p *program) *cobra.Command {
+	var query videoQuery
+	cmd := &cobra.Command{
+		Use:     "list [WORD...]",
+		Aliases: []string{"ls", "search"},
+		Short:   "List videos, or those with the words in their title, tags or author",
+		Example: "  reelin video list heron --min-duration 2m --sort longest\n  reelin video list --json | jq -r '.videos[].media_path'",
+		RunE: func(cmd *cobra.Command, words []string) error {
+			query.params.Q = ifSet(joinSet(" ", append(words, deref(query.params.Q))...))
+			hint := "No video matches."
+			if query.params == (model.ListVideosParams{}) {
+				hint = "No videos yet. Bring some in with `reelin crawl SOURCE` or `reelin video import PATH`."
+			}
+			return list(cmd.Context(), p, "videos", hint, func(api *client) ([]model.Video, error) {
+				return query.videos(cmd.Context(), api)
+			}, writeVideos)
+		},
+	}
+	query.declare(cmd.Flags())
+	return cmd
+}
+
+func writeVideos(w io.Writer, videos []model.Video) {
+	var t table
+	t.row("ID", "LENGTH", "PICTURE", "SIZE", "CRAWLER", "TITLE")
+	for _, v := range videos {
+		t.row(v.ID, formatLength(v.DurationSeconds), fmt.Sprintf("%d×%d", v.Width, v.Height), formatBytes(v.SizeBytes), v.CrawlerID, v.Title)
+	}
+	t.write(w)
+}
+
+func newVideoShowCommand(p *program) *cobra.Command {
+	return &cobra.Command{
+		Use:   "show ID",
+		Short: "Show a video's details and where its files are",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return ask(cmd.Context(), p, node.Read, func(api *client) (model.Video, error) {
+				return decode[model.Video](api.GetVideo(cmd.Context(), args[0]))
+			}, writeVideo)
+		},
+	}
+}
+
+func writeVideo(w io.Writer, v model.Video) {
+	var t table
+	t.field("id", v.ID)
+	t.field("title", v.Title)
+	t.field("author", v.Author)
+	t.field("tags", strings.Join(v.Tags, ", "))
+	t.field("category", v.Category)
+	t.field("published", formatTime(deref(v.PublishedAt)))
+	t.field("video", joinSet(", ", formatLength(v.DurationSeconds), fmt.Sprintf("%d×%d", v.Width, v.Height), formatBytes(v.SizeBytes), v.MIMEType))
+	t.field("page", v.DetailURL)
+	t.field("crawler", v.CrawlerID)
+	t.field("source id", v.SourceID)
+	t.field("imported", formatTime(v.CreatedAt)+when(v.RunID != "", " by run "+v.RunID))
+	t.field("pinned", when(v.Pinned, "yes"))
+	t.field("sha256", v.SHA256)
+	t.field("store", v.Store)
+	t.field("file", deref(v.MediaPath))
+	t.field("thumbnail", deref(v.ThumbnailPath))
+	t.field("preview", deref(v.PreviewPath))
+	t.write(w)
+	if v.Description != "" {
+		fmt.Fprintf(w, "\n%s\n", cleanLines(v.Description))
+	}
+}
+
+func newVideoEditCommand(p *program) *cobra.Command {
+	var patch model.VideoPatch
+	cmd := &cobra.Command{
+		Use:     "edit ID",
+		Short:   "Change a video's details, or pin it",
+		Example: "  reelin video edit ID --title 'Grey heron' --tags birds,rivers --pin",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case ifSet(patch) == nil:
+				return usagef("edit needs something to change, such as --title")
+			case patch.Title != nil && strings.TrimSpace(*patch.Title) == "":
+				return usagef("--title: a video needs a title")
+			}
+			return ask(cmd.Context(), p, node.Read, func(api *client) (model.Video, error) {
+				return decode[model.Video](api.UpdateVideo(cmd.Context(), args[0], patch))
+			}, writeVideo)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	optional(flags, &patch.Title, "title", verbatim, "the new title, as `TEXT`")
+	optional(flags, &patch.Author, "author", verbatim, "the author's `NAME`")
+	optional(flags, &patch.Tags, "tags", commaSeparated, "all its `TAGS`, with commas between")
+	optional(flags, &patch.Category, "category", verbatim, "the category's `NAME`")
+	optional(flags, &patch.Description, "description", verbatim, "the new description, as `TEXT`")
+	optionalSwitch(flags, &patch.Pinned, "pin", "exempt it from retention; --pin=false undoes that")
+	return cmd
+}
+
+func commaSeparated(text string) ([]string, error) {
+	return append([]string{}, nonBlankLines([]byte(strings.ReplaceAll(text, ",", "\n")))...), nil
+}
+
+func newVideoDeleteCommand(p *program) *cobra.Command {
+	return &cobra.Command{
+		Use:     "delete ID...",
+		Aliases: []string{"rm"},
+		Short:   "Delete videos; crawls do not bring them or their copies back",
+		Long: `Delete videos. Crawls do not bring them or their copies back, unless
+'reelin crawler seen forget' allows it. A file that was imported in place stays.`,
+		RunE: func(cmd *cobra.Command, ids []string) error {
+			return p.eachID(cmd.Context(), node.Read, "deleted", ids, func(api *client, id string) error {
+				return done(api.DeleteVideo(cmd.Context(), id))
+			})
+		},
+	}
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/node"
+)
+
+func newVideoCopiesCommand(p *program) *cobra.Command {
+	var params model.ListCopiesParams
+	cmd := &cobra.Command{
+		Use:   "copies [ID]",
+		Short: "List duplicates and possible copies, of one video or of all",
+		Long: `List duplicates and possible copies, of one video or of all, with the evidence.
+
+A merged copy was dropped as a duplicate. A flagged one was imported and awaits
+your word: 'reelin video keep' or 'reelin video merge'.`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			params.VideoID = ifSet(strings.Join(args, ""))
+			return list(cmd.Context(), p, "copies", "No copies found.", func(api *client) ([]model.Copy, error) {
+				if params.VideoID != nil {
+					if err := done(api.GetVideo(cmd.Context(), *params.VideoID)); err != nil {
+						return nil, err
+					}
+				}
+				return collect(0, func(cursor *string, size *int) ([]model.Copy, *string, error) {
+					params.Cursor, params.Limit = cursor, size
+					page, err := decode[model.CopyList](api.ListCopies(cmd.Context(), &params))
+					return page.Copies, page.NextCursor, err
+				})
+			}, func(w io.Writer, copies []model.Copy) {
+				var t table
+				t.row("COPY", "STATE", "TITLE", "OF VIDEO", "EVIDENCE")
+				for _, c := range copies {
+					evidence := joinSet("; ", joinSet(": ", string(c.Kind), c.Evidence.Explanation),
+						when(c.HeldUntil != nil, "held until "+formatTime(deref(c.HeldUntil))))
+					t.row(c.ID, c.State, shorten(c.Title, 30), c.Video.ID, evidence)
+				}
+				t.write(w)
+			})
+		},
+	}
+	optional(cmd.Flags(), &params.State, "state", oneOf(model.CopyStateMerged, model.CopyStateFlagged, model.CopyStateKept),
+		"only copies in this `STATE`: merged, flagged or kept")
+	return cmd
+}
+
+func newVideoKeepCommand(p *program) *cobra.Command {
+	return &cobra.Command{
+		Use:   "keep COPY",
+		Short: "Keep a copy as a video of its own, undoing a merge while its file is held",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			return ask(ctx, p, node.Work, func(api *client) (model.Decision, error) {
+				decision, err := decode[model.Decision](api.KeepCopy(ctx, args[0]))
+				if err != nil || decision.Run == nil {
+					return decision, err
+				}
+				run, err := p.follow(ctx, api, *decision.Run)
+				if err == nil {
+					err = p.verdict(run)
+				}
+				if err != nil {
+					return decision, err
+				}
+				kept, err := decode[model.Copy](api.GetCopy(ctx, args[0]))
+				return model.Decision{Copy: kept, Run: &run.Run}, err
+			}, func(w io.Writer, d model.Decision) {
+				fmt.Fprintln(w, clean(fmt.Sprintf("Kept both videos: %s and %s.", d.Copy.Video.ID, deref(d.Copy.OtherVideoID))))
+			})
+		},
+	}
+}
+
+func newVideoMergeCommand(p *program) *cobra.Command {
+	var input model.MergeInput
+	cmd := &cobra.Command{
+		Use:   "merge COPY",
+		Short: "Merge a flagged pair into one video",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return ask(cmd.Context(), p, node.Read, func(api *client) (model.Decision, error) {
+				return decode[model.Decision](api.MergeCopy(cmd.Context(), args[0], input))
+			}, func(w io.Writer, d model.Decision) {
+				fmt.Fprintln(w, clean(fmt.Sprintf("Merged into video %s, %s.", d.Copy.Video.ID, d.Copy.Video.Title)))
+				if held := d.Copy.HeldUntil; held != nil {
+					p.notef("To undo it, until %s: %s", formatTime(*held), p.command("video", "keep", d.Copy.ID))
+				}
+			})
+		},
+	}
+	optional(cmd.Flags(), &input.Keep, "keep", verbatim, "the `ID` of the video that stays (default: the older one)")
+	return cmd
+}

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/node"
+)
+
+func newWebhookAddCommand(p *program) *cobra.Command {
+	var input model.WebhookInput
+	cmd := &cobra.Command{
+		Use:   "add URL",
+		Short: "Post signed events to a URL",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := webURL(args[0]); err != nil {
+				return err
+			}
+			input.URL, input.AllowPrivate = args[0], ifSet(p.cfg.AllowPrivate)
+			return ask(cmd.Context(), p, node.Read, func(api *client) (model.Webhook, error) {
+				return decode[model.Webhook](api.CreateWebhook(cmd.Context(), input))
+			}, func(w io.Writer, hook model.Webhook) {
+				writeWebhooks(w, []model.Webhook{hook})
+				if hook.Secret != nil {
+					fmt.Fprintf(w, "\nIts signing secret, shown only now: %s\n", clean(*hook.Secret))
+				}
+			})
+		},
+	}
+	cmd.Flags().Func("event", "post only this `EVENT`: run.finished or video.imported (default: both)", func(text string) error {
+		for name := range strings.SplitSeq(text, ",") {
+			event, err := oneOf(model.EventTypeRunFinished, model.EventTypeVideoImported)(name)
+			if err != nil {
+				return err
+			}
+			input.Events = new(append(deref(input.Events), event))
+		}
+		return nil
+	})
+	optional(cmd.Flags(), &input.Secret, "secret", verbatim, "the signing `SECRET`, whsec_ and base64 (default: generated)")
+	return cmd
+}
+
+func newWebhookListCommand(p *program) *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List webhooks and their undelivered events",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return list(cmd.Context(), p, "webhooks", "No webhooks. Add one with `reelin webhook add URL`.", func(api *client) ([]model.Webhook, error) {
+				result, err := decode[model.WebhookList](api.ListWebhooks(cmd.Context()))
+				return result.Webhooks, err
+			}, writeWebhooks)
+		},
+	}
+}
+
+func writeWebhooks(w io.Writer, hooks []model.Webhook) {
+	var t table
+	t.row("ID", "URL", "EVENTS", "PENDING", "LAST ERROR")
+	for _, hook := range hooks {
+		var events string
+		for _, event := range hook.Events {
+			events = joinSet(",", events, string(event))
+		}
+		t.row(hook.ID, hook.URL, events, hook.Pending, hook.LastError)
+	}
+	t.write(w)
+}
+
+func newWebhookRemoveCommand(p *program) *cobra.Command {
+	return &cobra.Command{
+		Use:     "remove ID...",
+		Aliases: []string{"rm"},
+		Short:   "Remove a webhook",
+		RunE: func(cmd *cobra.Command, ids []string) error {
+			return p.eachID(cmd.Context(), node.Read, "removed", ids, func(api *client, id string) error {
+				return done(api.RemoveWebhook(cmd.Context(), id))
+			})
+		},
+	}
+}

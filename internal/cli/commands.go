@@ -4,14 +4,61 @@ import "github.com/spf13/cobra"
 
 // addCommands lists every command, under the headings that help shows.
 func addCommands(root *cobra.Command, p *program) {
-	section(root, "Crawl")
-	section(root, "Library",
-		group("video", "List, edit, import and export videos"),// video commands
-
+	section(root, "Crawl",
+		newDemoCommand(p),
+		newCrawlCommand(p),
+		group("crawler", "Write, register and schedule crawlers",
+			newCrawlerNewCommand(p),
+			newCrawlerAddCommand(p),
+			newCrawlerListCommand(p),
+			newCrawlerShowCommand(p),
+			group("seen", "Move a crawler's list of seen source ids in or out",
+				newSeenImportCommand(p),
+				newSeenExportCommand(p),
+				newSeenForgetCommand(p),
+			),
+			newCrawlerScheduleCommand(p),
+			newCrawlerRemoveCommand(p),
+		),
+		group("run", "List, inspect and steer runs",
+			newRunListCommand(p),
+			newRunShowCommand(p),
+			newRunLogsCommand(p),
+			newRunPauseCommand(p),
+			newRunResumeCommand(p),
+			newRunCancelCommand(p),
+			newRunRetryCommand(p),
+		),
 	)
-	section(root, "Sites and archives")// site commands
-
+	section(root, "Library",
+		group("video", "List, edit, import and export videos",
+			newVideoListCommand(p),
+			newVideoShowCommand(p),
+			newVideoEditCommand(p),
+			newVideoDeleteCommand(p),
+			newVideoAddCommand(p),
+			newVideoImportCommand(p),
+			newVideoCopiesCommand(p),
+			newVideoKeepCommand(p),
+			newVideoMergeCommand(p),
+		),
+		group("storage", "Move, verify and clean up stored files",
+			newStorageListCommand(p),
+			newStorageMigrateCommand(p),
+			newStorageVerifyCommand(p),
+			newStorageGCCommand(p),
+		),
+	)
+	section(root, "Sites and archives")
 	section(root, "Operate",
+		newServeCommand(p),
+		newWorkerCommand(p),
+		group("webhook", "Tell other programs about runs and videos",
+			newWebhookAddCommand(p),
+			newWebhookListCommand(p),
+			newWebhookRemoveCommand(p),
+		),
+		newDoctorCommand(p),
 		newSettingsCommand(p),
 		newVersionCommand(p),
 	)

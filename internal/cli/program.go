@@ -58,6 +58,7 @@ func Main() int {
 	// With SIGPIPE caught, `reelin video list | head` fails a write and cleans up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
+	cobra.EnableCommandSorting = false // help keeps the order of commands.go
 	p := &program{stdin: os.Stdin, stdout: os.Stdout, stderr: newConsole(os.Stderr), getenv: os.Getenv}
 	return p.run(ctx, os.Args[1:])
 }

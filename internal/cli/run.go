@@ -18,20 +18,6 @@ import (
 
 const noRuns = "No runs found. Start one with `reelin crawl SOURCE`."
 
-func newRunCommand(p *program) *cobra.Command {
-	cmd := group("run", "List, inspect and steer runs",
-		newRunListCommand(p),
-		newRunShowCommand(p),
-		newRunLogsCommand(p),
-		newRunPauseCommand(p),
-		newRunResumeCommand(p),
-		newRunCancelCommand(p),
-		newRunRetryCommand(p),
-	)
-	cmd.Long = cmd.Short + ".\n\nRUN is a run's id, or a crawler's id for its latest run."
-	return cmd
-}
-
 // findRun returns the run that args names, by its own id or its crawler's, or
 // with no args the latest of all.
 func findRun(ctx context.Context, api *client, args []string) (model.Run, error) {

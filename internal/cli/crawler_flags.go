@@ -31,7 +31,7 @@ type crawlerFlags struct {
 	settings               model.Settings
 	config, proxy, cookies *string
 	id                     string
-	render bool
+	render                 bool
 }
 
 // declareSource declares the flags that say how to run a source.

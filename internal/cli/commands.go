@@ -38,6 +38,7 @@ func addCommands(root *cobra.Command, p *program) {
 			newVideoDeleteCommand(p),
 			newVideoAddCommand(p),
 			newVideoImportCommand(p),
+			newVideoExportCommand(p),
 			newVideoCopiesCommand(p),
 			newVideoKeepCommand(p),
 			newVideoMergeCommand(p),

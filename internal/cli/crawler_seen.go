@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/model"
@@ -31,7 +30,7 @@ func newSeenExportCommand(p *program) *cobra.Command {
 				return ask(ctx, p, node.Read, func(api *client) (model.Count, error) {
 					text, err := readBody(api.ExportSeen(ctx, args[0]))
 					if err == nil {
-						err = renameio.WriteFile(args[1], []byte(text), 0o666)
+						err = writeFile(args[1], text)
 					}
 					return model.Count{Count: strings.Count(text, "\n")}, err
 				}, func(w io.Writer, n model.Count) {

@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"math"
 	"net/url"
-	"os"
 	"strconv"
 	"time"
 
@@ -15,7 +11,6 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/httpx"
-	"github.com/reelin-dev/reelin/internal/textfile"
 )
 
 // optional declares a flag for a field that the API leaves alone when absent:
@@ -85,47 +80,6 @@ func webURL(text string) (*url.URL, error) {
 		return nil, usagef("%q is not an http or https URL", shorten(text, 80))
 	}
 	return u, nil
-}
-
-// readFile reads a file that the user named, or stdin for "-".
-func (p *program) readFile(name string, limit int64) ([]byte, error) {
-	r := p.stdin
-	if name != "-" {
-		f, err := os.Open(name)
-		if err != nil {
-			return nil, fileError(name, err)
-		}
-		defer f.Close()
-		r = f
-	}
-	data, err := io.ReadAll(io.LimitReader(r, limit+1))
-	if err != nil {
-		return nil, fileError(name, err)
-	}
-	if int64(len(data)) > limit {
-		return nil, usagef("%s is larger than the limit of %s", name, config.FormatSize(limit))
-	}
-	return data, nil
-}
-
-// readText is readFile for text, however an editor saved it.
-func (p *program) readText(name string, limit int64) ([]byte, error) {
-	data, err := p.readFile(name, limit)
-	if err != nil {
-		return nil, err
-	}
-	if data, err = textfile.Decode(data); err != nil {
-		return nil, usagef("%s: %w", name, err)
-	}
-	return data, nil
-}
-
-// fileError is the usage error for a file that cannot be read.
-func fileError(name string, err error) error {
-	if path, ok := errors.AsType[*fs.PathError](err); ok {
-		err = path.Err
-	}
-	return usagef("%s: %w", name, err)
 }
 
 // deref returns what v points to, or the zero value for nil.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -104,9 +105,14 @@ func FormatDuration(d time.Duration) string {
 // misspells, or "" if none is close.
 func Suggest(word string, choices []string) string {
 	word = strings.ToLower(word)
-	best, least := "", 2+len(word)/4
+	letters := func(s string) []byte { return slices.Sorted(slices.Values([]byte(s))) }
+	best, least := "", 2+len(word)/5
 	for _, choice := range choices {
-		if d := levenshtein.ComputeDistance(word, strings.ToLower(choice)); d < least {
+		d := levenshtein.ComputeDistance(word, strings.ToLower(choice))
+		if d == 2 && slices.Equal(letters(word), letters(choice)) {
+			d = 1 // two letters swapped are one slip
+		}
+		if d < least {
 			best, least = choice, d
 		}
 	}

@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/export"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/node"
+)
+
+// The formats of an export.
+const (
+	asFolder    = "nfo"
+	asJSONLines = "jsonl"
+	asCSV       = "csv"
+)
+
+func newVideoExportCommand(p *program) *cobra.Command {
+	var (
+		query     videoQuery
+		format    string
+		copyFiles bool
+	)
+	cmd := &cobra.Command{
+		Use:   "export [DIR|FILE]",
+		Short: "Write a folder for Jellyfin and Kodi, or a table of the videos",
+		Long: `Write a folder for Jellyfin and Kodi, or a table of the videos.
+
+A folder gets readable names, NFO files and posters. Videos are hard links where
+that is possible, and a second export writes only what has changed. A table goes
+to FILE or stdout.`,
+		Example: "  reelin video export ~/Videos/birds --crawler birds\n  reelin video export library.csv\n  reelin video export --format jsonl",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			to := strings.Join(args, "")
+			if ext := strings.ToLower(filepath.Ext(to)); format == "" && (ext == "."+asJSONLines || ext == "."+asCSV) {
+				format = ext[1:]
+			}
+			toStdout := to == "" || to == "-"
+			switch {
+			case format == asCSV && toStdout && p.json:
+				return usagef("--json and --format csv both want stdout; name a FILE for the table")
+			case format == asCSV || format == asJSONLines:
+				return p.exportTable(cmd.Context(), query, format, when(!toStdout, to))
+			case toStdout:
+				return usagef("export needs DIR, or --format jsonl or csv")
+			}
+			return p.exportFolder(cmd.Context(), query, to, copyFiles)
+		},
+	}
+	cmd.Flags().Var(config.OneOf(&format, asFolder, asJSONLines, asCSV), "format", "the `FORMAT`: nfo (a folder), jsonl or csv (default: by the name's extension, else nfo)")
+	cmd.Flags().BoolVar(&copyFiles, "copy", false, "copy the videos, with no hard links")
+	query.declare(cmd.Flags())
+	return cmd
+}
+
+// exportTable writes to a file, whole or not at all, or to stdout if name is
+// empty. In a folder, the table is named videos.
+func (p *program) exportTable(ctx context.Context, query videoQuery, format, name string) error {
+	api, err := p.connect(ctx, node.Read)
+	if err != nil {
+		return err
+	}
+	videos, err := query.videos(ctx, api)
+	api.Close()
+	if err != nil {
+		return err
+	}
+	var text strings.Builder
+	write := export.JSONLines
+	if format == asCSV {
+		write = export.CSV
+	}
+	err = write(&text, func(yield func(model.Video, error) bool) {
+		for _, video := range videos {
+			if !yield(video, nil) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if name == "" {
+		_, err := io.WriteString(p.stdout, p.exact(text.String()))
+		return stdoutError(err)
+	}
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		name = filepath.Join(name, "videos."+format)
+	}
+	if err := writeFile(name, text.String()); err != nil {
+		return err
+	}
+	return p.print(map[string]any{"path": name, "count": len(videos)}, func(w io.Writer) {
+		fmt.Fprintf(w, "Wrote %s to %s.\n", counted(len(videos), "video"), clean(name))
+	})
+}
+
+func (p *program) exportFolder(ctx context.Context, query videoQuery, dir string, copyFiles bool) error {
+	var failed int
+	err := ask(ctx, p, node.Read, func(api *client) (map[string][]export.Result, error) {
+		videos, err := query.videos(ctx, api)
+		if err != nil {
+			return nil, err
+		}
+		folder, err := export.OpenFolder(dir, export.Options{
+			Media: func(ctx context.Context, v model.Video) (io.ReadCloser, error) {
+				return openBody(api.GetVideoMedia(ctx, v.ID))
+			},
+			Thumbnail: func(ctx context.Context, v model.Video) (io.ReadCloser, error) {
+				return openBody(api.GetVideoThumbnail(ctx, v.ID))
+			},
+			Copy: copyFiles || !api.link.Local,
+		})
+		if err != nil {
+			return nil, err
+		}
+		results, err := p.exportEach(ctx, folder, videos)
+		failed = len(videos) - len(results)
+		return map[string][]export.Result{"videos": results}, errors.Join(err, folder.Close())
+	}, func(w io.Writer, result map[string][]export.Result) {
+		count := map[export.Outcome]int{}
+		for _, r := range result["videos"] {
+			count[r.Outcome]++
+		}
+		fmt.Fprintf(w, "%s in %s: %d linked, %d copied, %d unchanged\n", counted(len(result["videos"]), "video"), clean(dir),
+			count[export.Linked], count[export.Copied], count[export.Unchanged])
+	})
+	if err == nil && failed > 0 {
+		return fmt.Errorf("%s could not be exported", counted(failed, "video"))
+	}
+	return err
+}
+
+// exportEach goes on past a video that fails, unless the rest would fail too.
+func (p *program) exportEach(ctx context.Context, folder *export.Folder, videos []model.Video) ([]export.Result, error) {
+	board := p.newBoard()
+	defer board.close()
+	results := []export.Result{}
+	for i, video := range videos {
+		board.show(boardRow{label: video.Title, note: fmt.Sprintf("%d of %d", i+1, len(videos)), done: int64(i), total: int64(len(videos))})
+		result, err := folder.Add(ctx, video)
+		_, lost := errors.AsType[unreachableError](err)
+		switch {
+		case err == nil:
+			results = append(results, result)
+		case ctx.Err() != nil, lost, errors.Is(err, syscall.ENOSPC):
+			return nil, err
+		default:
+			p.notef("Not exported: %s (%s): %v", shorten(video.Title, 60), video.ID, err)
+		}
+		for _, name := range result.Kept {
+			p.notef("Left as you edited it: %s", name)
+		}
+	}
+	return results, nil
+}
+
+// openBody returns the answer of a call as a file would be opened.
+func openBody(resp *http.Response, err error) (io.ReadCloser, error) {
+	if problem, missing := refusal(err, http.StatusNotFound); missing {
+		return nil, fmt.Errorf("%s: %w", problem.Detail, fs.ErrNotExist)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return resp.Body, nil
+}

@@ -165,6 +165,19 @@ func TestEveryCommandHasHelp(t *testing.T) {
 	assert.NotContains(t, u.run("crawl", "--help").stdout, "--listen")
 }
 
+func TestManualListsEveryCommand(t *testing.T) {
+	t.Parallel()
+	manual, err := os.ReadFile("../../docs/cli.md")
+	require.NoError(t, err)
+	walk(newRootCommand(&program{}), func(cmd *cobra.Command) {
+		name := strings.TrimPrefix(cmd.CommandPath(), "reelin ")
+		// A family with a page of its own is listed once, as "`archive …`".
+		listed := func(text string) bool { return strings.Contains(string(manual), "`"+text) }
+		family := cmd.Parent().Name()
+		assert.True(t, listed(name) || listed(family+" …") || family == "completion", "docs/cli.md lacks %s", name)
+	})
+}
+
 func TestBrokenConfigFileSparesCompletion(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

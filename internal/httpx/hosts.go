@@ -222,6 +222,16 @@ func (h *Hosts) pausedUntil(name string) time.Time {
 	return h.host(name).paused
 }
 
+func (h *Hosts) spare(name string, connections int) int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	st := h.host(name)
+	if len(st.queue) > 0 || time.Now().Before(st.paused) {
+		return 0
+	}
+	return max(connections-st.open, 0)
+}
+
 // host returns name's state, and keeps the table from growing without end
 // over a broad crawl. The caller holds mu.
 func (h *Hosts) host(name string) *host {

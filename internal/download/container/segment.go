@@ -1,0 +1,149 @@
+package container
+
+import (
+	"bytes"
+	"io"
+)
+
+// Format is a segment's container, by the name of its ffmpeg demuxer.
+type Format string
+
+// The formats that HLS and DASH segments come in.
+const (
+	TS   Format = "mpegts"
+	MP4  Format = "mov"
+	WebM Format = "matroska"
+	AAC  Format = "aac"
+	AC3  Format = "ac3"
+	EAC3 Format = "eac3"
+	MP3  Format = "mp3"
+)
+
+const (
+	// maxPrefix bounds the picture or other disguise in front of a segment.
+	maxPrefix = 1 << 20
+	// maxSuffix bounds what may follow its media. More means damage.
+	maxSuffix = 1 << 10
+)
+
+// Segment locates and describes the media in a downloaded segment.
+type Segment struct {
+	Report
+	Format       Format
+	Offset, Size int64
+	// HasHeader is set when an MP4 or WebM segment describes its own tracks.
+	HasHeader bool
+	// Clock is set for TS.
+	Clock Clock
+	// DecodeTime is when an MP4 fragment starts, in units of its own.
+	DecodeTime uint64
+}
+
+// FindSegment finds the media in r, also behind a picture or other bytes put
+// there to pass a CDN's filter. It reports false if there is none.
+func FindSegment(r *io.SectionReader) (Segment, bool) {
+	head := peek(r, 0, 6*packetSize)
+	switch {
+	case inSync(head):
+		return tsSegment(r, 0), true
+	case startsWithBox(head):
+		return mp4Segment(r, 0), true
+	case bytes.HasPrefix(head, []byte(ebmlHeader)), bytes.HasPrefix(head, []byte(ebmlCluster)):
+		return webmSegment(r, head), true
+	}
+	if s, ok := packedAudio(r); ok {
+		return s, true
+	}
+	head = peek(r, 0, maxPrefix)
+	for i := range len(head) - 8 {
+		if len(head)-i >= 4*packetSize && inSync(head[i:]) && head[i+1] != syncByte {
+			return tsSegment(r, int64(i)), true
+		}
+		switch string(head[i+4 : i+8]) {
+		case "ftyp", "styp", "sidx", "moof":
+			if head[i] == 0 { // these boxes are small
+				return mp4Segment(r, int64(i)), true
+			}
+		}
+	}
+	return Segment{}, false
+}
+
+func tsSegment(r *io.SectionReader, off int64) Segment {
+	end, clock := scanTS(r, off)
+	s := Segment{Format: TS, Offset: off, Size: end - off, Clock: clock}
+	if rest := peek(r, end, maxSuffix+1); len(rest) > maxSuffix || len(rest) > 0 && rest[0] == syncByte {
+		s.Verdict = Cut
+	}
+	return s
+}
+
+func mp4Segment(r *io.SectionReader, off int64) Segment {
+	m := walkMP4(r, off)
+	s := Segment{Format: MP4, Offset: off, Size: m.end - off, HasHeader: m.moov, DecodeTime: m.decodeTime}
+	s.Encrypted = m.encrypted
+	rest := peek(r, m.end, maxSuffix+1)
+	startsBox := len(rest) > 0 && len(rest) < 8 && rest[0] == 0
+	switch {
+	case m.moov && m.mdat: // a file in its own right
+		s.Verdict = m.fileVerdict()
+	case m.cut, !m.moov && !m.moof, startsBox, len(rest) > maxSuffix:
+		s.Verdict = Cut
+	}
+	return s
+}
+
+func webmSegment(r *io.SectionReader, head []byte) Segment {
+	s := Segment{Format: WebM, Size: r.Size(), HasHeader: bytes.HasPrefix(head, []byte(ebmlHeader))}
+	if !elementsFit(r, 0) {
+		s.Verdict = Cut
+	}
+	return s
+}
+
+// packedAudio recognises bare sound frames after any ID3 tags.
+func packedAudio(r *io.SectionReader) (Segment, bool) {
+	off, tagged := int64(0), false
+	head := peek(r, off, 10)
+	for len(head) == 10 && string(head[:3]) == "ID3" {
+		off += 10 + (int64(head[6])<<21 | int64(head[7])<<14 | int64(head[8])<<7 | int64(head[9]))
+		head, tagged = peek(r, off, 10), true
+	}
+	s := Segment{Offset: off, Size: r.Size() - off}
+	switch {
+	case len(head) < 10:
+		return Segment{}, false
+	case adtsLength(head) > 0:
+		s.Format = AAC
+		frames, end := scanADTS(r, off)
+		if end != r.Size() {
+			s.Verdict = Cut
+		}
+		return s, tagged || frames > 1 || end == r.Size()
+	case head[0] == 0x0b && head[1] == 0x77:
+		if s.Format = AC3; head[5]>>3 > 10 {
+			s.Format = EAC3
+		}
+		return s, true
+	}
+	// Eleven set bits are too weak a sign alone: undecrypted data often has them.
+	s.Format = MP3
+	return s, head[0] == 0xff && (tagged && head[1]&0xe0 == 0xe0 || head[1]&0xf6 == 0xf2)
+}
+
+func adtsLength(head []byte) int64 {
+	if len(head) < 7 || head[0] != 0xff || head[1]&0xf6 != 0xf0 {
+		return 0
+	}
+	return int64(head[3]&3)<<11 | int64(head[4])<<3 | int64(head[5]>>5)
+}
+
+func scanADTS(r *io.SectionReader, off int64) (frames int, end int64) {
+	for {
+		n := adtsLength(peek(r, off, 7))
+		if n == 0 {
+			return frames, off
+		}
+		frames, off = frames+1, off+n
+	}
+}

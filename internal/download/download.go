@@ -1,0 +1,168 @@
+// Package download turns a link into a whole video file, or into a fault that
+// says why not. The link may lead to a file, an HLS playlist or a DASH
+// manifest. What has been fetched survives retries, restarts and fresh links.
+package download
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/reelin-dev/reelin/internal/download/container"
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/media"
+)
+
+// MaxFileBytes is the size limit of one video.
+const MaxFileBytes = 200_000_000_000
+
+// Config configures a Downloader.
+type Config struct {
+	// Dir holds partial and finished downloads. It is created if missing.
+	Dir string
+	// Media remuxes HLS and DASH streams.
+	Media *media.Tools
+	// MinFreeBytes is the room that downloads leave on Dir's disk. They wait
+	// rather than use it.
+	MinFreeBytes int64
+}
+
+// Downloader fetches videos. It is safe for concurrent use, also by several
+// processes on one Dir.
+type Downloader struct {
+	dir     string
+	media   *media.Tools
+	disk    disk
+	backoff time.Duration
+}
+
+// Request names a video to fetch.
+type Request struct {
+	// Key identifies the video across attempts, whatever its URL.
+	Key    string
+	URL    string
+	Header http.Header
+	// MaxHeight picks among a stream's renditions. Zero takes the best.
+	MaxHeight int
+	// MinBytes and MaxBytes filter by size. Zero sets no bound.
+	MinBytes, MaxBytes int64
+	// Progress, if set, is called a few times a second, never concurrently.
+	Progress func(Progress)
+}
+
+// Progress is how far a download has come.
+type Progress struct {
+	// Total is zero while unknown, and an estimate for a stream.
+	Done, Total int64
+	// Waiting says why nothing is moving, if there is a reason.
+	Waiting string
+}
+
+// File is a finished download.
+type File struct {
+	Path, SHA256 string
+	Size         int64
+}
+
+// New prepares cfg.Dir.
+func New(cfg Config) (*Downloader, error) {
+	dir, err := filepath.Abs(cfg.Dir)
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("prepare the folder for downloads: %w", err)
+	}
+	return &Downloader{dir: dir, media: cfg.Media, disk: newDisk(dir, cfg.MinFreeBytes), backoff: firstBackoff}, nil
+}
+
+// Fetch downloads a video. It retries and waits for disk space by itself, and
+// returns a fault when it gives up. The file stays until Discard, and until
+// then Fetch returns it again without a request. It is whole, but only
+// [media.Tools.Probe] can say that it is a video.
+func (d *Downloader) Fetch(ctx context.Context, client *httpx.Client, req Request) (File, error) {
+	j, err := newJob(client, req)
+	if err != nil {
+		return File{}, err
+	}
+	j.disk, j.backoff = d.disk, d.backoff
+
+	var ws *workspace
+	err = j.persist(ctx, nil, func() (err error) {
+		ws, err = openWorkspace(ctx, d.path(req.Key))
+		return err
+	})
+	if err != nil {
+		return File{}, err
+	}
+	defer ws.close()
+
+	file, ok := ws.finished()
+	if !ok {
+		file, err = d.fetch(ctx, j, ws)
+	}
+	if err == nil {
+		err = j.filter.check(file.Size)
+	}
+	switch {
+	case err == nil:
+		j.meter.finish(file.Size)
+		return file, nil
+	case ctx.Err() != nil:
+		return File{}, ctx.Err()
+	case !worthKeeping(err):
+		_ = os.RemoveAll(ws.dir) // failing that, Sweep will
+	}
+	return File{}, err
+}
+
+// fetch starts on the link as a file, and changes course if it is a manifest.
+func (d *Downloader) fetch(ctx context.Context, j *job, ws *workspace) (File, error) {
+	var doc *document
+	t := &transfer{job: j, link: j.origin, path: ws.join("partial"), hashed: true, inspect: inspectFile}
+	t.admit = func(a *answer) (err error) {
+		if doc, err = j.identify(a); doc != nil {
+			return errManifest
+		}
+		return err
+	}
+	file, err := t.run(ctx)
+	if errors.Is(err, errManifest) {
+		file, err = d.fetchStream(ctx, j, ws, doc)
+	}
+	if err != nil {
+		return File{}, err
+	}
+	err = j.persist(ctx, nil, func() error { return ws.finish(&file) })
+	return file, err
+}
+
+var errManifest = errors.New("the link leads to a manifest")
+
+func inspectFile(_ context.Context, r *io.SectionReader) (container.Verdict, error) {
+	report := container.Inspect(r)
+	if report.Encrypted {
+		return 0, errEncrypted()
+	}
+	return report.Verdict, nil
+}
+
+func errEncrypted() error {
+	return fault.New(fault.DRM, "the video's tracks are encrypted with DRM, which reelin does not break")
+}
+
+// worthKeeping reports whether a later Fetch could build on what one that
+// failed with err has left.
+func worthKeeping(err error) bool {
+	switch reasonOf(err) {
+	case "", fault.LinkExpired, fault.HTTPError, fault.NetworkError, fault.Incomplete:
+		return true
+	}
+	return false
+}

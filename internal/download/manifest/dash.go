@@ -1,0 +1,226 @@
+package manifest
+
+import (
+	"cmp"
+	"encoding/xml"
+	"io"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/reelin-dev/reelin/internal/fault"
+)
+
+// Period is a stretch of a DASH presentation with one picture and one sound.
+type Period struct {
+	Video Track
+	// Audio has no segments if the sound is inside Video, or absent.
+	Audio Track
+}
+
+// node is an MPD, Period, AdaptationSet or Representation element. Each level
+// inherits from the one above, so one type serves all four.
+type node struct {
+	Type         string `xml:"type,attr"`
+	Presentation string `xml:"mediaPresentationDuration,attr"`
+	Start        string `xml:"start,attr"`
+	Duration     string `xml:"duration,attr"`
+	Remote       string `xml:"href,attr"`
+
+	ID          string `xml:"id,attr"`
+	ContentType string `xml:"contentType,attr"`
+	MIME        string `xml:"mimeType,attr"`
+	Codecs      string `xml:"codecs,attr"`
+	Width       string `xml:"width,attr"`
+	Height      string `xml:"height,attr"`
+	Bandwidth   string `xml:"bandwidth,attr"`
+	Language    string `xml:"lang,attr"`
+
+	BaseURLs   []string     `xml:"BaseURL"`
+	Protection []descriptor `xml:"ContentProtection"`
+	Essential  []descriptor `xml:"EssentialProperty"`
+	Roles      []descriptor `xml:"Role"`
+	Template   *addressing  `xml:"SegmentTemplate"`
+	List       *addressing  `xml:"SegmentList"`
+
+	Periods         []node `xml:"Period"`
+	Sets            []node `xml:"AdaptationSet"`
+	Representations []node `xml:"Representation"`
+
+	bases []string // the first BaseURL of each level, from the top
+}
+
+type descriptor struct {
+	Scheme string `xml:"schemeIdUri,attr"`
+	Value  string `xml:"value,attr"`
+}
+
+// ParseDASH reads a static manifest that was served from base, and picks each
+// period's best picture, no taller than maxHeight if that is set, and sound.
+func ParseDASH(data []byte, base *url.URL, maxHeight int) ([]Period, error) {
+	mpd, err := decodeMPD(Text(data))
+	if err != nil {
+		return nil, err
+	}
+	if strings.EqualFold(mpd.Type, "dynamic") {
+		return nil, fault.New(fault.LiveStream, "it is a live stream, which has no end to download to")
+	}
+	mpd = mpd.under(node{})
+	var (
+		periods []Period
+		links   linker
+		start   float64
+	)
+	for i, element := range mpd.Periods {
+		start = cmp.Or(seconds(element.Start), start)
+		end := seconds(mpd.Presentation)
+		if i+1 < len(mpd.Periods) {
+			end = seconds(mpd.Periods[i+1].Start)
+		}
+		length := cmp.Or(seconds(element.Duration), max(end-start, 0))
+		start += length
+		if len(element.Sets) == 0 && element.Remote == "" {
+			continue // a slot for an advertisement that was not filled
+		}
+		period, err := element.under(mpd).period(&links, base, length, maxHeight)
+		if err != nil {
+			return nil, err
+		}
+		periods = append(periods, period)
+	}
+	if len(periods) == 0 {
+		return nil, fault.New(fault.NotAVideo, "it lists no video")
+	}
+	return periods, nil
+}
+
+func decodeMPD(text string) (mpd node, err error) {
+	// Each element costs hundreds of bytes once decoded, however short it is.
+	const maxElements = 4 * MaxSegments
+	if strings.Count(text, "<") > maxElements {
+		return node{}, fault.New(fault.TooLarge, "it has more than the limit of %d elements", maxElements)
+	}
+	d := xml.NewDecoder(strings.NewReader(strings.ToValidUTF8(text, "?")))
+	d.Strict = false // signed URLs are often pasted in with bare ampersands
+	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+	for {
+		token, err := d.Token()
+		if err != nil {
+			return node{}, unreadable("%.100v", err)
+		}
+		if start, ok := token.(xml.StartElement); ok && start.Name.Local == "MPD" {
+			if err := d.DecodeElement(&mpd, &start); err != nil {
+				return node{}, unreadable("%.100v", err)
+			}
+			return mpd, nil
+		}
+	}
+}
+
+// under returns n with what it inherits from parent.
+func (n node) under(parent node) node {
+	n.ContentType = cmp.Or(n.ContentType, parent.ContentType)
+	n.MIME = cmp.Or(n.MIME, parent.MIME)
+	n.Codecs = cmp.Or(n.Codecs, parent.Codecs)
+	n.Width, n.Height = cmp.Or(n.Width, parent.Width), cmp.Or(n.Height, parent.Height)
+	n.Language = cmp.Or(n.Language, parent.Language)
+	n.Protection = inherit(n.Protection, parent.Protection)
+	n.Essential = inherit(n.Essential, parent.Essential)
+	n.Roles = inherit(n.Roles, parent.Roles)
+	n.Template, n.List = n.Template.under(parent.Template), n.List.under(parent.List)
+	n.bases = slices.Concat(parent.bases, n.BaseURLs[:min(1, len(n.BaseURLs))])
+	return n
+}
+
+func inherit[T any](own, parent []T) []T {
+	if len(own) > 0 {
+		return own
+	}
+	return parent
+}
+
+func (n node) period(links *linker, base *url.URL, length float64, maxHeight int) (p Period, err error) {
+	if len(n.Sets) == 0 {
+		return p, fault.New(fault.Unsupported, "one of its periods is in another document (xlink)")
+	}
+	var pictures, sounds []node
+	for _, set := range n.Sets {
+		set = set.under(n)
+		for _, r := range set.Representations {
+			switch r = r.under(set); {
+			case r.is("audio"), r.Height == "" && soundCodecs.MatchString(r.Codecs):
+				sounds = append(sounds, r)
+			case r.isPicture():
+				pictures = append(pictures, r)
+			}
+		}
+	}
+	if len(pictures) == 0 {
+		return p, fault.New(fault.NotAVideo, "it lists no video")
+	}
+	picture, err := best(pictures, maxHeight)
+	if err != nil {
+		return p, err
+	}
+	if p.Video, err = picture.track(links, base, length); err != nil || len(sounds) == 0 {
+		return p, err
+	}
+	sound, err := best(mainSounds(sounds), 0)
+	if err != nil {
+		return p, err
+	}
+	p.Audio, err = sound.track(links, base, length)
+	return p, err
+}
+
+func (n node) is(kind string) bool {
+	return n.ContentType == kind || strings.HasPrefix(n.MIME, kind+"/")
+}
+
+func (n node) isPicture() bool {
+	trickPlay := slices.ContainsFunc(n.Essential, func(d descriptor) bool { return strings.HasSuffix(d.Scheme, "/trickmode") })
+	return !trickPlay && (n.is("video") || n.Height != "" && !n.is("image") && !n.is("text"))
+}
+
+// mainSounds keeps the sounds of the main programme, in its first language.
+func mainSounds(sounds []node) []node {
+	rank := func(n node) int {
+		switch {
+		case slices.ContainsFunc(n.Roles, func(d descriptor) bool { return d.Value == "main" }):
+			return 2
+		case len(n.Roles) == 0:
+			return 1
+		}
+		return 0
+	}
+	main := slices.MaxFunc(sounds, func(a, b node) int { return cmp.Compare(rank(a), rank(b)) })
+	return slices.DeleteFunc(sounds, func(n node) bool { return rank(n) != rank(main) || n.Language != main.Language })
+}
+
+// best picks among the representations that are in the clear.
+func best(candidates []node, maxHeight int) (node, error) {
+	byPreference(candidates, maxHeight, func(n node) quality {
+		return quality{width: int(number(n.Width)), height: int(number(n.Height)), bandwidth: number(n.Bandwidth)}
+	})
+	if i := slices.IndexFunc(candidates, func(n node) bool { return len(n.Protection) == 0 }); i >= 0 {
+		return candidates[i], nil
+	}
+	schemes := candidates[0].Protection // the generic scheme comes first, the vendors' after it
+	return node{}, errDRM(keySystem(schemes[len(schemes)-1].Scheme))
+}
+
+var isoDuration = regexp.MustCompile(`^P(?:([\d.]+)Y)?(?:([\d.]+)M)?(?:([\d.]+)D)?(?:T(?:([\d.]+)H)?(?:([\d.]+)M)?(?:([\d.]+)S)?)?$`)
+
+// seconds reads an ISO 8601 duration, and gives zero for anything else.
+func seconds(s string) (total float64) {
+	m := isoDuration.FindStringSubmatch(strings.ToUpper(strings.ReplaceAll(strings.TrimSpace(s), ",", ".")))
+	if m == nil {
+		return 0
+	}
+	const day = 24 * 3600
+	for i, unit := range []float64{365 * day, 30 * day, day, 3600, 60, 1} {
+		total += unit * number(m[i+1])
+	}
+	return total
+}

@@ -1,0 +1,148 @@
+package download
+
+import (
+	"context"
+	"net/http"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/reelin-dev/reelin/internal/download/manifest"
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/httpx"
+)
+
+const (
+	// maxNesting is how many master playlists may lead to one another.
+	maxNesting = 3
+	// maxWatch is the longest that a playlist with no end is watched for change.
+	maxWatch = 30 * time.Second
+)
+
+// listing is a track and the playlist that lists it.
+type listing struct {
+	manifest.Track
+	from *link
+}
+
+// period is a stretch of a stream. sound is empty unless it comes apart.
+type period struct{ picture, sound listing }
+
+// plan follows a manifest to the segments of the rendition that j wants.
+func (j *job) plan(ctx context.Context, doc *document) ([]period, error) {
+	j.isStream.Store(true)
+	if doc.kind == KindHLS {
+		p, err := j.planHLS(ctx, doc, nil, 0)
+		return []period{p}, err
+	}
+	parsed, err := manifest.ParseDASH(doc.data, doc.link.url, j.maxHeight)
+	var periods []period
+	for _, p := range parsed {
+		periods = append(periods, period{picture: listing{p.Video, doc.link}, sound: listing{p.Audio, doc.link}})
+	}
+	return periods, about("the manifest "+doc.link.String(), err)
+}
+
+func (j *job) planHLS(ctx context.Context, doc *document, master *manifest.Playlist, depth int) (p period, err error) {
+	list, err := parseHLS(doc, master)
+	if err != nil {
+		return p, err
+	}
+	if !list.IsMaster() {
+		p.picture, err = j.settle(ctx, doc, list, master)
+		return p, err
+	}
+	if depth == maxNesting {
+		return p, fault.New(fault.Unsupported, "the playlist %s is one of more than %d master playlists in a row", doc.link, maxNesting)
+	}
+	// Like a player, take the next best when a rendition is not there at all.
+	var firstErr error
+	for _, choice := range list.Choices(j.maxHeight) {
+		p, err = j.planChoice(ctx, doc.link, choice, list, depth+1)
+		if !hasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusGone) {
+			return p, err
+		}
+		if firstErr == nil {
+			firstErr = err
+		}
+	}
+	return p, firstErr
+}
+
+func (j *job) planChoice(ctx context.Context, from *link, choice manifest.Choice, master *manifest.Playlist, depth int) (period, error) {
+	follow := func(l *link) (period, error) {
+		doc, err := j.load(ctx, l, manifest.MaxBytes)
+		if err != nil {
+			return period{}, err
+		}
+		return j.planHLS(ctx, doc, master, depth)
+	}
+	p, err := follow(from.to(choice.Video))
+	if err != nil || choice.Audio == nil {
+		return p, err
+	}
+	sound, err := follow(from.to(choice.Audio))
+	p.sound = sound.picture
+	return p, err
+}
+
+func parseHLS(doc *document, master *manifest.Playlist) (*manifest.Playlist, error) {
+	list, err := manifest.ParseHLS(doc.data, doc.link.url, master)
+	if reasonOf(err) == fault.NotAVideo {
+		if what := describeDocument(doc.data); what != "" {
+			return nil, fault.New(fault.NotAVideo, "%s is %s, not a playlist", doc.link, what)
+		}
+	}
+	return list, about("the playlist "+doc.link.String(), err)
+}
+
+// settle returns a playlist's segments once it is sure that they are all. A
+// list with no EXT-X-ENDLIST is live if it has dropped its start, says that it
+// is an event, or changes in the time in which RFC 8216 says a live one must.
+func (j *job) settle(ctx context.Context, doc *document, list, master *manifest.Playlist) (listing, error) {
+	var watch time.Duration
+	if list.Type != "VOD" {
+		longest := list.Target
+		for _, s := range list.Segments {
+			longest = max(longest, s.Duration)
+		}
+		watch = time.Duration(min(1.5*longest+0.5, maxWatch.Seconds()) * float64(time.Second))
+	}
+	if !list.Ended && list.Type != "VOD" && (list.Type == "EVENT" || list.Sequence > 1 || len(list.Segments) == 0) {
+		return listing{}, errLive(doc.link)
+	}
+	// The first look is at once, in case the playlist was merely cut short.
+	for _, wait := range []time.Duration{0, watch / 3, watch / 3, watch / 3} {
+		if list.Ended {
+			break
+		}
+		if wait > 0 {
+			j.meter.wait("watching whether the playlist is live")
+		}
+		if err := httpx.Sleep(ctx, wait); err != nil {
+			return listing{}, err
+		}
+		again, err := j.load(ctx, doc.link, manifest.MaxBytes)
+		if err != nil {
+			return listing{}, err
+		}
+		later, err := parseHLS(again, master)
+		if err != nil {
+			return listing{}, err
+		}
+		if later.Sequence != list.Sequence || !later.Ended && !slices.EqualFunc(list.Segments, later.Segments, sameSegment) {
+			return listing{}, errLive(doc.link)
+		}
+		doc, list = again, later
+	}
+	j.meter.wait("")
+	if len(list.Segments) == 0 {
+		return listing{}, fault.New(fault.NotAVideo, "the playlist %s lists no segments", doc.link)
+	}
+	return listing{list.Track, doc.link}, nil
+}
+
+// sameSegment overlooks the parts of a URL that carry a token.
+func sameSegment(a, b manifest.Segment) bool {
+	return a.Duration == b.Duration && a.Range == b.Range && path.Base(a.URL.Path) == path.Base(b.URL.Path)
+}

@@ -1,0 +1,110 @@
+package download
+
+import (
+	"bufio"
+	"errors"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/reelin-dev/reelin/internal/download/container"
+	"github.com/reelin-dev/reelin/internal/fault"
+)
+
+const (
+	// maxRuns bounds a track's discontinuities, each of which costs a remux.
+	maxRuns = 2000
+	// jump is the least slip of the timestamps, in seconds, that is noticed.
+	jump = 0.5
+)
+
+// run is segments that play as one file when their bytes are joined.
+type run []*segment
+
+// runs cuts a track wherever its timestamps or encoding start afresh, whether
+// or not the playlist says so. It fails where the timestamps show a hole.
+func (t *track) runs() ([]run, error) {
+	segments := slices.DeleteFunc(slices.Clone(t.segments), func(s *segment) bool { return s.absent })
+	var runs []run
+	for i, s := range segments {
+		if i > 0 {
+			if err := checkSeam(segments[i-1:]); err != nil {
+				return nil, err
+			}
+		}
+		if i == 0 || startsAfresh(segments[i-1], s) {
+			runs = append(runs, nil)
+		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], s)
+	}
+	if len(runs) > maxRuns {
+		return nil, fault.New(fault.TooLarge, "it has more than the limit of %d discontinuities", maxRuns)
+	}
+	return runs, nil
+}
+
+// clocked reports whether b should follow a on one transport stream clock.
+func clocked(a, b *segment) bool {
+	return !b.Discontinuity && a.found.Clock.Frames > 0 && b.found.Clock.Frames > 0
+}
+
+func startsAfresh(prev, s *segment) bool {
+	if s.Discontinuity || s.init != prev.init || s.found.Format != prev.found.Format || s.found.HasHeader {
+		return true
+	}
+	if !clocked(prev, s) {
+		return s.found.DecodeTime < prev.found.DecodeTime || s.found.DecodeTime > 0 && s.found.DecodeTime == prev.found.DecodeTime
+	}
+	a, b := prev.found.Clock, s.found.Clock
+	return a.Gap(b) < -jump || a.Gap(b) > max(jump, 3*a.Step) && prev.Duration > 0 && a.Until(b) > prev.Duration+2*jump
+}
+
+// checkSeam looks for damage that no byte count shows where the first two of
+// segments meet: a segment that lacks its last packets, or a stray one.
+func checkSeam(segments []*segment) error {
+	prev, s := segments[0], segments[1]
+	if !clocked(prev, s) {
+		return nil
+	}
+	a, b := prev.found.Clock, s.found.Clock
+	step := max(a.Step, b.Step)
+	if gap := a.Gap(b); step > 0 && gap > max(jump, 3*step) && !a.Continues(b) && !startsAfresh(prev, s) {
+		return fault.New(fault.Incomplete, "%s (%s) lacks its last %.1f s", prev.name, prev.unit.link, gap)
+	}
+	if len(segments) > 2 && clocked(s, segments[2]) && s.Duration > 0 && startsAfresh(prev, s) &&
+		math.Abs(a.Until(segments[2].found.Clock)-prev.Duration-s.Duration) < jump {
+		return fault.New(fault.Incomplete, "%s (%s) is from another part of the video, or another video", s.name, s.unit.link)
+	}
+	return nil
+}
+
+// seconds is how long the playlist says that r lasts, or zero if it does not.
+func (r run) seconds() (sum float64) {
+	for _, s := range r {
+		if s.Duration == 0 && len(r) > 1 && s != r[len(r)-1] && !s.found.HasHeader {
+			return 0
+		}
+		sum += s.Duration
+	}
+	return sum
+}
+
+func (r run) format() container.Format { return r[0].found.Format }
+
+// write joins the run's media into one file.
+func (r run) write(path string) error {
+	if init := r[0].init; init != nil && init.found.Format == r.format() && !r[0].found.HasHeader {
+		r = slices.Concat(run{init}, r)
+	}
+	f, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	w := bufio.NewWriterSize(f, bufferBytes)
+	for _, s := range r {
+		if err = s.copyTo(w); err != nil {
+			break
+		}
+	}
+	return errors.Join(err, w.Flush(), f.Close())
+}

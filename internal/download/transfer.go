@@ -1,0 +1,345 @@
+package download
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"net/http"
+
+	"github.com/reelin-dev/reelin/internal/download/container"
+	"github.com/reelin-dev/reelin/internal/download/manifest"
+	"github.com/reelin-dev/reelin/internal/fault"
+)
+
+// maxDoubts is how often a file may end without being convincingly whole.
+const maxDoubts = 5
+
+// transfer copies one resource, or a window of it, to a file. It serves direct
+// downloads and each segment of a stream alike.
+type transfer struct {
+	job    *job
+	link   *link
+	window manifest.Range
+	path   string
+	// hashed asks for the file's SHA-256.
+	hashed bool
+	// admit, if set, sees each answer that would start the file afresh.
+	admit func(*answer) error
+	// inspect judges the finished file. A passing error has it fetched again.
+	inspect func(context.Context, *io.SectionReader) (container.Verdict, error)
+	// giveWay, if set, may turn a failed attempt's error into a final one.
+	giveWay func(error) error
+
+	part *partial
+	hash hash.Hash
+	// hashedTo is how much of the file hash has seen.
+	hashedTo int64
+	// tainted means that what is on disk must not be built on.
+	tainted bool
+	// crowded means that the server has refused one of several connections.
+	crowded       bool
+	rangeFailures int
+	doubts        []int64 // the sizes at which the file has ended unconvincingly
+}
+
+func (t *transfer) run(ctx context.Context) (file File, err error) {
+	j := t.job
+	err = j.persist(ctx, nil, func() (err error) {
+		t.part, err = openPartial(t.path, &j.meter)
+		return err
+	})
+	if err != nil {
+		return File{}, err
+	}
+	defer t.part.close()
+	if t.part.held() > 0 {
+		j.worked.Store(true)
+	}
+	t.hash = sha256.New()
+
+	if err := j.persist(ctx, t.part.held, func() error { return t.attempt(ctx) }); err != nil {
+		j.meter.add(-t.part.held())
+		return File{}, err
+	}
+	if err := t.hashMore(ctx); err != nil {
+		return File{}, err
+	}
+	// A write that was cut short may have left bytes past the recorded end.
+	err = t.part.file.Truncate(t.part.Size)
+	return File{Path: t.path, Size: t.part.Size, SHA256: hex.EncodeToString(t.hash.Sum(nil))}, err
+}
+
+func (t *transfer) attempt(ctx context.Context) error {
+	if t.part.progress().complete {
+		return t.judge(ctx)
+	}
+	err := t.pull(ctx)
+	if errors.Is(err, errMismatch) {
+		t.tainted, t.part.Solo = true, true
+		err = t.pull(ctx)
+	}
+	switch {
+	case err == nil:
+		return t.judge(ctx)
+	case t.giveWay != nil:
+		return t.giveWay(err)
+	case t.crowded && hasStatus(err, http.StatusForbidden):
+		return passing(err) // it may be a short ban for our connections
+	}
+	return err
+}
+
+// source is an answer that is ready to be written to an extent.
+type source struct {
+	*answer
+	piece
+}
+
+// open gets the first answer of an attempt. It resumes if the server's answer
+// can be trusted, and otherwise starts again. What is on disk is given up only
+// once the new start has been admitted.
+func (t *transfer) open(ctx context.Context) (source, error) {
+	if t.tainted || t.part.held() == 0 || t.part.Identity.Coded {
+		return t.start(ctx)
+	}
+	pc, _ := t.part.resume()
+	a, err := t.ask(ctx, t.link, pc)
+	if err == nil {
+		if t.rangeFailures = 0; t.trusts(a, &pc) {
+			if _, total := a.bounds(); t.part.Size < 0 && total >= 0 {
+				t.part.Size, t.part.Identity.Total, t.part.Proof = total, total, byDeclaration
+			}
+			return t.accept(source{a, pc})
+		}
+		if t.isWholeAgain(a) {
+			return t.begin(a)
+		}
+		a.close()
+	}
+	t.part.release(pc)
+	if err != nil && !t.blamesRange(err) {
+		return source{}, err
+	}
+	return t.start(ctx)
+}
+
+// blamesRange reports whether a request that failed with err is worth
+// repeating without its Range header.
+func (t *transfer) blamesRange(err error) bool {
+	const blameAfter = 3
+	if p, ok := errors.AsType[*passingError](err); ok {
+		t.rangeFailures++
+		return t.rangeFailures >= blameAfter && p.cost == costFailure && !hasStatus(err, http.StatusTooManyRequests)
+	}
+	_, refused := errors.AsType[status](err)
+	return refused
+}
+
+// ask requests a piece of the file.
+func (t *transfer) ask(ctx context.Context, l *link, pc piece) (*answer, error) {
+	if pc.to < 0 && t.window.Length > 0 {
+		pc.to = t.window.Length
+	}
+	byteRange := fmt.Sprintf("bytes=%d-", t.window.Offset+pc.from)
+	if pc.to >= 0 {
+		byteRange += fmt.Sprint(t.window.Offset + pc.to - 1)
+	}
+	header := http.Header{"Range": {byteRange}}
+	if tag := t.part.Identity.strongTag(); tag != "" {
+		header.Set("If-Range", tag)
+	}
+	return t.job.get(ctx, l, header)
+}
+
+// trusts reports whether a's range, size, validators and coding all fit pc. An
+// answer may start earlier than asked within pc's extent; pc then moves there.
+func (t *transfer) trusts(a *answer, pc *piece) bool {
+	if a.span == nil || a.length >= 0 && a.length != a.span.length() || !t.part.Identity.admits(a.identity()) {
+		return false
+	}
+	from, earliest := a.span.first-t.window.Offset, pc.from
+	if pc.extent != nil {
+		earliest = pc.extent.Start
+		if a.span.total >= 0 && a.span.total < t.window.Offset+pc.extent.End {
+			return false
+		}
+	}
+	if from < earliest || from > pc.from {
+		return false
+	}
+	pc.from = from
+	return true
+}
+
+// isWholeAgain reports whether a server that ignored our Range is sending the
+// file from its start. Some send just the range, and still call it a 200.
+func (t *transfer) isWholeAgain(a *answer) bool {
+	if total := t.part.Identity.Total; t.window.Length > 0 || a.span != nil || a.coded || total >= 0 && a.length != total {
+		return false
+	}
+	head, err := a.head()
+	return err == nil && len(head) == headBytes && t.part.holds(0, head)
+}
+
+// start requests the file from its first byte.
+func (t *transfer) start(ctx context.Context) (source, error) {
+	if t.window.Length > 0 {
+		a, err := t.job.get(ctx, t.link, http.Header{"Range": {fmt.Sprintf("bytes=%d-%d", t.window.Offset, t.window.End()-1)}})
+		switch {
+		case err == nil && t.covers(a):
+			return t.begin(a)
+		case err == nil:
+			a.close()
+		case !t.blamesRange(err):
+			return source{}, err
+		}
+	}
+	a, err := t.job.get(ctx, t.link, nil)
+	if hasStatus(err, http.StatusRequestedRangeNotSatisfiable) { // a server that speaks only in ranges
+		a, err = t.job.get(ctx, t.link, http.Header{"Range": {"bytes=0-"}})
+	}
+	if err != nil {
+		return source{}, err
+	}
+	return t.begin(a)
+}
+
+// covers reports whether a surely holds the start of the window.
+func (t *transfer) covers(a *answer) bool {
+	switch {
+	case a.coded:
+		return false
+	case a.span == nil:
+		return a.resp.StatusCode == http.StatusOK && a.length >= t.window.End()
+	}
+	return a.span.first <= t.window.Offset && t.window.Offset <= a.span.last && (a.length < 0 || a.length == a.span.length())
+}
+
+// begin empties the file for a, which holds its first byte.
+func (t *transfer) begin(a *answer) (source, error) {
+	r, err := t.describe(a)
+	if err == nil {
+		err = t.restart(r)
+	}
+	if err != nil {
+		a.close()
+		return source{}, err
+	}
+	t.job.worked.Store(true)
+	pc, _ := t.part.resume()
+	return t.accept(source{a, pc})
+}
+
+// describe reads up to the file's first byte, and returns its record.
+func (t *transfer) describe(a *answer) (record, error) {
+	if err := a.decode(); err != nil {
+		return record{}, err
+	}
+	first, total := a.bounds()
+	if first > t.window.Offset {
+		return record{}, errUntrusted(a.link, fmt.Sprintf("the bytes from %d on", first))
+	}
+	if t.admit != nil {
+		if err := t.admit(a); err != nil {
+			return record{}, err
+		}
+	}
+	r := record{Identity: a.identity(), Size: total, Proof: byDeclaration, Extents: []*extent{{}}}
+	if t.window.Length == 0 {
+		r.Checksum = a.checksum()
+		return r, nil
+	}
+	if r.Size = t.window.Length; total >= 0 {
+		r.Size = min(r.Size, max(0, total-t.window.Offset))
+	}
+	_, err := io.CopyN(io.Discard, a.body, t.window.Offset-first)
+	if err == io.EOF {
+		err = passing(fault.New(fault.Incomplete, "%s ends before byte %d", a.link, t.window.Offset))
+	}
+	if a.span != nil {
+		a.span.first = t.window.Offset
+	}
+	return r, err
+}
+
+func (t *transfer) restart(r record) error {
+	t.tainted, t.hashedTo = false, 0
+	t.hash.Reset()
+	return t.part.reset(r)
+}
+
+// accept checks that a file of the size now known is wanted and fits.
+func (t *transfer) accept(src source) (source, error) {
+	size := t.part.Size
+	err := t.job.expect(size)
+	if err == nil {
+		err = t.job.disk.check(max(0, size-t.part.held()))
+	}
+	if err != nil {
+		src.close()
+		t.part.release(src.piece)
+	}
+	return src, err
+}
+
+// judge decides whether a file that has reached its end is whole. When the
+// server's word and the file's own structure leave doubt, it asks for more.
+func (t *transfer) judge(ctx context.Context) error {
+	p := t.part
+	verdict, err := t.inspect(ctx, io.NewSectionReader(p.file, 0, p.Size))
+	if err == nil && p.Checksum != nil {
+		var matches bool
+		if matches, err = p.Checksum.matches(io.NewSectionReader(p.file, 0, p.Size)); err == nil && !matches {
+			err = &passingError{cost: costTimeout, error: fault.New(fault.Incomplete, "%s does not match the checksum that its server gave", t.link)}
+		}
+	}
+	if _, again := errors.AsType[*passingError](err); again {
+		return t.discard(err)
+	} else if err != nil {
+		return err
+	}
+
+	repeated := len(t.doubts) > 0 && t.doubts[len(t.doubts)-1] == p.Size
+	switch {
+	case verdict == container.Whole,
+		verdict == container.Unknown && (p.Proof >= byFraming || repeated),
+		verdict == container.Ragged && p.Proof == byDeclaration:
+		return nil
+	}
+	err = fault.New(fault.Incomplete, "%s ends after %s, in the middle of the video: the server has only a part of it", t.link, bytesText(p.Size))
+	if repeated && p.Proof == byDeclaration || len(t.doubts) == maxDoubts {
+		return t.discard(err)
+	}
+	t.doubts = append(t.doubts, p.Size)
+	p.reopen()
+	return passing(err)
+}
+
+// discard empties the file and returns why.
+func (t *transfer) discard(why error) error {
+	if err := t.restart(record{}); err != nil {
+		return err
+	}
+	return why
+}
+
+// hashMore hashes the bytes that have joined the head of the file.
+func (t *transfer) hashMore(ctx context.Context) error {
+	if !t.hashed {
+		return nil
+	}
+	buf := make([]byte, bufferBytes)
+	for solid := t.part.progress().solid; t.hashedTo < solid && ctx.Err() == nil; {
+		n, err := t.part.file.ReadAt(buf[:min(int64(len(buf)), solid-t.hashedTo)], t.hashedTo)
+		if err != nil {
+			return fmt.Errorf("read back %s: %w", t.path, err)
+		}
+		t.hash.Write(buf[:n])
+		t.hashedTo += int64(n)
+	}
+	return ctx.Err()
+}

@@ -25,7 +25,7 @@ const (
 // clusterMajor returns the major version that made the cluster in dir, or 0
 // if there is no cluster yet.
 func clusterMajor(dir string) (int, error) {
-	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return 0, nil
 	}
 	text, err := os.ReadFile(filepath.Join(dir, dataName, "PG_VERSION"))

@@ -1,0 +1,85 @@
+# `make help` lists the targets.
+
+PREFIX    ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+BENCH     ?= $(patsubst bench/%/main.go,%,$(wildcard bench/*/main.go))
+TESTFLAGS ?= -timeout 40m
+
+BINARY := $(CURDIR)/bin/reelin
+TOOLS  := bin/tools
+
+export CGO_ENABLED := 0
+export PATH := $(PATH):$(HOME)/.cache/reelin/tools/bin:$(HOME)/.cache/reelin/bench/bin
+
+# A test binary that links the Temporal server takes too long to build with
+# -race, and the end-to-end tests exercise another process anyway.
+list-tests = go list -test -f '{{.ImportPath}} {{.Deps}}' ./... | awk '$$1 ~ /\.test$$/ && $(1)/go.temporal.io\/server|reelin\/e2e/ { sub(/\.test$$/, "", $$1); print $$1 }'
+
+.PHONY: build install demo test test-race test-stack test-install soak bench generate lint deps dist clean help
+.NOTPARALLEL:
+
+build: ## Build bin/reelin
+	@test -x bin/reelin || echo "The first build compiles the Temporal server and takes some minutes."
+	go build -ldflags='-s -w' -o bin/reelin ./cmd/reelin
+
+install: build ## Copy it to PREFIX/bin
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/reelin "$(DESTDIR)$(PREFIX)/bin/reelin"
+
+demo: deps-run build ## Crawl the built-in sample site
+	bin/reelin demo
+
+test: test-race test-stack ## Run every test
+
+test-race: deps-test build
+	CGO_ENABLED=1 REELIN_TEST_BINARY="$(BINARY)" go test -race $(TESTFLAGS) $$($(call list-tests,!))
+
+test-stack: deps-test build
+	REELIN_TEST_BINARY="$(BINARY)" go test -count=1 $(TESTFLAGS) $$($(call list-tests,))
+
+test-install: deps-run $(TOOLS)/nfpm ## Install from an archive and from a clone, and run the demo
+	scripts/test-install
+
+soak: deps-test build ## Crawl under random faults, at length
+	REELIN_SOAK=full REELIN_TEST_BINARY="$(BINARY)" go test -count=1 -v -timeout 3h -run Soak ./e2e
+
+bench: deps-bench build ## Run the benchmarks, or those named in BENCH
+	@cd bench && failed=0; for name in $(BENCH); do \
+		echo "== $$name"; REELIN_TEST_BINARY="$(BINARY)" go run ./$$name || failed=1; \
+	done; exit $$failed
+
+generate: $(TOOLS)/sqlc $(TOOLS)/oapi-codegen ## Regenerate code from db/ and api/openapi.yaml
+	scripts/generate
+
+lint: deps-lint $(TOOLS)/sqlc $(TOOLS)/oapi-codegen $(TOOLS)/golangci-lint $(TOOLS)/workflowcheck ## Check all code
+	scripts/generate --check
+	go vet ./...
+	$(TOOLS)/golangci-lint run
+	cd bench && go vet ./... && ../$(TOOLS)/golangci-lint run
+	$(TOOLS)/workflowcheck ./workflows/...
+	ruff check .
+	ruff format --check .
+	mypy
+	docker-compose -f temporal-dev.yml config --quiet
+
+deps: deps-test deps-lint ## Install the programs that tests and linters need
+
+deps-%:
+	@scripts/deps $*
+
+dist: $(TOOLS)/nfpm ## Build archives and .deb packages for PLATFORMS in dist/
+	scripts/dist $(PLATFORMS)
+
+clean: ## Remove what was built
+	rm -rf bin dist
+
+help:
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
+
+# Only releases need nfpm, so its many dependencies stay out of tools/go.mod.
+$(TOOLS)/nfpm:
+	GOBIN="$(CURDIR)/$(TOOLS)" go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.45.2
+
+$(TOOLS)/%: tools/go.mod tools/go.sum
+	cd tools && go build -o ../$@ $$(go list tool | grep '/$*$$')
+	@touch $@

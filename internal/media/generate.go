@@ -83,7 +83,7 @@ type generator struct {
 func (g generator) sample(ctx context.Context, preview string) (*stills, error) {
 	if worthSeeking(g.info) {
 		found, err := g.seek(ctx, preview)
-		if !mayTryAnotherWay(err) {
+		if !rejected(err) {
 			return found, err
 		}
 	}
@@ -111,7 +111,7 @@ func (g generator) seek(ctx context.Context, preview string) (*stills, error) {
 	// A long video gets more tiles than its preview has pieces.
 	rest := slices.DeleteFunc(keys, func(key float64) bool { return slices.Contains(p.moments, key) })
 	for batch := range slices.Chunk(rest, maxInputs(g.info)) {
-		if err := g.render(ctx, stillsPlan(g.info, batch), found, ""); err != nil && !mayTryAnotherWay(err) {
+		if err := g.render(ctx, stillsPlan(g.info, batch), found, ""); err != nil && !rejected(err) {
 			return nil, err
 		}
 	}
@@ -123,7 +123,7 @@ func (g generator) thumbnail(ctx context.Context, sampled *stills) ([]byte, erro
 	best := sampled.best
 	if best.look.blank() {
 		more := newStills(g.info, sampled.end)
-		if err := g.render(ctx, searchPlan(g.info), more, ""); err != nil && !mayTryAnotherWay(err) {
+		if err := g.render(ctx, searchPlan(g.info), more, ""); err != nil && !rejected(err) {
 			return nil, err
 		}
 		if more.best.score > best.score {
@@ -131,10 +131,6 @@ func (g generator) thumbnail(ctx context.Context, sampled *stills) ([]byte, erro
 		}
 	}
 	return encodeJPEG(best.frame, 85), nil
-}
-
-func mayTryAnotherWay(err error) bool {
-	return fault.Is(err, fault.MediaError) && !errors.Is(err, errTimeLimit)
 }
 
 // render runs a plan, adding to found and writing the preview if one is named.
@@ -151,8 +147,8 @@ func (g generator) render(ctx context.Context, p plan, found *stills, preview st
 	}
 	graph += fmt.Sprintf(",select='not(mod(n,%d))',format=rgba[stills]", p.frames)
 	args = append(args, "-filter_complex_threads", "1", "-filter_complex", graph)
-	if p.stride == 0 {
-		// What comes between a seek and the next keyframe cannot be decoded.
+	if g.info.broadcast() {
+		// Nothing can be decoded between joining a stream and its next keyframe.
 		args = append(args, "-max_error_rate", "1")
 	}
 	if preview != "" {

@@ -74,7 +74,8 @@ func (t *Tools) measure(ctx context.Context, path string, info *Info) error {
 	}
 	video, audio := track{maxGap: maxGap, step: 1 / info.FPS}, track{maxGap: maxGap}
 	err := t.packets(ctx, path, func(p packet) {
-		if p.stream == info.VideoStream {
+		// Nothing shows before the first keyframe.
+		if p.stream == info.VideoStream && (p.key || video.packets > 0 || !info.broadcast()) {
 			video.add(p)
 		} else if p.stream == info.AudioStream && info.AudioCodec != "" {
 			audio.add(p)

@@ -68,7 +68,7 @@ func worthSeeking(info Info) bool {
 func throughPlan(info Info) plan {
 	span := reach(info)
 	p := plan{fps: max(previewRate(info), min(1/span, maxFPS)), end: info.VideoStart + span}
-	total := max(1, int(span*p.fps+0.05))
+	total := max(1, int((span+0.001)*p.fps)) // containers round to milliseconds
 	p.stride = (total + maxPieces - 1) / maxPieces
 	p.frames, p.limit = p.stride, total
 	if span > wholeSeconds {

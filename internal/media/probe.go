@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -45,17 +44,15 @@ func (t *Tools) Probe(ctx context.Context, path string) (Info, error) {
 		return Info{}, fault.New(fault.DRM, "the video is encrypted, and reelin does not break DRM")
 	}
 
-	var out bytes.Buffer
-	args := Input(path, "-of", "json", "-show_entries", probeEntries)
-	err = t.FFprobe(ctx, Job{Args: args, Stdout: &out, Timeout: probeTimeout})
-	if fault.Is(err, fault.MediaError) && !errors.Is(err, errTimeLimit) {
-		return Info{}, fault.New(fault.NotAVideo, "the file is %s, not a playable video (%v)", head.describe(), err)
+	found, err := t.inspect(ctx, path)
+	if video, ok := found.video(); ok && video.Width == 0 {
+		// A recording that begins mid-stream has no size until its first keyframe.
+		found, err = t.inspect(ctx, path, "-probesize", "100M", "-analyzeduration", "60M")
+	}
+	if rejected(err) {
+		return Info{}, fault.New(fault.NotAVideo, "the file is %s, not a playable video (%w)", head.describe(), err)
 	} else if err != nil {
 		return Info{}, err
-	}
-	var found report
-	if err := json.Unmarshal(out.Bytes(), &found); err != nil {
-		return Info{}, fault.New(fault.MediaError, "ffprobe's report on the file is unreadable: %w", err)
 	}
 	info, err := found.info()
 	if err != nil {
@@ -69,6 +66,18 @@ func (t *Tools) Probe(ctx context.Context, path string) (Info, error) {
 	}
 	info.BitRate = int64(float64(size) * 8 / max(info.Duration, 0.001))
 	return info, nil
+}
+
+func (t *Tools) inspect(ctx context.Context, path string, options ...string) (found report, err error) {
+	var out bytes.Buffer
+	args := Input(path, append(options, "-of", "json", "-show_entries", probeEntries)...)
+	if err := t.FFprobe(ctx, Job{Args: args, Stdout: &out, Timeout: probeTimeout}); err != nil {
+		return report{}, err
+	}
+	if err := json.Unmarshal(out.Bytes(), &found); err != nil {
+		return report{}, fault.New(fault.MediaError, "ffprobe's report is unreadable: %w", err)
+	}
+	return found, nil
 }
 
 // report is ffprobe's answer.
@@ -121,10 +130,14 @@ func (n *number) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (r report) info() (Info, error) {
-	video, hasVideo := r.best(func(s stream) bool {
+func (r report) video() (stream, bool) {
+	return r.best(func(s stream) bool {
 		return s.Type == "video" && s.Disposition.Cover == 0 && s.Disposition.Thumbnails == 0
 	})
+}
+
+func (r report) info() (Info, error) {
+	video, hasVideo := r.video()
 	audio, hasAudio := r.best(func(s stream) bool { return s.Type == "audio" && s.Codec != "" && s.Channels > 0 })
 	switch {
 	case !hasVideo && hasAudio:
@@ -161,7 +174,10 @@ func (r report) info() (Info, error) {
 // a duration counts from zero.
 func (r report) statesLength(info Info) bool {
 	demuxer, _, _ := strings.Cut(r.Format.Name, ",")
-	return (demuxer == "mov" || demuxer == "matroska") && info.VideoDuration > 0 && info.Origin+info.VideoStart < 0.25
+	// ffprobe gives a Matroska track a duration only when it saw none of its
+	// packets, and then copies the file's times.
+	video, _ := r.video()
+	return (demuxer == "mov" || demuxer == "matroska" && video.Duration == 0) && info.VideoDuration > 0 && info.Origin+info.VideoStart < 0.25
 }
 
 func (s stream) length() float64 {

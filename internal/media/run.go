@@ -113,6 +113,12 @@ func run(ctx context.Context, program string, job Job) error {
 
 var errTimeLimit = errors.New("the file is too slow to decode")
 
+// rejected reports whether the program turned the file down in good time, so
+// that another way of reading it is worth trying.
+func rejected(err error) bool {
+	return fault.Is(err, fault.MediaError) && !errors.Is(err, errTimeLimit)
+}
+
 // explainExit decides whether the file or the machine is to blame.
 func explainExit(name string, exit *exec.ExitError, stderr *tail, args []string) error {
 	said := stderr.summary()
@@ -197,8 +203,9 @@ func (t *tail) machineError() error {
 	return nil
 }
 
-// noise matches a line's "[h264 @ 0x55d0] " or "file:/some/path: " prefix.
-var noise = regexp.MustCompile(`^(\[[^]]*\] ?)+|file:.*: `)
+// noise matches a line's "[h264 @ 0x55d0] " or "file:/some/path: " prefix, and our
+// own list of formats.
+var noise = regexp.MustCompile(`^(\[[^]]*\] ?)+|file:.*: | '[\w,]{60,}'`)
 
 // summary is the last few distinct lines, fit for a stored message.
 func (t *tail) summary() string {

@@ -178,7 +178,10 @@ func testWrongContent(t *testing.T, s store.Store) {
 		require.ErrorIs(t, bad.put(t.Context(), s), store.ErrMismatch, name)
 		good.requireIn(t, s)
 	}
-	assert.Len(t, list(t, s), 1)
+	// A server may begin a temporary file after the client has given up on it.
+	for key := range list(t, s) {
+		assert.True(t, key == good.key || store.Temporary(key), key)
+	}
 }
 
 func testBrokenSource(t *testing.T, s store.Store) {

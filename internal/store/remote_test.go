@@ -97,7 +97,6 @@ func requireAllFail(t *testing.T, s store.Store, b blob, secret string) {
 		require.ErrorContains(t, err, "127.0.0.1")
 		require.NotErrorIs(t, err, fs.ErrNotExist)
 		require.NotContains(t, err.Error(), secret)
-		t.Log(err)
 	}
 }
 

@@ -66,7 +66,7 @@ func WebDAV(t testing.TB) *Server {
 	s.command = []string{
 		testenv.Program(t, "rclone"), "serve", "webdav", s.Dir, "--addr", address, "--config", os.DevNull, "--cache-dir", t.TempDir(),
 		"--user", s.Config.Username, "--pass", s.Config.Password,
-		"--dir-cache-time", "0s", // so that a test may damage a file in Dir
+		"--dir-cache-time", "1s", // notices changes to Dir; zero makes rclone spin
 	}
 	return s.begin()
 }

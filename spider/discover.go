@@ -1,0 +1,158 @@
+package spider
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/reelin-dev/reelin/spider/internal/links"
+)
+
+// maxSitemapBytes is the size of an unpacked sitemap, a little above the
+// protocol's own limit.
+const maxSitemapBytes = 64 << 20
+
+var hopOf = [...]Hop{
+	links.Anchor:  HopLink,
+	links.Embed:   HopEmbed,
+	links.Frame:   HopEmbed,
+	links.Refresh: HopRedirect,
+	links.Guess:   HopSpeculative,
+	links.Sitemap: HopInferred,
+	links.Listed:  HopManifest,
+}
+
+// discover returns the requests that p leads to. A broken document gives those
+// before the break, and an error.
+func (c *crawl) discover(p *Page, nofollow bool) ([]Request, error) {
+	found, err := c.find(p, nofollow)
+	if hook := c.cfg.Discovery.Links; hook != nil {
+		chosen := hook(p, found)
+		found = make([]Link, 0, len(chosen))
+		for _, link := range chosen {
+			if link.Hop == 0 {
+				link.Hop = HopLink
+			}
+			if abs, err := p.Resolve(link.URL); err == nil {
+				found = append(found, Link{abs, link.Hop})
+			}
+		}
+	}
+	e := p.event(Discovered, nil)
+	e.Links = found
+	c.emit(e)
+
+	// Followed requests go first: they may carry more than the same link does.
+	reqs := make([]Request, 0, len(p.followed)+len(found))
+	for _, req := range p.followed {
+		reqs = append(reqs, p.lead(req, HopLink))
+	}
+	var next Request
+	for _, link := range found {
+		if next.Hop() != link.Hop {
+			next = p.lead(Request{}, link.Hop)
+		}
+		next.URL = c.scope.rewrite(link.URL, link.Hop)
+		reqs = append(reqs, next)
+	}
+	return reqs, err
+}
+
+// find is the built-in discovery.
+func (c *crawl) find(p *Page, nofollow bool) ([]Link, error) {
+	opts := &c.cfg.Discovery
+	if !p.isSitemap() && (opts.Off || !matchType(opts.Types, p.MIME)) {
+		return nil, nil
+	}
+	doc, err := c.parse(p)
+	if doc.Overflow {
+		err = errors.Join(err, fmt.Errorf("only the first %d links were taken", links.Max))
+	}
+	refs := doc.Links
+	if target := links.RefreshTarget(p.ResponseHeader.Get("Refresh")); target != "" {
+		refs = append([]links.Link{{Ref: target, Role: links.Refresh}}, refs...)
+	}
+	found := make([]Link, 0, len(refs))
+	for _, link := range refs {
+		if link.Role == links.Embed && opts.SkipEmbeds || nofollow && (link.Role == links.Anchor || link.Role == links.Guess) {
+			continue
+		}
+		if abs, err := p.Resolve(link.Ref); err == nil {
+			found = append(found, Link{abs, hopOf[link.Role]})
+		}
+	}
+	return found, err
+}
+
+// parse picks a parser by the content where it can: sitemaps and feeds come
+// under every type there is.
+func (c *crawl) parse(p *Page) (*links.Found, error) {
+	switch {
+	case isFeed(p.Content), strings.HasSuffix(p.MIME, "xml") && !p.IsHTML() && p.MIME != "image/svg+xml":
+		found, err := links.XML(p.utf8())
+		if err != nil {
+			err = fmt.Errorf("read XML: %w", err)
+		}
+		return found, err
+	case p.IsHTML(), p.MIME == "image/svg+xml":
+		return p.scan(), nil
+	case p.MIME == "text/css":
+		return links.CSS(p.utf8()), nil
+	case p.isSitemap():
+		return links.Lines(p.utf8()), nil
+	case c.cfg.Discovery.Text && (strings.HasPrefix(p.MIME, "text/") || strings.HasSuffix(p.MIME, "script") || strings.HasSuffix(p.MIME, "json")):
+		return links.Text(p.utf8()), nil
+	}
+	return new(links.Found), nil
+}
+
+// isFeed reports whether the root element is that of a sitemap or a feed.
+func isFeed(doc []byte) bool {
+	head := bytes.TrimPrefix(doc[:min(len(doc), 2048)], []byte("\xef\xbb\xbf"))
+	for {
+		head = bytes.TrimSpace(head)
+		switch {
+		case bytes.HasPrefix(head, []byte("<?")):
+			_, head, _ = bytes.Cut(head, []byte("?>"))
+		case bytes.HasPrefix(head, []byte("<!--")):
+			_, head, _ = bytes.Cut(head, []byte("-->"))
+		default:
+			switch string(head[:max(bytes.IndexAny(head, " \t\r\n>"), 0)]) {
+			case "<urlset", "<sitemapindex", "<rss", "<feed", "<rdf:RDF":
+				return true
+			}
+			return false
+		}
+	}
+}
+
+// unpack replaces the content of a gzipped sitemap or feed with what it holds.
+// Other gzip files are left as they are.
+func unpack(p *Page) error {
+	if !bytes.HasPrefix(p.Content, []byte("\x1f\x8b")) {
+		return nil
+	}
+	z, err := gzip.NewReader(bytes.NewReader(p.Content))
+	if err != nil {
+		return nil
+	}
+	var doc bytes.Buffer
+	_, err = io.CopyN(&doc, z, 2048)
+	if !p.isSitemap() && !isFeed(doc.Bytes()) {
+		return nil
+	}
+	if err == nil {
+		_, err = io.CopyN(&doc, z, maxSitemapBytes)
+	}
+	switch {
+	case err == nil:
+		return fmt.Errorf("the sitemap unpacks to more than %d MiB", maxSitemapBytes>>20)
+	case !errors.Is(err, io.EOF):
+		return fmt.Errorf("unpack the sitemap: %w", err)
+	}
+	p.setContent(doc.Bytes())
+	return nil
+}

@@ -1,0 +1,140 @@
+package links
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// HTML returns the links and embeds of a page.
+func HTML(doc []byte, opts Options) *Found {
+	s := scanner{z: html.NewTokenizer(bytes.NewReader(doc)), opts: opts}
+	var open atom.Atom // the tag just before the current token
+	for {
+		switch s.z.Next() {
+		case html.ErrorToken:
+			found := s.Found // a copy, so that the tokenizer's buffers can go
+			return &found
+		case html.StartTagToken, html.SelfClosingTagToken:
+			open = s.tag()
+		case html.EndTagToken:
+			open = 0
+		case html.TextToken:
+			if open == atom.Style {
+				s.css(s.z.Text())
+			} else if opts.Text {
+				s.text(s.z.Text())
+			}
+		}
+	}
+}
+
+type scanner struct {
+	Found
+	z    *html.Tokenizer
+	opts Options
+}
+
+func (s *scanner) tag() atom.Atom {
+	name, more := s.z.TagName()
+	tag := atom.Lookup(name)
+	if tag == atom.Noscript {
+		s.z.NextIsNotRawText()
+	}
+	var href, rel, content, metaName, equiv []byte
+	for more {
+		var key, value []byte
+		switch key, value, more = s.z.TagAttr(); string(key) {
+		case "href", "xlink:href":
+			if href == nil {
+				href = value
+			}
+		case "src", "data-src":
+			if tag == atom.Iframe || tag == atom.Frame {
+				s.add(string(value), Frame)
+			} else {
+				s.add(string(value), Embed)
+			}
+		case "poster", "background":
+			s.add(string(value), Embed)
+		case "data":
+			if tag == atom.Object {
+				s.add(string(value), Embed)
+			}
+		case "srcset", "imagesrcset", "data-srcset":
+			s.srcset(string(value))
+		case "style":
+			s.css(value)
+		case "rel":
+			rel = value
+		case "content":
+			content = value
+		case "name":
+			metaName = value
+		case "http-equiv":
+			equiv = value
+		}
+	}
+	switch tag {
+	case atom.A, atom.Area:
+		s.add(string(href), Anchor)
+	case atom.Link:
+		s.link(string(href), string(rel))
+	case atom.Base:
+		if s.Base == "" {
+			s.Base = string(href)
+		}
+	case atom.Meta:
+		s.meta(strings.ToLower(string(metaName)), string(equiv), string(content))
+	default:
+		s.add(string(href), Embed) // SVG's image and use
+	}
+	return tag
+}
+
+func (s *scanner) link(href, rel string) {
+	role := Anchor
+	for word := range strings.FieldsSeq(strings.ToLower(rel)) {
+		switch word {
+		case "dns-prefetch", "preconnect":
+			return
+		case "stylesheet", "icon", "apple-touch-icon", "mask-icon", "manifest", "preload", "modulepreload":
+			role = Embed
+		case "sitemap":
+			role = Sitemap
+		}
+	}
+	s.add(href, role)
+}
+
+func (s *scanner) meta(name, equiv, content string) {
+	switch {
+	case strings.EqualFold(equiv, "refresh"):
+		s.add(RefreshTarget(content), Refresh)
+	case name == "robots" || slices.Contains(s.opts.Agents, name):
+		s.Robots += "," + content
+	}
+}
+
+// srcset follows the HTML standard: a URL ends at white space and may hold
+// commas, and its descriptors end at a comma.
+func (s *scanner) srcset(set string) {
+	const space = " \t\r\n\f"
+	for {
+		if set = strings.TrimLeft(set, space+","); set == "" {
+			return
+		}
+		end := strings.IndexAny(set, space)
+		if end < 0 {
+			end = len(set)
+		}
+		ref := set[:end]
+		s.add(strings.TrimRight(ref, ","), Embed)
+		if set = set[end:]; !strings.HasSuffix(ref, ",") {
+			_, set, _ = strings.Cut(set, ",")
+		}
+	}
+}

@@ -110,8 +110,9 @@ func (s studio) film(ctx context.Context, v video, dir string) error {
 
 	args = slices.Concat(args, []string{"-filter_complex_threads", "1", "-filter_complex", graph.String(), "-map", "[clip]"}, encoding(26))
 	if v.stream {
+		// Byte ranges of one file: a pattern for segment names trips on a % in dir.
 		args = append(args, "-f", "hls", "-hls_time", "2", "-hls_playlist_type", "vod",
-			"-hls_segment_filename", media.File(strings.ReplaceAll(dir, "%", "%%")+"/part%d.ts"), media.File(filepath.Join(dir, playlistFile)))
+			"-hls_flags", "single_file", media.File(filepath.Join(dir, playlistFile)))
 	} else {
 		args = append(args, "-movflags", "+faststart", media.File(filepath.Join(dir, clipFile)))
 	}

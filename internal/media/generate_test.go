@@ -228,6 +228,7 @@ func TestRotatedVideoComesOutUpright(t *testing.T) {
 
 	g := generate(t, write(t, data))
 	assert.Equal(t, image.Pt(64, 96), image.Pt(g.info.Width, g.info.Height))
+	assert.Equal(t, []float64{-90, 0}, []float64{g.info.Rotation, g.preview.Rotation})
 	for _, shown := range []image.Image{g.thumbnail, picture(t, mediatest.FFmpeg(t, "frame.jpg", "-i", g.Preview, "-frames:v", "1"))} {
 		assert.Greater(t, min(grey(shown, 8, 8), grey(shown, 56, 8)), 200.0)
 		assert.Less(t, max(grey(shown, 8, 88), grey(shown, 56, 88)), 50.0)

@@ -17,6 +17,9 @@ type Info struct {
 	// Width and Height are as displayed, after rotation and pixel shape.
 	Width  int `json:"width"`
 	Height int `json:"height"`
+	// Rotation is how many degrees anticlockwise a player turns the stored
+	// picture. ffmpeg does so by itself when it decodes.
+	Rotation float64 `json:"rotation,omitempty"`
 	// BitRate is the whole file's, in bits a second.
 	BitRate int64 `json:"bit_rate"`
 

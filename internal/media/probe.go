@@ -155,6 +155,7 @@ func (r report) info() (Info, error) {
 		AudioCodec: audio.Codec, AudioStream: audio.Index,
 		FPS:        float64(cmp.Or(video.AverageRate, video.BaseRate)),
 		Duration:   float64(r.Format.Duration),
+		Rotation:   video.rotation(),
 		Origin:     float64(r.Format.Start),
 		VideoStart: max(0, float64(video.Start-r.Format.Start)),
 		Interlaced: slices.Contains([]string{"tt", "bb", "tb", "bt"}, video.FieldOrder),
@@ -208,10 +209,15 @@ func (s stream) displayed() (width, height int) {
 	if s.PixelShape >= 0.1 && s.PixelShape <= 10 {
 		width = max(1, int(math.Round(float64(width)*float64(s.PixelShape))))
 	}
-	for _, side := range s.SideData {
-		if math.Abs(math.Mod(math.Abs(side.Rotation), 180)-90) < 1 {
-			return height, width
-		}
+	if math.Abs(math.Mod(math.Abs(s.rotation()), 180)-90) < 1 {
+		return height, width
 	}
 	return width, height
+}
+
+func (s stream) rotation() (degrees float64) {
+	for _, side := range s.SideData {
+		degrees = cmp.Or(degrees, side.Rotation)
+	}
+	return degrees
 }

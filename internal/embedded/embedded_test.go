@@ -3,8 +3,11 @@ package embedded_test
 import (
 	"context"
 	"crypto/tls"
+	"errors"
+	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -19,6 +22,8 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
 
 	"github.com/reelin-dev/reelin/internal/embedded"
 	"github.com/reelin-dev/reelin/internal/testenv"
@@ -170,6 +175,32 @@ func TestUnreachableServerIsNamed(t *testing.T) {
 	address := testenv.FreeAddress(t)
 	_, err := embedded.Dial(t.Context(), embedded.Endpoint{Address: address, Namespace: "default"}, quiet())
 	require.ErrorContains(t, err, "cannot reach Temporal at "+address)
+}
+
+func TestUISendsTheAPIKeyAndNotTheUsersSecrets(t *testing.T) {
+	t.Parallel()
+	heard := make(chan metadata.MD, 1)
+	temporal := grpc.NewServer(grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
+		headers, _ := metadata.FromIncomingContext(stream.Context())
+		heard <- headers
+		return errors.ErrUnsupported
+	}))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	go temporal.Serve(listener) //nolint:errcheck // It ends at Stop.
+	defer temporal.Stop()
+	ui, err := embedded.NewUI(embedded.Endpoint{Address: listener.Addr().String(), Namespace: "default", APIKey: "key"})
+	require.NoError(t, err)
+	defer ui.Close()
+
+	req := httptest.NewRequest(http.MethodGet, "/temporal/api/v1/namespaces", nil)
+	req.Header.Set("Authorization", "Bearer private")
+	req.Header.Set("Cookie", "session=private")
+	ui.ServeHTTP(httptest.NewRecorder(), req)
+	require.Len(t, heard, 1)
+	headers := <-heard
+	assert.Equal(t, []string{"Bearer key"}, headers.Get("authorization"))
+	assert.NotContains(t, fmt.Sprint(headers), "private")
 }
 
 // testUI expects the finished workflow "first/one".

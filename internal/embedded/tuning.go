@@ -23,6 +23,11 @@ func tuning() dc.StaticClient {
 		dc.TransferProcessorMaxPollRPS.Key():   200,
 		dc.VisibilityProcessorMaxPollRPS.Key(): 2,
 
+		// After the database was away, work is found again in seconds, not minutes.
+		dc.AcquireShardInterval.Key():             5 * time.Second,
+		dc.TransferProcessorMaxPollInterval.Key(): 10 * time.Second,
+		dc.TimerProcessorMaxPollInterval.Key():    10 * time.Second,
+
 		// The Web UI makes several calls for each page.
 		dc.FrontendMaxNamespaceVisibilityRPSPerInstance.Key(): 100,
 		// A retried item or a run started anew may reuse its id at once.

@@ -2,6 +2,7 @@ package node_test
 
 import (
 	"context"
+	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -276,6 +278,26 @@ func TestDiagnose(t *testing.T) {
 	for _, finding := range node.Diagnose(t.Context(), cfg) {
 		assert.Error(t, finding.Err, finding.Name)
 	}
+}
+
+func TestTemporalIsReachedOverTLSWithTheAPIKey(t *testing.T) {
+	t.Parallel()
+	var heard atomic.Value
+	temporal := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		heard.Store(r.Header.Get("Authorization"))
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	temporal.EnableHTTP2 = true
+	temporal.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	temporal.StartTLS()
+	defer temporal.Close()
+
+	cfg := embeddedConfig(t)
+	withCertificate(t, &cfg)
+	cfg.Temporal = config.Temporal{Address: temporal.Listener.Addr().String(), APIKey: "key", TLSCA: cfg.TLSCert, TLSCert: cfg.TLSCert, TLSKey: cfg.TLSKey}
+	_, err := node.Connect(t.Context(), cfg, node.Control, quiet())
+	require.ErrorContains(t, err, "Forbidden")
+	assert.Equal(t, "Bearer key", heard.Load())
 }
 
 // withCertificate gives cfg httptest's certificate and returns a client that trusts it.

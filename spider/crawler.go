@@ -196,6 +196,9 @@ func (c *Crawler) AddCondition(allow func(*Request) bool) (remove func()) {
 // returns early if ctx ends, or if a hook, the queue or the cache fails; pages
 // that fail are only reported, unless StopOnError is set. Running again, with
 // this crawler or another on the same queue, carries on where it stopped.
+//
+// When a site's robots.txt cannot be reached, its requests are reported with
+// that failure, or as [Disallowed], and stay in the queue for a later run.
 func (c *Crawler) Run(ctx context.Context) (err error) {
 	if !c.running.CompareAndSwap(false, true) {
 		return errors.New("the crawler is running already")

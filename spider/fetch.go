@@ -14,7 +14,6 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/spider/internal/proxies"
-	"github.com/reelin-dev/reelin/spider/internal/weburl"
 )
 
 const (
@@ -81,10 +80,10 @@ func passing(p *Page) bool {
 
 // exchange makes one attempt at p.
 func (c *crawl) exchange(ctx context.Context, h *host, p *Page, validators http.Header) {
+	c.emit(p.event(FetchStart, nil))
 	ctx, cancel := context.WithTimeout(ctx, c.cfg.Timeout)
 	defer cancel()
 	p.Started = time.Now()
-	c.emit(p.event(FetchStart, nil))
 	req, err := c.httpRequest(ctx, &p.Request, validators)
 	if err != nil {
 		p.fail(ClientError, fmt.Errorf("%w: %w", httpx.ErrURL, err))
@@ -159,38 +158,6 @@ func status(p *Page, conditional bool) (Kind, error) {
 		return Complete, nil
 	}
 	return kind, errors.New(strings.TrimSpace(fmt.Sprintf("status %d %s", p.Code, http.StatusText(p.Code))))
-}
-
-func (p *Page) location() (string, error) {
-	ref := p.ResponseHeader.Get("Location")
-	if ref == "" {
-		return "", errors.New("there is no Location")
-	}
-	abs, err := weburl.NewBase(p.URL, "", nil).Resolve(ref)
-	if err != nil {
-		return "", fmt.Errorf("the Location is %w", err)
-	}
-	return abs, nil
-}
-
-// redirected returns the request that p redirects to, as a browser would make it.
-func (p *Page) redirected() (Request, bool) {
-	if p.Kind != Redirect {
-		return Request{}, false
-	}
-	target, _ := p.location() // It was checked when p became a Redirect.
-	next := Request{URL: target, Header: canonical(p.Header), Meta: p.Meta}
-	if p.Code == http.StatusTemporaryRedirect || p.Code == http.StatusPermanentRedirect {
-		next.Method, next.Body = p.Method, p.Body
-	} else {
-		next.Header.Del("Content-Type")
-	}
-	if next.Host() != p.Host() {
-		next.Header.Del("Authorization")
-		next.Header.Del("Cookie")
-		next.Header.Del("Host")
-	}
-	return p.lead(next, HopRedirect), true
 }
 
 var errTooLarge = errors.New("the body is too large")

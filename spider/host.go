@@ -62,6 +62,7 @@ func (c *crawl) permit(ctx context.Context, h *host, p *Page) (bool, error) {
 	case c.cfg.IgnoreRobots:
 	case file.rules == nil:
 		p.fail(file.kind, file.err)
+		p.postponed = true
 		return false, nil
 	case !file.rules.Allow(weburl.Target(p.URL)):
 		p.fail(Disallowed, fmt.Errorf("%s/robots.txt disallows it", weburl.Origin(p.URL)))

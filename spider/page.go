@@ -26,15 +26,16 @@ type Page struct {
 	// Screenshot is a PNG image, if a Renderer took one.
 	Screenshot []byte
 
-	fallback encoding.Encoding // Config.Charset
-	encoding encoding.Encoding // nil for UTF-8
-	text     []byte            // Content as UTF-8, once decoded
-	scanned  *links.Found      // once an HTML page was scanned
-	document *selector.Value   // once a rule has looked at it
-	base     *weburl.Base
-	options  links.Options
-	followed []Request
-	aside    bool // not from the queue
+	fallback  encoding.Encoding // Config.Charset
+	encoding  encoding.Encoding // nil for UTF-8
+	text      []byte            // Content as UTF-8, once decoded
+	scanned   *links.Found      // once an HTML page was scanned
+	document  *selector.Value   // once a rule has looked at it
+	base      *weburl.Base
+	options   links.Options
+	followed  []Request
+	aside     bool // not from the queue
+	postponed bool // never tried, so left in the queue for a later run
 }
 
 // Text returns the content as UTF-8. The charset comes from a byte order mark,

@@ -31,6 +31,8 @@ type Request struct {
 	// keeps the last 50, after a count of the others: "12+LLL…".
 	Hops  string `json:"hops,omitempty"`
 	Depth int    `json:"depth"` // how many hops were links
+
+	trail *trail
 }
 
 // Get returns a request for rawURL with params added to its query.

@@ -37,6 +37,11 @@ type lane struct {
 	listed  bool      // in the heap
 }
 
+// postpone has the lane looked at after d, or when its time quota runs out.
+func (l *lane) postpone(d time.Duration, q Quota, now time.Time) {
+	l.due = now.Add(min(d, l.host.spent.timeLeft(q, now)))
+}
+
 type laneHeap []*lane
 
 func (h laneHeap) Len() int           { return len(h) }
@@ -193,10 +198,10 @@ func (s *scheduler) start(ctx context.Context) (wait time.Duration, err error) {
 		case s.mustWait(l):
 			continue // The worker that comes back lists the lane again.
 		case due.After(now):
-			l.due = due
+			l.postpone(due.Sub(now), s.cfg.HostQuota, now)
 		default:
-			l.due = now.Add(gap)
 			s.launch(ctx, l, now)
+			l.postpone(gap, s.cfg.HostQuota, now)
 		}
 		s.list(l)
 	}

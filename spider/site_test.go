@@ -107,14 +107,14 @@ func gzipped(text string) string {
 	return b.String()
 }
 
-// A log holds the events of a crawl. Read it after Run has returned.
-type log struct {
+// A record holds the events of a crawl. Read it after Run has returned.
+type record struct {
 	root   string
 	events []spider.Event
 }
 
 // outcome returns the last outcome of a URL, or of a path on the site.
-func (l *log) outcome(t *testing.T, target string) spider.Event {
+func (l *record) outcome(t *testing.T, target string) spider.Event {
 	t.Helper()
 	for _, e := range slices.Backward(l.events) {
 		if strings.TrimPrefix(e.URL, l.root) == target && slices.Contains(spider.Outcomes(), e.Kind) {
@@ -125,24 +125,24 @@ func (l *log) outcome(t *testing.T, target string) spider.Event {
 	return spider.Event{}
 }
 
-func (l *log) of(kind spider.Kind) []spider.Event {
+func (l *record) of(kind spider.Kind) []spider.Event {
 	return slices.DeleteFunc(slices.Clone(l.events), func(e spider.Event) bool { return e.Kind != kind })
 }
 
 // crawler returns a crawler that starts at the site's root unless cfg has seeds.
-func (s *site) crawler(t *testing.T, cfg spider.Config) (*spider.Crawler, *log) {
+func (s *site) crawler(t *testing.T, cfg spider.Config) (*spider.Crawler, *record) {
 	t.Helper()
 	if cfg.AllowPrivate = true; cfg.Seeds == nil {
 		cfg.Seeds = []string{s.URL}
 	}
 	c, err := spider.New(cfg)
 	require.NoError(t, err)
-	l := &log{root: s.URL}
+	l := &record{root: s.URL}
 	c.On(func(e spider.Event) { l.events = append(l.events, e) })
 	return c, l
 }
 
-func (s *site) crawl(t *testing.T, cfg spider.Config) *log {
+func (s *site) crawl(t *testing.T, cfg spider.Config) *record {
 	t.Helper()
 	c, l := s.crawler(t, cfg)
 	require.NoError(t, c.Run(t.Context()))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/reelin-dev/reelin/spider/internal/links"
 	"github.com/reelin-dev/reelin/spider/internal/recent"
 	"github.com/reelin-dev/reelin/spider/internal/robots"
+	"github.com/reelin-dev/reelin/spider/internal/trap"
 	"github.com/reelin-dev/reelin/spider/internal/weburl"
 )
 
@@ -27,6 +29,7 @@ type crawl struct {
 	spent   usage
 	known   *recent.Set // keys in the queue; most links never have to reach it
 	refused *recent.Set // keys reported as out of scope
+	echoes  trap.Echoes
 
 	hostsMu sync.Mutex
 	hosts   map[string]*host
@@ -69,10 +72,32 @@ func (c *crawl) visit(ctx context.Context, h *host, req Request) (*Result, []Req
 	if p.Kind.Failed() && p.Hop() != HopInferred {
 		problem = p.Err
 	}
+	var stop error
 	if problem != nil && c.cfg.StopOnError {
-		return new(p.Result), c.admit(found), fmt.Errorf("%s: %w", httpx.Redact(p.URL), problem)
+		stop = fmt.Errorf("%s: %w", httpx.Redact(p.URL), problem)
 	}
-	return new(p.Result), c.admit(found), nil
+	if p.postponed {
+		return nil, nil, stop
+	}
+	return new(p.Result), c.onward(p, found), stop
+}
+
+// onward admits what was found on p, unless p is one of an endless run.
+func (c *crawl) onward(p *Page, found []Request) []Request {
+	if p.Depth < trap.EchoDepth || c.cfg.Scope.NoTrapGuards {
+		return c.admit(found)
+	}
+	urls := make([]string, len(found))
+	for i := range found {
+		urls[i] = found[i].URL
+	}
+	found = c.admit(found)
+	if len(found) == 0 || slices.ContainsFunc(found, func(r Request) bool { return r.Key != found[0].Key }) ||
+		!c.echoes.Endless(p.URL, p.Content, urls, found[0].URL) {
+		return found
+	}
+	c.note(OutOfScope, &found[0], fmt.Errorf("%w: the last %d pages were all the same", ErrTrap, trap.MaxEchoes))
+	return nil
 }
 
 // process fetches and reads p. A problem is the page's fault; an error is not.
@@ -91,10 +116,8 @@ func (c *crawl) process(ctx context.Context, h *host, p *Page) (found []Request,
 		return nil, nil, err
 	}
 	found = c.sitemaps(h, p)
-	if p.Kind == Redirect {
-		if next, ok := c.redirect(p); ok {
-			found = append(found, next)
-		}
+	if next, ok := c.redirect(p); ok {
+		found = append(found, next)
 	}
 	if !p.hasContent() {
 		return found, nil, nil
@@ -159,24 +182,6 @@ func (c *crawl) directives(p *Page) (noindex, nofollow bool) {
 		values = append([]string{p.scan().Robots}, values...)
 	}
 	return robots.Directives(values, c.agents)
-}
-
-// redirect returns the request that a redirect leads to from the queue's view.
-func (c *crawl) redirect(p *Page) (Request, bool) {
-	next, ok := p.redirected()
-	if !ok {
-		return Request{}, false
-	}
-	if p.isSeed() {
-		next.Seed = next.URL
-	}
-	c.scope.identify(&next)
-	// A site may send us back where we came from, having set a cookie, or add
-	// what the key leaves out. A key of its own lets that happen once.
-	if next.Key == strings.TrimPrefix(p.Key, "again ") || p.Hop() == HopRedirect && next.URL == p.Via {
-		next.Key = "again " + next.Key
-	}
-	return next, true
 }
 
 // admit returns the requests that are in scope and may be new, and reports the rest.

@@ -1,0 +1,166 @@
+// Spider measures the crawler beside Colly and Scrapy: pages per CPU-second,
+// how that changes with the size of the crawl, and the memory of a long queue.
+// Each crawler is a process of its own, and the site's CPU is not counted.
+//
+// It runs `reelin spider` from $REELIN_TEST_BINARY, which `make bench` sets.
+package main
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+const connections = 16
+
+//go:embed peer.py
+var scrapySpider []byte
+
+func main() {
+	as := flag.String("as", "", "crawl the URL given as `crawler` (used by the benchmark itself)")
+	runs := flag.Int("runs", 3, "runs of each crawler, of which the median counts")
+	only := flag.String("only", "", "run one `part`: speed, scale or memory")
+	flag.Parse()
+	if *as != "" {
+		if err := crawlAs(*as, flag.Arg(0)); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
+	if err := run(*only, *runs); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// A crawler is a command line that lacks only the URL.
+type crawler struct {
+	name string
+	args []string
+}
+
+func run(only string, runs int) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "reelin-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	script := filepath.Join(dir, "peer.py")
+	if err := os.WriteFile(script, scrapySpider, 0o600); err != nil {
+		return err
+	}
+	home, _ := os.UserHomeDir()
+	python := cmp.Or(os.Getenv("SCRAPY_PYTHON"), filepath.Join(home, ".cache/reelin/bench/bin/python"))
+	var (
+		colly   = crawler{"Colly", []string{self, "-as", "colly"}}
+		scrapy  = crawler{"Scrapy", []string{python, script}}
+		library = crawler{"spider package", []string{self, "-as", "library"}}
+		ours    = []crawler{library}
+	)
+	if binary := os.Getenv("REELIN_TEST_BINARY"); binary != "" {
+		ours = append(ours, crawler{"reelin spider", []string{
+			binary, "spider", "--allow-private", "--json", "--delay", "0", "--concurrency", strconv.Itoa(connections),
+		}})
+	}
+	for _, part := range []struct {
+		name string
+		run  func() error
+	}{
+		{"speed", func() error { return speed(append([]crawler{colly, scrapy}, ours...), runs) }},
+		{"scale", func() error { return scale(ours[len(ours)-1]) }},
+		{"memory", func() error { return memory(crawler{library.name, []string{self, "-as", "queue"}}) }},
+	} {
+		if only == "" || only == part.name {
+			if err := part.run(); err != nil {
+				return fmt.Errorf("%s: %w", part.name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// speed compares each crawler with the first. They take turns, so that a
+// change in the machine's load touches all alike.
+func speed(crawlers []crawler, runs int) error {
+	const pages = 3000
+	cpu := make([][]time.Duration, len(crawlers))
+	for range runs {
+		for i, c := range crawlers {
+			used, err := c.measure(meshSite(pages))
+			if err != nil {
+				return err
+			}
+			cpu[i] = append(cpu[i], used.cpu)
+		}
+	}
+	fmt.Printf("%d pages of %d KB with %d links, %d connections, median of %d\n", pages, pageBytes/1000, linksPerPage, connections, runs)
+	var peer float64
+	for i, c := range crawlers {
+		slices.Sort(cpu[i])
+		rate := pages / cpu[i][runs/2].Seconds()
+		peer = cmp.Or(peer, rate)
+		fmt.Printf("  %-15s %5.0f pages per CPU-second  %5.2f× %s\n", c.name, rate, rate/peer, crawlers[0].name)
+	}
+	return nil
+}
+
+func scale(c crawler) error {
+	var first time.Duration
+	for _, pages := range []int{10_000, 100_000} {
+		used, err := c.measure(meshSite(pages))
+		if err != nil {
+			return err
+		}
+		each := used.cpu / time.Duration(pages)
+		first = cmp.Or(first, each)
+		fmt.Printf("%s, %6d pages: %v of CPU a page (%.2f×), peak %d MB\n", c.name, pages, each.Round(time.Microsecond), float64(each)/float64(first), used.peakMB)
+	}
+	return nil
+}
+
+func memory(c crawler) error {
+	used, err := c.measure(listingSite())
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%s, %d URLs queued in memory: peak %d MB resident\n", c.name, queuedURLs, used.peakMB)
+	return nil
+}
+
+type usage struct {
+	cpu    time.Duration
+	peakMB int64
+}
+
+// measure crawls s, and fails unless every page was fetched.
+func (c crawler) measure(s *site) (usage, error) {
+	defer s.Close()
+	cmd := exec.Command(c.args[0], append(c.args[1:], s.URL+"/page/0")...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	if err := cmd.Run(); err != nil {
+		return usage{}, fmt.Errorf("%s: %w\n%s", c.name, err, &stderr)
+	}
+	if missed := s.missed(); missed > 0 {
+		return usage{}, fmt.Errorf("%s missed %d pages", c.name, missed)
+	}
+	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS == "linux" {
+		peak *= 1024
+	}
+	return usage{cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak / 1e6}, nil
+}

@@ -59,6 +59,8 @@ func addCommands(root *cobra.Command, p *program) {
 			newWebhookListCommand(p),
 			newWebhookRemoveCommand(p),
 		),
+		newBackupCommand(p),
+		newRestoreCommand(p),
 		newDoctorCommand(p),
 		newSettingsCommand(p),
 		newVersionCommand(p),

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/reelin-dev/reelin/internal/apigen"
 	"github.com/reelin-dev/reelin/internal/httpx"
@@ -32,7 +33,13 @@ type client struct {
 // connect reaches a node of at least the given level, starting one if need be.
 // The caller closes the client.
 func (p *program) connect(ctx context.Context, level node.Level) (*client, error) {
+	slow := time.AfterFunc(time.Second, func() {
+		if p.stderr.terminal != nil {
+			p.notef("Opening the library in %s", p.cfg.Data)
+		}
+	})
 	link, err := node.Connect(ctx, p.cfg, level, p.log)
+	slow.Stop()
 	if err != nil {
 		return nil, err
 	}

@@ -2,10 +2,10 @@ package check
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/download"
@@ -21,7 +21,7 @@ func (t *trial) tryItem(ctx context.Context, e *entry) error {
 	limited, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
 	kind, size, err := t.look(limited, e.item)
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
 		err = fault.New(fault.NetworkError, "no answer within %s", tryTimeout)
 	}
 	if f, ok := fault.As(err); ok {
@@ -39,11 +39,14 @@ func (t *trial) look(ctx context.Context, item protocol.Item) (kind string, size
 		if err != nil {
 			return "", 0, fault.New(fault.Incomplete, "media_local_file was removed after it was printed")
 		}
-		info, err := t.opts.Media.Probe(ctx, item.MediaLocalFile)
-		return info.Container, file.Size(), err
+		_, err = t.opts.Media.Probe(ctx, item.MediaLocalFile)
+		return "video file", file.Size(), err
 	case !local && t.opts.Client != nil:
 		peeked, err := download.Peek(ctx, t.opts.Client, item.MediaURL, item.MediaHeader())
-		return peeked.Kind, peeked.Size, err
+		if peeked.Kind == download.KindFile {
+			return "video file", peeked.Size, err
+		}
+		return strings.ToUpper(peeked.Kind) + " stream", 0, err
 	}
 	return "not tried", 0, nil
 }

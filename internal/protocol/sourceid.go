@@ -111,7 +111,7 @@ func unsigned(link string) string {
 // ParseSeen reads a user's seen list: one id a line, in any encoding that
 // [textfile.Decode] reads, or a JSON array of ids. It returns the ids in their
 // stored form and first order, without blank lines and repeats. Spaces around
-// an id are part of it, as they are when a script prints one.
+// an id are an editor's doing, and are kept only in JSON.
 func ParseSeen(file []byte) ([]string, error) {
 	text, err := textfile.Decode(file)
 	if err != nil {
@@ -128,13 +128,15 @@ func ParseSeen(file []byte) ([]string, error) {
 			listed = append(listed, id)
 		}
 	} else {
-		listed = strings.Split(string(text), "\n")
+		for line := range strings.Lines(string(text)) {
+			listed = append(listed, strings.TrimSpace(line))
+		}
 	}
 
 	ids := make([]string, 0, len(listed))
 	known := make(map[string]bool, len(listed))
 	for _, id := range listed {
-		if strings.TrimSpace(id) == "" || known[id] {
+		if id == "" || known[id] {
 			continue
 		}
 		known[id] = true

@@ -86,7 +86,8 @@ func installCommand(python string, modules []string) string {
 	if !slices.Contains(apt, "") {
 		return command + " (on Debian and Ubuntu: sudo apt install " + strings.Join(apt, " ") + ")"
 	}
-	return command + " (if pip refuses: python3 -m venv .venv && .venv/bin/pip install " + strings.Join(pip, " ") + ", then pass --python .venv)"
+	return command + " (if pip refuses: " + python + " -m venv --system-site-packages .venv && .venv/bin/pip install " +
+		strings.Join(pip, " ") + ", then pass --python .venv)"
 }
 
 // packagesOf returns the PyPI and, if known, the Debian package of a module.

@@ -121,9 +121,11 @@ def supervise(python: str, fallback: str, script: str, job: str) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
     python, missing = choose(python, fallback, script)
+    # A version manager's shim is slow, and has already led to this interpreter.
+    launcher = sys.executable if os.path.dirname(python).endswith("/shims") else python
     prctl(PR_SET_CHILD_SUBREAPER, 1)
     child = subprocess.Popen(
-        [python, script, "--job", job],
+        [launcher, script, "--job", job],
         stdin=subprocess.DEVNULL,
         start_new_session=True,
         preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL),

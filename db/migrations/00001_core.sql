@@ -75,6 +75,8 @@ CREATE TABLE rounds (
     candidate_budget integer NOT NULL,
     emitted          integer NOT NULL DEFAULT 0,
     progress         jsonb NOT NULL DEFAULT '{}',
+    -- Why the crawler last failed. It quotes the log, so it stays out of Temporal's history.
+    error            text NOT NULL DEFAULT '',
     PRIMARY KEY (run_id, number)
 );
 

@@ -30,6 +30,9 @@ LIMIT @max_rows;
 -- name: StartItem :exec
 UPDATE items SET status = 'running', stage = 'download' WHERE id = @id;
 
+-- name: RequeueRunningItems :exec
+UPDATE items SET status = 'pending', stage = '' WHERE run_id = @run_id AND status = 'running';
+
 -- name: ReportItem :exec
 UPDATE items SET bytes_done = @bytes_done, bytes_total = @bytes_total, message = @message
 WHERE id = @id AND status = 'running' AND stage = 'download';

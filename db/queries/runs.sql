@@ -45,11 +45,19 @@ ON CONFLICT (run_id, number) DO NOTHING;
 
 -- A round that is run again reports the most that one attempt printed.
 -- name: ReportRound :exec
-UPDATE rounds SET emitted = greatest(emitted, @emitted), progress = @progress
+UPDATE rounds SET emitted = greatest(emitted, @emitted), progress = @progress, error = @error
 WHERE run_id = @run_id AND number = @number;
 
 -- name: ListRounds :many
 SELECT * FROM rounds WHERE run_id = ANY (@run_ids::text[]) ORDER BY run_id, number;
+
+-- name: GetLastRound :one
+SELECT * FROM rounds WHERE run_id = @run_id ORDER BY number DESC LIMIT 1;
+
+-- name: TallyRuns :many
+SELECT status, count(*)::integer AS runs, sum(imported)::bigint AS imported, sum(duplicates)::bigint AS duplicates,
+       sum(failed)::bigint AS failed, sum(pending)::bigint AS pending
+FROM runs GROUP BY status;
 
 -- name: ReviewRound :one
 SELECT count(*) FILTER (WHERE attempt = 1)::integer AS fresh,
@@ -61,3 +69,7 @@ INSERT INTO log_lines (run_id, round, text) SELECT @run_id, @round, unnest(@line
 
 -- name: ListLogLines :many
 SELECT * FROM log_lines WHERE run_id = @run_id AND id > @after ORDER BY id LIMIT @max_rows;
+
+-- name: FindFolderRun :one
+SELECT r.id FROM runs r JOIN plans p ON p.run_id = r.id
+WHERE r.finished_at IS NULL AND p.kind = 'folder' AND p.source = @source;

@@ -431,6 +431,15 @@ func (q *Queries) RequeueItem(ctx context.Context, data protocol.Item, round int
 	return err
 }
 
+const requeueRunningItems = `-- name: RequeueRunningItems :exec
+UPDATE items SET status = 'pending', stage = '' WHERE run_id = $1 AND status = 'running'
+`
+
+func (q *Queries) RequeueRunningItems(ctx context.Context, runID string) error {
+	_, err := q.db.Exec(ctx, requeueRunningItems, runID)
+	return err
+}
+
 const settleItem = `-- name: SettleItem :exec
 UPDATE items SET status = $1, stage = '', reason = $2, message = $3, video_id = $4,
     data = CASE WHEN $1 = 'failed' THEN data ELSE data - '{headers,media_headers,thumbnail_headers}'::text[] END

@@ -227,6 +227,7 @@ type Round struct {
 	CandidateBudget int
 	Emitted         int
 	Progress        model.Progress
+	Error           string
 }
 
 type Run struct {

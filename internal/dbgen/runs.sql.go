@@ -120,6 +120,24 @@ func (q *Queries) GetActiveRunID(ctx context.Context, crawlerID string) (string,
 	return id, err
 }
 
+const getLastRound = `-- name: GetLastRound :one
+SELECT run_id, number, candidate_budget, emitted, progress, error FROM rounds WHERE run_id = $1 ORDER BY number DESC LIMIT 1
+`
+
+func (q *Queries) GetLastRound(ctx context.Context, runID string) (Round, error) {
+	row := q.db.QueryRow(ctx, getLastRound, runID)
+	var i Round
+	err := row.Scan(
+		&i.RunID,
+		&i.Number,
+		&i.CandidateBudget,
+		&i.Emitted,
+		&i.Progress,
+		&i.Error,
+	)
+	return i, err
+}
+
 const getPlan = `-- name: GetPlan :one
 SELECT p.run_id, p.kind, p.file_name, p.source, p.settings, p.secrets, r.crawler_id, r.unique_target FROM plans p JOIN runs r ON r.id = p.run_id WHERE p.run_id = $1
 `
@@ -249,7 +267,7 @@ func (q *Queries) ListLogLines(ctx context.Context, runID string, after int64, m
 }
 
 const listRounds = `-- name: ListRounds :many
-SELECT run_id, number, candidate_budget, emitted, progress FROM rounds WHERE run_id = ANY ($1::text[]) ORDER BY run_id, number
+SELECT run_id, number, candidate_budget, emitted, progress, error FROM rounds WHERE run_id = ANY ($1::text[]) ORDER BY run_id, number
 `
 
 func (q *Queries) ListRounds(ctx context.Context, runIds []string) ([]Round, error) {
@@ -267,6 +285,7 @@ func (q *Queries) ListRounds(ctx context.Context, runIds []string) ([]Round, err
 			&i.CandidateBudget,
 			&i.Emitted,
 			&i.Progress,
+			&i.Error,
 		); err != nil {
 			return nil, err
 		}
@@ -373,13 +392,14 @@ func (q *Queries) LockRun(ctx context.Context, id string) (Run, error) {
 }
 
 const reportRound = `-- name: ReportRound :exec
-UPDATE rounds SET emitted = greatest(emitted, $1), progress = $2
-WHERE run_id = $3 AND number = $4
+UPDATE rounds SET emitted = greatest(emitted, $1), progress = $2, error = $3
+WHERE run_id = $4 AND number = $5
 `
 
 type ReportRoundParams struct {
 	Emitted  int
 	Progress model.Progress
+	Error    string
 	RunID    string
 	Number   int
 }
@@ -389,6 +409,7 @@ func (q *Queries) ReportRound(ctx context.Context, arg ReportRoundParams) error 
 	_, err := q.db.Exec(ctx, reportRound,
 		arg.Emitted,
 		arg.Progress,
+		arg.Error,
 		arg.RunID,
 		arg.Number,
 	)
@@ -420,4 +441,46 @@ UPDATE runs SET status = $1 WHERE id = $2 AND finished_at IS NULL
 func (q *Queries) SetRunStatus(ctx context.Context, status model.RunStatus, iD string) error {
 	_, err := q.db.Exec(ctx, setRunStatus, status, iD)
 	return err
+}
+
+const tallyRuns = `-- name: TallyRuns :many
+SELECT status, count(*)::integer AS runs, sum(imported)::bigint AS imported, sum(duplicates)::bigint AS duplicates,
+       sum(failed)::bigint AS failed, sum(pending)::bigint AS pending
+FROM runs GROUP BY status
+`
+
+type TallyRunsRow struct {
+	Status     model.RunStatus
+	Runs       int
+	Imported   int64
+	Duplicates int64
+	Failed     int64
+	Pending    int64
+}
+
+func (q *Queries) TallyRuns(ctx context.Context) ([]TallyRunsRow, error) {
+	rows, err := q.db.Query(ctx, tallyRuns)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []TallyRunsRow{}
+	for rows.Next() {
+		var i TallyRunsRow
+		if err := rows.Scan(
+			&i.Status,
+			&i.Runs,
+			&i.Imported,
+			&i.Duplicates,
+			&i.Failed,
+			&i.Pending,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

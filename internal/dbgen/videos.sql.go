@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/media"
 )
 
@@ -145,6 +146,33 @@ func (q *Queries) EditVideo(ctx context.Context, arg EditVideoParams) error {
 		arg.SortTitle,
 		arg.Terms,
 		arg.ID,
+	)
+	return err
+}
+
+const failCatalogued = `-- name: FailCatalogued :exec
+WITH unseen AS (
+    DELETE FROM seen WHERE seen.crawler_id = $4 AND seen.source_id = $5
+)
+UPDATE items SET status = 'failed', reason = $1, message = $2 WHERE items.id = $3
+`
+
+type FailCataloguedParams struct {
+	Reason    fault.Reason
+	Message   string
+	ItemID    int64
+	CrawlerID string
+	SourceID  string
+}
+
+// A catalogued video of which no preview can be made was no import after all.
+func (q *Queries) FailCatalogued(ctx context.Context, arg FailCataloguedParams) error {
+	_, err := q.db.Exec(ctx, failCatalogued,
+		arg.Reason,
+		arg.Message,
+		arg.ItemID,
+		arg.CrawlerID,
+		arg.SourceID,
 	)
 	return err
 }
@@ -361,22 +389,27 @@ func (q *Queries) GetVideosBySeq(ctx context.Context, seqs []int64) ([]Video, er
 }
 
 const listCatalogued = `-- name: ListCatalogued :many
-SELECT id FROM videos WHERE state = 'catalogued' ORDER BY seq LIMIT $1
+SELECT id, (count(*) OVER ())::integer AS total FROM videos WHERE state = 'catalogued' ORDER BY seq LIMIT $1
 `
 
-func (q *Queries) ListCatalogued(ctx context.Context, maxRows int) ([]string, error) {
+type ListCataloguedRow struct {
+	ID    string
+	Total int
+}
+
+func (q *Queries) ListCatalogued(ctx context.Context, maxRows int) ([]ListCataloguedRow, error) {
 	rows, err := q.db.Query(ctx, listCatalogued, maxRows)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	items := []string{}
+	items := []ListCataloguedRow{}
 	for rows.Next() {
-		var id string
-		if err := rows.Scan(&id); err != nil {
+		var i ListCataloguedRow
+		if err := rows.Scan(&i.ID, &i.Total); err != nil {
 			return nil, err
 		}
-		items = append(items, id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -536,14 +569,5 @@ func (q *Queries) SwapVideoFile(ctx context.Context, arg SwapVideoFileParams) er
 		arg.Quality,
 		arg.ID,
 	)
-	return err
-}
-
-const unseeVideo = `-- name: UnseeVideo :exec
-DELETE FROM seen WHERE crawler_id = $1 AND source_id = $2
-`
-
-func (q *Queries) UnseeVideo(ctx context.Context, crawlerID string, sourceID string) error {
-	_, err := q.db.Exec(ctx, unseeVideo, crawlerID, sourceID)
 	return err
 }

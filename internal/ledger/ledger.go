@@ -3,6 +3,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"strings"
@@ -15,8 +16,10 @@ import (
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/optional"
 	"github.com/reelin-dev/reelin/internal/plan"
 	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/protocol"
 	"github.com/reelin-dev/reelin/internal/textfile"
 	"github.com/reelin-dev/reelin/internal/vault"
 )
@@ -34,90 +37,6 @@ type Ledger struct {
 // New returns a ledger.
 func New(pool *pgxpool.Pool, listener *db.Listener, files *vault.Vault, videos *library.Library) *Ledger {
 	return &Ledger{pool: pool, q: dbgen.New(pool), listener: listener, vault: files, library: videos}
-}
-
-// NewRun is all that a run starts with.
-type NewRun struct {
-	CrawlerID string
-	Trigger   model.Trigger
-	// Key, if set, makes a second run of this crawler with it return the first.
-	Key string
-
-	Target, FirstBudget, MaxRounds int
-	// All means that Target is only the limit.
-	All bool
-
-	Kind     dbgen.PlanKind
-	FileName string
-	Source   []byte
-	Settings plan.Settings
-	Secrets  plan.Secrets
-
-	// Given is an item that the run has from its start, if any.
-	Given *Find
-}
-
-// Create records a run and returns its id. A crawler has one crawl at a time:
-// another is refused with [problem.Busy].
-func (l *Ledger) Create(ctx context.Context, run NewRun) (id string, err error) {
-	err = l.vault.InTx(ctx, func(tx *vault.Tx) error {
-		if err := LockCrawler(ctx, tx.Queries, run.CrawlerID); err != nil {
-			return err
-		}
-		var key *string
-		if run.Key != "" {
-			key = &run.Key
-			if id, err = tx.GetRunIDByKey(ctx, run.CrawlerID, key); !db.NoRows(err) {
-				return err
-			}
-		}
-		if crawls(run.Trigger) {
-			if err := RequireIdle(ctx, tx.Queries, run.CrawlerID); err != nil {
-				return err
-			}
-		}
-		id = time.Now().UTC().Format("20060102T150405Z-") + strings.ToLower(rand.Text()[:6])
-		err := tx.CreateRun(ctx, dbgen.CreateRunParams{
-			ID: id, CrawlerID: run.CrawlerID, Trigger: run.Trigger, IdempotencyKey: key,
-			UniqueTarget: run.Target, TakeAll: run.All, FirstBudget: run.FirstBudget, MaxRounds: run.MaxRounds,
-		})
-		if err != nil {
-			return err
-		}
-		err = tx.CreatePlan(ctx, dbgen.CreatePlanParams{
-			RunID: id, Kind: run.Kind, FileName: run.FileName, Source: append([]byte{}, run.Source...),
-			Settings: run.Settings, Secrets: run.Secrets,
-		})
-		if err != nil || run.Given == nil {
-			return err
-		}
-		_, err = enqueue(ctx, tx, id, 1, *run.Given)
-		return err
-	})
-	return id, err
-}
-
-// crawls tells a crawler's own runs from imports, which may overlap and pay no
-// heed to the seen list.
-func crawls(trigger model.Trigger) bool {
-	return trigger != model.TriggerImport && trigger != model.TriggerKeep
-}
-
-// LockCrawler keeps a crawler's runs from starting until the transaction ends.
-func LockCrawler(ctx context.Context, q *dbgen.Queries, crawlerID string) error {
-	return q.Lock(ctx, "crawler "+crawlerID)
-}
-
-// RequireIdle returns [problem.Busy] if the crawler has a run under way.
-func RequireIdle(ctx context.Context, q *dbgen.Queries, crawlerID string) error {
-	active, err := q.GetActiveRunID(ctx, crawlerID)
-	switch {
-	case db.NoRows(err):
-		return nil
-	case err != nil:
-		return err
-	}
-	return problem.Busy(crawlerID, active)
 }
 
 // Record returns a run's row.
@@ -146,7 +65,8 @@ func (l *Ledger) SetStatus(ctx context.Context, runID string, status model.RunSt
 }
 
 // Finish ends a run. Its unsettled items are skipped, and give up their files
-// and their claims. A run that has ended stays as it is.
+// and their claims. A run that has ended stays as it is. Where the script is to
+// blame, the last round's error takes the place of detail.
 func (l *Ledger) Finish(ctx context.Context, runID string, reason model.StopReason, detail string) error {
 	return l.vault.InTx(ctx, func(tx *vault.Tx) error {
 		run, err := tx.LockRun(ctx, runID)
@@ -162,6 +82,13 @@ func (l *Ledger) Finish(ctx context.Context, runID string, reason model.StopReas
 			if err := step.settle(ctx, model.ItemStatusSkipped, fault.RunEnded, "The run ended first.", nil); err != nil {
 				return err
 			}
+		}
+		if reason == model.StopReasonScriptFailed || reason == model.StopReasonScriptTimeout {
+			round, err := tx.GetLastRound(ctx, runID)
+			if err != nil {
+				return err
+			}
+			detail = round.Error
 		}
 		return tx.FinishRun(ctx, dbgen.FinishRunParams{
 			ID: runID, Status: statusAfter(reason), StopReason: reason, Error: textfile.Clean(detail),
@@ -186,8 +113,28 @@ func (l *Ledger) BeginRound(ctx context.Context, runID string, round, budget int
 }
 
 // ReportRound records how far a round's crawler is.
-func (l *Ledger) ReportRound(ctx context.Context, runID string, round, emitted int, progress model.Progress) error {
-	return l.q.ReportRound(ctx, dbgen.ReportRoundParams{RunID: runID, Number: round, Emitted: emitted, Progress: progress})
+func (l *Ledger) ReportRound(ctx context.Context, report RoundReport) error {
+	return l.q.ReportRound(ctx, report)
+}
+
+// RoundReport is how far a round's crawler is, and why it failed if it has.
+type RoundReport = dbgen.ReportRoundParams
+
+// Resume readies a run for a workflow that has no item in flight, and returns
+// it with the round to play.
+func (l *Ledger) Resume(ctx context.Context, runID string) (run dbgen.Run, round dbgen.Round, err error) {
+	err = db.InTx(ctx, l.pool, func(q *dbgen.Queries) error {
+		if run, err = q.LockRun(ctx, runID); err != nil {
+			return err
+		}
+		// There are some only if Temporal has lost the run's earlier workflow.
+		if err := q.RequeueRunningItems(ctx, runID); err != nil {
+			return err
+		}
+		round, err = q.GetLastRound(ctx, runID)
+		return err
+	})
+	return run, round, err
 }
 
 // ReviewRound counts the source ids that a round was the first to print, and

@@ -1,0 +1,64 @@
+// Package activities adapts reelin's steps to Temporal: it adds heartbeats and
+// decides which errors are retried. Arguments and results are ids and counts,
+// so that nothing secret enters a workflow's history.
+//
+// The package is exported for Temporal's tooling. Only reelin can construct its
+// activities, since they work with its internal parts.
+package activities
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"go.temporal.io/sdk/activity"
+
+	"github.com/reelin-dev/reelin/internal/ingest"
+	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/source"
+)
+
+// heartbeatEvery also bounds how long a cancellation takes to arrive.
+const heartbeatEvery = time.Second
+
+// Crawl holds the activities of crawls and imports.
+type Crawl struct {
+	Pool     *pgxpool.Pool
+	Ledger   *ledger.Ledger
+	Runner   *source.Runner
+	Pipeline *ingest.Pipeline
+	// AllowPrivate is the setting of the runs that schedules start.
+	AllowPrivate bool
+	Log          *slog.Logger
+}
+
+// beat sends heartbeats until the returned function is called. They come from a
+// ticker, not from progress, so that a timeout of seconds can mean a dead
+// worker and nothing else. details may be nil.
+//
+// The returned context also ends when the worker is asked to stop, which hands
+// the activity back to Temporal without waiting for the timeout.
+func beat(ctx context.Context, details func() any) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		ticker := time.NewTicker(heartbeatEvery)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				if details == nil {
+					activity.RecordHeartbeat(ctx)
+				} else {
+					activity.RecordHeartbeat(ctx, details())
+				}
+			case <-activity.GetWorkerStopChannel(ctx):
+				cancel()
+				return
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return ctx, cancel
+}

@@ -1,0 +1,138 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/openapi3filter"
+	"github.com/labstack/echo/v4"
+
+	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/textfile"
+)
+
+const (
+	// maxJSONBytes has room for the largest cookie file, script or batch of ids.
+	maxJSONBytes = 16 << 20
+	operationKey = "operation"
+)
+
+var (
+	echoParameter   = regexp.MustCompile(`:(\w+)`)
+	unknownProperty = regexp.MustCompile(`^property "(.*)" is unsupported$`)
+)
+
+// validate checks a request's parameters against the specification. Its body
+// is checked when the handler binds it.
+func (s *server) validate(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r := c.Request()
+		path := s.spec.Paths.Value(echoParameter.ReplaceAllString(strings.TrimPrefix(c.Path(), prefix), "{$1}"))
+		method := strings.Replace(r.Method, http.MethodHead, http.MethodGet, 1)
+		if path == nil || path.Operations()[method] == nil {
+			return next(c)
+		}
+		operation := path.Operations()[method]
+		c.Set(operationKey, operation)
+
+		// Forms and templates leave "cursor=" where they have no cursor.
+		query := r.URL.Query()
+		maps.DeleteFunc(query, func(_ string, values []string) bool { return len(values) == 1 && values[0] == "" })
+		r.URL.RawQuery = query.Encode()
+
+		input := &openapi3filter.RequestValidationInput{Request: r, QueryParams: query, PathParams: map[string]string{}}
+		for _, name := range c.ParamNames() {
+			input.PathParams[name] = c.Param(name)
+		}
+		for _, ref := range operation.Parameters {
+			name := ref.Value.Name
+			if text := c.Param(name) + query.Get(name) + r.Header.Get(name); text != textfile.Clean(text) {
+				return problem.Invalid(name, "%s must be UTF-8 text without U+0000", name)
+			}
+			if err := openapi3filter.ValidateParameter(r.Context(), input, ref.Value); err != nil {
+				return problem.Invalid(name, "%s: %s", name, reasonOf(err))
+			}
+		}
+		return next(c)
+	}
+}
+
+func reasonOf(err error) string {
+	if schema, ok := errors.AsType[*openapi3.SchemaError](err); ok {
+		return schema.Reason
+	}
+	if request, ok := errors.AsType[*openapi3filter.RequestError](err); ok && request.Err != nil {
+		return request.Err.Error()
+	}
+	return err.Error()
+}
+
+// bind reads a JSON body that must fit the operation's schema. It goes by the
+// content, not its declared type, and no error repeats a value, which may be a secret.
+func bind[T any](c echo.Context) (value T, err error) {
+	body, err := readBody(c, maxJSONBytes)
+	if err != nil {
+		return value, err
+	}
+	if body, err = textfile.Decode(body); err != nil {
+		return value, problem.Invalid("body", "the body is not text: %v", err)
+	}
+	if len(bytes.TrimSpace(body)) == 0 {
+		body = []byte("{}")
+	}
+	var document any
+	if err := json.Unmarshal(body, &document); err != nil {
+		return value, problem.Invalid("body", "the body is not JSON: %v", err)
+	}
+	schema := c.Get(operationKey).(*openapi3.Operation).RequestBody.Value.Content.Get("application/json").Schema.Value
+	if err := schema.VisitJSON(withoutNulls(document)); err != nil {
+		return value, invalidField(err)
+	}
+	err = json.Unmarshal(body, &value)
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return value, problem.Invalid(mistyped.Field, "%s cannot be read as %s", mistyped.Field, mistyped.Type.Kind())
+	} else if err != nil {
+		return value, problem.Invalid("body", "the body cannot be read: %v", err)
+	}
+	return value, nil
+}
+
+func readBody(c echo.Context, limit int64) ([]byte, error) {
+	if c.Request().ContentLength > limit {
+		return nil, &http.MaxBytesError{Limit: limit}
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(c.Response().Writer, c.Request().Body, limit))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
+		return nil, problem.Invalid("body", "the body did not arrive whole: %v", err)
+	}
+	return body, err
+}
+
+// withoutNulls treats a field that is null as absent.
+func withoutNulls(document any) any {
+	if object, ok := document.(map[string]any); ok {
+		maps.DeleteFunc(object, func(_ string, value any) bool { return withoutNulls(value) == nil })
+	}
+	return document
+}
+
+func invalidField(err error) error {
+	var path []string
+	if schema, ok := errors.AsType[*openapi3.SchemaError](err); ok {
+		path = schema.JSONPointer()
+	}
+	reason := reasonOf(err)
+	if unknown := unknownProperty.FindStringSubmatch(reason); unknown != nil {
+		path, reason = append(path, textfile.Cut(unknown[1], 100)), "there is no such field"
+	}
+	field := cmp.Or(strings.Join(path, "."), "body")
+	return problem.Invalid(field, "%s: %s", field, reason)
+}

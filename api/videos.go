@@ -1,0 +1,84 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/vault"
+)
+
+func (s *server) ListVideos(c echo.Context, p model.ListVideosParams) error {
+	return ok(c)(s.app.Library.Search(ctxOf(c), library.Search{
+		Text: optional.Value(p.Q), CrawlerID: optional.Value(p.CrawlerID), Tag: optional.Value(p.Tag), Author: optional.Value(p.Author),
+		MinDuration: optional.Value(p.MinDurationSeconds), MaxDuration: optional.Value(p.MaxDurationSeconds),
+		MinHeight: optional.Value(p.MinHeight), Pinned: p.Pinned, Sort: optional.Value(p.Sort),
+	}, pageOf(p.Cursor, p.Limit)))
+}
+
+func (s *server) GetVideo(c echo.Context, id string) error {
+	return ok(c)(s.app.Library.Video(ctxOf(c), id))
+}
+
+func (s *server) UpdateVideo(c echo.Context, id string) error {
+	patch, err := bind[model.VideoPatch](c)
+	if err != nil {
+		return err
+	}
+	return ok(c)(s.app.Library.Edit(ctxOf(c), id, patch))
+}
+
+func (s *server) DeleteVideo(c echo.Context, id string) error {
+	return noContent(c, s.app.Library.Delete(ctxOf(c), id))
+}
+
+func (s *server) GetVideoMedia(c echo.Context, id string) error {
+	return serve(c)(s.app.Library.Open(ctxOf(c), id, vault.Media))
+}
+
+func (s *server) GetVideoThumbnail(c echo.Context, id string) error {
+	return serve(c)(s.app.Library.Open(ctxOf(c), id, vault.Thumbnail))
+}
+
+func (s *server) GetVideoPreview(c echo.Context, id string) error {
+	return serve(c)(s.app.Library.Open(ctxOf(c), id, vault.Preview))
+}
+
+func (s *server) GetVideoSprite(c echo.Context, id string) error {
+	return serve(c)(s.app.Library.Open(ctxOf(c), id, vault.Sprite))
+}
+
+func (s *server) GetVideoSpriteVTT(c echo.Context, id string) error {
+	vtt, err := s.app.Library.SpriteVTT(ctxOf(c), id, "sprite")
+	if err != nil {
+		return err
+	}
+	return c.Blob(http.StatusOK, "text/vtt; charset=utf-8", vtt)
+}
+
+func (s *server) ListCopies(c echo.Context, p model.ListCopiesParams) error {
+	return ok(c)(s.app.Library.Copies(ctxOf(c), optional.Value(p.VideoID), optional.Value(p.State), pageOf(p.Cursor, p.Limit)))
+}
+
+func (s *server) GetCopy(c echo.Context, id string) error {
+	return ok(c)(s.app.Library.Copy(ctxOf(c), id))
+}
+
+func (s *server) GetCopyMedia(c echo.Context, id string) error {
+	return serve(c)(s.app.Library.OpenCopy(ctxOf(c), id))
+}
+
+func (s *server) KeepCopy(c echo.Context, id string) error {
+	return ok(c)(s.app.KeepCopy(ctxOf(c), id))
+}
+
+func (s *server) MergeCopy(c echo.Context, id string) error {
+	in, err := bind[model.MergeInput](c)
+	if err != nil {
+		return err
+	}
+	return ok(c)(s.app.MergeCopy(ctxOf(c), id, in))
+}

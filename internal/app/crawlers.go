@@ -1,0 +1,160 @@
+package app
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/page"
+	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/source"
+)
+
+// Crawler describes one crawler.
+func (a *App) Crawler(ctx context.Context, id string) (model.Crawler, error) {
+	row, err := a.queries().DescribeCrawler(ctx, id)
+	if err != nil {
+		return model.Crawler{}, orNoCrawler(err, id)
+	}
+	c := model.Crawler{
+		ID: row.ID, Name: row.Name, Kind: row.Kind, Protocol: row.Protocol, FileName: row.FileName, Origin: row.Origin,
+		Secrets: row.Secrets.Summary(), Videos: row.Videos, Seen: row.Seen, CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt,
+	}
+	if c.Settings, err = row.Settings.Model(); err != nil {
+		return c, err
+	}
+	if row.Schedule != nil {
+		c.Schedule = row.Schedule.Model(time.Now())
+	}
+	last, err := a.Runs(ctx, id, "", page.Request{Limit: 1})
+	if len(last.Runs) > 0 {
+		c.LastRun = &last.Runs[0]
+	}
+	return c, err
+}
+
+func orNoCrawler(err error, id string) error {
+	if db.NoRows(err) {
+		return problem.NotFound("crawler", id)
+	}
+	return err
+}
+
+// Crawlers lists crawlers by id.
+func (a *App) Crawlers(ctx context.Context, req page.Request) (model.CrawlerList, error) {
+	list := model.CrawlerList{Crawlers: []model.Crawler{}}
+	after, err := page.Key(req, "")
+	if err != nil {
+		return list, err
+	}
+	ids, err := a.queries().ListCrawlerIDs(ctx, after, req.Rows())
+	if err != nil {
+		return list, err
+	}
+	ids, list.NextCursor = page.Cut(req, ids, func(id string) string { return id })
+	for _, id := range ids {
+		c, err := a.Crawler(ctx, id)
+		if _, removed := problem.As(err); removed {
+			continue
+		} else if err != nil {
+			return list, err
+		}
+		list.Crawlers = append(list.Crawlers, c)
+	}
+	return list, nil
+}
+
+func (a *App) crawler(ctx context.Context, id string) (dbgen.Crawler, error) {
+	c, err := a.queries().GetCrawler(ctx, id)
+	return c, orNoCrawler(err, id)
+}
+
+// CrawlerSource returns a crawler's text, which may hold its author's secrets.
+func (a *App) CrawlerSource(ctx context.Context, id string) ([]byte, error) {
+	c, err := a.crawler(ctx, id)
+	return c.Source, err
+}
+
+// UpdateCrawler changes the fields that patch has.
+func (a *App) UpdateCrawler(ctx context.Context, id string, patch model.CrawlerPatch) (model.Crawler, error) {
+	err := db.InTx(ctx, a.Pool, func(q *dbgen.Queries) error {
+		c, err := q.LockCrawler(ctx, id)
+		if err != nil {
+			return orNoCrawler(err, id)
+		}
+		definition := definitionOf(c)
+		if patch.Source != nil {
+			if definition, err = source.Inspect(c.FileName, []byte(*patch.Source)); err != nil {
+				return problem.Invalid("source", "%v", err)
+			}
+		}
+		return a.saveCrawler(ctx, q, c, definition, patch.Settings, patch.Secrets)
+	})
+	if err != nil {
+		return model.Crawler{}, err
+	}
+	return a.Crawler(ctx, id)
+}
+
+func definitionOf(c dbgen.Crawler) source.Definition {
+	return source.Definition{Kind: c.Kind, Name: c.Name, Protocol: c.Protocol, FileName: c.FileName, Source: c.Source}
+}
+
+func (a *App) saveCrawler(ctx context.Context, q *dbgen.Queries, c dbgen.Crawler, d source.Definition, settings *model.Settings, secrets *model.Secrets) error {
+	if err := a.configure(&c.Settings, &c.Secrets, settings, secrets); err != nil {
+		return err
+	}
+	return q.SaveCrawler(ctx, dbgen.SaveCrawlerParams{
+		ID: c.ID, Origin: c.Origin, Settings: c.Settings, Secrets: c.Secrets,
+		Name: d.Name, Kind: d.Kind, Protocol: d.Protocol, FileName: d.FileName, Source: d.Source,
+	})
+}
+
+// configure applies both patches, which may be nil.
+func (a *App) configure(settings *plan.Settings, secrets *plan.Secrets, settingsPatch *model.Settings, secretsPatch *model.Secrets) (err error) {
+	if *settings, err = settings.With(settingsPatch); err != nil {
+		return err
+	}
+	if *secrets, err = secrets.With(secretsPatch); err != nil {
+		return err
+	}
+	return a.requireStore("settings.store", a.Vault.StoreName(settings.Store))
+}
+
+func (a *App) requireStore(field, name string) error {
+	if _, err := a.Vault.Stores().Get(name); err != nil {
+		return problem.Invalid(field, "there is no store %q; the configured ones are %s", name, strings.Join(a.Vault.Stores().Names(), ", "))
+	}
+	return nil
+}
+
+// RemoveCrawler removes a crawler, its schedule and its seen list. Its videos
+// and runs stay.
+func (a *App) RemoveCrawler(ctx context.Context, id string) error {
+	return db.InTx(ctx, a.Pool, func(q *dbgen.Queries) error {
+		if err := ledger.LockCrawler(ctx, q, id); err != nil {
+			return err
+		}
+		c, err := q.LockCrawler(ctx, id)
+		if err != nil {
+			return orNoCrawler(err, id)
+		}
+		if err := ledger.RequireIdle(ctx, q, id); err != nil {
+			return err
+		}
+		if c.Schedule != nil {
+			if err := a.unschedule(ctx, id); err != nil {
+				return err
+			}
+		}
+		if err := q.ClearSeen(ctx, id); err != nil {
+			return err
+		}
+		return q.DeleteCrawler(ctx, id)
+	})
+}

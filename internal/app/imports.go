@@ -1,0 +1,202 @@
+package app
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/protocol"
+	"github.com/reelin-dev/reelin/internal/source"
+	"github.com/reelin-dev/reelin/internal/textfile"
+	"github.com/reelin-dev/reelin/internal/vault"
+)
+
+// ImportItems starts a run of the given items and links. key is an idempotency
+// key, or empty.
+func (a *App) ImportItems(ctx context.Context, in model.ImportInput, key string) (model.Run, error) {
+	var list source.List
+	for i, link := range optional.Value(in.Urls) {
+		if err := list.AddURL(link); err != nil {
+			return model.Run{}, problem.Invalid(fmt.Sprintf("urls.%d", i), "URL %d: %v", i+1, err)
+		}
+	}
+	for i, item := range optional.Value(in.Items) {
+		if err := list.AddJSON(item); err != nil {
+			return model.Run{}, problem.Invalid(fmt.Sprintf("items.%d", i), "item %d: %v", i+1, err)
+		}
+	}
+	if list.Len() == 0 {
+		return model.Run{}, problem.Invalid("urls", "give at least one of urls and items")
+	}
+	run := ledger.Import(plan.ImportCrawler, model.TriggerImport, dbgen.PlanKindList, list.Bytes())
+	if err := a.configure(&run.Settings, &run.Secrets, in.Settings, in.Secrets); err != nil {
+		return model.Run{}, err
+	}
+	run.Key, run.Settings.AllowPrivate = key, optional.Value(in.AllowPrivate)
+	return a.start(ctx, run)
+}
+
+// ImportFolders starts a run of files and folders on this machine, or returns
+// the run of the same ones that is under way.
+func (a *App) ImportFolders(ctx context.Context, in model.FolderInput) (model.Run, error) {
+	paths := make([]string, len(in.Paths))
+	for i, path := range in.Paths {
+		field := fmt.Sprintf("paths.%d", i)
+		if !filepath.IsAbs(path) {
+			return model.Run{}, problem.Invalid(field, "%q is not an absolute path", path)
+		}
+		if _, err := os.Stat(path); err != nil {
+			return model.Run{}, problem.Invalid(field, "cannot import %q: %v", path, errors.Unwrap(err))
+		}
+		paths[i] = filepath.Clean(path)
+	}
+	run := ledger.Import(plan.ImportCrawler, model.TriggerImport, dbgen.PlanKindFolder, source.Folders(paths))
+	if err := a.configure(&run.Settings, &run.Secrets, in.Settings, nil); err != nil {
+		return model.Run{}, err
+	}
+	run.Settings.CopyFiles = optional.Value(in.Copy)
+	if id, err := a.queries().FindFolderRun(ctx, run.Source); err == nil {
+		return a.storedRun(ctx, id)
+	}
+	return a.start(ctx, run)
+}
+
+// ImportUpload starts a run of the one video that content holds.
+func (a *App) ImportUpload(ctx context.Context, title string, content io.Reader) (model.Run, error) {
+	if title = strings.TrimSpace(textfile.Clean(title)); title == "" {
+		return model.Run{}, problem.Invalid("title", "title must not be blank")
+	}
+	if err := os.MkdirAll(a.UploadDir, 0o700); err != nil {
+		return model.Run{}, err
+	}
+	file, err := os.CreateTemp(a.UploadDir, "upload-")
+	if err != nil {
+		return model.Run{}, err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	size, err := io.Copy(file, content)
+	if _, ours := errors.AsType[*fs.PathError](err); ours && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return model.Run{}, err
+	} else if err != nil {
+		return model.Run{}, problem.Invalid("body", "the upload did not arrive whole: %v", err)
+	} else if size == 0 {
+		return model.Run{}, problem.Invalid("body", "the upload is empty; send the video's bytes as the request body")
+	}
+
+	run := ledger.Import(plan.ImportCrawler, model.TriggerImport, dbgen.PlanKindList, nil)
+	item := protocol.Item{SourceID: "upload-" + strings.ToLower(rand.Text()), Title: title}
+	return a.startWith(ctx, run, item, func(owner vault.Owner) error {
+		return source.Stage(ctx, a.Vault, owner, vault.Media, a.Vault.StoreName(""), file.Name())
+	})
+}
+
+// startWith starts a run of one item, whose file give hands to it.
+func (a *App) startWith(ctx context.Context, run ledger.NewRun, item protocol.Item, give func(vault.Owner) error) (model.Run, error) {
+	id, err := a.Ledger.NewItemID(ctx)
+	if err != nil {
+		return model.Run{}, err
+	}
+	if err := give(vault.Item(id)); err != nil {
+		return model.Run{}, err
+	}
+	item.MediaLocalFile = "stored"
+	run.Given = &ledger.Find{ID: id, Item: item}
+	return a.start(ctx, run)
+}
+
+// KeepCopy decides that a copy is a video of its own. If it was merged, its
+// held file is imported by a run, with perceptual matching off.
+func (a *App) KeepCopy(ctx context.Context, id string) (decision model.Decision, err error) {
+	held, err := a.Library.Keep(ctx, id)
+	if err != nil {
+		return decision, err
+	}
+	if held != nil {
+		run := ledger.Import(held.CrawlerID, model.TriggerKeep, dbgen.PlanKindList, nil)
+		run.Settings = plan.Settings{Perceptual: new(false), Store: held.File.Store}
+		var started model.Run
+		if held.File.Store == vault.InPlace {
+			run.Kind, run.Source = dbgen.PlanKindFolder, source.Folders([]string{held.File.Key})
+			started, err = a.start(ctx, run)
+		} else {
+			started, err = a.startWith(ctx, run, held.Item, func(owner vault.Owner) error {
+				held.File.OwnerKind, held.File.OwnerID = owner.Kind, owner.ID
+				return a.Vault.InTx(ctx, func(tx *vault.Tx) error { return tx.Refer(ctx, held.File) })
+			})
+		}
+		if err != nil {
+			return decision, err
+		}
+		decision.Run = &started
+	}
+	decision.Copy, err = a.Library.Copy(ctx, id)
+	return decision, err
+}
+
+// MergeCopy makes one video of a flagged pair.
+func (a *App) MergeCopy(ctx context.Context, id string, in model.MergeInput) (decision model.Decision, err error) {
+	if err := a.Library.Merge(ctx, id, optional.Value(in.Keep)); err != nil {
+		return decision, err
+	}
+	decision.Copy, err = a.Library.Copy(ctx, id)
+	return decision, err
+}
+
+// RetryRun starts a run of another's failed items. It takes the crawler's
+// present settings, since a changed proxy or filter may be the reason to retry.
+func (a *App) RetryRun(ctx context.Context, id string) (model.Run, error) {
+	earlier, err := a.Ledger.Record(ctx, id)
+	if err != nil {
+		return model.Run{}, err
+	}
+	if earlier.FinishedAt == nil {
+		return model.Run{}, problem.Busy(earlier.CrawlerID, id)
+	}
+	before, err := a.Ledger.Plan(ctx, id)
+	if err != nil {
+		return model.Run{}, err
+	}
+	var list source.List
+	var paths []string
+	err = a.Ledger.Finds(ctx, id, model.ItemStatusFailed, func(item protocol.Item, reason fault.Reason) {
+		if before.Kind == dbgen.PlanKindFolder {
+			paths = append(paths, item.MediaLocalFile)
+		} else if reason != fault.InvalidItem && item.MediaLocalFile == "" {
+			item.ThumbnailLocalFile = ""
+			_ = list.Add(item) // it was read from JSON
+		}
+	})
+	if err != nil {
+		return model.Run{}, err
+	}
+
+	run := ledger.Import(earlier.CrawlerID, model.TriggerRetry, dbgen.PlanKindList, list.Bytes())
+	if len(paths) > 0 {
+		run.Kind, run.Source = dbgen.PlanKindFolder, source.Folders(paths)
+	}
+	if len(run.Source) == 0 {
+		return model.Run{}, problem.Conflict("run %s has no failed item that can be tried again without its crawler", id)
+	}
+	run.Settings, run.Secrets = before.Settings, before.Secrets
+	if earlier.CrawlerID == plan.ImportCrawler {
+		run.Trigger = model.TriggerImport
+	} else if c, err := a.crawler(ctx, earlier.CrawlerID); err == nil {
+		run.Settings, run.Secrets = c.Settings, c.Secrets
+		run.Settings.AllowPrivate = before.Settings.AllowPrivate
+	}
+	return a.start(ctx, run)
+}

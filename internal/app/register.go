@@ -1,0 +1,168 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/download"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/protocol"
+	"github.com/reelin-dev/reelin/internal/source"
+	"github.com/reelin-dev/reelin/internal/textfile"
+)
+
+var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,79}$`)
+
+// RegisterCrawler adds a crawler, or updates the one that the input is another
+// version of. A crawler that only shares its name is never touched.
+func (a *App) RegisterCrawler(ctx context.Context, in model.CrawlerInput) (c model.Crawler, created bool, err error) {
+	if in.ID != nil && (!validID.MatchString(*in.ID) || *in.ID == plan.ImportCrawler) {
+		return c, false, problem.Invalid("id", "id %q must be 1 to 80 letters, digits, dots, dashes and underscores, "+
+			"start with a letter or digit, and not be %q", *in.ID, plan.ImportCrawler)
+	}
+	definition, origin, err := a.define(ctx, in)
+	if err != nil {
+		return c, false, err
+	}
+	var row dbgen.Crawler
+	err = db.InTx(ctx, a.Pool, func(q *dbgen.Queries) error {
+		if err := q.Lock(ctx, "crawler ids"); err != nil {
+			return err
+		}
+		if in.ID != nil {
+			row, err = identifyByID(ctx, q, *in.ID, definition, origin, optional.Value(in.Replace))
+		} else {
+			row, err = identifyByName(ctx, q, definition, origin)
+		}
+		if err != nil {
+			return err
+		}
+		row.Origin = cmp.Or(origin, row.Origin)
+		return a.saveCrawler(ctx, q, row, definition, in.Settings, in.Secrets)
+	})
+	if err != nil {
+		return c, false, err
+	}
+	c, err = a.Crawler(ctx, row.ID)
+	return c, row.CreatedAt.IsZero(), err
+}
+
+// identifyByID returns the crawler to update, or a new one with only an id.
+func identifyByID(ctx context.Context, q *dbgen.Queries, id string, d source.Definition, origin string, replace bool) (dbgen.Crawler, error) {
+	c, err := q.LockCrawler(ctx, id)
+	if db.NoRows(err) {
+		return dbgen.Crawler{ID: id}, nil
+	}
+	if err == nil && !replace && string(c.Source) != string(d.Source) && (origin == "" || origin != c.Origin) {
+		return c, problem.Conflict("there is a crawler %q with another source; choose another id, or update that crawler", id)
+	}
+	return c, err
+}
+
+// identifyByName returns the crawler to update, or a new one with only an id.
+func identifyByName(ctx context.Context, q *dbgen.Queries, d source.Definition, origin string) (dbgen.Crawler, error) {
+	same, err := q.FindCrawler(ctx, d.Name, d.Source, origin)
+	if !db.NoRows(err) {
+		return same, err
+	}
+	id := slug(d.Name)
+	if _, err := q.GetCrawler(ctx, id); err == nil && origin != "" {
+		id += "-" + shortHash(origin+d.Name)
+	}
+	return identifyByID(ctx, q, id, d, "", false)
+}
+
+// slug makes an id from a name. Where that loses letters, a hash of the name
+// keeps the id its own.
+func slug(name string) string {
+	lossy := false
+	ascii := strings.Map(func(r rune) rune {
+		switch {
+		case r >= 'a' && r <= 'z', r >= '0' && r <= '9':
+			return r
+		case unicode.Is(unicode.Mn, r):
+			return -1
+		}
+		lossy = lossy || (r > unicode.MaxASCII && unicode.In(r, unicode.L, unicode.N, unicode.So))
+		return ' '
+	}, strings.ToLower(norm.NFKD.String(name)))
+	id := strings.TrimRight(textfile.Cut(strings.Join(strings.Fields(ascii), "-"), 60), "-")
+	if lossy || id == "" || id == plan.ImportCrawler {
+		return cmp.Or(id, "crawler") + "-" + shortHash(name)
+	}
+	return id
+}
+
+func shortHash(text string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))) }
+
+// define reads the one source that the input gives, and says where it is from.
+func (a *App) define(ctx context.Context, in model.CrawlerInput) (d source.Definition, origin string, err error) {
+	given := 0
+	for _, set := range []bool{in.Source != nil, in.SourceBase64 != nil, in.SourceURL != nil, in.SiteURL != nil} {
+		if set {
+			given++
+		}
+	}
+	field, fileName := "source", optional.Value(in.FileName)
+	origin = textfile.Clean(optional.Value(in.Origin))
+	switch {
+	case given != 1:
+		return d, "", problem.Invalid(field, "give exactly one of source, source_base64, source_url and site_url")
+	case in.Source != nil:
+		d, err = source.Inspect(fileName, []byte(*in.Source))
+	case in.SourceBase64 != nil:
+		d, err = source.Inspect(fileName, *in.SourceBase64)
+	case in.SiteURL != nil:
+		field, origin = "site_url", cmp.Or(origin, withoutSecrets(*in.SiteURL))
+		d, err = source.ForSite(*in.SiteURL, optional.Value(in.Render))
+	default:
+		field, origin = "source_url", cmp.Or(origin, withoutSecrets(*in.SourceURL))
+		d, err = a.fetchSource(ctx, *in.SourceURL, fileName, optional.Value(in.AllowPrivate))
+	}
+	if err != nil {
+		return d, "", problem.Invalid(field, "%v", err)
+	}
+	return d, origin, nil
+}
+
+// withoutSecrets makes a URL fit to show, and still tells it from one with another query.
+func withoutSecrets(link string) string {
+	if _, query, ok := strings.Cut(link, "?"); ok {
+		return httpx.Redact(link) + "#" + shortHash(query)
+	}
+	return httpx.Redact(link)
+}
+
+func (a *App) fetchSource(ctx context.Context, link, fileName string, allowPrivate bool) (source.Definition, error) {
+	u, err := httpx.Resolve("", link)
+	if err != nil {
+		return source.Definition{}, err
+	}
+	client, err := httpx.New(httpx.Options{Hosts: a.Hosts, AllowPrivate: a.AllowPrivate || allowPrivate})
+	if err != nil {
+		return source.Definition{}, err
+	}
+	defer client.Close()
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	text, err := download.Small(ctx, client, u.String(), nil, protocol.MaxScriptBytes)
+	if err != nil {
+		return source.Definition{}, err
+	}
+	return source.Inspect(cmp.Or(fileName, path.Base(u.Path)), text)
+}

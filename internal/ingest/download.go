@@ -1,0 +1,185 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/download"
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/vault"
+)
+
+// Download gets the item's file, settles it if the library knows its hash, and
+// otherwise checks that it is a video and puts it in the store.
+func (p *Pipeline) Download(ctx context.Context, ticket ledger.Ticket, progress func(download.Progress)) (model.ItemStatus, error) {
+	return p.do(ctx, ticket, func(w *work, ctx context.Context) error {
+		var err error
+		if w.item.Info == nil {
+			err = w.admit(ctx, progress)
+		}
+		if f, failed := fault.As(err); err == nil || (failed && !resumable(f.Reason)) {
+			_ = p.Downloader.Discard(w.downloadKey()) // or else the sweep does
+		}
+		return err
+	})
+}
+
+// resumable reports whether a later attempt can use what a download has fetched.
+func resumable(reason fault.Reason) bool {
+	return reason == fault.LinkExpired || reason == fault.NetworkError || reason == fault.HTTPError || reason == fault.Incomplete
+}
+
+func (w *work) downloadKey() string {
+	// The source ids of imports are unique only within their run.
+	if w.session.CrawlerID == plan.ImportCrawler {
+		return w.item.RunID + "/" + w.item.SourceID
+	}
+	return w.session.CrawlerID + "/" + w.item.SourceID
+}
+
+func (w *work) admit(ctx context.Context, progress func(download.Progress)) error {
+	if err := w.filterDuration(w.item.Data.DurationSeconds); err != nil {
+		return err
+	}
+	staged := w.files[vault.Media]
+	file, err := w.obtain(ctx, progress)
+	if err != nil {
+		return err
+	}
+	if err := w.filterSize(file.Size); err != nil {
+		return err
+	}
+	w.files[vault.Media] = vault.File{SHA256: file.SHA256, SizeBytes: file.Size}
+	err = w.exclusively(ctx, func(s *ledger.Step) error { return w.settleByHash(ctx, s) })
+	if (err != nil && !errors.Is(err, ErrRivalInFlight)) || !w.running() {
+		return err
+	}
+
+	if err := w.scan(ctx, file.Path); err != nil {
+		return err
+	}
+	info, err := w.Media.Probe(ctx, file.Path)
+	if err != nil {
+		return err
+	}
+	if err := w.filterDuration(info.Duration); err != nil {
+		return err
+	}
+	stored := w.owner().File(vault.Media, w.storeName(), file.SHA256, info.Ext, file.Size)
+	// A file that a script or an upload staged is whole; an earlier attempt's may not be.
+	if w.item.Data.MediaLocalFile == "" || w.fromFolder() || stored.Key != staged.Key {
+		if err := w.keep(ctx, stored, file.Path); err != nil {
+			return err
+		}
+	}
+	if err := w.fetchCover(ctx); err != nil {
+		return err
+	}
+	return w.step(ctx, func(s *ledger.Step) error { return s.AdvanceItem(ctx, &info, file.Size, w.ticket.ID) })
+}
+
+func (w *work) fromFolder() bool { return w.session.Kind == dbgen.PlanKindFolder }
+
+// obtain brings the item's file to this host from wherever it is.
+func (w *work) obtain(ctx context.Context, progress func(download.Progress)) (download.File, error) {
+	item, settings := w.item.Data, w.session.Settings
+	switch {
+	case w.fromFolder():
+		sha256, size, err := store.HashFile(item.MediaLocalFile)
+		if err != nil {
+			return download.File{}, fault.New(fault.InvalidItem, "cannot read the file: %w", err)
+		}
+		return download.File{Path: item.MediaLocalFile, SHA256: sha256, Size: size}, nil
+	case item.MediaLocalFile != "":
+		staged := w.files[vault.Media]
+		path, err := w.fetch(ctx, staged)
+		return download.File{Path: path, SHA256: staged.SHA256, Size: staged.SizeBytes}, err
+	}
+	return w.Downloader.Fetch(ctx, w.session.HTTP, download.Request{
+		Key: w.downloadKey(), URL: item.MediaURL, Header: item.MediaHeader(), Progress: progress,
+		MaxHeight: settings.MaxHeight, MinBytes: settings.MinSizeBytes, MaxBytes: settings.MaxSizeBytes,
+	})
+}
+
+// keep makes the file at path the item's. Only a download is ours to link to.
+func (w *work) keep(ctx context.Context, f vault.File, path string) error {
+	switch {
+	case w.item.Data.MediaLocalFile == "":
+		return w.Vault.Put(ctx, f, path)
+	case w.fromFolder() && !w.session.Settings.CopyFiles:
+		f.Store, f.Key = vault.InPlace, path
+		return w.Vault.InTx(ctx, func(tx *vault.Tx) error { return tx.Refer(ctx, f) })
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return fault.New(fault.InvalidItem, "cannot read the file: %w", err)
+	}
+	defer file.Close()
+	if !w.fromFolder() {
+		return w.rename(ctx, f, file)
+	}
+	err = w.Vault.Write(ctx, f, file)
+	if errors.Is(err, store.ErrMismatch) {
+		return fault.New(fault.Incomplete, "%s changed while it was being copied", filepath.Base(path))
+	}
+	return err
+}
+
+// rename stores a staged file under its proper key. The staged one is the only
+// copy, so the item lets go of it only when the other is whole.
+func (w *work) rename(ctx context.Context, f vault.File, content *os.File) error {
+	const renamed = "renamed"
+	interim := f
+	interim.Role = renamed
+	if err := w.Vault.Write(ctx, interim, content); err != nil {
+		return err
+	}
+	return w.step(ctx, func(s *ledger.Step) error {
+		if err := s.Refer(ctx, f); err != nil {
+			return err
+		}
+		return s.Drop(ctx, w.owner(), renamed)
+	})
+}
+
+func (w *work) scan(ctx context.Context, path string) error {
+	switch {
+	case !w.session.Settings.VirusScan:
+		return nil
+	case w.Scan == nil:
+		return fault.New(fault.InternalError, "the crawler asks for a virus scan, but this worker has no --clamd setting")
+	}
+	return w.Scan(ctx, path)
+}
+
+// filterDuration lets a duration of zero pass, since that means unknown.
+func (w *work) filterDuration(seconds float64) error {
+	least, most := w.session.Settings.MinDurationSeconds, w.session.Settings.MaxDurationSeconds
+	switch {
+	case seconds > 0 && seconds < least:
+		return fault.New(fault.Filtered, "it lasts %.1f s, and the crawler's minimum is %g s", seconds, least)
+	case most > 0 && seconds > most:
+		return fault.New(fault.Filtered, "it lasts %.1f s, and the crawler's maximum is %g s", seconds, most)
+	}
+	return nil
+}
+
+func (w *work) filterSize(size int64) error {
+	least, most := w.session.Settings.MinSizeBytes, w.session.Settings.MaxSizeBytes
+	switch {
+	case size < least:
+		return fault.New(fault.Filtered, "it has %s bytes, and the crawler's minimum is %s", humanize.Comma(size), humanize.Comma(least))
+	case most > 0 && size > most:
+		return fault.New(fault.Filtered, "it has %s bytes, and the crawler's maximum is %s", humanize.Comma(size), humanize.Comma(most))
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+package ingest
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/vault"
+)
+
+const (
+	// partialLife is how long an abandoned download waits for a later run.
+	partialLife = 72 * time.Hour
+	// scratchLife is far longer than making one video's previews may take.
+	scratchLife = 6 * time.Hour
+)
+
+// storePreviews makes a video's thumbnail, preview and sprite sheet for owner.
+func (p *Pipeline) storePreviews(ctx context.Context, owner vault.Owner, storeName string, video vault.File, info media.Info, cover []byte) (*media.Tiles, error) {
+	path, err := p.fetch(ctx, video)
+	if err != nil {
+		return nil, err
+	}
+	dir := filepath.Join(p.Dir, rand.Text())
+	defer os.RemoveAll(dir)
+	assets, err := p.Media.Generate(ctx, path, info, dir, media.Options{Cover: cover})
+	if err != nil {
+		return nil, err
+	}
+	for role, path := range map[string]string{vault.Thumbnail: assets.Thumbnail, vault.Preview: assets.Preview, vault.Sprite: assets.Sprite} {
+		sha256, size, err := store.HashFile(path)
+		if err != nil {
+			return nil, err
+		}
+		ext := strings.TrimPrefix(filepath.Ext(path), ".")
+		if err := p.Vault.Put(ctx, owner.File(role, storeName, sha256, ext, size), path); err != nil {
+			return nil, err
+		}
+	}
+	return &assets.Tiles, nil
+}
+
+// show hands owner's previews to a video and makes it visible.
+func show(ctx context.Context, tx *vault.Tx, owner vault.Owner, videoID string, tiles *media.Tiles) error {
+	if err := tx.Move(ctx, owner, vault.Video(videoID), vault.Thumbnail, vault.Preview, vault.Sprite); err != nil {
+		return err
+	}
+	return tx.ShowVideo(ctx, tiles, videoID)
+}
+
+// Catalogued returns some of the videos that await their previews, and how
+// many do in all.
+func (p *Pipeline) Catalogued(ctx context.Context, limit int) (ids []string, total int, err error) {
+	rows, err := dbgen.New(p.Pool).ListCatalogued(ctx, limit)
+	for _, row := range rows {
+		ids, total = append(ids, row.ID), row.Total
+	}
+	return ids, total, err
+}
+
+// Illustrate makes a video's previews, for the first time or again, beside its
+// file. A video that is gone is no error. One that cannot be decoded is a
+// fault, and if it was only catalogued its item fails after all.
+func (p *Pipeline) Illustrate(ctx context.Context, videoID string) error {
+	q := dbgen.New(p.Pool)
+	video, err := q.GetVideo(ctx, videoID)
+	var file vault.File
+	if err == nil {
+		file, err = q.GetFile(ctx, dbgen.OwnerKindVideo, videoID, vault.Media)
+	}
+	if db.NoRows(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer p.Vault.Evict(file)
+
+	owner := vault.Owner{Kind: dbgen.OwnerKindJob, ID: "previews-" + rand.Text()}
+	tiles, failure := p.storePreviews(ctx, owner, p.Vault.StoreName(file.Store), file, video.Info, nil)
+	ctx = context.WithoutCancel(ctx)
+	err = p.Vault.InTx(ctx, func(tx *vault.Tx) error {
+		if _, err := tx.LockRun(ctx, video.RunID); err != nil && !db.NoRows(err) {
+			return err
+		}
+		if err := library.Lock(ctx, tx); err != nil {
+			return err
+		}
+		now, err := tx.GetVideo(ctx, videoID)
+		f, undecodable := fault.As(failure)
+		switch {
+		case db.NoRows(err) || now.State == dbgen.VideoStateDeleted || (err == nil && now.SHA256 != video.SHA256):
+			err = nil
+		case err != nil:
+		case failure == nil:
+			err = show(ctx, tx, owner, videoID, tiles)
+		case undecodable && now.State == dbgen.VideoStateCatalogued:
+			err = withdraw(ctx, tx, now, f)
+		}
+		if err != nil {
+			return err
+		}
+		return tx.Drop(ctx, owner)
+	})
+	if err != nil {
+		return err
+	}
+	return failure
+}
+
+func withdraw(ctx context.Context, tx *vault.Tx, video dbgen.Video, f *fault.Error) error {
+	err := tx.FailCatalogued(ctx, dbgen.FailCataloguedParams{
+		ItemID: video.ItemID, CrawlerID: video.CrawlerID, SourceID: video.SourceID, Reason: f.Reason, Message: f.Message,
+	})
+	if err != nil {
+		return err
+	}
+	if err := library.Bury(ctx, tx, video.ID); err != nil {
+		return err
+	}
+	return tx.DropVideo(ctx, video.ID)
+}
+
+// Sweep removes what killed or abandoned steps left on this host.
+func (p *Pipeline) Sweep(ctx context.Context) error {
+	entries, err := os.ReadDir(p.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	for _, entry := range entries {
+		if info, infoErr := entry.Info(); infoErr == nil && time.Since(info.ModTime()) > scratchLife {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(p.Dir, entry.Name())))
+		}
+	}
+	return errors.Join(err, p.Downloader.Sweep(partialLife), p.Vault.SweepCache(ctx))
+}

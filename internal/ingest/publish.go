@@ -1,0 +1,98 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/fingerprint/index"
+	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/vault"
+)
+
+// Publish makes the previews of an item that is no copy, and only when all its
+// files are stored makes the video visible. A video from a folder is merely
+// catalogued, so that a large import knows all its files before it spends time
+// on previews; see [Pipeline.Illustrate].
+func (p *Pipeline) Publish(ctx context.Context, ticket ledger.Ticket) (model.ItemStatus, error) {
+	return p.do(ctx, ticket, func(w *work, ctx context.Context) error {
+		var tiles *media.Tiles
+		if !w.fromFolder() || w.item.VideoID != nil {
+			cover, err := w.readCover(ctx)
+			if err != nil {
+				return err
+			}
+			if tiles, err = w.storePreviews(ctx, w.owner(), w.storeName(), w.files[vault.Media], *w.item.Info, cover); err != nil {
+				return err
+			}
+		}
+		return w.exclusively(ctx, func(s *ledger.Step) error {
+			claim, err := s.GetClaim(ctx, ticket.ID)
+			if err != nil {
+				return err
+			}
+			if s.Item.VideoID != nil {
+				return w.replace(ctx, s, claim, *tiles)
+			}
+			return w.add(ctx, s, claim, tiles)
+		})
+	})
+}
+
+func (w *work) add(ctx context.Context, s *ledger.Step, claim dbgen.Video, tiles *media.Tiles) error {
+	if err := s.Move(ctx, w.owner(), vault.Video(claim.ID), vault.Media); err != nil {
+		return err
+	}
+	var err error
+	if tiles == nil {
+		err = s.SetVideoState(ctx, dbgen.VideoStateCatalogued, claim.ID)
+	} else {
+		err = show(ctx, s.Tx, w.owner(), claim.ID, tiles)
+	}
+	if err != nil {
+		return err
+	}
+	if err := library.Unmerge(ctx, s.Tx, claim); err != nil {
+		return err
+	}
+	flagged, err := s.IsFlagged(ctx, claim.ID)
+	if err != nil {
+		return err
+	}
+	if flagged {
+		return s.Imported(ctx, claim.ID, "It may be a copy of another video, and is flagged for review.")
+	}
+	return s.Imported(ctx, claim.ID, "")
+}
+
+// replace gives the item's files and fingerprint to the video that it copies.
+func (w *work) replace(ctx context.Context, s *ledger.Step, claim dbgen.Video, tiles media.Tiles) error {
+	video, err := s.GetVideo(ctx, *s.Item.VideoID)
+	if err != nil {
+		return err
+	}
+	// The video may have been deleted or bettered while the previews were made.
+	if still, err := w.replaces(ctx, s, video); err != nil {
+		return err
+	} else if !still {
+		return w.settleAsCopy(ctx, s, video, *s.Item.Evidence)
+	}
+	fingerprint, err := index.Load(ctx, s.Queries, claim.Seq)
+	if err != nil {
+		return err
+	}
+	if err := s.DropVideo(ctx, claim.ID); err != nil {
+		return err
+	}
+	if err := index.Add(ctx, s.Queries, video.Seq, fingerprint); err != nil {
+		return err
+	}
+	if err := w.Library.Swap(ctx, s.Tx, video, w.specimen(), tiles, *s.Item.Evidence, w.owner()); err != nil {
+		return err
+	}
+	return s.Duplicate(ctx, video.ID, fault.Perceptual, fmt.Sprintf("A better copy of %q, whose file it has replaced.", video.Title))
+}

@@ -1,0 +1,64 @@
+package source
+
+import (
+	"context"
+	"os"
+
+	"github.com/reelin-dev/reelin/internal/check"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/script"
+)
+
+// Checker makes dry runs. It needs no database and stores nothing.
+type Checker struct {
+	// Hosts may be nil for default limits.
+	Hosts    *httpx.Hosts
+	Chromium string
+	// Secrets are the product's own, which no script may inherit or log.
+	Secrets []string
+}
+
+// Trial is a crawler to try.
+type Trial struct {
+	Definition
+	// CrawlerID is empty for a crawler that is not registered.
+	CrawlerID string
+	Settings  plan.Settings
+	Secrets   plan.Secrets
+	// Items is how many to ask for; zero means a few.
+	Items int
+}
+
+// trial is a Trial with what it takes to make it.
+type trial struct {
+	Trial
+	HTTP *httpx.Client
+	Dir  string
+}
+
+// Check runs a crawler for its first few items and tries their links.
+func (c Checker) Check(ctx context.Context, t Trial) (model.CheckReport, error) {
+	client, err := httpx.New(t.Settings.HTTP(t.Secrets, c.Hosts))
+	if err != nil {
+		return model.CheckReport{}, err
+	}
+	defer client.Close()
+	dir, err := os.MkdirTemp("", "reelin-check-")
+	if err != nil {
+		return model.CheckReport{}, err
+	}
+	defer os.RemoveAll(dir)
+	if t.Kind == model.CrawlerKindRecipe {
+		return c.checkRecipe(ctx, trial{t, client, dir})
+	}
+	return c.checkScript(ctx, trial{t, client, dir})
+}
+
+func (c Checker) checkScript(ctx context.Context, t trial) (model.CheckReport, error) {
+	return check.Script(ctx, script.Spec{
+		Source: t.Source, FileName: t.FileName, Python: t.Settings.Python, Dir: t.Dir, CrawlerID: t.CrawlerID,
+		Config: t.Trial.Secrets.Config, ProxyURL: t.Trial.Secrets.Proxy, Secrets: c.Secrets,
+	}, check.Options{Client: t.HTTP, Items: t.Items})
+}

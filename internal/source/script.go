@@ -1,0 +1,19 @@
+package source
+
+import (
+	"context"
+	"io"
+
+	"github.com/reelin-dev/reelin/internal/protocol"
+	"github.com/reelin-dev/reelin/internal/script"
+)
+
+func (r *Runner) runScript(ctx context.Context, j job, sink protocol.Sink) (protocol.Outcome, error) {
+	return script.Run(ctx, script.Spec{
+		Source: j.Source, FileName: j.FileName, Python: j.Settings.Python, Dir: j.Dir,
+		RunID: j.RunID, CrawlerID: j.CrawlerID, Target: j.UniqueTarget, Budget: j.Budget,
+		Config: j.Secrets.Config, ProxyURL: j.Secrets.Proxy, IdleTimeout: j.Settings.IdleTimeout(),
+		WriteSeen: func(w io.Writer) error { return r.Ledger.WriteSkipped(ctx, w, j.Plan, j.Number) },
+		Secrets:   r.Secrets,
+	}, sink)
+}

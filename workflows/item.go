@@ -1,0 +1,32 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/reelin-dev/reelin/activities"
+	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/queue"
+)
+
+// ItemWorkflow takes one item from its link to a video, and stops at the first
+// step that settles it as a copy or a failure.
+func ItemWorkflow(ctx workflow.Context, ticket ledger.Ticket) (model.ItemStatus, error) {
+	var do *activities.Crawl
+	steps := []struct {
+		queue    string
+		activity any
+	}{
+		{queue.Download, do.Download},
+		{queue.Media, do.Deduplicate},
+		{queue.Media, do.Publish},
+	}
+	var status model.ItemStatus
+	for _, step := range steps {
+		err := workflow.ExecuteActivity(on(ctx, step.queue), step.activity, ticket).Get(ctx, &status)
+		if err != nil || status != model.ItemStatusRunning {
+			return status, err
+		}
+	}
+	return status, nil
+}

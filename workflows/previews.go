@@ -1,0 +1,36 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/reelin-dev/reelin/activities"
+	"github.com/reelin-dev/reelin/internal/queue"
+	"github.com/reelin-dev/reelin/internal/source"
+)
+
+func (c *crawl) makePreviews(ctx workflow.Context) error {
+	batch := source.Round{RunID: c.RunID, Number: c.Round, Budget: 2 * window}
+	return workflow.ExecuteChildWorkflow(childNamed(ctx, "previews"), PreviewsWorkflow, batch).Get(ctx, nil)
+}
+
+// PreviewsWorkflow makes the previews that folder imports put off, those of
+// cancelled imports included. The round's budget is how many to make at once.
+func PreviewsWorkflow(ctx workflow.Context, round source.Round) error {
+	var do *activities.Crawl
+	for !historyIsLong(ctx) {
+		var videos []string
+		if err := local(ctx, do.NextPreviews, round, &videos); err != nil || len(videos) == 0 {
+			return err
+		}
+		var started []workflow.Future
+		for _, id := range videos {
+			started = append(started, workflow.ExecuteActivity(on(ctx, queue.Media), do.Illustrate, id))
+		}
+		for _, previews := range started {
+			if err := previews.Get(ctx, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return workflow.NewContinueAsNewError(ctx, PreviewsWorkflow, round)
+}

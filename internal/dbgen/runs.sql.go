@@ -87,6 +87,18 @@ func (q *Queries) CreateRun(ctx context.Context, arg CreateRunParams) error {
 	return err
 }
 
+const findFolderRun = `-- name: FindFolderRun :one
+SELECT r.id FROM runs r JOIN plans p ON p.run_id = r.id
+WHERE r.finished_at IS NULL AND p.kind = 'folder' AND p.source = $1
+`
+
+func (q *Queries) FindFolderRun(ctx context.Context, source []byte) (string, error) {
+	row := q.db.QueryRow(ctx, findFolderRun, source)
+	var id string
+	err := row.Scan(&id)
+	return id, err
+}
+
 const finishRun = `-- name: FinishRun :exec
 UPDATE runs SET status = $1, stop_reason = $2, error = $3, finished_at = now() WHERE id = $4
 `

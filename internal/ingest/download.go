@@ -64,8 +64,10 @@ func (w *work) admit(ctx context.Context, progress func(download.Progress)) erro
 		return err
 	}
 
-	if err := w.scan(ctx, file.Path); err != nil {
-		return err
+	if w.session.Settings.VirusScan {
+		if err := w.Scan(ctx, file.Path); err != nil {
+			return err
+		}
 	}
 	info, err := w.Media.Probe(ctx, file.Path)
 	if err != nil {
@@ -149,16 +151,6 @@ func (w *work) rename(ctx context.Context, f vault.File, content *os.File) error
 		}
 		return s.Drop(ctx, w.owner(), renamed)
 	})
-}
-
-func (w *work) scan(ctx context.Context, path string) error {
-	switch {
-	case !w.session.Settings.VirusScan:
-		return nil
-	case w.Scan == nil:
-		return fault.New(fault.InternalError, "the crawler asks for a virus scan, but this worker has no --clamd setting")
-	}
-	return w.Scan(ctx, path)
 }
 
 // filterDuration lets a duration of zero pass, since that means unknown.

@@ -38,7 +38,7 @@ type Pipeline struct {
 	Sessions   *session.Cache
 	Downloader *download.Downloader
 	Media      *media.Tools
-	// Scan returns a fault for an infected file. It is nil if no scanner is set up.
+	// Scan returns a fault for an infected file.
 	Scan func(ctx context.Context, path string) error
 	// Dir is scratch space for previews.
 	Dir string

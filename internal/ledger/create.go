@@ -7,18 +7,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/dbgen"
-	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/optional"
 	"github.com/reelin-dev/reelin/internal/plan"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/protocol"
-	"github.com/reelin-dev/reelin/internal/textfile"
 	"github.com/reelin-dev/reelin/internal/vault"
 )
 
@@ -132,4 +127,3 @@ func RequireIdle(ctx context.Context, q *dbgen.Queries, crawlerID string) error 
 	}
 	return problem.Busy(crawlerID, active)
 }
-

@@ -3,11 +3,7 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
-	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -16,10 +12,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/plan"
 	"github.com/reelin-dev/reelin/internal/problem"
-	"github.com/reelin-dev/reelin/internal/protocol"
 	"github.com/reelin-dev/reelin/internal/textfile"
 	"github.com/reelin-dev/reelin/internal/vault"
 )

@@ -6,6 +6,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/check"
 	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/plan"
 	"github.com/reelin-dev/reelin/internal/script"
@@ -14,7 +15,9 @@ import (
 // Checker makes dry runs. It needs no database and stores nothing.
 type Checker struct {
 	// Hosts may be nil for default limits.
-	Hosts    *httpx.Hosts
+	Hosts *httpx.Hosts
+	// Media checks local files. With none, they pass untried.
+	Media    *media.Tools
 	Chromium string
 	// Secrets are the product's own, which no script may inherit or log.
 	Secrets []string
@@ -60,5 +63,5 @@ func (c Checker) checkScript(ctx context.Context, t trial) (model.CheckReport, e
 	return check.Script(ctx, script.Spec{
 		Source: t.Source, FileName: t.FileName, Python: t.Settings.Python, Dir: t.Dir, CrawlerID: t.CrawlerID,
 		Config: t.Trial.Secrets.Config, ProxyURL: t.Trial.Secrets.Proxy, Secrets: c.Secrets,
-	}, check.Options{Client: t.HTTP, Items: t.Items})
+	}, check.Options{Client: t.HTTP, Media: c.Media, Items: t.Items})
 }

@@ -7,6 +7,7 @@ func addCommands(root *cobra.Command, p *program) {
 	section(root, "Crawl",
 		newDemoCommand(p),
 		newCrawlCommand(p),
+		newCheckCommand(p),
 		group("crawler", "Write, register and schedule crawlers",
 			newCrawlerNewCommand(p),
 			newCrawlerAddCommand(p),

@@ -49,7 +49,7 @@ after --all are saved with the crawler; 0 or "" restores the default.`,
 			case len(args) == 0:
 				return usagef("crawl needs SOURCE: a script, a recipe, a URL or a crawler's id")
 			}
-			src, err := p.readSource(args[0], &saved)
+			src, err := p.readCrawler(args[0], &saved)
 			if err != nil {
 				return err
 			}

@@ -65,7 +65,7 @@ SOURCE is a script, a recipe or a URL; or a crawler's id, to change its settings
 A flag that is left out keeps its saved value; 0 or "" restores the default.`,
 		Example: "  reelin crawler add birds.py --target 50\n  reelin crawler add birds --keep-for 90d --proxy ''",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			src, err := p.readSource(args[0], &saved)
+			src, err := p.readCrawler(args[0], &saved)
 			if err != nil {
 				return err
 			}

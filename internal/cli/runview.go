@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/model"
@@ -82,7 +84,7 @@ func (v *runView) update(run model.Run) {
 	// The link changes when another process takes over the data folder.
 	if link := v.api.absolute(run.TemporalURL); link != v.link && link != "" {
 		v.link = link
-		v.p.notef("Workflow: %s", link)
+		fmt.Fprintln(v.p.stderr, "Workflow:", v.hyperlink(run.TemporalURL))
 	}
 	for _, round := range run.Rounds[min(len(before.Rounds), len(run.Rounds)):] {
 		if run.Trigger == model.TriggerManual || run.Trigger == model.TriggerSchedule {
@@ -111,6 +113,17 @@ func (v *runView) update(run model.Run) {
 	case v.toldAt.IsZero():
 		v.toldAt = time.Now()
 	}
+}
+
+// hyperlink shows a link to one of the server's pages. Where a terminal lets
+// it be clicked, that also signs the browser in, with the token never on screen.
+func (v *runView) hyperlink(page string) string {
+	text := clean(v.api.absolute(page))
+	if v.board == nil || !strings.HasPrefix(page, "/") {
+		return text
+	}
+	target := signInLink(v.api.base, v.api.link.Token) + "&next=" + url.QueryEscape(page)
+	return "\x1b]8;;" + target + "\x1b\\" + text + "\x1b]8;;\x1b\\"
 }
 
 func (v *runView) rows() []boardRow {

@@ -15,6 +15,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/protocol"
+	"github.com/reelin-dev/reelin/internal/source"
 )
 
 // sourceArg is a command's SOURCE with its crawler flags: a registered
@@ -57,6 +58,35 @@ func (p *program) readSource(arg string, f *crawlerFlags) (src sourceArg, err er
 	}
 	in.Render = ifSet(f.render)
 	return src, nil
+}
+
+// readCrawler is readSource for a command that will register the source, which
+// must therefore be a crawler.
+func (p *program) readCrawler(arg string, f *crawlerFlags) (sourceArg, error) {
+	src, err := p.readSource(arg, f)
+	if err != nil {
+		return src, err
+	}
+	if _, err := src.inspect(); err != nil {
+		return src, usageError{err}
+	}
+	return src, nil
+}
+
+// inspect reads a file's or a site's definition without running anything. An
+// id, or a URL that is yet to be fetched, has none.
+func (src sourceArg) inspect() (source.Definition, error) {
+	switch in := src.input; {
+	case in.SiteURL != nil:
+		return source.ForSite(*in.SiteURL, deref(in.Render))
+	case in.SourceBase64 != nil:
+		definition, err := source.Inspect(*in.FileName, *in.SourceBase64)
+		if err != nil {
+			return definition, fmt.Errorf("%s: %w", *in.FileName, err)
+		}
+		return definition, nil
+	}
+	return source.Definition{}, nil
 }
 
 func isSourceName(name string) bool {
@@ -107,13 +137,31 @@ func suggestFile(name string) string {
 // register creates or updates the crawler, and returns it.
 func (p *program) register(ctx context.Context, api *client, src sourceArg) (model.Crawler, error) {
 	if src.registered == "" {
-		return decode[model.Crawler](api.CreateCrawler(ctx, src.input))
+		resp, err := api.CreateCrawler(ctx, src.input)
+		crawler, err := decode[model.Crawler](resp, err)
+		if err == nil && resp.StatusCode == http.StatusCreated && src.input.ID == nil {
+			err = p.noteNamesake(ctx, api, crawler)
+		}
+		return crawler, err
 	}
 	crawler, err := getCrawler(ctx, api, src.registered)
 	if patch := (model.CrawlerPatch{Settings: src.input.Settings, Secrets: src.input.Secrets}); err == nil && ifSet(patch) != nil {
 		return decode[model.Crawler](api.UpdateCrawler(ctx, src.registered, patch))
 	}
 	return crawler, err
+}
+
+// noteNamesake says so if a new crawler has an older one's name, since the user
+// may have moved the file and expect its seen list.
+func (p *program) noteNamesake(ctx context.Context, api *client, added model.Crawler) error {
+	crawlers, err := listCrawlers(ctx, api)
+	if i := slices.IndexFunc(crawlers, func(c model.Crawler) bool { return c.Name == added.Name && c.ID != added.ID }); i >= 0 {
+		old := crawlers[i]
+		p.notef("The crawler %s%s has the same name, so this is a new one, %s, with an empty seen list.",
+			old.ID, when(old.Origin != "", " from "+old.Origin), added.ID)
+		p.notef("To update the old one instead, add --id %s.", old.ID)
+	}
+	return err
 }
 
 // getCrawler guesses what was meant when there is no such crawler.

@@ -4,6 +4,7 @@
 package config
 
 import (
+	"slices"
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/store"
@@ -72,6 +73,15 @@ type Temporal struct {
 
 // LocalStore is the name of the store in StoreDir.
 const LocalStore = "local"
+
+// Secrets lists the configured values that no script may inherit or log.
+func (c *Config) Secrets() []string {
+	all := []string{c.Token, c.ReadToken, c.DatabaseURL, c.Temporal.APIKey}
+	for _, s := range c.Stores {
+		all = append(all, s.AccessKey, s.SecretKey, s.Password)
+	}
+	return slices.DeleteFunc(all, func(secret string) bool { return secret == "" })
+}
 
 // Origin says where a setting's value came from.
 type Origin string

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reelin-dev/reelin/internal/download"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/protocol"
+	"github.com/reelin-dev/reelin/internal/source"
+)
+
+func newCheckCommand(p *program) *cobra.Command {
+	var (
+		given   crawlerFlags
+		options model.CheckOptions
+	)
+	cmd := &cobra.Command{
+		Use:   "check SOURCE",
+		Short: "Try a crawler on its first few items, storing nothing",
+		Long: `Try a crawler on its first few items, storing nothing.
+
+It says whether each link answers with video, and gives each mistake with its
+fix, in words that can be pasted to whoever or whatever wrote the script. A file
+or URL is tried by itself, with the flags given here and no database. A
+crawler's id is tried with its saved settings.`,
+		Example: "  reelin check birds.py --config '{\"page\": 2}'\n  reelin check https://example.org/videos --items 20",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			src, err := p.readSource(args[0], &given)
+			if err != nil {
+				return err
+			}
+			if src.registered != "" && given != (crawlerFlags{}) {
+				return usagef("a crawler's id is checked with its saved settings; to try others, name its file")
+			}
+			options.AllowPrivate = src.input.AllowPrivate
+			board := p.newBoard()
+			board.show(boardRow{note: "Running the crawler and trying its links…"})
+			report, err := p.check(cmd.Context(), src, options)
+			board.close()
+			if err != nil {
+				return err
+			}
+			if err := p.print(report, func(w io.Writer) { writeReport(w, report) }); err != nil {
+				return err
+			}
+			if !report.Ok {
+				return errors.New("the check failed")
+			}
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	optional(flags, &options.Items, "items", between(1, 100), "try the first `N` items (default 5)")
+	optional(flags, &options.Replay, "replay", verbatim, "answer the crawler's requests from this `RUN`'s archive, and show what differs")
+	given.declareSource(flags)
+	given.declareFetch(flags)
+	return cmd
+}
+
+// check goes through the API only where it needs the library or another machine.
+func (p *program) check(ctx context.Context, src sourceArg, options model.CheckOptions) (model.CheckReport, error) {
+	definition, mistake := src.inspect()
+	if mistake != nil {
+		problem := model.CheckProblem{Severity: model.SeverityError, Message: mistake.Error()}
+		return model.CheckReport{Items: []model.CheckItem{}, Problems: []model.CheckProblem{problem}, Log: []string{}}, nil
+	}
+	if src.registered == "" && p.cfg.Server == "" && options.Replay == nil {
+		return p.checkHere(ctx, src.input, source.Trial{Definition: definition, Items: deref(options.Items)})
+	}
+	api, err := p.connect(ctx, node.Read)
+	if err != nil {
+		return model.CheckReport{}, err
+	}
+	defer api.Close()
+	if src.registered == "" {
+		return decode[model.CheckReport](api.CheckSource(ctx, model.CheckInput{Crawler: src.input, Options: &options}))
+	}
+	if _, err := getCrawler(ctx, api, src.registered); err != nil {
+		return model.CheckReport{}, err
+	}
+	return decode[model.CheckReport](api.CheckCrawler(ctx, src.registered, options))
+}
+
+func (p *program) checkHere(ctx context.Context, in model.CrawlerInput, trial source.Trial) (report model.CheckReport, err error) {
+	if trial.Settings, err = trial.Settings.With(in.Settings); err != nil {
+		return report, usageError{err}
+	}
+	if trial.Secrets, err = trial.Secrets.With(in.Secrets); err != nil {
+		return report, usageError{err}
+	}
+	trial.CrawlerID, trial.Settings.AllowPrivate = deref(in.ID), p.cfg.AllowPrivate
+	if in.SourceURL != nil {
+		if trial.Definition, err = p.fetchDefinition(ctx, *in.SourceURL); err != nil {
+			return report, err
+		}
+	}
+	tools, _ := media.New(media.Config{FFmpeg: p.cfg.FFmpeg, FFprobe: p.cfg.FFprobe}) // without them, local files pass untried
+	hosts := httpx.NewHosts(httpx.Limits{Connections: p.cfg.HostConnections, RequestsPerSecond: p.cfg.HostRate}, nil)
+	return source.Checker{Hosts: hosts, Media: tools, Chromium: p.cfg.Chromium, Secrets: p.cfg.Secrets()}.Check(ctx, trial)
+}
+
+func (p *program) fetchDefinition(ctx context.Context, link string) (source.Definition, error) {
+	client, err := httpx.New(httpx.Options{AllowPrivate: p.cfg.AllowPrivate})
+	if err != nil {
+		return source.Definition{}, err
+	}
+	defer client.Close()
+	text, err := download.Small(ctx, client, link, nil, protocol.MaxScriptBytes)
+	if err != nil {
+		return source.Definition{}, err
+	}
+	return source.Inspect(path.Base(httpx.Redact(link)), text)
+}
+
+func writeReport(w io.Writer, r model.CheckReport) {
+	if r.Name != "" {
+		fmt.Fprintf(w, "%s\n\n", clean(r.Name+when(r.Protocol != "", " ("+r.Protocol+")")))
+	}
+	var items, changes table
+	good := 0
+	for _, item := range r.Items {
+		status, size := "failed", when(item.SizeBytes > 0, formatBytes(item.SizeBytes))
+		if item.Ok {
+			status = "ok"
+			good++
+		}
+		items.row("", status, shorten(item.SourceID, 24), shorten(item.Title, 40), joinSet(", ", size, joinSet(": ", item.Reason, item.Message)))
+	}
+	for _, c := range deref(r.Changes) {
+		changes.row("", c.Change, c.SourceID, when(c.Field != "", fmt.Sprintf("%s: %q → %q", c.Field, c.Before, c.After)))
+	}
+	for _, t := range []table{items, changes} {
+		if t.write(w); t.rows != nil {
+			fmt.Fprintln(w)
+		}
+	}
+	mistakes := 0
+	for _, problem := range r.Problems {
+		if problem.Severity == model.SeverityError {
+			mistakes++
+		}
+		where := when(problem.Line > 0, fmt.Sprintf(" in line %d of stdout", problem.Line))
+		fmt.Fprintf(w, "%s%s: %s\n", clean(string(problem.Severity)), where, indent(problem.Message))
+		fmt.Fprintln(w, when(problem.Fix != "", "  Fix: "+indent(problem.Fix)+"\n"))
+	}
+	if len(r.Log) > 0 && !r.Ok {
+		fmt.Fprintf(w, "The end of its log:\n  %s\n\n", indent(strings.Join(r.Log, "\n")))
+	}
+	fmt.Fprintf(w, "%d of %s gave video; %s, %s.\n", good, counted(len(r.Items), "item"),
+		counted(mistakes, "error"), counted(len(r.Problems)-mistakes, "warning"))
+}
+
+// indent cleans text and sets its later lines in under the first.
+func indent(text string) string {
+	return strings.ReplaceAll(cleanLines(strings.TrimRight(text, "\n")), "\n", "\n  ")
+}

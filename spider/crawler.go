@@ -197,8 +197,9 @@ func (c *Crawler) AddCondition(allow func(*Request) bool) (remove func()) {
 // that fail are only reported, unless StopOnError is set. Running again, with
 // this crawler or another on the same queue, carries on where it stopped.
 //
-// When a site's robots.txt cannot be reached, its requests are reported with
-// that failure, or as [Disallowed], and stay in the queue for a later run.
+// Requests that fail through no fault of their page are reported and stay in
+// the queue for a later run: those to a site that is blocking the crawl, or
+// whose robots.txt cannot be reached.
 func (c *Crawler) Run(ctx context.Context) (err error) {
 	if !c.running.CompareAndSwap(false, true) {
 		return errors.New("the crawler is running already")
@@ -226,5 +227,8 @@ func (c *Crawler) Run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return newScheduler(c).run(ctx)
+	if err = newScheduler(c).run(ctx); err != nil && errors.Is(err, context.Cause(ctx)) {
+		return ctx.Err()
+	}
+	return err
 }

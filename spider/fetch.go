@@ -25,7 +25,8 @@ const (
 // only if ctx ends or the machinery does.
 func (c *crawl) fetch(ctx context.Context, h *host, p *Page, validators http.Header) error {
 	for attempt := 1; ; attempt++ {
-		if h.clock.Wait(ctx) != nil {
+		if err := h.clock.Wait(ctx); err != nil {
+			p.fail(c.classify(ctx, err))
 			return context.Cause(ctx)
 		}
 		p.Result = Result{Request: p.Request, Attempts: attempt}
@@ -62,7 +63,7 @@ func (c *crawl) throttle(h *host, p *Page) (blocked bool) {
 	if !told {
 		pause = httpx.Backoff(firstPause, p.Attempts)
 	}
-	h.clock.Throttle(min(pause, httpx.MaxWait))
+	h.clock.Throttle(pause)
 	p.fail(HTTPError, fmt.Errorf("%w (status %d)", ErrBlocked, p.Code))
 	c.emit(p.event(Throttled, p.Err))
 	return true
@@ -202,6 +203,8 @@ func (c *crawl) classify(ctx context.Context, err error) (Kind, error) {
 			err = op.Err
 		}
 		return ClientError, err
+	case errors.Is(err, httpx.ErrPaused):
+		return HTTPError, fmt.Errorf("%w: %w", ErrBlocked, err)
 	case dns:
 		return DNSError, err
 	case ctx.Err() != nil:

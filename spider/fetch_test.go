@@ -202,7 +202,7 @@ func TestProxiesRotateAndDeadOnesAreBenched(t *testing.T) {
 	assert.Empty(t, l.of(spider.Retry))
 	assert.Equal(t, []int{2, 2, 1}, []int{len(a.asked()), len(b.asked()), len(refusing.asked())})
 
-	cfg.Proxies = spider.ProxyList{dead.URL}
+	cfg.Seeds, cfg.Proxies = []string{"https://a.test/"}, spider.ProxyList{dead.URL, refusing.URL}
 	c, l := a.crawler(t, cfg)
 	require.ErrorContains(t, c.Run(t.Context()), "no proxy is usable")
 	assert.Empty(t, l.of(spider.ConnectError), "the page is not to blame, and stays queued")

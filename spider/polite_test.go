@@ -141,6 +141,20 @@ func TestRetryAfterPausesTheWholeHostAndNoOther(t *testing.T) {
 	assert.Regexp(t, `^62\.\d+ /[12]$`, got[6], "the host is slower for a while")
 }
 
+func TestAVeryLongRetryAfterLeavesTheHostForALaterRun(t *testing.T) {
+	t.Parallel()
+	queue := spider.NewQueue()
+	cfg := spider.Config{Seeds: []string{"http://a.test/1"}, IgnoreRobots: true, HostConcurrency: 1, Queue: queue}
+	assert.Equal(t, []string{"0 /1"}, timeline(t, cfg, answer(http.StatusServiceUnavailable, "", "Retry-After", "86400")))
+	assert.Equal(t, []string{"0 /1", "0 /"}, timeline(t, cfg, typed("text/html", "")))
+}
+
+func TestDisallowedLinksCostNoDelayAndNoQuota(t *testing.T) {
+	t.Parallel()
+	site := withRobots(func() string { return "User-agent: *\nDisallow: /no" }, linksTo("/no1", "/no2", "/1", "/no3", "/2", "/3"))
+	assert.Equal(t, []string{"0 /robots.txt", "1 /", "2 /1", "3 /2"}, timeline(t, spider.Config{Delay: time.Second, Quota: spider.Quota{URLs: 3}}, site))
+}
+
 func TestTheCallersTestForBeingBlocked(t *testing.T) {
 	t.Parallel()
 	cfg := spider.Config{IgnoreRobots: true, Blocked: func(p *spider.Page) bool { return strings.Contains(p.Text(), "Slow down") }}

@@ -112,7 +112,7 @@ func Defrost(ctx context.Context, q Queue, r io.Reader) error {
 		var f frozen
 		err := dec.Decode(&f)
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			_, err = q.Commit(ctx, add, done)
 			return err
 		case err != nil:

@@ -25,38 +25,10 @@ type scheduler struct {
 	rushed map[string]bool
 }
 
-// A lane is the scheduler's view of one host.
-type lane struct {
-	host    *host
-	waiting []Request
-	cursor  int64
-	more    bool // the queue may have requests past the cursor
-	active  int
-	depth   int       // of the request started last
-	due     time.Time // no request starts before
-	listed  bool      // in the heap
-}
-
-// postpone has the lane looked at after d, or when its time quota runs out.
-func (l *lane) postpone(d time.Duration, q Quota, now time.Time) {
-	l.due = now.Add(min(d, l.host.spent.timeLeft(q, now)))
-}
-
-type laneHeap []*lane
-
-func (h laneHeap) Len() int           { return len(h) }
-func (h laneHeap) Less(i, j int) bool { return h[i].due.Before(h[j].due) }
-func (h laneHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *laneHeap) Push(x any)        { *h = append(*h, x.(*lane)) }
-func (h *laneHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
-}
-
 // visited is what a worker brings back.
 type visited struct {
 	lane   *lane
+	tried  bool      // the site was asked
 	result *Result   // nil if the request stays unfinished
 	found  []Request // in scope, and perhaps new
 }
@@ -119,7 +91,7 @@ func (s *scheduler) run(ctx context.Context) error {
 func (s *scheduler) announce(name string) *lane {
 	l := s.lanes[name]
 	if l == nil {
-		l = &lane{host: s.host(name)}
+		l = &lane{host: s.host(name), place: unlisted}
 		s.lanes[l.host.name] = l
 	}
 	l.more = true
@@ -128,8 +100,7 @@ func (s *scheduler) announce(name string) *lane {
 }
 
 func (s *scheduler) list(l *lane) {
-	if !l.listed && (l.more || len(l.waiting) > 0) {
-		l.listed = true
+	if l.place == unlisted && (l.more || len(l.waiting) > 0) {
 		heap.Push(&s.ready, l)
 	}
 }
@@ -139,9 +110,7 @@ func (s *scheduler) commit(ctx context.Context, batch []visited) error {
 	add := s.admit(s.takeInbox())
 	var done []Result
 	for _, v := range batch {
-		s.active--
-		v.lane.active--
-		s.list(v.lane)
+		s.land(v)
 		add = append(add, v.found...)
 		if v.result != nil {
 			done = append(done, *v.result)
@@ -179,9 +148,12 @@ func (s *scheduler) start(ctx context.Context) (wait time.Duration, err error) {
 		if over == nil && l.due.After(now) {
 			return min(l.due.Sub(now), s.spent.timeLeft(s.cfg.Quota, now)), nil
 		}
+		// A request in flight may yet turn out to cost nothing.
+		if s.active > 0 && s.spent.check(s.cfg.Quota, "crawl", now) != nil {
+			break
+		}
 		heap.Pop(&s.ready)
-		l.listed = false
-		if over != nil && !s.wants(OverQuota) {
+		if over != nil && (l.active > 0 || !s.wants(OverQuota)) {
 			continue
 		}
 		if err := s.refill(ctx, l); err != nil {
@@ -238,19 +210,38 @@ func (s *scheduler) mustWait(l *lane) bool {
 
 func (s *scheduler) launch(ctx context.Context, l *lane, now time.Time) {
 	req := l.waiting[0]
-	l.waiting, l.depth = l.waiting[1:], req.Depth
+	l.waiting = l.waiting[1:]
+	if l.active == 0 || req.Depth > l.depth {
+		l.depth = req.Depth
+	}
 	l.active++
 	s.active++
 	s.spent.begin(now)
 	l.host.spent.begin(now)
 	go func() {
-		v := visited{lane: l}
-		var err error
-		if v.result, v.found, err = s.visit(ctx, l.host, req); err != nil {
+		p := s.newPage(req)
+		result, found, err := s.visit(ctx, l.host, p)
+		if err != nil {
 			s.stop(err)
 		}
-		s.back <- v
+		s.back <- visited{lane: l, tried: p.Attempts > 0, result: result, found: found}
 	}()
+}
+
+// land undoes launch. A request that never reached the site gives back its
+// share of the quotas and of the delay.
+func (s *scheduler) land(v visited) {
+	l := v.lane
+	l.active--
+	s.active--
+	if !v.tried {
+		s.spent.urls--
+		l.host.spent.urls--
+		if l.due = time.Now(); l.place != unlisted {
+			heap.Fix(&s.ready, l.place)
+		}
+	}
+	s.list(l)
 }
 
 func (s *scheduler) overQuota(h *host, now time.Time) error {

@@ -56,8 +56,7 @@ func (c *crawl) newPage(req Request) *Page {
 // visit takes one request from the queue to its outcome, and returns that with
 // the requests that it leads to. An error ends the crawl; the request is
 // finished nonetheless if there is a result.
-func (c *crawl) visit(ctx context.Context, h *host, req Request) (*Result, []Request, error) {
-	p := c.newPage(req)
+func (c *crawl) visit(ctx context.Context, h *host, p *Page) (*Result, []Request, error) {
 	found, problem, err := c.process(ctx, h, p)
 	switch {
 	case errors.Is(err, ErrSkip):
@@ -76,7 +75,7 @@ func (c *crawl) visit(ctx context.Context, h *host, req Request) (*Result, []Req
 	if problem != nil && c.cfg.StopOnError {
 		stop = fmt.Errorf("%s: %w", httpx.Redact(p.URL), problem)
 	}
-	if p.postponed {
+	if p.postponed || errors.Is(p.Err, ErrBlocked) {
 		return nil, nil, stop
 	}
 	return new(p.Result), c.onward(p, found), stop

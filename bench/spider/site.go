@@ -69,7 +69,7 @@ func meshSite(pages int) *site {
 }
 
 // listingSite has an index of listings, which link to queuedURLs further URLs
-// of about 100 bytes.
+// of 100 bytes, over half of them random.
 func listingSite() *site {
 	return serve(1+listings, func(page int) (b []byte) {
 		if page == 0 {
@@ -78,8 +78,13 @@ func listingSite() *site {
 			}
 			return b
 		}
-		for i := range queuedURLs / listings {
-			b = fmt.Appendf(b, `<a href="/catalogue/%05d/%03d/a-morning-among-the-tide-pools-of-the-north?from=listing"></a>`, page, i)
+		rnd := rand.New(rand.NewPCG(uint64(page), 0))
+		for range queuedURLs / listings {
+			b = fmt.Appendf(b, `<a href="/catalogue/%016x/`, rnd.Uint64())
+			for range 40 {
+				b = append(b, "abcdefghijklmnopqrstuvwxyz----"[rnd.IntN(30)])
+			}
+			b = append(b, `?from=list"></a>`...)
 		}
 		return b
 	})

@@ -7,15 +7,20 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reelin-dev/reelin/internal/testenv"
 	"github.com/reelin-dev/reelin/spider"
 	"github.com/reelin-dev/reelin/spider/chromium"
 )
@@ -76,7 +81,12 @@ func crawl(t *testing.T, renderer spider.Renderer, pages map[string]string) *vis
 }
 
 func TestRendering(t *testing.T) {
-	browser, err := chromium.New("")
+	// The wrapper notes the browser's process id, and gathers what it leaves when killed.
+	dir := t.TempDir()
+	wrapper := filepath.Join(dir, "browser")
+	script := fmt.Sprintf("#!/bin/sh\necho $$ > \"$0.pid\"\nTMPDIR=%q exec %q \"$@\"\n", dir, testenv.Program(t, "chromium"))
+	require.NoError(t, os.WriteFile(wrapper, []byte(script), 0o700))
+	browser, err := chromium.New(wrapper)
 	require.NoError(t, err)
 	t.Cleanup(browser.Close)
 
@@ -136,6 +146,18 @@ func TestRendering(t *testing.T) {
 		assert.ErrorContains(t, v.problems[0], "oops")
 		assert.Contains(t, v.root.Text(), "<title>kept</title>")
 		assert.Equal(t, 1, v.hits["/away"])
+	})
+
+	t.Run("a browser that died is started again", func(t *testing.T) {
+		renderer, pages := browser.Renderer(chromium.Options{Timeout: patience}), map[string]string{"/": `<script>document.title = 6 * 7</script>`}
+		crawl(t, renderer, pages)
+		text, err := os.ReadFile(wrapper + ".pid")
+		require.NoError(t, err)
+		pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+		require.NoError(t, err)
+		require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+		crawl(t, renderer, pages) // This one may meet it dying.
+		assert.Contains(t, crawl(t, renderer, pages).root.Text(), "<title>42</title>")
 	})
 }
 

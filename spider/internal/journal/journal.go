@@ -18,7 +18,6 @@ import (
 const (
 	magic       = "spider queue 1\n"
 	frameHeader = 8 // length and checksum
-	chunkSize   = 256 << 10
 	syncEvery   = time.Second
 )
 
@@ -26,7 +25,7 @@ const (
 // for concurrent use.
 type Journal struct {
 	size   int64
-	chunks [][]byte // in memory: chunks, so that growing never copies
+	memory memory // used if there is no file
 
 	file   *os.File
 	lock   *flock.Flock
@@ -58,7 +57,7 @@ func (j *Journal) load(replay func(int64, []byte) error) error {
 	if err != nil {
 		return err
 	}
-	r := bufio.NewReaderSize(j.file, chunkSize)
+	r := bufio.NewReaderSize(j.file, blockSize)
 	head := make([]byte, min(info.Size(), int64(len(magic))))
 	if _, err := io.ReadFull(r, head); err != nil {
 		return err
@@ -108,13 +107,8 @@ func (j *Journal) NextOffset() int64 {
 // survives the death of the process; the disk is synced every second.
 func (j *Journal) Append(frame []byte) error {
 	if j.file == nil {
-		for len(frame) > 0 {
-			if j.size%chunkSize == 0 {
-				j.chunks = append(j.chunks, make([]byte, chunkSize))
-			}
-			n := copy(j.chunks[len(j.chunks)-1][j.size%chunkSize:], frame)
-			frame, j.size = frame[n:], j.size+int64(n)
-		}
+		j.memory.append(frame)
+		j.size += int64(len(frame))
 		return nil
 	}
 	buf := make([]byte, frameHeader, frameHeader+len(frame))
@@ -158,11 +152,7 @@ func (j *Journal) read(offset, length int64) ([]byte, error) {
 		_, err := j.file.ReadAt(buf, offset)
 		return buf, err
 	}
-	for n := 0; n < len(buf); {
-		at := offset + int64(n)
-		n += copy(buf[n:], j.chunks[at/chunkSize][at%chunkSize:])
-	}
-	return buf, nil
+	return buf, j.memory.readAt(buf, offset)
 }
 
 // Close syncs and closes the file, if there is one.

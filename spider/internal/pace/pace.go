@@ -22,6 +22,7 @@ type Clock struct {
 	penalty time.Duration
 	last    time.Time // the latest turn
 	paused  time.Time
+	closed  time.Time // until; too long to wait for
 }
 
 // SetDelay sets the least time between two turns.
@@ -45,16 +46,19 @@ func (c *Clock) due() time.Time {
 	return c.paused
 }
 
-// Wait takes the next turn.
+// Wait takes the next turn, or fails with [httpx.ErrPaused] while the host is closed.
 func (c *Clock) Wait(ctx context.Context) error {
 	for {
 		c.mu.Lock()
 		now := time.Now()
-		wait := c.due().Sub(now)
-		if wait <= 0 {
+		wait, closed := c.due().Sub(now), now.Before(c.closed)
+		if wait <= 0 && !closed {
 			c.last = now
 		}
 		c.mu.Unlock()
+		if closed {
+			return httpx.ErrPaused
+		}
 		if wait <= 0 {
 			return ctx.Err()
 		}
@@ -65,11 +69,16 @@ func (c *Clock) Wait(ctx context.Context) error {
 }
 
 // Throttle gives no turn for the length of pause and widens the gap. The
-// refusals of requests that were in flight together count as one.
+// refusals of requests that were in flight together count as one. A pause
+// of more than [httpx.MaxWait] is not sat out, but closes the host.
 func (c *Clock) Throttle(pause time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := time.Now()
+	if pause > httpx.MaxWait {
+		c.closed = now.Add(pause)
+		return
+	}
 	if !now.Before(c.paused) {
 		c.penalty = min(max(2*c.penalty, firstPenalty), lastPenalty)
 	}

@@ -74,6 +74,10 @@ func (p *Pool) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func isDead(err error) bool {
+	// This is all that net/http says of a refused CONNECT.
+	if strings.HasSuffix(err.Error(), http.StatusText(http.StatusProxyAuthRequired)) {
+		return true
+	}
 	op, ok := errors.AsType[*net.OpError](err)
 	if ok && strings.HasPrefix(op.Op, "socks") {
 		op, ok = errors.AsType[*net.OpError](op.Err)

@@ -30,7 +30,8 @@ const (
 var (
 	date = regexp.MustCompile(`(?i)(?:^|\D)([12]\d{3})(?:[-/](?:0?[1-9]|1[0-2]))(?:\D|$)|\b(?:year|date|month)=([12]\d{3})`)
 
-	sessionID = regexp.MustCompile(`(?i);jsessionid=[^/?]*|\b(?:jsessionid|phpsessid|aspsessionid\w*|sessionid|session_id)=[^&]*&?`)
+	// A short "session_id" may well name a session of a conference.
+	sessionID = regexp.MustCompile(`(?i);jsessionid=[^/?]*|\b(?:(?:jsessionid|phpsessid|aspsessionid\w*)=[^&]*|session_?id=[^&]{16,})&?`)
 )
 
 // Check says why a URL looks like a trap, or returns "". The URL was found on
@@ -58,20 +59,30 @@ func Check(abs, via, hops string, depth int) string {
 	return ""
 }
 
-// repeats ignores numbers and single letters: stores spread their files over
-// folders such as /0/0/0/0/ and /a/a/a/a/.
 func repeats(s, sep string) bool {
 	if strings.Count(s, sep) < maxRepeats {
 		return false
 	}
 	parts := strings.Split(s, sep)
 	slices.Sort(parts)
-	for i := maxRepeats; i < len(parts); i++ {
-		if parts[i] == parts[i-maxRepeats] && len(parts[i]) > 1 && strings.Trim(parts[i], "0123456789") != "" {
+	for i, part := range parts {
+		if n := allowance(part); i >= n && parts[i-n] == part {
 			return true
 		}
 	}
 	return false
+}
+
+// allowance is how often a part may occur. Stores spread their files over
+// folders such as /0/0/0/0/ and /a/a/a/a/.
+func allowance(part string) int {
+	switch {
+	case strings.Trim(part, "0123456789") == "":
+		return 8
+	case len(part) == 1:
+		return 5
+	}
+	return maxRepeats
 }
 
 func isFarDate(abs, via string) bool {
@@ -92,7 +103,7 @@ func yearIn(abs string) int {
 // WithoutSession returns abs without its session id. A site that hands out a
 // new one with every page would otherwise never run out of URLs.
 func WithoutSession(abs string) string {
-	if !strings.Contains(abs, "id=") && !strings.Contains(abs, "ID") {
+	if !strings.Contains(abs, "ess") && !strings.Contains(abs, "ESS") {
 		return abs
 	}
 	if bare := sessionID.ReplaceAllString(abs, ""); bare != abs {

@@ -136,8 +136,10 @@ func (a *answer) bounds() (first, total int64) {
 	return 0, a.length
 }
 
-// framed reports whether the body, having no length, still marks its own end.
-func (a *answer) framed() bool { return a.span == nil && len(a.resp.TransferEncoding) > 0 }
+// framed reports whether a body of unknown size still marks its own end.
+func (a *answer) framed() bool {
+	return a.span == nil && (len(a.resp.TransferEncoding) > 0 || a.resp.ContentLength >= 0)
+}
 
 // faultReader turns read errors into faults, and keeps returning the first.
 type faultReader struct {

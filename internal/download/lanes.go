@@ -84,7 +84,8 @@ func (t *transfer) pull(ctx context.Context) error {
 		}
 	}
 	hasher.Wait()
-	t.part.Solo = t.part.Solo || t.crowded && c.allowed == 1
+	t.tainted = errors.Is(err, errMismatch)
+	t.part.Solo = t.part.Solo || t.tainted || t.crowded && c.allowed == 1
 	return err
 }
 

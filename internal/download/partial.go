@@ -28,7 +28,7 @@ type proof int
 
 const (
 	byClosing     proof = iota // the connection just ended
-	byFraming                  // a chunked body ended properly
+	byFraming                  // a chunked or compressed body ended properly
 	byDeclaration              // Content-Length or Content-Range gave it
 )
 

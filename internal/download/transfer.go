@@ -78,13 +78,14 @@ func (t *transfer) attempt(ctx context.Context) error {
 		return t.judge(ctx)
 	}
 	err := t.pull(ctx)
-	if errors.Is(err, errMismatch) {
-		t.tainted, t.part.Solo = true, true
+	if errors.Is(err, errMismatch) { // starting again belongs to the same attempt
 		err = t.pull(ctx)
 	}
 	switch {
 	case err == nil:
 		return t.judge(ctx)
+	case errors.Is(err, errMismatch):
+		return errUntrusted(t.link, "bytes from elsewhere")
 	case t.giveWay != nil:
 		return t.giveWay(err)
 	case t.crowded && hasStatus(err, http.StatusForbidden):

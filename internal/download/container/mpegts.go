@@ -10,13 +10,17 @@ const (
 	syncByte   = 0x47
 	clockRate  = 90000
 	clockBits  = 33
+
+	// Flags in a packet's fourth byte. One or both are always set.
+	hasAdaptation = 0x20
+	hasPayload    = 0x10
 )
 
 // inSync reports whether head starts with transport stream packets: six in a
 // row, or as many as it holds.
 func inSync(head []byte) bool {
 	for i := 0; i < min(len(head), 6*packetSize); i += packetSize {
-		if head[i] != syncByte {
+		if head[i] != syncByte || i+3 < len(head) && head[i+3]&(hasAdaptation|hasPayload) == 0 {
 			return false
 		}
 	}
@@ -81,7 +85,6 @@ func scanTS(r *io.SectionReader, off int64) (end int64, clock Clock) {
 }
 
 func packetPayload(p []byte) []byte {
-	const hasAdaptation, hasPayload = 0x20, 0x10
 	switch {
 	case p[3]&hasPayload == 0:
 		return nil

@@ -56,7 +56,7 @@ func FindSegment(r *io.SectionReader) (Segment, bool) {
 	}
 	head = peek(r, 0, maxPrefix)
 	for i := range len(head) - 8 {
-		if len(head)-i >= 4*packetSize && inSync(head[i:]) && head[i+1] != syncByte {
+		if len(head)-i >= 4*packetSize && inSync(head[i:]) {
 			return tsSegment(r, int64(i)), true
 		}
 		switch string(head[i+4 : i+8]) {

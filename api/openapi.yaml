@@ -353,7 +353,7 @@ paths:
   /runs/{run_id}/seeds:
     post:
       operationId: addSeeds
-      tags: [archives]
+      tags: [seeds]
       summary: Add start URLs to a recipe's run while it is under way
       parameters:
         - { $ref: "#/components/parameters/RunID" }
@@ -372,6 +372,7 @@ paths:
       summary: List a run's archive files and documents
       parameters:
         - { $ref: "#/components/parameters/RunID" }
+        - { name: earlier, in: query, schema: { type: boolean }, description: Also list the files of earlier runs that this one's revisit records may refer to. }
       responses:
         "200":
           description: OK
@@ -725,6 +726,8 @@ paths:
       description: The body is the list as it was saved. An unfinished scan of the same list is carried on.
       parameters:
         - { name: path, in: query, schema: { type: array, maxItems: 100, items: { type: string, maxLength: 1000 } }, description: "The URIs to look for, in place of the usual ones." }
+        - { name: delay_ms, in: query, schema: { type: integer, minimum: 0, maximum: 60000 }, description: The least time between two requests to one host; 500 by default. }
+        - { name: parallel, in: query, schema: { type: integer, minimum: 1, maximum: 256 }, description: "Batches of 500 domains under way at once, over all workers; 4 by default." }
         - { name: archive, in: query, schema: { type: boolean }, description: "Keep WARC files and a crawl log." }
         - { name: allow_private, in: query, schema: { type: boolean } }
       requestBody:
@@ -1194,6 +1197,7 @@ components:
       type: object
       required: [name, size_bytes, sha256]
       properties:
+        earlier_run_id: { type: string, description: Set if the file is an earlier run's. }
         name: { type: string }
         size_bytes: { type: integer, format: int64 }
         sha256: { type: string }

@@ -389,7 +389,7 @@ type ClientInterface interface {
 	// ListRunFiles List a run's archive files and documents
 	//
 	// Corresponds with GET /runs/{run_id}/files (the `ListRunFiles` operationId).
-	ListRunFiles(ctx context.Context, runID RunID, reqEditors ...RequestEditorFn) (*http.Response, error)
+	ListRunFiles(ctx context.Context, runID RunID, params *ListRunFilesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetRunFile Download one of a run's files
 	//
@@ -1298,8 +1298,8 @@ func (c *Client) StreamEvents(ctx context.Context, runID RunID, params *StreamEv
 // ListRunFiles List a run's archive files and documents
 //
 // Corresponds with GET /runs/{run_id}/files (the `ListRunFiles` operationId).
-func (c *Client) ListRunFiles(ctx context.Context, runID RunID, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewListRunFilesRequest(c.Server, runID)
+func (c *Client) ListRunFiles(ctx context.Context, runID RunID, params *ListRunFilesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListRunFilesRequest(c.Server, runID, params)
 	if err != nil {
 		return nil, err
 	}
@@ -3235,7 +3235,7 @@ func NewStreamEventsRequest(server string, runID RunID, params *StreamEventsPara
 }
 
 // NewListRunFilesRequest constructs an http.Request for the ListRunFiles method
-func NewListRunFilesRequest(server string, runID RunID) (*http.Request, error) {
+func NewListRunFilesRequest(server string, runID RunID, params *ListRunFilesParams) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -3258,6 +3258,33 @@ func NewListRunFilesRequest(server string, runID RunID) (*http.Request, error) {
 	queryURL, err := serverURL.Parse(operationPath)
 	if err != nil {
 		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Earlier != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "earlier", *params.Earlier, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
@@ -3659,6 +3686,30 @@ func NewStartScanRequestWithBody(server string, params *StartScanParams, content
 		if params.Path != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "path", *params.Path, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DelayMs != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "delay_ms", *params.DelayMs, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Parallel != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "parallel", *params.Parallel, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -4879,7 +4930,7 @@ type ClientWithResponsesInterface interface {
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with GET /runs/{run_id}/files (the `ListRunFiles` operationId).
-	ListRunFilesWithResponse(ctx context.Context, runID RunID, reqEditors ...RequestEditorFn) (*ListRunFilesResponse, error)
+	ListRunFilesWithResponse(ctx context.Context, runID RunID, params *ListRunFilesParams, reqEditors ...RequestEditorFn) (*ListRunFilesResponse, error)
 
 	// GetRunFileWithResponse Download one of a run's files
 	//
@@ -8432,8 +8483,8 @@ func (c *ClientWithResponses) StreamEventsWithResponse(ctx context.Context, runI
 // Returns a wrapper object for the known response body format(s).
 //
 // Corresponds with GET /runs/{run_id}/files (the `ListRunFiles` operationId).
-func (c *ClientWithResponses) ListRunFilesWithResponse(ctx context.Context, runID RunID, reqEditors ...RequestEditorFn) (*ListRunFilesResponse, error) {
-	rsp, err := c.ListRunFiles(ctx, runID, reqEditors...)
+func (c *ClientWithResponses) ListRunFilesWithResponse(ctx context.Context, runID RunID, params *ListRunFilesParams, reqEditors ...RequestEditorFn) (*ListRunFilesResponse, error) {
+	rsp, err := c.ListRunFiles(ctx, runID, params, reqEditors...)
 	if err != nil {
 		return nil, err
 	}

@@ -95,6 +95,12 @@ type ServerInterface interface {
 	// StreamEvents Follow a run as server-sent events
 	// (GET /runs/{run_id}/events)
 	StreamEvents(ctx echo.Context, runID RunID, params StreamEventsParams) error
+	// ListRunFiles List a run's archive files and documents
+	// (GET /runs/{run_id}/files)
+	ListRunFiles(ctx echo.Context, runID RunID, params ListRunFilesParams) error
+	// GetRunFile Download one of a run's files
+	// (GET /runs/{run_id}/files/{name})
+	GetRunFile(ctx echo.Context, runID RunID, name string) error
 	// ListItems List a run's items in the order found
 	// (GET /runs/{run_id}/items)
 	ListItems(ctx echo.Context, runID RunID, params ListItemsParams) error
@@ -110,6 +116,24 @@ type ServerInterface interface {
 	// RetryRun Start a run of this run's failed items
 	// (POST /runs/{run_id}/retry)
 	RetryRun(ctx echo.Context, runID RunID) error
+	// StartScan Scan a list of domains
+	// (POST /scans)
+	StartScan(ctx echo.Context, params StartScanParams) error
+	// GetScan Get a scan
+	// (GET /scans/{id})
+	GetScan(ctx echo.Context, id ID) error
+	// CancelScan Stop a scan
+	// (POST /scans/{id}/cancel)
+	CancelScan(ctx echo.Context, id ID) error
+	// ListScanFiles List a scan's archive files
+	// (GET /scans/{id}/files)
+	ListScanFiles(ctx echo.Context, id ID) error
+	// GetScanFile Download one of a scan's files
+	// (GET /scans/{id}/files/{name})
+	GetScanFile(ctx echo.Context, id ID, name string) error
+	// GetScanResults Get a scan's results as JSON Lines
+	// (GET /scans/{id}/results)
+	GetScanResults(ctx echo.Context, id ID) error
 	// GetStatus Describe the server and its library
 	// (GET /status)
 	GetStatus(ctx echo.Context) error
@@ -677,6 +701,55 @@ func (w *ServerInterfaceWrapper) StreamEvents(ctx echo.Context) error {
 	return err
 }
 
+// ListRunFiles converts echo context to params.
+func (w *ServerInterfaceWrapper) ListRunFiles(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "run_id" -------------
+	var runID RunID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "run_id", ctx.Param("run_id"), &runID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter run_id: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListRunFilesParams
+	// ------------- Optional query parameter "earlier" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "earlier", ctx.QueryParams(), &params.Earlier, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter earlier: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListRunFiles(ctx, runID, params)
+	return err
+}
+
+// GetRunFile converts echo context to params.
+func (w *ServerInterfaceWrapper) GetRunFile(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "run_id" -------------
+	var runID RunID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "run_id", ctx.Param("run_id"), &runID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter run_id: %s", err))
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", ctx.Param("name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter name: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetRunFile(ctx, runID, name)
+	return err
+}
+
 // ListItems converts echo context to params.
 func (w *ServerInterfaceWrapper) ListItems(ctx echo.Context) error {
 	var err error
@@ -800,6 +873,140 @@ func (w *ServerInterfaceWrapper) RetryRun(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.RetryRun(ctx, runID)
+	return err
+}
+
+// StartScan converts echo context to params.
+func (w *ServerInterfaceWrapper) StartScan(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params StartScanParams
+	// ------------- Optional query parameter "path" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "path", ctx.QueryParams(), &params.Path, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter path: %s", err))
+	}
+
+	// ------------- Optional query parameter "delay_ms" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "delay_ms", ctx.QueryParams(), &params.DelayMs, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter delay_ms: %s", err))
+	}
+
+	// ------------- Optional query parameter "parallel" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "parallel", ctx.QueryParams(), &params.Parallel, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter parallel: %s", err))
+	}
+
+	// ------------- Optional query parameter "archive" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "archive", ctx.QueryParams(), &params.Archive, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter archive: %s", err))
+	}
+
+	// ------------- Optional query parameter "allow_private" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "allow_private", ctx.QueryParams(), &params.AllowPrivate, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter allow_private: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.StartScan(ctx, params)
+	return err
+}
+
+// GetScan converts echo context to params.
+func (w *ServerInterfaceWrapper) GetScan(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetScan(ctx, id)
+	return err
+}
+
+// CancelScan converts echo context to params.
+func (w *ServerInterfaceWrapper) CancelScan(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.CancelScan(ctx, id)
+	return err
+}
+
+// ListScanFiles converts echo context to params.
+func (w *ServerInterfaceWrapper) ListScanFiles(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListScanFiles(ctx, id)
+	return err
+}
+
+// GetScanFile converts echo context to params.
+func (w *ServerInterfaceWrapper) GetScanFile(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", ctx.Param("name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter name: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetScanFile(ctx, id, name)
+	return err
+}
+
+// GetScanResults converts echo context to params.
+func (w *ServerInterfaceWrapper) GetScanResults(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetScanResults(ctx, id)
 	return err
 }
 
@@ -1100,6 +1307,8 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.POST(options.BaseURL+"/runs/:run_id/resume", wrapper.ResumeRun, options.OperationMiddlewares["resumeRun"]...)
 	router.POST(options.BaseURL+"/runs/:run_id/cancel", wrapper.CancelRun, options.OperationMiddlewares["cancelRun"]...)
 	router.POST(options.BaseURL+"/runs/:run_id/retry", wrapper.RetryRun, options.OperationMiddlewares["retryRun"]...)
+	router.GET(options.BaseURL+"/runs/:run_id/files", wrapper.ListRunFiles, options.OperationMiddlewares["listRunFiles"]...)
+	router.GET(options.BaseURL+"/runs/:run_id/files/:name", wrapper.GetRunFile, options.OperationMiddlewares["getRunFile"]...)
 	router.POST(options.BaseURL+"/imports", wrapper.ImportItems, options.OperationMiddlewares["importItems"]...)
 	router.POST(options.BaseURL+"/imports/upload", wrapper.ImportUpload, options.OperationMiddlewares["importUpload"]...)
 	router.POST(options.BaseURL+"/imports/folder", wrapper.ImportFolder, options.OperationMiddlewares["importFolder"]...)
@@ -1117,5 +1326,11 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.GET(options.BaseURL+"/copies/:id/media", wrapper.GetCopyMedia, options.OperationMiddlewares["getCopyMedia"]...)
 	router.POST(options.BaseURL+"/copies/:id/keep", wrapper.KeepCopy, options.OperationMiddlewares["keepCopy"]...)
 	router.POST(options.BaseURL+"/copies/:id/merge", wrapper.MergeCopy, options.OperationMiddlewares["mergeCopy"]...)
+	router.POST(options.BaseURL+"/scans", wrapper.StartScan, options.OperationMiddlewares["startScan"]...)
+	router.GET(options.BaseURL+"/scans/:id", wrapper.GetScan, options.OperationMiddlewares["getScan"]...)
+	router.POST(options.BaseURL+"/scans/:id/cancel", wrapper.CancelScan, options.OperationMiddlewares["cancelScan"]...)
+	router.GET(options.BaseURL+"/scans/:id/results", wrapper.GetScanResults, options.OperationMiddlewares["getScanResults"]...)
+	router.GET(options.BaseURL+"/scans/:id/files", wrapper.ListScanFiles, options.OperationMiddlewares["listScanFiles"]...)
+	router.GET(options.BaseURL+"/scans/:id/files/:name", wrapper.GetScanFile, options.OperationMiddlewares["getScanFile"]...)
 
 }

@@ -10,12 +10,14 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.temporal.io/sdk/client"
 
+	"github.com/reelin-dev/reelin/internal/capture"
 	"github.com/reelin-dev/reelin/internal/dbgen"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/scan"
 	"github.com/reelin-dev/reelin/internal/source"
 	"github.com/reelin-dev/reelin/internal/vault"
 	"github.com/reelin-dev/reelin/internal/version"
@@ -28,6 +30,8 @@ type App struct {
 	// Library's methods are the operations on videos and copies.
 	Library *library.Library
 	Vault   *vault.Vault
+	Shelf   *capture.Shelf
+	Scans   *scan.Ledger
 	Checker source.Checker
 	Hosts   *httpx.Hosts
 	// Temporal is nil in a process that only reads.

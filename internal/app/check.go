@@ -33,5 +33,10 @@ func (a *App) CheckSource(ctx context.Context, in model.CheckInput) (model.Check
 func (a *App) check(ctx context.Context, trial source.Trial, options model.CheckOptions) (model.CheckReport, error) {
 	trial.Items = optional.Value(options.Items)
 	trial.Settings.AllowPrivate = a.AllowPrivate || optional.Value(options.AllowPrivate)
+	if options.Replay != nil {
+		if err := a.rewind(ctx, &trial, *options.Replay); err != nil {
+			return model.CheckReport{}, err
+		}
+	}
 	return a.Checker.Check(ctx, trial)
 }

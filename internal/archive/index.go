@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -161,7 +162,7 @@ func eachIndexLine(ctx context.Context, f File, visit func(Entry)) error {
 // It holds only the new lines in memory, and drops damaged old ones.
 func mergeIndex(path string, lines []string) error {
 	slices.Sort(lines)
-	next, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o644))
+	next, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
 	if err != nil {
 		return err
 	}

@@ -66,6 +66,13 @@ func (r *Reader) addLive(e Entry, f File) {
 	r.add(e)
 }
 
+// Empty reports whether there is no capture.
+func (r *Reader) Empty() bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return len(r.byKey) == 0
+}
+
 // Entries returns every capture, by key and then by time.
 func (r *Reader) Entries() []Entry {
 	r.mu.RLock()

@@ -32,6 +32,8 @@ const (
 type Options struct {
 	// Description goes into each file's warcinfo record.
 	Description string
+	// Label, if set, is a word in the names of the WARC files.
+	Label string
 	// FileBytes is the size at which the next WARC is begun. Default 1 GB.
 	FileBytes int64
 	// BodyBytes is the most that is kept of one body. Default 16 GiB.
@@ -93,6 +95,9 @@ func Create(ctx context.Context, dir string, opts Options) (*Writer, error) {
 	w := &Writer{
 		dir: dir, opts: opts, known: newPayloads(),
 		name: fmt.Sprintf("%s-%s-%s", namePrefix, now().Format(stampLayout), strings.ToLower(rand.Text()[:8])),
+	}
+	if opts.Label != "" {
+		w.name += "-" + opts.Label
 	}
 	w.zippers.New = gzipWriter(gzip.DefaultCompression)
 	w.storers.New = gzipWriter(gzip.NoCompression)

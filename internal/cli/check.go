@@ -135,6 +135,9 @@ func writeReport(w io.Writer, r model.CheckReport) {
 			status = "ok"
 			good++
 		}
+		if r.Changes != nil { // a replay tries no links
+			break
+		}
 		items.row("", status, shorten(item.SourceID, 24), shorten(item.Title, 40), joinSet(", ", size, joinSet(": ", item.Reason, item.Message)))
 	}
 	for _, c := range deref(r.Changes) {
@@ -157,8 +160,11 @@ func writeReport(w io.Writer, r model.CheckReport) {
 	if len(r.Log) > 0 && !r.Ok {
 		fmt.Fprintf(w, "The end of its log:\n  %s\n\n", indent(strings.Join(r.Log, "\n")))
 	}
-	fmt.Fprintf(w, "%d of %s gave video; %s, %s.\n", good, counted(len(r.Items), "item"),
-		counted(mistakes, "error"), counted(len(r.Problems)-mistakes, "warning"))
+	summary := fmt.Sprintf("%d of %s gave video", good, counted(len(r.Items), "item"))
+	if r.Changes != nil {
+		summary = fmt.Sprintf("Replayed %s with %s", counted(len(r.Items), "item"), counted(len(*r.Changes), "difference"))
+	}
+	fmt.Fprintf(w, "%s; %s, %s.\n", summary, counted(mistakes, "error"), counted(len(r.Problems)-mistakes, "warning"))
 }
 
 // indent cleans text and sets its later lines in under the first.

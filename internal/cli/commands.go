@@ -51,7 +51,15 @@ func addCommands(root *cobra.Command, p *program) {
 			newStorageGCCommand(p),
 		),
 	)
-	section(root, "Sites and archives")
+	section(root, "Sites and archives",
+		newScanCommand(p),
+		group("archive", "Look into, export and replay web archives",
+			newArchiveListCommand(p),
+			newArchiveGetCommand(p),
+			newArchiveExportCommand(p),
+			newArchiveProxyCommand(p),
+		),
+	)
 	section(root, "Operate",
 		newServeCommand(p),
 		newWorkerCommand(p),

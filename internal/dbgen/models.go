@@ -253,6 +253,30 @@ type Run struct {
 	FinishedAt     *time.Time
 }
 
+type Scan struct {
+	ID           string
+	Question     string
+	Status       string
+	Paths        []string
+	DelayMs      int
+	Archive      bool
+	AllowPrivate bool
+	Total        int
+	Done         int
+	Up           int
+	Warnings     []string
+	Error        string
+	StartedAt    time.Time
+	FinishedAt   *time.Time
+}
+
+type ScanBatch struct {
+	ScanID  string
+	Number  int
+	Domains []string
+	Results []byte
+}
+
 type Video struct {
 	ID              string
 	Seq             int64

@@ -106,7 +106,7 @@ func (w *work) obtain(ctx context.Context, progress func(download.Progress)) (do
 		path, err := w.fetch(ctx, staged)
 		return download.File{Path: path, SHA256: staged.SHA256, Size: staged.SizeBytes}, err
 	}
-	return w.Downloader.Fetch(ctx, w.session.HTTP, download.Request{
+	return w.download(ctx, download.Request{
 		Key: w.downloadKey(), URL: item.MediaURL, Header: item.MediaHeader(), Progress: progress,
 		MaxHeight: settings.MaxHeight, MinBytes: settings.MinSizeBytes, MaxBytes: settings.MaxSizeBytes,
 	})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/reelin-dev/reelin/internal/capture"
 	"github.com/reelin-dev/reelin/internal/dbgen"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
@@ -36,6 +37,7 @@ type Pipeline struct {
 	Library    *library.Library
 	Vault      *vault.Vault
 	Sessions   *session.Cache
+	Shelf      *capture.Shelf
 	Downloader *download.Downloader
 	Media      *media.Tools
 	// Scan returns a fault for an infected file.

@@ -827,9 +827,11 @@ type Run struct {
 
 // RunFile defines model for RunFile.
 type RunFile struct {
-	Name      string `json:"name"`
-	SHA256    string `json:"sha256"`
-	SizeBytes int64  `json:"size_bytes"`
+	// EarlierRunID Set if the file is an earlier run's.
+	EarlierRunID *string `json:"earlier_run_id,omitempty"`
+	Name         string  `json:"name"`
+	SHA256       string  `json:"sha256"`
+	SizeBytes    int64   `json:"size_bytes"`
 }
 
 // RunFileList defines model for RunFileList.
@@ -1196,6 +1198,12 @@ type StreamEventsParams struct {
 	LastEventID *int64 `json:"Last-Event-ID,omitempty"`
 }
 
+// ListRunFilesParams defines parameters for ListRunFiles.
+type ListRunFilesParams struct {
+	// Earlier Also list the files of earlier runs that this one's revisit records may refer to.
+	Earlier *bool `form:"earlier,omitempty" json:"earlier,omitempty"`
+}
+
 // ListItemsParams defines parameters for ListItems.
 type ListItemsParams struct {
 	Status *ItemStatus `form:"status,omitempty" json:"status,omitempty"`
@@ -1223,6 +1231,12 @@ type ListLogsParams struct {
 type StartScanParams struct {
 	// Path The URIs to look for, in place of the usual ones.
 	Path *[]string `form:"path,omitempty" json:"path,omitempty"`
+
+	// DelayMs The least time between two requests to one host; 500 by default.
+	DelayMs *int `form:"delay_ms,omitempty" json:"delay_ms,omitempty"`
+
+	// Parallel Batches of 500 domains under way at once, over all workers; 4 by default.
+	Parallel *int `form:"parallel,omitempty" json:"parallel,omitempty"`
 
 	// Archive Keep WARC files and a crawl log.
 	Archive      *bool `form:"archive,omitempty" json:"archive,omitempty"`

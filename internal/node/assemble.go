@@ -19,6 +19,7 @@ import (
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/app"
 	"github.com/reelin-dev/reelin/internal/auth"
+	"github.com/reelin-dev/reelin/internal/capture"
 	"github.com/reelin-dev/reelin/internal/clamd"
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/download"
@@ -27,6 +28,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/scan"
 	"github.com/reelin-dev/reelin/internal/session"
 	"github.com/reelin-dev/reelin/internal/source"
 	"github.com/reelin-dev/reelin/internal/store"
@@ -87,7 +89,9 @@ func (s *services) openApp(ctx context.Context) error {
 	}, nil)
 	// Only a worker needs ffmpeg, and startWorker says so if it is missing.
 	tools, _ := media.New(media.Config{FFmpeg: s.cfg.FFmpeg, FFprobe: s.cfg.FFprobe})
+	shelf := capture.NewShelf(pool, files, clamd.New(s.cfg.Clamd), s.scratch("archives"), s.log)
 	s.app = &app.App{
+		Shelf: shelf, Scans: scan.NewLedger(pool, files, shelf, httpx.Options{}),
 		Pool: pool, Vault: files, Library: videos, Ledger: ledger.New(pool, listener, files, videos), Hosts: hosts,
 		Checker:  source.Checker{Hosts: hosts, Media: tools, Chromium: s.cfg.Chromium, Secrets: s.secrets()},
 		Temporal: s.env.Temporal, WorkflowsURL: s.workflowsURL(),
@@ -120,12 +124,13 @@ func (s *services) startWorker(ctx context.Context) error {
 	a := s.app
 	sessions := session.NewCache(a.Ledger, a.Hosts)
 	runner := &source.Runner{
-		Pool: a.Pool, Ledger: a.Ledger, Vault: a.Vault, Sessions: sessions,
+		Pool: a.Pool, Ledger: a.Ledger, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf,
 		Dir: s.scratch("rounds"), CacheDir: s.scratch("pages"), Chromium: s.cfg.Chromium, Secrets: s.secrets(),
 	}
-	pipeline := &ingest.Pipeline{Pool: a.Pool, Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Dir: s.scratch("work")}
+	pipeline := &ingest.Pipeline{Pool: a.Pool, Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Dir: s.scratch("work")}
 	cfg := worker.Config{
 		Activities: []any{
+			&activities.Scan{Ledger: a.Scans},
 			&activities.Crawl{Pool: a.Pool, Ledger: a.Ledger, Runner: runner, Pipeline: pipeline, AllowPrivate: s.cfg.AllowPrivate, Log: s.log},
 		},
 		Downloads: s.cfg.Downloads, MediaJobs: s.cfg.MediaJobs, Schedules: s.env.Level >= Serve || s.env.BaseURL == "",
@@ -146,6 +151,7 @@ func (s *services) startWorker(ctx context.Context) error {
 		s.every(ctx, 20*time.Second, "check on runs", a.Reconcile)
 		s.every(ctx, 10*time.Minute, "clear scratch space", func(ctx context.Context) error {
 			sessions.Sweep()
+			a.Shelf.Rescue(ctx)
 			return errors.Join(runner.Sweep(ctx), pipeline.Sweep(ctx))
 		})
 	}

@@ -21,6 +21,10 @@ import (
 	"github.com/elazarl/goproxy"
 )
 
+// StallTimeout suits the client that fetches for a proxy. The program behind
+// the proxy has time limits of its own, and ours should not come first.
+const StallTimeout = 5 * time.Minute
+
 // Options configure a [Proxy].
 type Options struct {
 	// Transport answers the requests: one that records, [Replay] or [Patch].

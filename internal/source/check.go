@@ -32,6 +32,8 @@ type Trial struct {
 	Secrets   plan.Secrets
 	// Items is how many to ask for; zero means a few.
 	Items int
+	// Past, if set, answers the requests in place of the web.
+	Past *Past
 }
 
 // trial is a Trial with what it takes to make it.
@@ -53,6 +55,9 @@ func (c Checker) Check(ctx context.Context, t Trial) (model.CheckReport, error) 
 		return model.CheckReport{}, err
 	}
 	defer os.RemoveAll(dir)
+	if t.Past != nil {
+		return c.replay(ctx, trial{t, client, dir})
+	}
 	if t.Kind == model.CrawlerKindRecipe {
 		return c.checkRecipe(ctx, trial{t, client, dir})
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/reelin-dev/reelin/internal/archive"
+	"github.com/reelin-dev/reelin/internal/capture"
 	"github.com/reelin-dev/reelin/internal/dbgen"
 	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/protocol"
@@ -24,6 +26,7 @@ type Runner struct {
 	Ledger   *ledger.Ledger
 	Vault    *vault.Vault
 	Sessions *session.Cache
+	Shelf    *capture.Shelf
 	// Dir holds a folder for each round that is being played.
 	Dir string
 	// CacheDir keeps the pages that recipes revalidate.
@@ -46,6 +49,8 @@ type job struct {
 	Number, Budget int
 	// Dir is scratch space that is removed after the round.
 	Dir string
+	// Archive is nil unless the round is recorded. HTTP already writes to it.
+	Archive *archive.Writer
 }
 
 // Run plays a round into the run's queue. It may be called again for the same
@@ -69,14 +74,14 @@ func (r *Runner) Run(ctx context.Context, round Round) (protocol.Outcome, error)
 	}()
 
 	j := job{Session: s, Number: round.Number, Budget: round.Budget, Dir: dir}
-	play := map[dbgen.PlanKind]func(context.Context, job, protocol.Sink) (protocol.Outcome, error){
+	play := map[dbgen.PlanKind]player{
 		dbgen.PlanKindScript: r.runScript,
 		dbgen.PlanKindRecipe: r.runRecipe,
 		dbgen.PlanKindList:   runList,
 		dbgen.PlanKindFolder: r.runFolders,
 	}[s.Kind]
 	sink := r.newSink(ctx, j)
-	outcome, err := play(ctx, j, sink)
+	outcome, err := r.recorded(ctx, play, j, sink)
 	if closeErr := sink.close(ctx, outcome); err == nil {
 		err = closeErr
 	}

@@ -1,0 +1,69 @@
+package api
+
+import (
+	"mime"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/scan"
+)
+
+func (s *server) ListRunFiles(c echo.Context, runID string, p model.ListRunFilesParams) error {
+	return ok(c)(s.app.RunFiles(ctxOf(c), runID, optional.Value(p.Earlier)))
+}
+
+func (s *server) GetRunFile(c echo.Context, runID, name string) error {
+	return attachment(c, name)(s.app.OpenRunFile(ctxOf(c), runID, name))
+}
+
+// attachment is serve for a file that holds whatever a site sent, and so is
+// saved, never shown.
+func attachment(c echo.Context, name string) func(library.Content, error) error {
+	return func(content library.Content, err error) error {
+		if err == nil {
+			c.Response().Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+		}
+		return serve(c)(content, err)
+	}
+}
+
+func (s *server) StartScan(c echo.Context, p model.StartScanParams) error {
+	list, err := readBody(c, scan.MaxListBytes)
+	if err != nil {
+		return err
+	}
+	req := scan.Request{
+		List: list, Paths: optional.Value(p.Path), Delay: scan.DefaultDelay,
+		Archive: optional.Value(p.Archive), AllowPrivate: optional.Value(p.AllowPrivate),
+	}
+	if p.DelayMs != nil {
+		req.Delay = time.Duration(*p.DelayMs) * time.Millisecond
+	}
+	return reply(c, http.StatusAccepted)(s.app.StartScan(ctxOf(c), req, optional.Value(p.Parallel)))
+}
+
+func (s *server) GetScan(c echo.Context, id string) error {
+	return ok(c)(s.app.Scans.Get(ctxOf(c), id))
+}
+
+func (s *server) CancelScan(c echo.Context, id string) error {
+	return ok(c)(s.app.CancelScan(ctxOf(c), id))
+}
+
+func (s *server) GetScanResults(c echo.Context, id string) error {
+	c.Response().Header().Set("Content-Type", "application/jsonl")
+	return s.app.WriteScanResults(ctxOf(c), id, c.Response())
+}
+
+func (s *server) ListScanFiles(c echo.Context, id string) error {
+	return ok(c)(s.app.ScanFiles(ctxOf(c), id))
+}
+
+func (s *server) GetScanFile(c echo.Context, id, name string) error {
+	return attachment(c, name)(s.app.OpenScanFile(ctxOf(c), id, name))
+}

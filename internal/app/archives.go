@@ -1,0 +1,93 @@
+package app
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/capture"
+	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/source"
+	"github.com/reelin-dev/reelin/internal/vault"
+)
+
+// maxReplayItems is how many of a run's items a replay compares.
+const maxReplayItems = 10_000
+
+// RunFiles lists a run's archive files and documents, and with earlier the
+// files of other runs that its archive may refer to.
+func (a *App) RunFiles(ctx context.Context, id string, earlier bool) (model.RunFileList, error) {
+	if _, err := a.storedRun(ctx, id); err != nil {
+		return model.RunFileList{}, err
+	}
+	if earlier {
+		return describeFiles(id)(a.Shelf.WithEarlier(ctx, id))
+	}
+	return describeFiles(id)(a.Shelf.Files(ctx, capture.Run(id)))
+}
+
+func describeFiles(owner string) func([]vault.File, error) (model.RunFileList, error) {
+	return func(files []vault.File, err error) (model.RunFileList, error) {
+		list := model.RunFileList{Files: make([]model.RunFile, len(files))}
+		for i, f := range files {
+			list.Files[i] = model.RunFile{Name: f.Role, SizeBytes: f.SizeBytes, SHA256: f.SHA256}
+			if f.OwnerID != owner {
+				list.Files[i].EarlierRunID = &f.OwnerID
+			}
+		}
+		return list, err
+	}
+}
+
+// OpenRunFile opens one of the files that RunFiles lists.
+func (a *App) OpenRunFile(ctx context.Context, id, name string) (library.Content, error) {
+	return a.openOwned(ctx, capture.Run(id), name)
+}
+
+func (a *App) openOwned(ctx context.Context, owner vault.Owner, name string) (library.Content, error) {
+	f, err := a.queries().GetFile(ctx, owner.Kind, owner.ID, name)
+	if db.NoRows(err) {
+		return library.Content{}, problem.NotFound("file", owner.ID+"/"+name)
+	} else if err != nil {
+		return library.Content{}, err
+	}
+	r, err := a.Vault.Open(ctx, f)
+	return library.Content{ReadSeekCloser: r, SHA256: f.SHA256}, err
+}
+
+// rewind sets a trial up to be played against a run's archive. What the trial
+// leaves unset, it takes from the run.
+func (a *App) rewind(ctx context.Context, t *source.Trial, runID string) error {
+	run, err := a.storedRun(ctx, runID)
+	if err != nil {
+		return err
+	}
+	past := &source.Past{RunID: runID}
+	if past.Archive, err = a.Shelf.Open(ctx, runID, func(err error) { a.Log.Warn("the archive is damaged", "error", err) }); err != nil {
+		return err
+	}
+	if past.Archive.Empty() || len(run.Rounds) == 0 {
+		return problem.Conflict("run %s has no archive to replay; crawl with --archive pages, and replay that run", runID)
+	}
+	limit := cmp.Or(t.Items, maxReplayItems)
+	if past.Items, err = a.queries().ListItemData(ctx, runID, limit); err != nil {
+		return err
+	}
+	if past.Seen, err = a.queries().ListSeenBeforeRun(ctx, runID); err != nil {
+		return err
+	}
+	past.Cut = run.StopReason != model.StopReasonSourceExhausted || len(past.Items) == limit
+	// One round stands in for all of the run's.
+	for _, round := range run.Rounds {
+		past.Budget = min(past.Budget+round.CandidateBudget, 2*maxReplayItems)
+	}
+	plan, err := a.Ledger.Plan(ctx, runID)
+	past.Target = plan.UniqueTarget
+	t.Past, t.CrawlerID, t.Settings.Python = past, run.CrawlerID, cmp.Or(t.Settings.Python, plan.Settings.Python)
+	if len(t.Secrets.Config) == 0 {
+		t.Secrets.Config = plan.Secrets.Config
+	}
+	return err
+}

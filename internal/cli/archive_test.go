@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"compress/gzip"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/internal/testenv"
+)
+
+func TestArchiveIsRecordedPatchedExportedAndReplayed(t *testing.T) {
+	t.Parallel()
+	var visits atomic.Int64
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		w.Header().Set("Content-Encoding", "gzip")
+		z := gzip.NewWriter(w)
+		fmt.Fprintf(z, "%s %d;", r.URL.Path, visits.Add(1))
+		_ = z.Close()
+	}))
+	defer site.Close()
+	u, dir := newUser(t), filepath.Join(t.TempDir(), "archive")
+	curl := func(source, mode string, more ...string) outcome {
+		return u.run(append([]string{"archive", "proxy", source, "--mode", mode, "--allow-private", "--", testenv.Program(t, "curl"), "-sS", "--compressed"}, more...)...)
+	}
+	require.Equal(t, outcome{0, "/a 1;", ""}, curl(dir, "record", site.URL+"/a"))
+	require.Equal(t, outcome{0, "/a 1;/b 2;", ""}, curl(dir, "patch", site.URL+"/a", site.URL+"/b"))
+	require.Equal(t, outcome{0, "/a 3;", ""}, curl(dir, "record", site.URL+"/a"))
+	site.Close()
+
+	assert.Equal(t, "/a 3;", u.run("archive", "get", dir, site.URL+"/a").stdout)
+	assert.Regexp(t, `^HTTP/1.1 200 OK\n(.+\n)+\n/a 1;$`, u.run("archive", "get", dir, site.URL+"/a", "-i", "--at", "2001").stdout)
+	assert.Len(t, parse[struct{ Captures []captureView }](t, u.run("archive", "list", dir, site.URL+"/a", "--json").stdout).Captures, 2)
+	missing := u.run("archive", "get", dir, site.URL+"/c")
+	assert.Equal(t, exitFailed, missing.code)
+	assert.Contains(t, missing.stderr, "/c is not in the archive")
+
+	wacz := filepath.Join(t.TempDir(), "site.wacz")
+	assert.Contains(t, u.run("archive", "export", dir, wacz).stdout, "Packed 3 captures")
+	assert.Equal(t, exitUsage, u.run("archive", "export", dir, wacz).code)
+	replayed := curl(wacz, "replay", site.URL+"/b", site.URL+"/c")
+	assert.Contains(t, replayed.stdout, "/b 2;")
+	assert.Contains(t, replayed.stderr, "not in the archive: GET "+site.URL+"/c")
+
+	made, err := os.ReadDir(u.env["HOME"])
+	require.NoError(t, err)
+	assert.Empty(t, made, "a folder needs no data folder")
+}
+
+func TestArchiveAndScanNameBadInput(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	notes := u.save("notes.warc.gz", "Buy plums.\n")
+	for want, args := range map[string][]string{
+		"no such file or folder":                  {"archive", "list", "/no/archive"},
+		"notes.warc.gz at byte 0: no WARC record": {"archive", "list", notes},
+		"is not a time":                           {"archive", "get", notes, "a.test", "--at", "soon"},
+		"must be a folder":                        {"archive", "proxy", notes, "--mode", "record"},
+		"a command goes after --":                 {"archive", "proxy", notes, "curl"},
+		`line 1: "Buy plums." is not a domain`:    {"scan", notes},
+		"is not a path":                           {"scan", notes, "--path", "http://a.test/b"},
+	} {
+		got := u.run(args...)
+		assert.NotZero(t, got.code, want)
+		assert.Contains(t, got.stderr, want)
+		assert.Empty(t, got.stdout, want)
+	}
+}
+
+func TestMomentSpellings(t *testing.T) {
+	t.Parallel()
+	for _, text := range []string{"2026-06-01", "202606", "20260601000000", "2026-06-01 00:00", "2026-06-01T02:00:00+02:00"} {
+		var at time.Time
+		require.NoError(t, setMoment(&at)(text))
+		assert.Equal(t, time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC), at.UTC(), text)
+	}
+}

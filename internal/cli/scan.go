@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reelin-dev/reelin/internal/archive"
+	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/scan"
+)
+
+type scanCommand struct {
+	*program
+	params  model.StartScanParams
+	paths   []string
+	format  string
+	archive string
+}
+
+func newScanCommand(p *program) *cobra.Command {
+	s := scanCommand{program: p, format: "csv"}
+	cmd := &cobra.Command{
+		Use:   "scan FILE",
+		Short: "Check which domains of a list are up, and their well-known URIs",
+		Long: `Check which domains of a list are up, and which have robots.txt, sitemap.xml,
+ads.txt, humans.txt, sellers.json, and security.txt, host-meta and nodeinfo
+under /.well-known/.
+
+FILE has a domain or a URL on each line, or in one column of a CSV; - is stdin.
+After Ctrl-C or a crash, the same command carries the scan on.`,
+		Example: `  reelin scan domains.txt > results.csv
+  reelin scan domains.txt --path /llms.txt,/app-ads.txt --archive ./archive --json`,
+		RunE: func(cmd *cobra.Command, args []string) error { return s.run(cmd.Context(), args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&s.paths, "path", nil, "look for this `URI` in place of the usual ones; may be repeated")
+	flags.Var(config.OneOf(&s.format, "csv", "jsonl"), "format", "the `FORMAT` of the results: csv, or jsonl as with --json")
+	flags.StringVar(&s.archive, "archive", "", "save WARC files and a crawl log in this `DIR`")
+	optional(flags, &s.params.DelayMs, "delay", wholeUnits(time.Millisecond, time.Minute),
+		"the least `DURATION` between two requests to one host (default "+scan.DefaultDelay.String()+")")
+	optional(flags, &s.params.Parallel, "parallel", between(1, 256), "probe `N` batches of 500 domains at once, over all workers (default 4)")
+	return cmd
+}
+
+func (s *scanCommand) run(ctx context.Context, file string) error {
+	list, err := s.check(file)
+	if err != nil {
+		return err
+	}
+	api, err := s.connect(ctx, node.Work)
+	if err != nil {
+		return err
+	}
+	defer api.Close()
+	s.params.Path, s.params.Archive, s.params.AllowPrivate = &s.paths, ifSet(s.archive != ""), ifSet(s.cfg.AllowPrivate)
+	job, err := decode[model.Scan](api.StartScanWithBody(ctx, &s.params, "application/octet-stream", bytes.NewReader(list)))
+	if err != nil {
+		return err
+	}
+	for _, warning := range job.Warnings {
+		s.notef("warning: %s: %s", file, warning)
+	}
+	s.notef("Scanning %s as %s%s", counted(job.Total, "domain"), job.ID, when(job.Done > 0, fmt.Sprintf(", of which %d are done", job.Done)))
+	if job, err = s.follow(ctx, api, job); err != nil {
+		return err
+	}
+	if s.archive != "" {
+		files, err := api.archiveFiles(ctx, job.ID)
+		if err == nil {
+			err = archive.Import(ctx, s.archive, files, s.warn)
+		}
+		if err != nil {
+			return fmt.Errorf("%w; `reelin archive export %s` gets the archive", err, job.ID)
+		}
+	}
+	if err := s.printResults(ctx, api, job); err != nil {
+		return err
+	}
+	s.notef("%s", scanTally(job))
+	if job.Status != model.JobStatusCompleted {
+		return fmt.Errorf("the scan was %s; the same command does the rest", job.Status)
+	}
+	return nil
+}
+
+// check returns the list once it and the flags are known to be usable.
+func (s *scanCommand) check(file string) (list []byte, err error) {
+	if s.paths, err = scan.ParsePaths(s.paths); err != nil {
+		return nil, usagef("--path: %v", err)
+	}
+	if list, err = s.readFile(file, scan.MaxListBytes); err != nil {
+		return nil, err
+	}
+	if _, err := scan.ParseList(list); err != nil {
+		return nil, usagef("%s: %v", file, err)
+	}
+	if s.archive != "" {
+		if err := os.MkdirAll(s.archive, 0o755); err != nil {
+			return nil, usagef("--archive: %v", err)
+		}
+	}
+	return list, nil
+}
+
+// follow shows progress until the scan ends. Ctrl-C cancels the scan, or the
+// next worker to start would carry it on unasked.
+func (s *scanCommand) follow(ctx context.Context, api *client, job model.Scan) (model.Scan, error) {
+	board, toldAt := s.newBoard(), time.Now()
+	err := s.persist(ctx, func(heard func()) error {
+		for job.Status == model.JobStatusRunning {
+			board.show(boardRow{label: "scan", note: scanTally(job), done: int64(job.Done), total: int64(job.Total)})
+			if board == nil && time.Since(toldAt) > quietFor {
+				s.notef("%s", scanTally(job))
+				toldAt = time.Now()
+			}
+			if err := httpx.Sleep(ctx, pollEvery); err != nil {
+				return err
+			}
+			now, err := decode[model.Scan](api.GetScan(ctx, job.ID))
+			if err != nil {
+				return err
+			}
+			job = now
+			heard()
+		}
+		return nil
+	})
+	board.close()
+	if ctx.Err() == nil {
+		return job, err
+	}
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	if err := done(api.CancelScan(stopping, job.ID)); err != nil {
+		return job, fmt.Errorf("%s was not stopped, and will carry on: %v", job.ID, err) //nolint:errorlint // to be shown even if it is a cancellation
+	}
+	s.notef("Stopped with %s. The same command does the rest.", scanTally(job))
+	return job, ctx.Err()
+}
+
+func scanTally(job model.Scan) string {
+	return fmt.Sprintf("%d of %s scanned, %d up%s", job.Done, counted(job.Total, "domain"), job.Up, when(job.Error != "", "; retrying after: "+job.Error))
+}
+
+func (s *scanCommand) printResults(ctx context.Context, api *client, job model.Scan) error {
+	resp, err := api.GetScanResults(ctx, job.ID)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if s.json || s.format == "jsonl" {
+		_, err := io.Copy(s.stdout, resp.Body)
+		return stdoutError(err)
+	}
+	out := csv.NewWriter(s.stdout)
+	err = out.Write(scan.Header(job.Paths))
+	for results := json.NewDecoder(resp.Body); err == nil; {
+		var result scan.Result
+		if err = results.Decode(&result); err == nil {
+			err = out.Write(result.Row(job.Paths))
+		}
+	}
+	if out.Flush(); errors.Is(err, io.EOF) {
+		err = out.Error()
+	}
+	return stdoutError(err)
+}

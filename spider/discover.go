@@ -11,9 +11,10 @@ import (
 	"github.com/reelin-dev/reelin/spider/internal/links"
 )
 
-// maxSitemapBytes is the size of an unpacked sitemap, a little above the
-// protocol's own limit.
-const maxSitemapBytes = 64 << 20
+const (
+	maxSitemapBytes = 64 << 20 // unpacked; a little above the protocol's own limit
+	maxLinkBytes    = 64 << 20
+)
 
 var hopOf = [...]Hop{
 	links.Anchor:  HopLink,
@@ -68,10 +69,15 @@ func (c *crawl) find(p *Page, nofollow bool) ([]Link, error) {
 		return nil, nil
 	}
 	doc, err := c.parse(p)
-	if doc.Overflow {
-		err = errors.Join(err, fmt.Errorf("only the first %d links were taken", links.Max))
-	}
 	refs := doc.Links
+	if len(refs) > 0 {
+		// Each link may repeat the whole base URL, so a long one allows fewer.
+		base, _ := p.Resolve("")
+		if most := maxLinkBytes / max(len(base), 1); doc.Overflow || len(refs) > most {
+			refs = refs[:min(len(refs), most)]
+			err = errors.Join(err, fmt.Errorf("only the first %d links were taken", len(refs)))
+		}
+	}
 	if target := links.RefreshTarget(p.ResponseHeader.Get("Refresh")); target != "" {
 		refs = append([]links.Link{{Ref: target, Role: links.Refresh}}, refs...)
 	}

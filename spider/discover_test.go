@@ -174,3 +174,12 @@ func TestFollowCarriesMetaAcrossARedirect(t *testing.T) {
 	}}})
 	assert.Equal(t, "Minutes", l.outcome(t, "/doc.pdf").Meta["title"])
 }
+
+func TestManyLinksOnALongBaseAreBounded(t *testing.T) {
+	t.Parallel()
+	s := serve(t, routes{"/": "<base href=/" + strings.Repeat("x", 60_000) + "/>" + strings.Repeat("<a href=a>", 100_000)})
+	l := s.crawl(t, spider.Config{})
+	require.Len(t, l.of(spider.PageError), 1)
+	assert.ErrorContains(t, l.of(spider.PageError)[0].Err, "links were taken")
+	assert.Less(t, len(l.of(spider.Discovered)[0].Links), 2000)
+}

@@ -122,7 +122,6 @@ func (s *scanner) meta(name, equiv, content string) {
 // srcset follows the HTML standard: a URL ends at white space and may hold
 // commas, and its descriptors end at a comma.
 func (s *scanner) srcset(set string) {
-	const space = " \t\r\n\f"
 	for {
 		if set = strings.TrimLeft(set, space+","); set == "" {
 			return

@@ -5,7 +5,6 @@ package links
 import (
 	"bytes"
 	"regexp"
-	"strconv"
 	"strings"
 )
 
@@ -60,49 +59,10 @@ func (f *Found) add(ref string, role Role) {
 }
 
 var (
-	// Comments and other strings are matched only so as to be passed over.
-	cssToken = regexp.MustCompile(`(?is)/\*.*?(?:\*/|$)` +
-		`|(?:\burl\(|@import)\s*(?:"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)')` +
-		`|\burl\(\s*((?:[^\s()"'\\]|\\[0-9a-f]{1,6} ?|\\.)+)\s*\)` +
-		`|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'`)
-	cssEscape = regexp.MustCompile(`(?s)\\(?:[0-9a-fA-F]{1,6}\s?|.)`)
-
 	absoluteURL = regexp.MustCompile("https?://[^\\s\"'<>`\\\\{}|^]+")
 	quotedPath  = regexp.MustCompile(`["']((?:/|\.\.?/)[\w~%-][\w.~%/?&=+,-]*|[\w-][\w./-]*\.(?:html?|php|aspx?|jsp|json|xml|m3u8|mp4|webm))["']`)
 	jsonEscapes = strings.NewReplacer(`\/`, "/", `\u002F`, "/", `\u002f`, "/", `\u0026`, "&", `\u003d`, "=")
 )
-
-// CSS returns what a style sheet names with url() and @import.
-func CSS(doc []byte) *Found {
-	f := new(Found)
-	f.css(doc)
-	return f
-}
-
-func (f *Found) css(doc []byte) {
-	if lower := bytes.ToLower(doc); !bytes.Contains(lower, []byte("url(")) && !bytes.Contains(lower, []byte("@import")) {
-		return
-	}
-	for !f.Overflow {
-		m := cssToken.FindSubmatchIndex(doc)
-		if m == nil {
-			return
-		}
-		for i := 2; i < len(m); i += 2 {
-			if m[i] >= 0 {
-				f.add(cssEscape.ReplaceAllStringFunc(string(doc[m[i]:m[i+1]]), unescapeCSS), Embed)
-			}
-		}
-		doc = doc[m[1]:]
-	}
-}
-
-func unescapeCSS(escape string) string {
-	if r, err := strconv.ParseInt(strings.TrimSpace(escape[1:]), 16, 32); err == nil {
-		return string(rune(r))
-	}
-	return strings.TrimPrefix(escape[1:], "\n")
-}
 
 // Text returns the absolute URLs and quoted paths in prose, a script or JSON.
 func Text(doc []byte) *Found {
@@ -138,7 +98,6 @@ func Lines(doc []byte) *Found {
 
 // RefreshTarget returns the URL in the value of a Refresh header or meta tag.
 func RefreshTarget(value string) string {
-	const space = " \t\r\n\f"
 	value = strings.TrimLeft(value, space)
 	ref := strings.TrimLeft(value, "0123456789.")
 	if ref == value {

@@ -1,0 +1,88 @@
+package links
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+const space = " \t\r\n\f"
+
+// CSS returns what a style sheet names with url() and @import.
+func CSS(doc []byte) *Found {
+	f := new(Found)
+	f.css(doc)
+	return f
+}
+
+func (f *Found) css(doc []byte) {
+	for {
+		i := bytes.IndexAny(doc, `/"'(@\`)
+		if i < 0 {
+			return
+		}
+		before, c := doc[:i], doc[i]
+		switch doc = doc[i+1:]; {
+		case c == '/' && bytes.HasPrefix(doc, []byte("*")):
+			_, doc, _ = bytes.Cut(doc[1:], []byte("*/"))
+		case c == '\\':
+			doc = doc[min(1, len(doc)):]
+		case c == '"', c == '\'':
+			_, doc = cutCSS(doc, c)
+		case c == '(' && hasPrefixFold(before[max(i-3, 0):], "url"):
+			doc = f.cssTarget(doc, true)
+		case c == '@' && hasPrefixFold(doc, "import"):
+			doc = f.cssTarget(doc[len("import"):], false)
+		}
+	}
+}
+
+func hasPrefixFold(b []byte, prefix string) bool {
+	return len(b) >= len(prefix) && strings.EqualFold(string(b[:len(prefix)]), prefix)
+}
+
+// cssTarget adds the string that doc begins with, or else the bare URL if one
+// may stand there, and returns the rest.
+func (f *Found) cssTarget(doc []byte, bare bool) []byte {
+	var ref []byte
+	switch doc = bytes.TrimLeft(doc, space); {
+	case len(doc) > 0 && (doc[0] == '"' || doc[0] == '\''):
+		ref, doc = cutCSS(doc[1:], doc[0])
+	case bare:
+		ref, doc = cutCSS(doc, ')')
+	}
+	f.add(unescapeCSS(bytes.TrimRight(ref, space)), Embed)
+	return doc
+}
+
+// cutCSS cuts doc at the first end that is not escaped, or at the end of the line.
+func cutCSS(doc []byte, end byte) (text, rest []byte) {
+	for i := 0; i < len(doc); i++ {
+		switch doc[i] {
+		case '\\':
+			i++
+		case end, '\n':
+			return doc[:i], doc[i+1:]
+		}
+	}
+	return doc, nil
+}
+
+func unescapeCSS(text []byte) string {
+	var out []byte
+	for {
+		plain, rest, _ := bytes.Cut(text, []byte(`\`))
+		if out = append(out, plain...); len(rest) == 0 {
+			return string(out)
+		}
+		head := rest[:min(len(rest), 6)]
+		digits := len(head) - len(bytes.TrimLeft(head, "0123456789abcdefABCDEF"))
+		if digits == 0 {
+			out, text = append(out, rest[0]), rest[1:]
+			continue
+		}
+		code, _ := strconv.ParseInt(string(head[:digits]), 16, 32)
+		out, text = utf8.AppendRune(out, rune(code)), bytes.TrimPrefix(rest[digits:], []byte(" "))
+	}
+}

@@ -105,7 +105,7 @@ func compare(ctx context.Context, tools *media.Tools, rounds int) error {
 	b.url = server.URL
 
 	reelin := tool{"reelin", []string{self, "-fetch"}}
-	plain := tool{"yt-dlp", []string{ytdlp, "--ignore-config", "--no-cache-dir", "--proxy", "", "--quiet", "-o", "video.mp4"}}
+	plain := tool{"yt-dlp", []string{ytdlp, "--ignore-config", "--no-cache-dir", "--no-update", "--proxy", "", "--quiet", "-o", "video.mp4"}}
 	parallel := tool{"yt-dlp -N 8", slices.Concat(plain.argv, []string{"-N", "8"})}
 	curl := tool{"curl|tee|sha256sum", []string{"sh", "-c", `curl -sS --noproxy '*' "$0" | tee video | sha256sum`}}
 

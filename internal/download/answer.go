@@ -20,8 +20,12 @@ import (
 	"github.com/reelin-dev/reelin/internal/httpx"
 )
 
-// headBytes is how much of a body tells what it is.
-const headBytes = 2048
+const (
+	// headBytes is how much of a body tells what it is.
+	headBytes = 2 << 10
+	// preambleBytes is how far into a text a manifest's first tag may lie.
+	preambleBytes = 32 << 10
+)
 
 // answer is a response whose read errors are faults.
 type answer struct {
@@ -75,7 +79,7 @@ func newAnswer(resp *http.Response, asked *link) *answer {
 }
 
 func (a *answer) readFrom(body io.ReadCloser) {
-	a.body = bufio.NewReader(&faultReader{r: body, link: a.link})
+	a.body = bufio.NewReaderSize(&faultReader{r: body, link: a.link}, preambleBytes)
 	a.closers = append(a.closers, body)
 }
 

@@ -219,7 +219,7 @@ func (a *assembly) join(ctx context.Context, scenes []scene) (*clip, error) {
 	}
 	sound := mainSound(scenes)
 	var parts []*clip
-	for _, s := range scenes {
+	for i, s := range scenes {
 		var options []string
 		if s.picture != nil {
 			codec := s.picture.picture.Codec
@@ -229,6 +229,9 @@ func (a *assembly) join(ctx context.Context, scenes []scene) (*clip, error) {
 			// With its parameters in every key frame, each part may have its own size.
 			if options = []string{"-video_track_timescale", "90000"}; codec == "h264" || codec == "hevc" {
 				options = append(options, "-bsf:v", codec+"_mp4toannexb")
+			}
+			if i > 0 { // the frames before its first key frame may lean on the scene before
+				options = append(options, "-copyinkf")
 			}
 		}
 		part, err := a.remux(ctx, s, sound, options)

@@ -54,9 +54,10 @@ func TestDASH(t *testing.T) {
 		require.NoError(t, err)
 		g.plays("/v.mpd", film.frames)
 	})
-	t.Run("two periods", func(t *testing.T) {
+	t.Run("two periods, after a long comment", func(t *testing.T) {
 		t.Parallel()
 		twice := regexp.MustCompile(`(?s)<Period.*</Period>`).ReplaceAllString(mpd, "$0$0")
+		twice = strings.Replace(twice, "<MPD", "<!--"+strings.Repeat("A long licence. ", 500)+"--><MPD", 1)
 		newRig(t, timeline.with("/v.mpd", twice).serve).plays("/v.mpd", film.frames, film.frames)
 	})
 	t.Run("WebM", func(t *testing.T) {

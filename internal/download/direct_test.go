@@ -3,6 +3,7 @@ package download
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"crypto/md5"
 	"encoding/base64"
 	"fmt"
@@ -337,6 +338,35 @@ func TestLargeSlowFileIsSplit(t *testing.T) {
 	})
 	g.gets("/v.mp4", data)
 	assert.GreaterOrEqual(t, len(g.seen("/v.mp4")), httpx.DefaultConnections)
+}
+
+func TestSplitFileMakesRoomForAnotherDownload(t *testing.T) {
+	t.Parallel()
+	large, small := noise(1, 64<<20), noise(2, fileSize)
+	full := make(chan struct{})
+	g := newRig(t, func(w http.ResponseWriter, r *http.Request, nth int) {
+		if r.URL.Path == "/small" {
+			serve(w, r, small)
+			return
+		}
+		if nth == 2 {
+			close(full)
+		}
+		serve(slow{ResponseWriter: w}, r, large)
+	})
+	g.use(httpx.Options{AllowPrivate: true, Connections: 2})
+	ctx, cancel := context.WithCancel(t.Context())
+	var done atomic.Int64
+	var background sync.WaitGroup
+	background.Go(func() {
+		_, err := g.Fetch(ctx, g.client, Request{Key: "large", URL: g.url + "/large", Progress: func(p Progress) { done.Store(p.Done) }})
+		assert.ErrorIs(t, err, context.Canceled)
+	})
+	<-full
+	g.gets("/small", small)
+	assert.Less(t, done.Load(), int64(len(large)/2), "no piece had to end first")
+	cancel()
+	background.Wait()
 }
 
 // Each server is slow until a second connection comes, and treats that as named.

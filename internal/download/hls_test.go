@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -296,6 +295,14 @@ func testJoined(t *testing.T, film footage, both site, other footage) {
 		"timestamps leap where the list skips": func(*testing.T) (site, [][]string) {
 			return both.with("/v.m3u8", playlist("v0.ts", "v2.ts")), [][]string{film.frames[:20], film.frames[40:]}
 		},
+		"fMP4 whose timestamps leap, then restart, unannounced": func(t *testing.T) (site, [][]string) {
+			return film.hls(t, fmp4).with("/v.m3u8", playlist(`#EXT-X-MAP:URI="init.mp4"`, "v0.m4s", "v2.m4s", "v0.m4s")),
+				[][]string{film.frames[:20], film.frames[40:], film.frames[:20]}
+		},
+		"a needless discontinuity between key frames": func(t *testing.T) (site, [][]string) {
+			s := film.hls(t, "-hls_time 3 -hls_flags split_by_time")
+			return s.with("/v.m3u8", "#EXTINF:3.0,", "v0.ts", "#EXT-X-DISCONTINUITY", "#EXTINF:3.0,", "v1.ts", "#EXT-X-ENDLIST"), once
+		},
 		"timestamps wrap round": func(t *testing.T) (site, [][]string) { return film.hls(t, "-output_ts_offset 95439"), once },
 		"an advertisement of another size and sample rate": func(t *testing.T) (site, [][]string) {
 			return withAd(t, mediatest.Spec{Seed: 4, Width: 320, Height: 240, Sound: true, Args: []string{"-ar", "44100", "-ac", "2", "-bf", "2"}})
@@ -325,10 +332,13 @@ func testJoined(t *testing.T, film footage, both site, other footage) {
 		t.Parallel()
 		newRig(t, film.hls(t, "-vn").serve).fails("/v.m3u8", fault.NotAVideo, "no picture")
 	})
-	t.Run("unless a fragment is cut", func(t *testing.T) {
+	t.Run("unless a fragment is cut, missing or out of place", func(t *testing.T) {
 		t.Parallel()
 		s := film.hls(t, fmp4)
-		s["/v1.m4s"] = slices.Clip(s["/v1.m4s"][:len(s["/v1.m4s"])-1])
-		newRig(t, s.serve).fails("/v.m3u8", fault.Incomplete, "segment 2 of 3")
+		v0, v1 := string(s["/v0.m4s"]), string(s["/v1.m4s"])
+		newRig(t, s.with("/v1.m4s", v1[:len(v1)-1]).serve).fails("/v.m3u8", fault.Incomplete, "segment 2 of 3", "cut short")
+		newRig(t, s.with("/v1.m4s", v0).serve).fails("/v.m3u8", fault.Incomplete, "segment 2 of 3", "another part")
+		s = s.with("/v.m3u8", `#EXT-X-MAP:URI="init.mp4"`, "#EXTINF:4.0,", "v0.m4s", "#EXTINF:2.0,", "v2.m4s", "#EXT-X-ENDLIST")
+		newRig(t, s.serve).fails("/v.m3u8", fault.Incomplete, "segment 1 of 2", "lacks its last 2.0 s")
 	})
 }

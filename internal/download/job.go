@@ -120,6 +120,7 @@ func (j *job) expect(size int64) error {
 	case size < 0:
 		return nil
 	case j.isStream.Load():
+		j.meter.expectAtLeast(size)
 		return j.checkSoFar(size)
 	}
 	j.meter.expect(size)

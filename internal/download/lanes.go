@@ -29,6 +29,7 @@ const (
 
 // crew is the connections, or lanes, of one attempt at a transfer. It starts
 // with one, tries a second, and adds more only once that has been accepted.
+// It gives lanes up again when other requests queue for the host.
 type crew struct {
 	*transfer
 	target *link // past the redirects
@@ -84,6 +85,7 @@ func (t *transfer) pull(ctx context.Context) error {
 		}
 	}
 	hasher.Wait()
+	t.shed.Store(false)
 	t.tainted = errors.Is(err, errMismatch)
 	t.part.Solo = t.part.Solo || t.tainted || t.crowded && c.allowed == 1
 	return err
@@ -101,6 +103,7 @@ func (c *crew) supervise(ctx context.Context) error {
 			err = c.patrol()
 		case end := <-c.ended:
 			c.running--
+			c.shed.Store(false)
 			err = c.react(end)
 		}
 		if c.part.progress().complete && !errors.Is(err, errMismatch) {
@@ -115,6 +118,7 @@ func (c *crew) supervise(ctx context.Context) error {
 
 // patrol does what is due while the lanes work.
 func (c *crew) patrol() error {
+	c.shed.Store(c.proven && c.running > 1 && c.job.client.Spare(c.target.url) < 0)
 	if time.Since(c.saved) < saveEvery {
 		return nil
 	}
@@ -244,6 +248,9 @@ func (t *transfer) drain(src source) error {
 		pos += int64(n)
 		switch {
 		case readErr == nil:
+			if t.shed.CompareAndSwap(true, false) {
+				return nil
+			}
 		case readErr != io.EOF:
 			return readErr
 		case pos >= e.End && t.part.progress().size < 0:

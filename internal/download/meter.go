@@ -34,6 +34,13 @@ func (m *meter) expect(total int64) {
 	m.now.Total = max(total, 0)
 }
 
+// expectAtLeast raises the estimate to what one of several transfers will bring.
+func (m *meter) expectAtLeast(total int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.now.Total = max(m.now.Total, total)
+}
+
 // wait reports why nothing moves, or with an empty reason that it does again.
 func (m *meter) wait(reason string) {
 	m.mu.Lock()

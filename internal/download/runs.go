@@ -2,6 +2,7 @@ package download
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"math"
 	"os"
@@ -43,20 +44,26 @@ func (t *track) runs() ([]run, error) {
 	return runs, nil
 }
 
-// clocked reports whether b should follow a on one transport stream clock.
+func (s *segment) clock() container.Clock { return s.found.Clock(cmp.Or(s.init, s).found) }
+
+// clocked reports whether b should follow a on one clock, and both show it.
 func clocked(a, b *segment) bool {
-	return !b.Discontinuity && a.found.Clock.Frames > 0 && b.found.Clock.Frames > 0
+	return !breaks(a, b) && a.clock().Frames > 0 && b.clock().Frames > 0
+}
+
+// breaks reports whether the playlist or the format announces a new start at b.
+func breaks(a, b *segment) bool {
+	return b.Discontinuity || b.init != a.init || b.found.Format != a.found.Format || b.found.HasHeader
 }
 
 func startsAfresh(prev, s *segment) bool {
-	if s.Discontinuity || s.init != prev.init || s.found.Format != prev.found.Format || s.found.HasHeader {
-		return true
-	}
 	if !clocked(prev, s) {
-		return s.found.DecodeTime < prev.found.DecodeTime || s.found.DecodeTime > 0 && s.found.DecodeTime == prev.found.DecodeTime
+		return breaks(prev, s)
 	}
-	a, b := prev.found.Clock, s.found.Clock
-	return a.Gap(b) < -jump || a.Gap(b) > max(jump, 3*a.Step) && prev.Duration > 0 && a.Until(b) > prev.Duration+2*jump
+	a, b := prev.clock(), s.clock()
+	rewinds := a.Gap(b) < -jump
+	leaps := a.Gap(b) > max(jump, 3*a.Step) && prev.Duration > 0 && a.Until(b) > prev.Duration+2*jump
+	return rewinds || leaps
 }
 
 // checkSeam looks for damage that no byte count shows where the first two of
@@ -66,13 +73,13 @@ func checkSeam(segments []*segment) error {
 	if !clocked(prev, s) {
 		return nil
 	}
-	a, b := prev.found.Clock, s.found.Clock
+	a, b := prev.clock(), s.clock()
 	step := max(a.Step, b.Step)
 	if gap := a.Gap(b); step > 0 && gap > max(jump, 3*step) && !a.Continues(b) && !startsAfresh(prev, s) {
 		return fault.New(fault.Incomplete, "%s (%s) lacks its last %.1f s", prev.name, prev.unit.link, gap)
 	}
 	if len(segments) > 2 && clocked(s, segments[2]) && s.Duration > 0 && startsAfresh(prev, s) &&
-		math.Abs(a.Until(segments[2].found.Clock)-prev.Duration-s.Duration) < jump {
+		math.Abs(a.Until(segments[2].clock())-prev.Duration-s.Duration) < jump {
 		return fault.New(fault.Incomplete, "%s (%s) is from another part of the video, or another video", s.name, s.unit.link)
 	}
 	return nil

@@ -45,7 +45,8 @@ func (j *job) identify(a *answer) (*document, error) {
 		return nil, err
 	}
 	text := ""
-	if isText(head) {
+	if isText(head) || bytes.HasPrefix(head, []byte("#EXTM3U")) {
+		head, _ = a.body.Peek(preambleBytes) // an error will come again
 		text = manifest.Text(head)
 	}
 	kind := KindFile

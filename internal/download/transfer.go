@@ -9,6 +9,7 @@ import (
 	"hash"
 	"io"
 	"net/http"
+	"sync/atomic"
 
 	"github.com/reelin-dev/reelin/internal/download/container"
 	"github.com/reelin-dev/reelin/internal/download/manifest"
@@ -41,7 +42,9 @@ type transfer struct {
 	// tainted means that what is on disk must not be built on.
 	tainted bool
 	// crowded means that the server has refused one of several connections.
-	crowded       bool
+	crowded bool
+	// shed asks one connection to make room for another download.
+	shed          atomic.Bool
 	rangeFailures int
 	doubts        []int64 // the sizes at which the file has ended unconvincingly
 }

@@ -96,8 +96,8 @@ func (c *Client) Transport() http.RoundTripper { return c.exchange }
 // Connections is how many exchanges c may have open with one host.
 func (c *Client) Connections() int { return c.wire.pace.connections }
 
-// Spare is how many more exchanges c could open with u's host without waiting
-// for, or getting in the way of, another request of this process.
+// Spare is how many more exchanges c could open with u's host without waiting.
+// It is negative while requests of this process queue for that host.
 func (c *Client) Spare(u *url.URL) int { return c.wire.hosts.spare(hostKey(u), c.Connections()) }
 
 // PausedUntil is when the pause that u's host asked for with Retry-After ends.

@@ -227,7 +227,7 @@ func (h *Hosts) spare(name string, connections int) int {
 	defer h.mu.Unlock()
 	st := h.host(name)
 	if len(st.queue) > 0 || time.Now().Before(st.paused) {
-		return 0
+		return -len(st.queue)
 	}
 	return max(connections-st.open, 0)
 }

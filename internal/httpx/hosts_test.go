@@ -58,7 +58,7 @@ func TestCancelledWaiterGivesUpItsPlace(t *testing.T) {
 			assert.ErrorIs(t, err, context.DeadlineExceeded)
 		}()
 		synctest.Wait()
-		assert.Zero(t, h.spare("host", 2))
+		assert.Equal(t, -1, h.spare("host", 2))
 		assert.Equal(t, time.Second, occupy(t, h, h.pace(0, 0), 1, 0), "a later caller queues behind the stricter one")
 		release()
 		assert.Equal(t, 2, h.spare("host", 2))

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -16,9 +17,16 @@ import (
 // ErrStalled marks a body that stopped arriving.
 var ErrStalled = errors.New("the server went silent")
 
-// signOfLife is how many bytes satisfy the watchdog. Were it one, a server
-// could hold a connection for ever by dripping.
-const signOfLife = 256
+const (
+	// signOfLife is how many bytes satisfy the watchdog. Were it one, a server
+	// could hold a connection for ever by dripping.
+	signOfLife = 256
+
+	// A server notices only at its next write that we have hung up on a long
+	// body, and counts the connection until then. So do we, for hangUpGrace.
+	longBody    = 256 << 10
+	hangUpGrace = 150 * time.Millisecond
+)
 
 // transport makes single exchanges.
 type transport struct {
@@ -69,13 +77,10 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancelCause(req.Context())
-	finish := sync.OnceFunc(func() {
-		cancel(nil)
-		release()
-	})
 	resp, err := t.base.RoundTrip(req.WithContext(ctx))
 	if err != nil {
-		finish()
+		cancel(nil)
+		release()
 		return nil, err
 	}
 	resp.Request = req
@@ -85,7 +90,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	watchdog := time.AfterFunc(t.stall, func() { cancel(fmt.Errorf("%w for %s", ErrStalled, t.stall)) })
 	watchdog.Stop()
 	resp.Body = &watchedBody{
-		ctx: ctx, body: resp.Body, finish: finish,
+		ctx: ctx, cancel: cancel, body: resp.Body, length: resp.ContentLength, release: release,
 		watchdog: watchdog, patience: t.stall, bandwidth: t.hosts.bandwidth,
 	}
 	return resp, nil
@@ -106,13 +111,17 @@ func (t *transport) admit(req *http.Request) (release func(), err error) {
 type watchedBody struct {
 	ctx       context.Context
 	body      io.ReadCloser
-	finish    func()
+	length    int64
+	cancel    context.CancelCauseFunc
+	release   func()
 	watchdog  *time.Timer
 	patience  time.Duration
 	bandwidth *rate.Limiter // nil without a cap
 
-	waited time.Duration // since the last sign of life
-	got    int
+	read     atomic.Int64
+	finished sync.Once
+	waited   time.Duration // since the last sign of life
+	got      int
 }
 
 func (b *watchedBody) Read(p []byte) (int, error) {
@@ -123,6 +132,7 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	b.watchdog.Reset(b.patience - b.waited)
 	n, err := b.body.Read(p)
 	b.watchdog.Stop()
+	b.read.Add(int64(n))
 	b.waited += time.Since(start)
 	if b.got += n; b.got >= signOfLife {
 		b.waited, b.got = 0, 0
@@ -134,12 +144,24 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 		if cause := context.Cause(b.ctx); errors.Is(cause, ErrStalled) {
 			err = cause
 		}
-		b.finish()
+		b.finish(false)
 	}
 	return n, err
 }
 
 func (b *watchedBody) Close() error {
-	defer b.finish()
+	read := b.read.Load()
+	defer b.finish(read >= longBody && read < b.length)
 	return b.body.Close()
+}
+
+func (b *watchedBody) finish(hungUp bool) {
+	b.finished.Do(func() {
+		b.cancel(nil)
+		if hungUp {
+			time.AfterFunc(hangUpGrace, b.release)
+		} else {
+			b.release()
+		}
+	})
 }

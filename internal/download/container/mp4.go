@@ -55,9 +55,10 @@ func descend(r *io.SectionReader, parent box, path ...string) []box {
 	if len(path) == 0 {
 		return []box{parent}
 	}
+	const maxFound = 1024
 	var found []box
 	for b := range boxes(r, parent.body, parent.end) {
-		if b.kind == path[0] {
+		if b.kind == path[0] && len(found) < maxFound {
 			found = append(found, descend(r, b, path[1:]...)...)
 		}
 	}
@@ -73,7 +74,8 @@ type mp4 struct {
 	indexedPast      bool  // a segment index lists a fragment past the end
 	unsure           bool  // the walk cannot vouch for the end
 	end              int64 // of the last box that was understood
-	decodeTime       uint64
+	tracks           map[uint32]trackTiming
+	fragments        fragments
 }
 
 func walkMP4(r *io.SectionReader, off int64) mp4 {
@@ -88,10 +90,9 @@ func walkMP4(r *io.SectionReader, off int64) mp4 {
 		switch b.kind {
 		case "moov":
 			m.moov, m.cut, m.encrypted = true, m.cut || overruns, m.encrypted || hasEncryptedTrack(r, b)
+			m.tracks = readTracks(r, b)
 		case "moof":
-			if !m.moof {
-				m.decodeTime = decodeTime(r, b)
-			}
+			m.fragments.add(r, b)
 			m.moof, awaitingData = true, true
 		case "mdat":
 			m.mdat, awaitingData, m.cut = true, false, m.cut || overruns
@@ -126,31 +127,17 @@ func hasEncryptedTrack(r *io.SectionReader, moov box) bool {
 	})
 }
 
-// decodeTime is when a fragment's first track starts, in that track's units.
-func decodeTime(r *io.SectionReader, moof box) uint64 {
-	for _, tfdt := range descend(r, moof, "traf", "tfdt") {
-		switch body := peek(r, tfdt.body, 12); {
-		case len(body) == 12 && body[0] == 1:
-			return binary.BigEndian.Uint64(body[4:])
-		case len(body) >= 8:
-			return uint64(binary.BigEndian.Uint32(body[4:]))
-		}
-	}
-	return 0
-}
-
 // lastIndexed is where the last fragment that a segment index lists starts.
 // Packagers disagree on what a fragment's size includes, so its end is no guide.
 func lastIndexed(r *io.SectionReader, sidx box) int64 {
-	const entrySize, maxBody = 12, 1 << 20
-	body := peek(r, sidx.body, int(min(sidx.end-sidx.body, maxBody)))
-	entries := 24
-	if len(body) > 0 && body[0] == 1 { // 64-bit times and offsets
-		entries = 32
+	const entryWords = 3
+	index, first := fieldsOf(r, sidx), 6
+	if index.wide() {
+		first = 8
 	}
 	end := sidx.end
-	for i := entries; i+2*entrySize <= len(body); i += entrySize {
-		end += int64(binary.BigEndian.Uint32(body[i:]) & math.MaxInt32)
+	for i := first; i+2*entryWords <= len(index)/4; i += entryWords {
+		end += int64(index.word(i) & math.MaxInt32)
 	}
 	return end
 }

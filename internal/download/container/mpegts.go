@@ -8,8 +8,6 @@ import (
 const (
 	packetSize = 188
 	syncByte   = 0x47
-	clockRate  = 90000
-	clockBits  = 33
 
 	// Flags in a packet's fourth byte. One or both are always set.
 	hasAdaptation = 0x20
@@ -27,36 +25,8 @@ func inSync(head []byte) bool {
 	return len(head) >= packetSize
 }
 
-// Clock holds the timestamps of a transport stream's picture, or failing that
-// its sound.
-type Clock struct {
-	// Frames counts the timestamps. The rest means nothing when it is zero.
-	Frames int
-	// Step is the longest time between two of them, in seconds.
-	Step float64
-
-	first, last               int64
-	firstCounter, lastCounter byte
-}
-
-// Until is the time in seconds from c's start to next's.
-func (c Clock) Until(next Clock) float64 { return elapsed(c.first, next.first) }
-
-// Gap is the time in seconds from c's last frame to next's first.
-func (c Clock) Gap(next Clock) float64 { return elapsed(c.last, next.first) }
-
-// Continues reports whether the packet counters show nothing lost between c
-// and next.
-func (c Clock) Continues(next Clock) bool { return (c.lastCounter+1)&0x0f == next.firstCounter }
-
-// elapsed subtracts on a clock that wraps every 26 hours.
-func elapsed(from, to int64) float64 {
-	const unused = 64 - clockBits
-	return float64((to-from)<<unused>>unused) / clockRate
-}
-
 // scanTS reads packets from off for as long as they are in sync, and returns
-// where they end.
+// where they end and the clock of the picture, or failing that of the sound.
 func scanTS(r *io.SectionReader, off int64) (end int64, clock Clock) {
 	in := bufio.NewReaderSize(io.NewSectionReader(r, off, r.Size()-off), 64<<10)
 	followed, isPicture := -1, false
@@ -70,7 +40,7 @@ func scanTS(r *io.SectionReader, off int64) (end int64, clock Clock) {
 		if time, picture, ok := frameTime(payload); startsFrame && ok {
 			if followed < 0 || picture && !isPicture {
 				followed, isPicture = pid, picture
-				clock = Clock{first: time, last: time, firstCounter: counter}
+				clock = Clock{first: time, last: time, counted: true, firstCounter: counter}
 			}
 			if pid == followed {
 				clock.Frames++

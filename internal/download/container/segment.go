@@ -33,10 +33,10 @@ type Segment struct {
 	Offset, Size int64
 	// HasHeader is set when an MP4 or WebM segment describes its own tracks.
 	HasHeader bool
-	// Clock is set for TS.
-	Clock Clock
-	// DecodeTime is when an MP4 fragment starts, in units of its own.
-	DecodeTime uint64
+
+	clock     Clock
+	tracks    map[uint32]trackTiming
+	fragments fragments
 }
 
 // FindSegment finds the media in r, also behind a picture or other bytes put
@@ -71,7 +71,7 @@ func FindSegment(r *io.SectionReader) (Segment, bool) {
 
 func tsSegment(r *io.SectionReader, off int64) Segment {
 	end, clock := scanTS(r, off)
-	s := Segment{Format: TS, Offset: off, Size: end - off, Clock: clock}
+	s := Segment{Format: TS, Offset: off, Size: end - off, clock: clock}
 	if rest := peek(r, end, maxSuffix+1); len(rest) > maxSuffix || len(rest) > 0 && rest[0] == syncByte {
 		s.Verdict = Cut
 	}
@@ -80,7 +80,7 @@ func tsSegment(r *io.SectionReader, off int64) Segment {
 
 func mp4Segment(r *io.SectionReader, off int64) Segment {
 	m := walkMP4(r, off)
-	s := Segment{Format: MP4, Offset: off, Size: m.end - off, HasHeader: m.moov, DecodeTime: m.decodeTime}
+	s := Segment{Format: MP4, Offset: off, Size: m.end - off, HasHeader: m.moov, tracks: m.tracks, fragments: m.fragments}
 	s.Encrypted = m.encrypted
 	rest := peek(r, m.end, maxSuffix+1)
 	startsBox := len(rest) > 0 && len(rest) < 8 && rest[0] == 0

@@ -68,4 +68,4 @@ sql:
           - column: items.evidence
             go_type: { import: github.com/reelin-dev/reelin/internal/model, type: Evidence, pointer: true }
           - column: videos.terms
-            go_type: string
+            go_type: github.com/jackc/pgx/v5/pgtype.TSVector

@@ -93,7 +93,10 @@ func (a *Crawl) attempt(ctx context.Context, ticket ledger.Ticket, step func(con
 			NextRetryDelay: min(time.Duration(activity.GetInfo(ctx).Attempt)*250*time.Millisecond, 2*time.Second),
 		})
 	}
-	a.Log.Warn("a step failed and will be tried again", "step", activity.GetInfo(ctx).ActivityType.Name, "item", ticket.ID, "error", err)
+	// Attempts 1, 2, 4, 8 and so on, so that a long outage does not flood the log.
+	if info := activity.GetInfo(ctx); info.Attempt&(info.Attempt-1) == 0 {
+		a.Log.Warn("a step failed and will be tried again", "step", info.ActivityType.Name, "item", ticket.ID, "error", err)
+	}
 	_ = a.Ledger.Note(ctx, ticket, fmt.Sprintf("trying again after: %v", err)) // the database may be the trouble
 	return "", err
 }

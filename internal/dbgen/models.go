@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -300,7 +301,7 @@ type Video struct {
 	PublishedAt     *time.Time
 	Quality         string
 	SortTitle       string
-	Terms           string
+	Terms           pgtype.TSVector
 	Pinned          bool
 	CreatedAt       time.Time
 }

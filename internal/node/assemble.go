@@ -102,11 +102,7 @@ func (s *services) openApp(ctx context.Context) error {
 
 // secrets lists the product's own, to keep them from scripts.
 func (s *services) secrets() []string {
-	all := []string{s.env.Token, s.env.ReadToken, s.env.DatabaseURL, s.cfg.Temporal.APIKey}
-	for _, c := range s.cfg.Stores {
-		all = append(all, c.AccessKey, c.SecretKey, c.Password)
-	}
-	return slices.DeleteFunc(all, func(secret string) bool { return secret == "" })
+	return append(s.cfg.Secrets(), s.env.Token, s.env.ReadToken, s.env.DatabaseURL)
 }
 
 func (s *services) workflowsURL() string {

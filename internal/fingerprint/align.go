@@ -34,7 +34,7 @@ func (a aligner) place(views []view) (placement, bool) {
 		if p.support <= 0 {
 			continue
 		}
-		if fitted := a.fit(p); fitted != area {
+		if fitted := a.fit(p); !fitted.near(area, 0.004) {
 			p = a.vote(fitted)
 		}
 		// Earlier guesses are plainer, and win a near tie.
@@ -42,7 +42,11 @@ func (a aligner) place(views []view) (placement, bool) {
 			best = p
 		}
 	}
-	return best, best.support > 0
+	if best.support <= 0 {
+		return placement{}, false
+	}
+	best.offset = a.sharpen(best)
+	return best, true
 }
 
 // guesses returns the few areas that the hashes make worth trying.
@@ -87,7 +91,7 @@ func (a aligner) guesses(views []view) []rect {
 	}
 	var distinct []rect
 	for _, area := range areas {
-		if !slices.ContainsFunc(distinct, area.near) {
+		if !slices.ContainsFunc(distinct, func(r rect) bool { return r.near(area, 0.015) }) {
 			distinct = append(distinct, area)
 		}
 	}
@@ -96,13 +100,13 @@ func (a aligner) guesses(views []view) []rect {
 
 func (o outline) aspect() float64 { return float64(o.width) / float64(o.height) }
 
-func (r rect) near(o rect) bool {
-	return max(math.Abs(r.x-o.x), math.Abs(r.y-o.y), math.Abs(r.w-o.w), math.Abs(r.h-o.h)) < 0.015
+func (r rect) near(o rect, tolerance float64) bool {
+	return max(math.Abs(r.x-o.x), math.Abs(r.y-o.y), math.Abs(r.w-o.w), math.Abs(r.h-o.h)) < tolerance
 }
 
 // shared is the part of the stored frame in which both videos show picture.
 func shared(fresh, stored outline, area rect) rect {
-	return stored.content.intersect(area.inverse().part(fresh.content))
+	return stored.content.intersect(area.inverse().part(fresh.content).unmirrored())
 }
 
 // vote finds the best offset for an area. Each stored moment votes for the
@@ -193,70 +197,47 @@ func (t tally) winner() (offset, votes float64) {
 	return t.origin + float64(first+last+1)/2*t.step, votes
 }
 
-// fit moves and stretches the area until the paired frames match best.
+// fit moves and stretches the area until the paired thumbnails match best.
 func (a aligner) fit(p placement) rect {
-	const side = 24
-	part := shared(a.fresh, a.stored.outline, p.area).zoom(0.85)
-	type couple struct {
-		fresh  *frame
-		stored grid
-	}
 	var couples []couple
-	storedLens := newLens(thumbSide, part, side, side)
-	freshLens := newLens(thumbSide, p.area.part(part), side, side)
 	for _, m := range a.stored.moments {
 		if f := nearest(a.frames, m.time-p.offset); f != nil {
-			stored, fresh := storedLens.view(m.thumb).standardise(), freshLens.view(f.thumb).standardise()
-			if stored != nil && fresh != nil && dot(stored, fresh) > 0.5 {
-				couples = append(couples, couple{f, stored})
-			}
+			couples = append(couples, couple{f.thumb, m.thumb})
 		}
 	}
-	couples = spread(couples, 8)
-	return descend(p.area, 0.02, 0.004, func(area rect) (cost float64) {
-		l := newLens(thumbSide, area.part(part), side, side)
-		for _, c := range couples {
-			cost += mismatch(c.stored, l.view(c.fresh.thumb).standardise())
+	return register(spread(couples, 12), p.area, shared(a.fresh, a.stored.outline, p.area), 20)
+}
+
+// sharpen moves the offset by up to a few frames, to where the grey levels agree
+// best. Unlike a vote, it can tell the steps of a fade apart.
+func (a aligner) sharpen(p placement) float64 {
+	const side, step, steps = 12, 0.02, 6
+	part := shared(a.fresh, a.stored.outline, p.area).zoom(0.9)
+	freshLens, storedLens := newLens(thumbSide, p.area.part(part), side, side), newLens(thumbSide, part, side, side)
+	var fits [2*steps + 1]pairs
+	var usable []frame
+	for _, m := range a.stored.moments {
+		if t := m.time - p.offset; nearest(a.frames, t-steps*step) != nil && nearest(a.frames, t+steps*step) != nil {
+			usable = append(usable, m)
 		}
-		return cost
-	})
-}
-
-// mismatch sums absolute differences, which a watermark sways less than squares.
-func mismatch(a, b grid) float64 {
-	if a == nil || b == nil {
-		return math.Sqrt(float64(max(len(a), len(b))))
 	}
-	var sum float32
-	for i, v := range a {
-		sum += abs(v - b[i])
-	}
-	return float64(sum)
-}
-
-// descend lowers cost by moving area in steps that halve from first to last.
-func descend(area rect, first, last float64, cost func(rect) float64) rect {
-	const maxRounds = 6
-	best := cost(area)
-	for step := first; step >= last; step /= 2 {
-		for range maxRounds {
-			before := area
-			for _, by := range []float64{step, -step} {
-				for _, move := range []rect{
-					{by, 0, 1, 1}, {0, by, 1, 1}, wholeFrame().zoom(1 + 2*by),
-					wholeFrame().stretch(1+2*by, 1), wholeFrame().stretch(1, 1+2*by),
-				} {
-					if c := cost(area.part(move)); c < 0.99*best {
-						area, best = area.part(move), c
-					}
+	for _, m := range spread(usable, 40) {
+		stored := storedLens.view(m.thumb)
+		for n := range fits {
+			if f := nearest(a.frames, m.time-p.offset-float64(n-steps)*step); f != nil {
+				for i, v := range freshLens.view(f.thumb) {
+					fits[n].add(v, stored[i])
 				}
 			}
-			if area == before {
-				break
-			}
 		}
 	}
-	return area
+	best := steps
+	for n := range fits {
+		if 1-fits[n].correlation() < 0.9*(1-fits[best].correlation()) {
+			best = n
+		}
+	}
+	return p.offset + float64(best-steps)*step
 }
 
 // nearest returns the frame that shows time t, or nil if none was decoded.

@@ -3,7 +3,6 @@ package fingerprint
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 )
@@ -60,192 +59,114 @@ func (s *Sample) Compare(ctx context.Context, stored *Print) (Match, error) {
 	return match, err
 }
 
+// examine judges the pair under one placement.
 func (s *Sample) examine(ctx context.Context, a aligner, p placement) (Match, error) {
-	in := newInspector(s.outline, s.frames, a.stored, p)
-	e := in.inspect()
-	if s.sparse && e.sameScene >= 0.5*in.overlap().length() || s.sparse && e.checked == 0 {
-		spans := s.checkpoints(a.stored, in.overlap(), p.offset)
+	f := findings{in: newInspector(s.outline, s.frames, a.stored, p)}
+	f.evidence = f.in.inspect()
+	if promising := f.checked == 0 || f.sameScene >= 0.5*f.in.overlap().length(); s.sparse && promising {
 		var err error
-		if a.frames, err = s.windows(ctx, spans, max(1.0/32, totalLength(spans)/maxFrames)); err != nil {
+		if f.in, err = s.lookAgain(ctx, a, f.in); err != nil {
 			return Match{}, err
 		}
-		a.frames = overlay(slices.DeleteFunc(slices.Clone(s.frames), func(f frame) bool { return f.lone() }), a.frames)
-		if again := a.vote(p.area); math.Abs(again.offset-p.offset) < checkpointReach && again.support > 0 {
-			p = again
-		}
-		p.area = a.fit(p)
-		in = newInspector(s.outline, a.frames, a.stored, p)
-		e = in.inspect()
+		f.evidence = f.in.inspect()
 	}
-	heard := listen(s.sound, a.stored.sound, p.offset, e.common)
-	if heard >= partlySameSound && a.hinted && math.Abs(a.hint-p.offset) < 0.1*e.common.length() {
-		// The sound may be the same, and out of step with the picture.
-		if listen(s.sound, a.stored.sound, a.hint, e.common) == sameSound {
-			heard = sameDrone
-		}
+	f.heard = s.hear(a, f)
+
+	var m Match
+	m.Verdict, m.Explanation = f.decide()
+	if f.matched > 0 || m.Verdict != Different {
+		m.Offset, m.Mirrored = round(f.in.offset), f.in.area.w < 0
+		m.Overlap, m.Score = round(min(1, f.sameScene/f.longer())), round(clamp(f.likeness, 0, 1))
 	}
-	c := findings{evidence: e, heard: heard, in: in}
-	verdict, why := c.decide()
-	round := func(v float64) float64 { return math.Round(v*1000)/1000 + 0 } // + 0 turns -0 into 0
-	match := Match{Verdict: verdict, Explanation: why}
-	if e.matched > 0 || verdict != Different {
-		match.Offset, match.Mirrored = round(p.offset), p.area.w < 0
-		match.Overlap, match.Score = round(min(1, e.sameScene/c.longer())), round(clamp(e.likeness, 0, 1))
+	return m, nil
+}
+
+// round keeps three decimals, and never gives a negative zero.
+func round(v float64) float64 { return float64(int64(math.Round(v*1000))) / 1000 }
+
+// hear compares the sound where the pictures match.
+func (s *Sample) hear(a aligner, f findings) hearing {
+	during := f.common
+	if overlap := f.in.overlap(); during.length() >= longSeconds {
+		during = span{max(during.from, overlap.from+freeEnd(overlap)), min(during.to, overlap.to-freeEnd(overlap))}
 	}
-	return match, nil
+	heard := listen(s.sound, a.stored.sound, f.in.offset, during)
+	outOfStep := a.hinted && math.Abs(a.hint-f.in.offset) < 0.1*during.length()
+	if heard >= partlySameSound && outOfStep && listen(s.sound, a.stored.sound, a.hint, during) == sameSound {
+		return neutralSound
+	}
+	return heard
 }
 
 // checkpointReach is how far to each side of a checkpoint is decoded. It allows
 // for the error in an offset that was found from keyframes.
 const checkpointReach = 0.6
 
-// checkpoints chooses where to look at a long file again: at the stored moments
-// that have detail, and at one moment in each stretch of the overlap.
-func (s *Sample) checkpoints(stored *Print, overlap span, offset float64) []span {
-	const stretches = 20
-	var times []float64
-	var chosen [stretches]struct{ time, cost float64 }
-	for _, m := range stored.moments {
-		if !overlap.holds(m.time) || overlap.length() == 0 {
-			continue
-		}
-		t := m.time - offset
-		if m.detailed() {
-			times = append(times, t)
-		}
-		// The cheapest moment is the one soonest after a keyframe.
-		cost := t - s.keyframeBefore(t-checkpointReach) + checkpointReach
-		if c := &chosen[min(stretches-1, int(stretches*(m.time-overlap.from)/overlap.length()))]; c.cost == 0 || cost < c.cost {
-			c.time, c.cost = t, cost
-		}
-	}
-	for _, c := range chosen {
-		if c.cost != 0 {
-			times = append(times, c.time)
-		}
-	}
-	slices.Sort(times)
+// lookAgain decodes a long file at moments that the print holds, and places the
+// videos anew by those frames.
+func (s *Sample) lookAgain(ctx context.Context, a aligner, first *inspector) (*inspector, error) {
 	var spans []span
-	for _, t := range times {
+	var seconds float64
+	for _, t := range s.checkpoints(first) {
+		// Decoding through a short gap is cheaper than starting again.
 		if n := len(spans); n > 0 && t-spans[n-1].to < 2 {
+			seconds += t + checkpointReach - spans[n-1].to
 			spans[n-1].to = t + checkpointReach
 		} else {
+			seconds += 2 * checkpointReach
 			spans = append(spans, span{max(0, t-checkpointReach), t + checkpointReach})
 		}
 	}
-	return spans
+	if len(spans) == 0 {
+		return first, nil
+	}
+	more, err := s.windows(ctx, spans, max(finestGap, 2*seconds/maxFrames))
+	if err != nil {
+		return nil, err
+	}
+	a.frames = overlay(slices.DeleteFunc(slices.Clone(s.frames), func(f frame) bool { return f.lone() }), more)
+	p := first.placement
+	if again := a.vote(p.area); again.support > 0 && math.Abs(again.offset-p.offset) < checkpointReach {
+		p = again
+	}
+	p.area = a.fit(p)
+	p.offset = a.sharpen(p)
+	return newInspector(s.outline, a.frames, a.stored, p), nil
 }
 
-func totalLength(spans []span) (sum float64) {
-	for _, s := range spans {
-		sum += s.length()
-	}
-	return sum
-}
-
-// findings is everything known about a pair.
-type findings struct {
-	evidence
-	heard hearing
-	in    *inspector
-}
-
-func (f findings) shorter() float64 { return min(f.in.fresh.duration(), f.in.stored.duration()) }
-func (f findings) longer() float64  { return max(f.in.fresh.duration(), f.in.stored.duration()) }
-
-const (
-	// minSeconds and minChanges are the least that picture alone must show.
-	minSeconds = 2.5
-	minChanges = 3
-	// longSeconds in common allow another intro or ending, and a deeper cut.
-	longSeconds = 120
-)
-
-// decide merges only a pair against which nothing can be said.
-func (f findings) decide() (Verdict, string) {
-	changes := f.motion.agreed + f.motion.disagreed
-	moving := f.motion.agreed >= minChanges && f.motion.unproven < 0.25*f.sameScene
-	differs := f.marks.captioned || f.marks.recoloured || f.interrupted || f.alikeSeconds < 0.9*f.sameScene
-	long := f.common.length() >= longSeconds
-	same := fmt.Sprintf("%s of the picture match", clock(f.sameScene))
-
-	switch {
-	case f.sameScene == 0:
-		return Different, "The pictures do not match."
-	case f.sameScene < 0.6*f.shorter() && (f.conflict > 0.5 || f.interrupted || f.sameScene < 10):
-		return Different, fmt.Sprintf("Only %s.", same)
-	case f.motion.disagreed > 0 && 3*f.motion.disagreed >= changes && (changes >= minChanges || differs):
-		return Different, "The scene is alike, but different things happen in it."
-	case f.motion.agreed < minChanges && f.heard == otherSound:
-		return Different, "The picture hardly moves and the sound differs."
-	case f.motion.agreed < minChanges && differs && f.heard != sameSound && (f.marks.captioned || f.marks.recoloured || 2*f.matched <= f.checked):
-		return Different, "The picture hardly moves and a part of it differs."
-
-	case f.conflict > 0.3 && (!long || f.conflict > 0.12*f.shorter()):
-		return Possible, same + ", but the videos start or end differently."
-	case f.marks.recoloured:
-		return Possible, same + ", but the colours differ."
-	case f.marks.captioned:
-		return Possible, same + ", but a title or another lasting detail differs."
-	case differs, 10*f.motion.disagreed > changes:
-		return Possible, same + ", but some moments differ."
-	case f.heard == otherSound:
-		return Possible, same + ", but the sound differs."
-	case f.heard == partlySameSound:
-		return Possible, same + ", but a part of the sound differs."
-	case !f.coversBoth(long):
-		return Possible, fmt.Sprintf("%s, out of %s in the longer video.", same, clock(f.longer()))
-	case f.in.content.area() < 0.6*max(f.in.stored.content.area(), f.in.area.inverse().part(f.in.fresh.content).area()):
-		return Possible, same + ", but one video shows much less of the frame."
-	case !f.marks.examined:
-		return Possible, same + ", but no frame could be compared in detail."
-	case f.heard != sameSound && !moving:
-		return Possible, same + ", but too little moves to be sure, and no sound confirms it."
-	case f.heard != sameSound && f.sameScene < minSeconds:
-		return Possible, same + ", which is too short to be sure, and no sound confirms it."
-	case !moving && f.marks.watermark() && f.sameScene < minSeconds:
-		return Possible, same + ", but a corner differs."
-	}
-	sound := map[hearing]string{sameSound: ", and so does the sound", unheard: ", with no sound to compare"}[f.heard]
-	return Duplicate, same + cmp.Or(sound, ", and the sound does not differ") + "."
-}
-
-// coversBoth reports whether merging would lose little of either video.
-func (f findings) coversBoth(long bool) bool {
-	const introSeconds = 5.5
-	share := 0.74
-	if long {
-		share = 0.65
-	}
-	if f.sameScene >= share*f.longer() {
-		return true
-	}
-	// A short video may have gained an intro or an ending as long as itself.
-	return f.sameScene >= 0.85*f.shorter() && f.longer()-f.sameScene <= min(introSeconds, 1.25*f.sameScene) && f.surplusIsOtherShot()
-}
-
-// surplusIsOtherShot tells an added intro or ending from more of the same take.
-func (f findings) surplusIsOtherShot() bool {
-	frames, content, common := f.in.stored.moments, f.in.stored.content, f.common
-	if f.in.fresh.duration() > f.in.stored.duration() {
-		frames, content, common = f.in.frames, f.in.fresh.content, span{common.from - f.in.offset, common.to - f.in.offset}
-	}
-	l := newLens(thumbSide, content, patchSide, patchSide)
-	cutAt := func(t float64) bool {
-		before, after := firstAfter(frames, t-0.2)-1, firstAfter(frames, t+0.1)
-		if before < 0 || after == len(frames) {
-			return true // no surplus on this side
+// checkpoints returns, in order, the times in the new video of the stored
+// moments that have detail, of those just past where another intro or ending may
+// reach, and of one moment in each stretch of the overlap.
+func (s *Sample) checkpoints(in *inspector) []float64 {
+	const stretches = 20
+	overlap := in.overlap()
+	body := span{overlap.from + freeEnd(overlap), overlap.to - freeEnd(overlap)}
+	var times, inBody []float64
+	var byStretch [stretches][]float64
+	for _, m := range in.stored.moments {
+		if !overlap.holds(m.time) || overlap.length() == 0 {
+			continue
 		}
-		a, b := l.view(frames[before].thumb).standardise(), l.view(frames[after].thumb).standardise()
-		return a == nil || b == nil || dot(a, b) < 0.5
+		t := m.time - in.offset
+		if m.detailed() {
+			times = append(times, t)
+		}
+		if body.holds(m.time) {
+			inBody = append(inBody, t)
+		}
+		n := min(stretches-1, int(stretches*(m.time-overlap.from)/overlap.length()))
+		byStretch[n] = append(byStretch[n], t)
 	}
-	return cutAt(common.from) && cutAt(common.to)
-}
-
-// clock words a length of time.
-func clock(seconds float64) string {
-	if seconds < longSeconds {
-		return fmt.Sprintf("%.1f s", seconds)
+	if len(inBody) > 0 {
+		times = append(times, inBody[0], inBody[len(inBody)-1])
 	}
-	return fmt.Sprintf("%.1f min", seconds/60)
+	// The cheapest moment to decode is the one soonest after a keyframe.
+	cost := func(t float64) float64 { return t - s.keyframeBefore(t-checkpointReach) }
+	for _, choices := range byStretch {
+		if len(choices) > 0 {
+			times = append(times, slices.MinFunc(choices, func(a, b float64) int { return cmp.Compare(cost(a), cost(b)) }))
+		}
+	}
+	slices.Sort(times)
+	return times
 }

@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/media"
 )
 
@@ -98,6 +97,9 @@ func (d decoder) window(ctx context.Context, keyframe float64, s span, gap float
 // other packets and a second decodes the rest, since ffmpeg before version 7
 // cannot filter packets on their way into a decoder.
 func (d decoder) keyframes(ctx context.Context, gap float64, sound *analyser) (frames []frame, err error) {
+	if d.info.Rotation != 0 { // the pipe would lose it
+		return d.allKeyframes(ctx, gap, sound)
+	}
 	const lead = 10 // keeps timestamps positive, so that the muxer leaves them alone
 	drop := fmt.Sprintf(`if(key*gte(pts*tb\,ld(0))\,0*st(0\,pts*tb+%.3f)\,1)`, 0.95*gap)
 	packets, sink, err := os.Pipe()
@@ -186,71 +188,3 @@ func (d decoder) ffmpeg(ctx context.Context, job media.Job, sound *analyser, rea
 }
 
 func seconds(t float64) string { return strconv.FormatFloat(t, 'f', 3, 64) }
-
-// collector cuts ffmpeg's output into frames. If a file runs far past the
-// length it declares, the collector keeps ever fewer, so memory stays bounded.
-type collector struct {
-	detailed     bool
-	partial      []byte
-	frames       []frame
-	seen, stride int
-}
-
-func (c *collector) Write(p []byte) (int, error) {
-	const lumaBytes = frameSide * frameSide
-	const frameBytes = lumaBytes * 3 / 2
-	n := len(p)
-	for len(p) > 0 {
-		take := min(len(p), frameBytes-len(c.partial))
-		c.partial, p = append(c.partial, p[:take]...), p[take:]
-		if len(c.partial) < frameBytes {
-			break
-		}
-		if c.seen%c.stride == 0 {
-			luma := plane{frameSide, c.partial[:lumaBytes]}
-			f := frame{thumb: luma.shrink(thumbSide)}
-			if c.detailed {
-				f.luma = plane{frameSide, slices.Clone(luma.pix)}
-				f.u = plane{frameSide / 2, c.partial[lumaBytes:]}.shrink(colourSide)
-				f.v = plane{frameSide / 2, c.partial[lumaBytes*5/4:]}.shrink(colourSide)
-			}
-			c.frames = append(c.frames, f)
-		}
-		c.seen++
-		c.partial = c.partial[:0]
-		if len(c.frames) == 2*maxFrames {
-			for i := range maxFrames {
-				c.frames[i] = c.frames[2*i]
-			}
-			c.frames, c.stride = c.frames[:maxFrames], 2*c.stride
-		}
-	}
-	return n, nil
-}
-
-// timed gives each frame its time, and drops any that does not move time on.
-func (c *collector) timed(times []float64, dense []span, frameTime float64) []frame {
-	var out []frame
-	previous := -1
-	for i, f := range c.frames {
-		if i*c.stride >= len(times) {
-			break
-		}
-		f.time = clamp(times[i*c.stride], 0, maxSeconds)
-		if len(out) > 0 && f.time <= out[len(out)-1].time {
-			continue
-		}
-		run := slices.IndexFunc(dense, func(s span) bool { return within(f.time, s.from-0.002, s.to) })
-		if run < 0 {
-			f = frame{time: f.time, until: f.time, thumb: f.thumb}
-		} else if f.until = f.time + frameTime; run == previous {
-			out[len(out)-1].until = f.time
-		}
-		out, previous = append(out, f), run
-	}
-	return out
-}
-
-func errNoFrames() error {
-	return fault.New(fault.MediaError, "ffmpeg could not decode a single frame of the video")
-}

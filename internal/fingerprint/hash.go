@@ -94,11 +94,32 @@ func (h *hasher) signFrames(frames []frame, part rect) []signature {
 	l := newLens(thumbSide, part.zoom(hashedShare), patchSide, patchSide)
 	out := make([]signature, 0, len(frames))
 	for _, f := range frames {
-		if s, ok := h.sign(l.view(f.thumb)); ok {
+		if s, ok := h.sign(blankCorners(l.view(f.thumb))); ok {
 			out = append(out, s)
 		}
 	}
 	return out
+}
+
+// blankCorners gives the mean level to where a watermark may reach into a patch.
+func blankCorners(patch grid) grid {
+	const w, h = 3, 2
+	inCorner := func(i int) bool {
+		x, y := i%patchSide, i/patchSide
+		return (x < w || x >= patchSide-w) && (y < h || y >= patchSide-h)
+	}
+	var sum float32
+	for i, v := range patch {
+		if !inCorner(i) {
+			sum += v
+		}
+	}
+	for i := range patch {
+		if inCorner(i) {
+			patch[i] = sum / (patchSide*patchSide - 4*w*h)
+		}
+	}
+	return patch
 }
 
 // view is a guess at the part of a new video that a stored one shows.
@@ -109,7 +130,7 @@ type view struct {
 
 // guessViews hashes frames as they are, and as if either video were a crop.
 func guessViews(frames []frame, content rect) []view {
-	parts := []rect{content}
+	var parts []rect
 	if content != wholeFrame() {
 		parts = append(parts, wholeFrame())
 	}
@@ -121,25 +142,31 @@ func guessViews(frames []frame, content rect) []view {
 		parts = append(parts, content.part(crop), content.part(crop.inverse()))
 	}
 	h := newHasher()
-	views := make([]view, len(parts))
-	for i, part := range parts {
-		views[i] = view{part, h.signFrames(frames, part)}
+	views := []view{{content, h.signFrames(frames, content)}}
+	frames = thin(frames, maxFrames/3)
+	for _, part := range parts {
+		views = append(views, view{part, h.signFrames(frames, part)})
 	}
 	return views
 }
 
-// Keys returns the hashes under which the print is indexed, in order.
-func (p *Print) Keys() []Hash {
+// thin keeps every lone keyframe, and after them up to n of the other frames.
+func thin(frames []frame, n int) []frame {
 	var lone, dense []frame
-	for _, m := range p.moments {
-		if m.lone() {
-			lone = append(lone, m)
+	for _, f := range frames {
+		if f.lone() {
+			lone = append(lone, f)
 		} else {
-			dense = append(dense, m)
+			dense = append(dense, f)
 		}
 	}
+	return append(lone, spread(dense, n)...)
+}
+
+// Keys returns the hashes under which the print is indexed, in order.
+func (p *Print) Keys() []Hash {
 	h := newHasher()
-	signatures := h.signFrames(append(lone, spread(dense, maxDenseKeys)...), p.content)
+	signatures := h.signFrames(thin(p.moments, maxDenseKeys), p.content)
 	if p.content != wholeFrame() {
 		// What looks like bars may be a dark backdrop, and look otherwise in a copy.
 		signatures = append(signatures, h.signFrames(spread(p.moments, maxDenseKeys/4), wholeFrame())...)

@@ -11,8 +11,9 @@ type hearing int
 const (
 	// unheard: at least one is silent, or the stretch is too short to tell.
 	unheard hearing = iota
-	// sameDrone: both hold one steady sound, as many unrelated videos do.
-	sameDrone
+	// neutralSound neither confirms nor denies: one steady tone, which unrelated
+	// videos may share, or the same sound out of step with the picture.
+	neutralSound
 	sameSound
 	partlySameSound
 	otherSound
@@ -78,8 +79,10 @@ func listen(fresh, stored track, offset float64, during span) hearing {
 	best, bestLag := math.Inf(-1), lag
 	for shift := -slack * 4; shift <= slack*4; shift++ {
 		d.lag = lag + float64(shift)/4
-		if changes, _ := d.changes(); changes.correlation()-0.002*math.Abs(float64(shift)) > best {
-			best, bestLag = changes.correlation()-0.002*math.Abs(float64(shift)), d.lag
+		changes, _ := d.changes()
+		// Of lags that fit equally, as all do for a steady sound, the least wins.
+		if fit := changes.correlation() - 0.002*math.Abs(float64(shift)); fit > best {
+			best, bestLag = fit, d.lag
 		}
 	}
 	d.lag = bestLag
@@ -192,5 +195,5 @@ func (d *duet) judge() hearing {
 	case lively*seconds >= min(1, seconds/2) && lively >= 0.1 && changes.correlation() >= 0.7:
 		return sameSound
 	}
-	return sameDrone
+	return neutralSound
 }

@@ -5,21 +5,6 @@ import (
 	"slices"
 )
 
-// corner numbers the four places where a watermark may be.
-type corner int
-
-const noCorner corner = -1
-
-// cornerAt returns the corner that a position in the picture belongs to: room
-// for a line of text, or for a squarer logo.
-func cornerAt(x, y float64) corner {
-	fromSide, fromEnd := min(x, 1-x), min(y, 1-y)
-	if (fromSide > 0.45 || fromEnd > 0.22) && (fromSide > 0.3 || fromEnd > 0.32) {
-		return noCorner
-	}
-	return corner(2*int(clamp(2*y, 0, 1)) + int(clamp(2*x, 0, 1)))
-}
-
 // marks are the differences that last, as the detailed frames show them.
 type marks struct {
 	// examined is false if no detailed frame fell within the overlap.
@@ -28,26 +13,32 @@ type marks struct {
 	// captioned is set for a lasting difference that is no watermark.
 	captioned  bool
 	recoloured bool
+	// noise is the size of the differences that compression left all over.
+	noise float32
 }
 
-// clear reports whether a position is free of watermarks.
-func (m marks) clear(x, y float64) bool {
-	c := cornerAt(x, y)
-	return c == noCorner || !m.watermarked[c]
+// unmarked returns a test for the pixels that no watermark may cover.
+func (m marks) unmarked(s stage) func(int) bool {
+	return func(i int) bool { return s.corner(i) == noCorner || !m.watermarked[s.corner(i)] }
 }
 
 func (m marks) watermark() bool { return slices.Contains(m.watermarked[:], true) }
 
-// findMarks looks closely at the moments that were stored in detail.
-func (in *inspector) findMarks(meetings []meeting) marks {
-	meetings = slices.DeleteFunc(slices.Clone(meetings), func(m meeting) bool {
-		return !m.stored.detailed() || !m.best.detailed() || m.likeness < 0.6
-	})
-	if len(meetings) == 0 {
-		return marks{}
-	}
-	s := in.detailStage(meetings)
-	var stored, fresh, excesses []grid
+// closeUp is what stays the same over the detailed frames of two videos.
+type closeUp struct {
+	stage
+	stored, fresh grid
+	// difference is stored less fresh, and excess the part of it that neither
+	// motion nor blur explains.
+	difference, excess grid
+	noise              float32
+}
+
+func (in *inspector) closeUp(meetings []meeting) closeUp {
+	s := in.detailStage()
+	middle := spread(s.pixels(s.central), 512)
+	var stored, fresh, differences, excesses []grid
+	noise := []float32{0}
 	for _, m := range meetings {
 		var around []grid
 		for _, f := range m.around {
@@ -55,88 +46,19 @@ func (in *inspector) findMarks(meetings []meeting) marks {
 				around = append(around, s.fresh.view(f.luma))
 			}
 		}
-		a := s.stored.view(m.stored.luma)
-		stored, fresh, excesses = append(stored, a), append(fresh, s.fresh.view(m.best.luma)), append(excesses, in.excess(s, a, around))
-	}
-	lasting := median(excesses)
-
-	// The bar rises with the differences that compression left all over.
-	var noise []float32
-	middle := s.pixels(central)
-	for i, a := range stored {
-		for _, p := range middle {
-			noise = append(noise, abs(a[p]-in.gain*fresh[i][p]-in.shift))
+		a, b := s.stored.view(m.stored.luma), s.fresh.view(m.best.luma)
+		difference := make(grid, len(a))
+		for i := range b {
+			b[i] = in.gain*b[i] + in.shift
+			difference[i] = a[i] - b[i]
 		}
-	}
-	bar := float32(6)
-	if len(noise) > 0 {
-		bar = min(30, bar+2*quantile(spread(noise, 2048), 0.9))
-	}
-
-	found := marks{examined: true}
-	var inCorner [4][]int
-	var elsewhere float32
-	for p, e := range lasting {
-		x, y := s.position(p)
-		if abs(e) <= bar || s.onRim(p) {
-			continue
+		for _, i := range middle {
+			noise = append(noise, abs(difference[i]))
 		}
-		if c := cornerAt(x, y); c != noCorner {
-			inCorner[c] = append(inCorner[c], p)
-		} else {
-			elsewhere += abs(e) - bar
-		}
+		stored, fresh = append(stored, a), append(fresh, b)
+		differences, excesses = append(differences, difference), append(excesses, in.excess(s, a, around))
 	}
-	for c, pixels := range inCorner {
-		if s.isWatermark(pixels, lasting, median(stored), median(fresh)) {
-			found.watermarked[c] = true
-			continue
-		}
-		for _, p := range pixels {
-			elsewhere += abs(lasting[p]) - bar
-		}
-	}
-	found.captioned = elsewhere > bar
-	debugMarks(s, lasting, bar, elsewhere)
-	found.recoloured = in.recoloured(meetings, found)
-	return found
-}
-
-// detailStage is as fine as the smaller video allows. It first fits the area
-// more exactly than the thumbnails could.
-func (in *inspector) detailStage(meetings []meeting) stage {
-	const side = 48
-	part := in.content.zoom(0.9)
-	storedLens := newLens(frameSide, part, side, side)
-	meetings = spread(meetings, 3)
-	var stored []grid
-	for _, m := range meetings {
-		stored = append(stored, storedLens.view(m.stored.luma).standardise())
-	}
-	area := descend(in.area, 0.004, 0.001, func(area rect) (cost float64) {
-		l := newLens(frameSide, area.part(part), side, side)
-		for i, m := range meetings {
-			cost += mismatch(stored[i], l.view(m.best.luma).standardise())
-		}
-		return cost
-	})
-	seen := area.part(in.visible)
-	across := func(storedShare, freshShare float64, storedPixels, freshPixels int) int {
-		finest := func(pixels int) float64 { return min(frameSide*0.75, float64(pixels)/2) }
-		return max(8, int(min(storedShare*finest(storedPixels), math.Abs(freshShare)*finest(freshPixels))))
-	}
-	w, h := across(in.visible.w, seen.w, in.stored.width, in.fresh.width), across(in.visible.h, seen.h, in.stored.height, in.fresh.height)
-	return stage{
-		w: w, h: h, visible: in.visible, content: in.content,
-		stored: newLens(frameSide, in.visible, w, h), fresh: newLens(frameSide, seen, w, h),
-	}
-}
-
-// onRim reports whether a pixel straddles the edge of the picture, where one
-// video may have a bar and the other nothing.
-func (s stage) onRim(i int) bool {
-	x, y := s.position(i)
-	return math.Abs(min(x, 1-x)) < 1.2*s.visible.w/s.content.w/float64(s.w) || math.Abs(min(y, 1-y)) < 1.2*s.visible.h/s.content.h/float64(s.h)
+	return closeUp{s, median(stored), median(fresh), median(differences), median(excesses), quantile(noise, 0.9)}
 }
 
 // median takes each pixel's middle value, or the smaller of the middle two.
@@ -153,37 +75,99 @@ func median(grids []grid) grid {
 	return out
 }
 
+// findMarks looks closely at the moments that were stored in detail.
+func (in *inspector) findMarks(meetings []meeting) marks {
+	meetings = slices.DeleteFunc(slices.Clone(meetings), func(m meeting) bool {
+		return !m.stored.detailed() || !m.best.detailed() || m.likeness < unrelated
+	})
+	if len(meetings) == 0 {
+		return marks{}
+	}
+	c := in.closeUp(meetings)
+	bar := min(30, 6+2*c.noise)
+	differing := c.pixels(func(i int) bool { return abs(c.excess[i]) > bar }, c.comparable)
+
+	found := marks{examined: true, noise: c.noise}
+	for corner := range found.watermarked {
+		found.watermarked[corner] = c.isWatermark(slices.DeleteFunc(slices.Clone(differing), func(i int) bool { return c.corner(i) != corner }))
+	}
+	unmarked := found.unmarked(c.stage)
+	var unexplained float32
+	for _, i := range differing {
+		if unmarked(i) {
+			unexplained += abs(c.excess[i]) - bar
+		}
+	}
+	found.captioned = unexplained > bar || in.untouched() && c.smallPrintDiffers(c.pixels(c.comparable, unmarked))
+	debugMarks(c.stage, c.excess, bar, unexplained)
+	found.recoloured = in.recoloured(meetings, found)
+	return found
+}
+
+// smallPrintDiffers finds a change as slight as one digit, between two videos
+// that are otherwise far more alike than that, even at their sharp edges.
+func (c closeUp) smallPrintDiffers(pixels []int) bool {
+	const sharp = 20
+	slight := min(7, 3+4*c.noise)
+	// A difference is measured against the contrast around it.
+	relative := func(i int) float32 { return abs(c.difference[i]) / (c.contrast(c.stored, i) + sharp) }
+	var atEdges []float32
+	for _, i := range pixels {
+		if c.contrast(c.stored, i) > sharp {
+			atEdges = append(atEdges, relative(i))
+		}
+	}
+	if len(atEdges) < 100 {
+		return false
+	}
+	bar := 0.04 + 6*quantile(atEdges, 0.9)
+	count := 0
+	for _, i := range pixels {
+		if abs(c.difference[i]) > slight && relative(i) > bar {
+			count++
+		}
+	}
+	return count >= 2
+}
+
 // isWatermark tells a mark that one video has and the other lacks from a label
 // that both have and that reads differently, such as an episode number.
-func (s stage) isWatermark(pixels []int, lasting, stored, fresh grid) bool {
+func (c closeUp) isWatermark(pixels []int) bool {
+	const boldStroke = 30
 	if len(pixels) < 4 {
 		return false
 	}
-	left, right, top, bottom := s.w, 0, s.h, 0
+	left, right, top, bottom := c.w, 0, c.h, 0
+	var storedStrokes, freshStrokes int
 	var lighter, darker float32
-	for _, p := range pixels {
-		left, right, top, bottom = min(left, p%s.w), max(right, p%s.w), min(top, p/s.w), max(bottom, p/s.w)
-		lighter, darker = lighter+max(0, lasting[p]), darker+max(0, -lasting[p])
-	}
-	var storedEdges, freshEdges float32
-	for y := top; y <= bottom; y++ {
-		for x := left; x <= right; x++ {
-			storedEdges, freshEdges = storedEdges+s.contrastAt(stored, y*s.w+x), freshEdges+s.contrastAt(fresh, y*s.w+x)
+	for _, i := range pixels {
+		left, right, top, bottom = min(left, i%c.w), max(right, i%c.w), min(top, i/c.w), max(bottom, i/c.w)
+		lighter, darker = lighter+max(0, c.excess[i]), darker+max(0, -c.excess[i])
+		sign := float32(math.Copysign(1, float64(c.excess[i])))
+		if stored, fresh := c.stroke(c.stored, i, sign), c.stroke(c.fresh, i, -sign); stored > max(boldStroke, 2*fresh) {
+			storedStrokes++
+		} else if fresh > max(boldStroke, 2*stored) {
+			freshStrokes++
 		}
 	}
-	alike := func(a, b, ratio float32) bool { return max(a, b) < ratio*min(a, b) }
-	bothMarked := alike(storedEdges, freshEdges, 1.6) && min(storedEdges, freshEdges) > 25*float32((right-left+1)*(bottom-top+1))
-	narrow := float64(right-left+1) < 0.08*float64(s.w)*s.content.w/s.visible.w
-	return !bothMarked || !narrow && !(alike(lighter, darker, 2.5) && alike(storedEdges, freshEdges, 1.3))
+	width, height := right-left+1, bottom-top+1
+	solid := 10*len(pixels) > 7*width*height
+	share := float64(width) / float64(c.w) * c.shown.w / c.content.w
+	// Letters added to one video change it one way. Two labels differ both ways.
+	balance := min(lighter, darker) / (lighter + darker)
+	bothLettered := min(storedStrokes, freshStrokes) >= max(2, (storedStrokes+freshStrokes)/20)
+	if solid {
+		return share > 0.045 && (!bothLettered || balance < 0.2)
+	}
+	return share > 0.07 && (!bothLettered || balance < 0.01)
 }
 
 // recoloured reports whether colours differ by more than a change of saturation
 // or of colour matrix explains.
 func (in *inspector) recoloured(meetings []meeting, found marks) bool {
 	const side, grey = 12, 128
-	s := stage{w: side, h: side, visible: in.content.zoom(0.94), content: in.content}
-	s.stored, s.fresh = newLens(colourSide, s.visible, side, side), newLens(colourSide, in.area.part(s.visible), side, side)
-	pixels := s.pixels(found.clear)
+	s := in.newStage(in.content.zoom(0.94), colourSide, colourSide, side, side)
+	pixels := s.pixels(found.unmarked(s))
 	length := func(u, v float32) float64 { return math.Hypot(float64(u), float64(v)) }
 	differing := 0
 	for _, m := range meetings {
@@ -195,7 +179,7 @@ func (in *inspector) recoloured(meetings []meeting, found marks) bool {
 		gain := float32(clamp(storedSum/freshSum, 0.65, 1.55))
 		off := 0
 		for _, p := range pixels {
-			leeway := 4 + 0.18*length(au[p]-grey, av[p]-grey) + 0.1*length(s.contrastAt(au, p), s.contrastAt(av, p))
+			leeway := 4 + 0.18*length(au[p]-grey, av[p]-grey) + 0.1*length(s.contrast(au, p), s.contrast(av, p))
 			if length(au[p]-grey-gain*(bu[p]-grey), av[p]-grey-gain*(bv[p]-grey)) > leeway {
 				off++
 			}

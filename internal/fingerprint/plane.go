@@ -55,11 +55,20 @@ func (r rect) part(inner rect) rect {
 // inverse returns the rect q for which r.part(q) is the whole frame.
 func (r rect) inverse() rect { return rect{-r.x / r.w, -r.y / r.h, 1 / r.w, 1 / r.h} }
 
+// intersect returns what two rects that run from left to right have in common.
 func (r rect) intersect(o rect) rect {
-	x, y := max(min(r.x, r.x+r.w), min(o.x, o.x+o.w)), max(r.y, o.y)
-	right, bottom := min(max(r.x, r.x+r.w), max(o.x, o.x+o.w)), min(r.y+r.h, o.y+o.h)
-	return rect{x, y, max(0, right-x), max(0, bottom-y)}
+	x, y := max(r.x, o.x), max(r.y, o.y)
+	return rect{x, y, max(0, min(r.x+r.w, o.x+o.w)-x), max(0, min(r.y+r.h, o.y+o.h)-y)}
 }
+
+// union returns the smallest rect around two that run from left to right.
+func (r rect) union(o rect) rect {
+	x, y := min(r.x, o.x), min(r.y, o.y)
+	return rect{x, y, max(r.x+r.w, o.x+o.w) - x, max(r.y+r.h, o.y+o.h) - y}
+}
+
+// unmirrored returns the same part of the frame, running from left to right.
+func (r rect) unmirrored() rect { return r.stretch(math.Copysign(1, r.w), 1) }
 
 func (r rect) area() float64 { return math.Abs(r.w * r.h) }
 
@@ -113,7 +122,11 @@ func (l *lens) view(p plane) grid {
 			}
 		}
 		for _, column := range l.columns {
-			out = append(out, dot(column.weights, line[column.first:]))
+			var sum float32
+			for k, v := range line[column.first:][:len(column.weights)] {
+				sum += column.weights[k] * v
+			}
+			out = append(out, sum)
 		}
 	}
 	return out
@@ -124,12 +137,13 @@ func dot(a, b []float32) float32 {
 	b = b[:len(a)]
 	// Four sums let the processor overlap the additions.
 	var s0, s1, s2, s3 float32
-	for len(a) >= 4 && len(b) >= 4 {
-		s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
-		a, b = a[4:], b[4:]
+	i := 0
+	for ; i+4 <= len(a); i += 4 {
+		x, y := (*[4]float32)(a[i:]), (*[4]float32)(b[i:])
+		s0, s1, s2, s3 = s0+x[0]*y[0], s1+x[1]*y[1], s2+x[2]*y[2], s3+x[3]*y[3]
 	}
-	for i, v := range a {
-		s0 += v * b[i]
+	for ; i < len(a); i++ {
+		s0 += a[i] * b[i]
 	}
 	return s0 + s1 + s2 + s3
 }
@@ -205,50 +219,4 @@ func spread[T any](items []T, n int) []T {
 		out[i] = items[(2*i+1)*len(items)/(2*n)]
 	}
 	return out
-}
-
-// findContent finds the picture within black bars, which come in equal pairs.
-// It looks only along the middle of each side, clear of any corner watermark.
-func findContent(frames []frame) rect {
-	frames = spread(slices.DeleteFunc(slices.Clone(frames), func(f frame) bool { return !f.detailed() }), 24)
-	const (
-		darkest, noise = 48, 6
-		from, to       = frameSide * 3 / 8, frameSide * 5 / 8
-		widest         = frameSide * 2 / 5
-	)
-	// bar counts the lines, from one edge, that keep the first one's dark level.
-	bar := func(at func(depth, along int) int) int {
-		var level int
-		values := make([]byte, 0, len(frames)*(to-from)/2)
-		for depth := range widest {
-			values = values[:0]
-			for _, f := range frames {
-				for along := from; along < to; along += 2 {
-					values = append(values, f.luma.pix[at(depth, along)])
-				}
-			}
-			if depth == 0 {
-				level = int(quantile(values, 0.5))
-			}
-			lit := 0
-			for _, v := range values {
-				if int(v) > level+noise || int(v) < level-noise {
-					lit++
-				}
-			}
-			if level > darkest || 2*lit > len(values) {
-				return depth
-			}
-		}
-		return 0
-	}
-	if len(frames) == 0 {
-		return wholeFrame()
-	}
-	const last = frameSide - 1
-	x := min(bar(func(d, a int) int { return a*frameSide + d }), bar(func(d, a int) int { return a*frameSide + last - d }))
-	y := min(bar(func(d, a int) int { return d*frameSide + a }), bar(func(d, a int) int { return (last-d)*frameSide + a }))
-	// The first lit line is on average half bar.
-	inner := func(lines int) float64 { return 1 - (2*float64(lines)+0.5*float64(min(lines, 1)))/frameSide }
-	return wholeFrame().stretch(inner(x), inner(y))
 }

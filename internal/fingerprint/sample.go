@@ -15,6 +15,7 @@ const (
 	// A video up to shortSeconds is decoded whole, into at most maxFrames.
 	shortSeconds = 90
 	maxFrames    = 720
+	finestGap    = 1.0 / 32
 
 	// A longer one gives up to maxKeyframes and a few dense windows. A window is
 	// longer than the gap between keyframes, so it holds one of any other copy's.
@@ -66,7 +67,7 @@ func Extract(ctx context.Context, tools *media.Tools, path string, info media.In
 		return nil, err
 	}
 	if len(s.frames) == 0 {
-		return nil, errNoFrames()
+		return nil, fault.New(fault.MediaError, "ffmpeg could not decode a single frame of the video")
 	}
 	s.sound = sound.finish()
 	s.describe(info)
@@ -78,7 +79,7 @@ func frameRate(info media.Info) float64 { return clamp(cmp.Or(info.FPS, 25), min
 func (s *Sample) decode(ctx context.Context, sound *analyser) (err error) {
 	d, length := s.decoder, s.decoder.info.VideoDuration
 	if length <= shortSeconds {
-		s.frames, err = d.whole(ctx, max(1.0/32, length/maxFrames), sound)
+		s.frames, err = d.whole(ctx, max(finestGap, length/maxFrames), sound)
 		return err
 	}
 	s.sparse = true

@@ -138,7 +138,7 @@ func writeReport(w io.Writer, r model.CheckReport) {
 		if r.Changes != nil { // a replay tries no links
 			break
 		}
-		items.row("", status, shorten(item.SourceID, 24), shorten(item.Title, 40), joinSet(", ", size, joinSet(": ", item.Reason, item.Message)))
+		items.row("", status, shorten(item.SourceID, 24), shorten(item.Title, 40), shorten(joinSet(", ", size, joinSet(": ", item.Reason, item.Message)), 80))
 	}
 	for _, c := range deref(r.Changes) {
 		changes.row("", c.Change, c.SourceID, when(c.Field != "", fmt.Sprintf("%s: %q → %q", c.Field, c.Before, c.After)))
@@ -148,23 +148,26 @@ func writeReport(w io.Writer, r model.CheckReport) {
 			fmt.Fprintln(w)
 		}
 	}
-	mistakes := 0
+	mistakes, log := 0, strings.Join(r.Log, "\n")
 	for _, problem := range r.Problems {
 		if problem.Severity == model.SeverityError {
 			mistakes++
+		}
+		if strings.Contains(problem.Message, log) {
+			log = "" // once is enough
 		}
 		where := when(problem.Line > 0, fmt.Sprintf(" in line %d of stdout", problem.Line))
 		fmt.Fprintf(w, "%s%s: %s\n", clean(string(problem.Severity)), where, indent(problem.Message))
 		fmt.Fprintln(w, when(problem.Fix != "", "  Fix: "+indent(problem.Fix)+"\n"))
 	}
-	if len(r.Log) > 0 && !r.Ok {
-		fmt.Fprintf(w, "The end of its log:\n  %s\n\n", indent(strings.Join(r.Log, "\n")))
+	if log != "" && !r.Ok {
+		fmt.Fprintf(w, "The end of its log:\n  %s\n\n", indent(log))
 	}
-	summary := fmt.Sprintf("%d of %s gave video", good, counted(len(r.Items), "item"))
+	summary := when(len(r.Items) > 0, fmt.Sprintf("%d of %s gave video; ", good, counted(len(r.Items), "item")))
 	if r.Changes != nil {
-		summary = fmt.Sprintf("Replayed %s with %s", counted(len(r.Items), "item"), counted(len(*r.Changes), "difference"))
+		summary = fmt.Sprintf("Replayed %s with %s; ", counted(len(r.Items), "item"), counted(len(*r.Changes), "difference"))
 	}
-	fmt.Fprintf(w, "%s; %s, %s.\n", summary, counted(mistakes, "error"), counted(len(r.Problems)-mistakes, "warning"))
+	fmt.Fprintf(w, "%s%s, %s.\n", summary, counted(mistakes, "error"), counted(len(r.Problems)-mistakes, "warning"))
 }
 
 // indent cleans text and sets its later lines in under the first.

@@ -38,6 +38,7 @@ dead link. Unless --data is given, the library goes into a new temporary folder.
 			if err := p.chooseDemoFolder(); err != nil {
 				return err
 			}
+			p.carryOn = p.command("demo") // the site is needed too
 			p.notef("Making a sample site in %s", p.cfg.Data)
 			site, err := demo.Start(ctx, tools, filepath.Join(p.cfg.Data, "demo"))
 			if err != nil {

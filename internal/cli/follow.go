@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -105,7 +106,7 @@ func withItems(ctx context.Context, api *client, run model.Run) (fullRun, error)
 
 func (p *program) noteUnfinished(run model.Run) {
 	p.notef("Run %s is unfinished, and nothing of it is lost.", run.RunID)
-	p.notef("  Carry on: %s", p.command("run", "resume", "--follow", run.RunID))
+	p.notef("  Carry on: %s", cmp.Or(p.carryOn, p.command("run", "resume", "--follow", run.RunID)))
 	p.notef("  Give up:  %s", p.command("run", "cancel", run.RunID))
 }
 

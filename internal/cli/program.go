@@ -41,6 +41,9 @@ type program struct {
 	json bool
 	cfg  config.Config
 	log  *slog.Logger
+	// carryOn is the command for an interrupted run that `run resume` alone
+	// could not finish.
+	carryOn string
 	// started tells a command's own errors from cobra's, which are all about usage.
 	started bool
 }
@@ -109,6 +112,15 @@ func (p *program) newLogger(usual slog.Level) *slog.Logger {
 	options := &slog.HandlerOptions{Level: level}
 	if p.cfg.LogFormat == "json" {
 		return slog.New(slog.NewJSONHandler(p.stderr, options))
+	}
+	if p.stderr.terminal != nil && usual > slog.LevelInfo {
+		// The few lines of a short command are read as they appear.
+		options.ReplaceAttr = func(groups []string, a slog.Attr) slog.Attr {
+			if a.Key == slog.TimeKey && groups == nil {
+				return slog.Attr{}
+			}
+			return a
+		}
 	}
 	return slog.New(slog.NewTextHandler(p.stderr, options))
 }

@@ -196,3 +196,11 @@ func TestManualListsEverySetting(t *testing.T) {
 		assert.True(t, strings.Contains(string(manual), row), "docs/configuration.md lacks the row %s", row)
 	}
 }
+
+func TestIsolateLeavesTheUsersLibraryOut(t *testing.T) {
+	t.Parallel()
+	c, err := load(t, "database_url: postgres://h/db\nstore_dir: /mnt/v\ntemporal_address: h:1\nffmpeg: ffmpeg7", nil)
+	require.NoError(t, err)
+	c.Isolate("/tmp/own")
+	assert.Equal(t, []string{"", "", "/tmp/own/library", "ffmpeg7"}, []string{c.DatabaseURL, c.Temporal.Address, c.StoreDir, c.FFmpeg})
+}

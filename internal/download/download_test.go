@@ -277,6 +277,31 @@ func TestCancelledFetchResumesAndIsSweptOnlyWhenAbandoned(t *testing.T) {
 	assert.DirExists(t, stranger)
 }
 
+// A killed process leaves what is on disk while it waits, with no last save.
+func TestProgressIsRecordedForACrash(t *testing.T) {
+	t.Parallel()
+	data := noise(1, fileSize)
+	g := newRig(t, func(w http.ResponseWriter, r *http.Request, _ int) {
+		chunked(w, data[:cutAt])
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	})
+	ctx, cancel := context.WithCancel(t.Context())
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer cancel()
+	background.Go(func() { _, _ = g.Fetch(ctx, g.client, Request{Key: "key", URL: g.url + "/v"}) })
+	require.Eventually(t, func() bool {
+		saved, _ := os.ReadFile(filepath.Join(g.path("key"), "partial.json"))
+		return strings.Contains(string(saved), `"end":`+strconv.Itoa(cutAt))
+	}, time.Minute, 10*time.Millisecond)
+
+	restarted := newRig(t, serving(data))
+	require.NoError(t, os.CopyFS(restarted.dir, os.DirFS(g.dir)))
+	restarted.gets("/v", data)
+	assert.Equal(t, cutAt-overlap, rangeStart(restarted.seen("/v")[0]))
+}
+
 func TestWaitsForDiskSpace(t *testing.T) {
 	t.Parallel()
 	data := noise(1, fileSize)

@@ -1,7 +1,6 @@
 package download
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,23 +96,32 @@ func (j *job) hasExpired(a *answer) bool {
 	return false
 }
 
-// signature matches a parameter or path element named as credentials are, or
-// a value that looks like a Unix time.
-var signature = regexp.MustCompile(`(?i)` +
-	`[?&;~/,]([\w.-]*(token|sig|expir|hmac|auth|policy|secret|secure|ticket|hash|valid|deadline|nonce|session)[\w.-]*|` +
-	`[\w-]*key|exp|e|st|t|ts|tk|tok|ttl|md5|jwt|hdnts|hdnea|verify)=` +
-	`|/(token|sig|signed|secure|auth)/` +
-	`|[=/,_-][12]\d{9}(\d{3})?([&/,_~-]|$)` +
-	`|\?.*=[\w%+/.-]{24,}|/eyJ[\w-]+\.`)
+var (
+	// plainParameter matches the names that say which video is wanted, and how.
+	plainParameter = regexp.MustCompile(`(?i)^((video|file|clip|media)?_?(id|name)?|v|vid|f|path|format|type|ext|quality|res|lang|download|dl)$`)
+	// signedPath matches a path that holds a credential or a Unix time.
+	signedPath = regexp.MustCompile(`(?i)/(token|sig|signed|secure|auth)/|(token|sig|exp|expires|hmac|key)[=_-]|` +
+		`[=/,_-][12]\d{9}(\d{3})?[/,_~-]|/eyJ[\w-]+\.`)
+)
 
-// looksSigned reports whether l, or a link on the way to it, seems to carry
-// its own permission.
+// looksSigned reports whether l, or a link on the way to it, may carry its own
+// permission. A wrong yes costs one more round, and a wrong no the video.
 func (l *link) looksSigned() bool {
-	return l != nil && (signature.MatchString(l.url.RequestURI()) || l.from.looksSigned())
+	if l == nil {
+		return false
+	}
+	for pair := range strings.SplitSeq(l.url.RawQuery, "&") {
+		if name, _, _ := strings.Cut(pair, "="); !plainParameter.MatchString(name) {
+			return true
+		}
+	}
+	return signedPath.MatchString(l.url.Path) || l.from.looksSigned()
 }
 
 // reasonOf returns the reason of a fault, and "" for any other error.
 func reasonOf(err error) fault.Reason {
-	f, _ := fault.As(err)
-	return cmp.Or(f, &fault.Error{}).Reason
+	if f, ok := fault.As(err); ok {
+		return f.Reason
+	}
+	return ""
 }

@@ -40,7 +40,8 @@ type crew struct {
 	proven           bool // the server honours ranges
 
 	began, saved time.Time
-	heldBefore   int64
+	// How much was on disk at each of these moments.
+	heldBefore, heldAtTick, heldAtSave int64
 }
 
 // ending is how a lane stopped.
@@ -63,7 +64,7 @@ func (t *transfer) pull(ctx context.Context) error {
 	c := &crew{
 		transfer: t, target: src.link, running: 1, allowed: t.job.client.Connections(),
 		ended: make(chan ending), accepted: make(chan struct{}, 1),
-		began: time.Now(), saved: time.Now(), heldBefore: t.part.held(),
+		began: time.Now(), heldBefore: t.part.held(),
 	}
 	if t.part.Solo || src.coded || strings.EqualFold(src.resp.Header.Get("Accept-Ranges"), "none") {
 		c.allowed = 1
@@ -116,16 +117,19 @@ func (c *crew) supervise(ctx context.Context) error {
 	}
 }
 
-// patrol does what is due while the lanes work.
+// patrol does what is due while the lanes work. It records progress for the
+// event of a crash: at a steady pace, and as soon as the bytes stop coming.
 func (c *crew) patrol() error {
 	c.shed.Store(c.proven && c.running > 1 && c.job.client.Spare(c.target.url) < 0)
-	if time.Since(c.saved) < saveEvery {
-		return nil
-	}
-	c.saved = time.Now()
-	if c.part.progress().size < 0 && time.Since(c.began) > maxUnsized {
+	now := c.part.progress()
+	if now.size < 0 && time.Since(c.began) > maxUnsized {
 		return errLive(c.link)
 	}
+	paused := now.held == c.heldAtTick
+	if c.heldAtTick = now.held; now.held == c.heldAtSave || !paused && time.Since(c.saved) < saveEvery {
+		return nil
+	}
+	c.saved, c.heldAtSave = time.Now(), now.held
 	if err := c.part.save(); err != nil {
 		return err
 	}

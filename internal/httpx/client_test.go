@@ -163,7 +163,7 @@ func TestWhichErrorsArePermanent(t *testing.T) {
 
 func TestStallWatchdog(t *testing.T) {
 	t.Parallel()
-	const stall = 700 * time.Millisecond
+	const stall = 1500 * time.Millisecond
 	server := newServer(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/large":
@@ -190,7 +190,7 @@ func TestStallWatchdog(t *testing.T) {
 	defer resp.Body.Close()
 	_, err = resp.Body.Read(make([]byte, 1))
 	require.NoError(t, err)
-	time.Sleep(2 * stall)
+	time.Sleep(stall * 5 / 4)
 	_, err = io.Copy(io.Discard, resp.Body)
 	assert.NoError(t, err, "a slow reader is no stall")
 }

@@ -61,6 +61,9 @@ func ParseCookies(file []byte) ([]*http.Cookie, error) {
 
 func parseCookie(line string) (*http.Cookie, bool) {
 	m := cookieLine.FindStringSubmatch(line)
+	if fields := strings.Split(line, "\t"); m != nil && len(fields) == 7 { // the tabs are intact, so a name may hold spaces
+		m[6], m[7] = strings.TrimSpace(fields[5]), strings.TrimSpace(fields[6])
+	}
 	if m == nil || !httpguts.ValidHeaderFieldValue(m[6]+m[7]) {
 		return nil, false
 	}

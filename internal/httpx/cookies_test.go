@@ -31,6 +31,7 @@ func TestCookieFileAsPeopleSaveIt(t *testing.T) {
 		"no header":    swap("# Netscape HTTP Cookie File\n", ""),
 		"other case":   swap("TRUE", "True", "FALSE", "false", "site", "SITE"),
 		"spaces":       swap("\t\t", " 0 ", "\t", "    "),
+		"padded name":  swap("\twide\t", "\t wide \t"),
 		"milliseconds": swap("4102444800", "4102444800000.5"),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -58,7 +58,7 @@ lint: deps-lint $(TOOLS)/sqlc $(TOOLS)/oapi-codegen $(TOOLS)/golangci-lint $(TOO
 	cd bench && go vet ./... && ../$(TOOLS)/golangci-lint run
 	$(TOOLS)/workflowcheck ./workflows/...
 	ruff check .
-	ruff format --check .
+	ruff format --check --exclude '*.md' .
 	mypy
 	docker-compose -f temporal-dev.yml config --quiet
 

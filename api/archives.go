@@ -21,6 +21,10 @@ func (s *server) GetRunFile(c echo.Context, runID, name string) error {
 	return attachment(c, name)(s.app.OpenRunFile(ctxOf(c), runID, name))
 }
 
+func (s *server) DeleteCrawlerFiles(c echo.Context, id string) error {
+	return noContent(c, s.app.DeleteCrawlerFiles(ctxOf(c), id))
+}
+
 // attachment is serve for a file that holds whatever a site sent, and so is
 // saved, never shown.
 func attachment(c echo.Context, name string) func(library.Content, error) error {

@@ -365,6 +365,18 @@ paths:
           description: OK
           content: { application/json: { schema: { $ref: "#/components/schemas/Count" } } }
         default: { $ref: "#/components/responses/Problem" }
+  /crawlers/{id}/files:
+    delete:
+      operationId: deleteCrawlerFiles
+      tags: [archives]
+      summary: Delete the archive files and documents of all a crawler's runs
+      description: They go together, since later runs refer to earlier ones. The crawler may have been removed.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "204":
+          description: Done
+        default: { $ref: "#/components/responses/Problem" }
   /runs/{run_id}/files:
     get:
       operationId: listRunFiles

@@ -21,3 +21,7 @@ WHERE this.id = @run_id AND NOT EXISTS (
 
 -- name: ListItemData :many
 SELECT data FROM items WHERE run_id = @run_id ORDER BY id LIMIT @most::integer;
+
+-- name: ListRunsWithFiles :many
+SELECT id FROM runs
+WHERE crawler_id = @crawler_id AND EXISTS (SELECT FROM files WHERE owner_kind = 'run' AND owner_id = runs.id);

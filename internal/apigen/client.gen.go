@@ -215,6 +215,13 @@ type ClientInterface interface {
 	// Corresponds with POST /crawlers/{id}/check (the `CheckCrawler` operationId).
 	CheckCrawler(ctx context.Context, id ID, body CheckCrawlerJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// DeleteCrawlerFiles Delete the archive files and documents of all a crawler's runs
+	//
+	// They go together, since later runs refer to earlier ones. The crawler may have been removed.
+	//
+	// Corresponds with DELETE /crawlers/{id}/files (the `DeleteCrawlerFiles` operationId).
+	DeleteCrawlerFiles(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// StartRunWithBody Start a run
 	//
 	// 409, with `run_id`, if the crawler has a run under way.
@@ -864,6 +871,23 @@ func (c *Client) CheckCrawlerWithBody(ctx context.Context, id ID, contentType st
 // Corresponds with POST /crawlers/{id}/check (the `CheckCrawler` operationId).
 func (c *Client) CheckCrawler(ctx context.Context, id ID, body CheckCrawlerJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewCheckCrawlerRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteCrawlerFiles Delete the archive files and documents of all a crawler's runs
+//
+// They go together, since later runs refer to earlier ones. The crawler may have been removed.
+//
+// Corresponds with DELETE /crawlers/{id}/files (the `DeleteCrawlerFiles` operationId).
+func (c *Client) DeleteCrawlerFiles(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteCrawlerFilesRequest(c.Server, id)
 	if err != nil {
 		return nil, err
 	}
@@ -2397,6 +2421,40 @@ func NewCheckCrawlerRequestWithBody(server string, id ID, contentType string, bo
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewDeleteCrawlerFilesRequest constructs an http.Request for the DeleteCrawlerFiles method
+func NewDeleteCrawlerFilesRequest(server string, id ID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/crawlers/" + pathParam0 + "/files"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
 
 	return req, nil
 }
@@ -4734,6 +4792,15 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /crawlers/{id}/check (the `CheckCrawler` operationId).
 	CheckCrawlerWithResponse(ctx context.Context, id ID, body CheckCrawlerJSONRequestBody, reqEditors ...RequestEditorFn) (*CheckCrawlerResponse, error)
 
+	// DeleteCrawlerFilesWithResponse Delete the archive files and documents of all a crawler's runs
+	//
+	// They go together, since later runs refer to earlier ones. The crawler may have been removed.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /crawlers/{id}/files (the `DeleteCrawlerFiles` operationId).
+	DeleteCrawlerFilesWithResponse(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*DeleteCrawlerFilesResponse, error)
+
 	// StartRunWithBodyWithResponse Start a run
 	//
 	// 409, with `run_id`, if the crawler has a run under way.
@@ -5773,6 +5840,47 @@ func (r CheckCrawlerResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r CheckCrawlerResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeleteCrawlerFilesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DeleteCrawlerFilesResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteCrawlerFilesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteCrawlerFilesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteCrawlerFilesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteCrawlerFilesResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -8137,6 +8245,21 @@ func (c *ClientWithResponses) CheckCrawlerWithResponse(ctx context.Context, id I
 	return ParseCheckCrawlerResponse(rsp)
 }
 
+// DeleteCrawlerFilesWithResponse Delete the archive files and documents of all a crawler's runs
+//
+// They go together, since later runs refer to earlier ones. The crawler may have been removed.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /crawlers/{id}/files (the `DeleteCrawlerFiles` operationId).
+func (c *ClientWithResponses) DeleteCrawlerFilesWithResponse(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*DeleteCrawlerFilesResponse, error) {
+	rsp, err := c.DeleteCrawlerFiles(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteCrawlerFilesResponse(rsp)
+}
+
 // StartRunWithBodyWithResponse Start a run
 //
 // 409, with `run_id`, if the crawler has a run under way.
@@ -9312,6 +9435,35 @@ func ParseCheckCrawlerResponse(rsp *http.Response) (*CheckCrawlerResponse, error
 			return nil, err
 		}
 		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDeleteCrawlerFilesResponse parses an HTTP response from a DeleteCrawlerFilesWithResponse call
+func ParseDeleteCrawlerFilesResponse(rsp *http.Response) (*DeleteCrawlerFilesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteCrawlerFilesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Problem

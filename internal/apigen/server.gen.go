@@ -53,6 +53,9 @@ type ServerInterface interface {
 	// CheckCrawler Dry-run a crawler
 	// (POST /crawlers/{id}/check)
 	CheckCrawler(ctx echo.Context, id ID) error
+	// DeleteCrawlerFiles Delete the archive files and documents of all a crawler's runs
+	// (DELETE /crawlers/{id}/files)
+	DeleteCrawlerFiles(ctx echo.Context, id ID) error
 	// StartRun Start a run
 	// (POST /crawlers/{id}/runs)
 	StartRun(ctx echo.Context, id ID, params StartRunParams) error
@@ -403,6 +406,22 @@ func (w *ServerInterfaceWrapper) CheckCrawler(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.CheckCrawler(ctx, id)
+	return err
+}
+
+// DeleteCrawlerFiles converts echo context to params.
+func (w *ServerInterfaceWrapper) DeleteCrawlerFiles(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.DeleteCrawlerFiles(ctx, id)
 	return err
 }
 
@@ -1307,6 +1326,7 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.POST(options.BaseURL+"/runs/:run_id/resume", wrapper.ResumeRun, options.OperationMiddlewares["resumeRun"]...)
 	router.POST(options.BaseURL+"/runs/:run_id/cancel", wrapper.CancelRun, options.OperationMiddlewares["cancelRun"]...)
 	router.POST(options.BaseURL+"/runs/:run_id/retry", wrapper.RetryRun, options.OperationMiddlewares["retryRun"]...)
+	router.DELETE(options.BaseURL+"/crawlers/:id/files", wrapper.DeleteCrawlerFiles, options.OperationMiddlewares["deleteCrawlerFiles"]...)
 	router.GET(options.BaseURL+"/runs/:run_id/files", wrapper.ListRunFiles, options.OperationMiddlewares["listRunFiles"]...)
 	router.GET(options.BaseURL+"/runs/:run_id/files/:name", wrapper.GetRunFile, options.OperationMiddlewares["getRunFile"]...)
 	router.POST(options.BaseURL+"/imports", wrapper.ImportItems, options.OperationMiddlewares["importItems"]...)

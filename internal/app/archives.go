@@ -6,6 +6,7 @@ import (
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/capture"
+	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
@@ -55,6 +56,27 @@ func (a *App) openOwned(ctx context.Context, owner vault.Owner, name string) (li
 	}
 	r, err := a.Vault.Open(ctx, f)
 	return library.Content{ReadSeekCloser: r, SHA256: f.SHA256}, err
+}
+
+// DeleteCrawlerFiles deletes the files of all a crawler's runs. They go
+// together, since later runs refer to earlier ones.
+func (a *App) DeleteCrawlerFiles(ctx context.Context, id string) error {
+	return a.Vault.InTx(ctx, func(tx *vault.Tx) error {
+		if err := ledger.LockCrawler(ctx, tx.Queries, id); err != nil {
+			return err
+		}
+		if err := ledger.RequireIdle(ctx, tx.Queries, id); err != nil {
+			return err
+		}
+		runs, err := tx.ListRunsWithFiles(ctx, id)
+		if err == nil && len(runs) == 0 {
+			return problem.NotFound("archive of crawler", id)
+		}
+		for i := 0; err == nil && i < len(runs); i++ {
+			err = tx.Drop(ctx, capture.Run(runs[i]))
+		}
+		return err
+	})
 }
 
 // rewind sets a trial up to be played against a run's archive. What the trial

@@ -19,6 +19,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/node"
 	"github.com/reelin-dev/reelin/internal/surt"
 )
 
@@ -201,6 +202,18 @@ file is never replaced.
 	}
 	cmd.Flags().StringVar(&title, "title", "", "the collection's `TITLE`")
 	return cmd
+}
+
+func newArchiveDeleteCommand(p *program) *cobra.Command {
+	return &cobra.Command{
+		Use:   "delete CRAWLER...",
+		Short: "Delete the archives and documents of all a crawler's runs; its videos stay",
+		RunE: func(cmd *cobra.Command, ids []string) error {
+			return p.eachID(cmd.Context(), node.Read, "deleted", ids, func(api *client, id string) error {
+				return done(api.DeleteCrawlerFiles(cmd.Context(), id))
+			})
+		},
+	}
 }
 
 func writeWACZ(ctx context.Context, r *archive.Reader, path, title string) error {

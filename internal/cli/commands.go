@@ -58,6 +58,7 @@ func addCommands(root *cobra.Command, p *program) {
 			newArchiveGetCommand(p),
 			newArchiveExportCommand(p),
 			newArchiveProxyCommand(p),
+			newArchiveDeleteCommand(p),
 		),
 	)
 	section(root, "Operate",

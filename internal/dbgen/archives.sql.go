@@ -77,6 +77,31 @@ func (q *Queries) ListItemData(ctx context.Context, runID string, most int) ([]p
 	return items, nil
 }
 
+const listRunsWithFiles = `-- name: ListRunsWithFiles :many
+SELECT id FROM runs
+WHERE crawler_id = $1 AND EXISTS (SELECT FROM files WHERE owner_kind = 'run' AND owner_id = runs.id)
+`
+
+func (q *Queries) ListRunsWithFiles(ctx context.Context, crawlerID string) ([]string, error) {
+	rows, err := q.db.Query(ctx, listRunsWithFiles, crawlerID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []string{}
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listSeenBeforeRun = `-- name: ListSeenBeforeRun :many
 SELECT seen.source_id FROM runs this JOIN seen ON seen.crawler_id = this.crawler_id
 WHERE this.id = $1 AND NOT EXISTS (

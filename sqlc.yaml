@@ -69,3 +69,9 @@ sql:
             go_type: { import: github.com/reelin-dev/reelin/internal/model, type: Evidence, pointer: true }
           - column: videos.terms
             go_type: github.com/jackc/pgx/v5/pgtype.TSVector
+          - column: jobs.request
+            go_type: github.com/reelin-dev/reelin/internal/model.JobInput
+          - column: jobs.status
+            go_type: github.com/reelin-dev/reelin/internal/model.JobStatus
+          - column: jobs.problems
+            go_type: { import: github.com/reelin-dev/reelin/internal/model, type: JobProblem, slice: true }

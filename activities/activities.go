@@ -17,6 +17,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/source"
+	"github.com/reelin-dev/reelin/internal/upkeep"
 )
 
 // heartbeatEvery also bounds how long a cancellation takes to arrive.
@@ -28,6 +29,7 @@ type Crawl struct {
 	Ledger   *ledger.Ledger
 	Runner   *source.Runner
 	Pipeline *ingest.Pipeline
+	Jobs     *upkeep.Jobs
 	// AllowPrivate is the setting of the runs that schedules start.
 	AllowPrivate bool
 	Log          *slog.Logger

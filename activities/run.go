@@ -121,12 +121,19 @@ type Ending struct {
 	Error string
 }
 
-// FinishRun ends a run and skips what it left unsettled.
+// FinishRun applies the crawler's retention, then ends the run and skips what it
+// left unsettled.
 func (a *Crawl) FinishRun(ctx context.Context, end Ending) error {
-	if err := a.Ledger.Finish(ctx, end.RunID, end.Reason, end.Error); !db.NoRows(err) {
+	run, err := a.Ledger.Record(ctx, end.RunID)
+	if _, unknown := problem.As(err); unknown {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	return nil
+	if err := a.Jobs.Retain(ctx, run.CrawlerID); err != nil {
+		return err
+	}
+	return a.Ledger.Finish(ctx, end.RunID, end.Reason, end.Error)
 }
 
 // Firing is one time that a crawler's schedule came due.

@@ -42,6 +42,8 @@ func Start(c client.Client, cfg Config) (stop func(), err error) {
 	main.RegisterWorkflow(workflows.CrawlWorkflow)
 	main.RegisterWorkflow(workflows.ItemWorkflow)
 	main.RegisterWorkflow(workflows.PreviewsWorkflow)
+	main.RegisterWorkflow(workflows.StorageWorkflow)
+	main.RegisterWorkflow(workflows.WebhookWorkflow)
 	main.RegisterWorkflow(workflows.ScanWorkflow)
 	workers := []temporal.Worker{main}
 

@@ -7,4 +7,4 @@ additional-imports:
 output-options:
   name-normalizer: ToCamelCaseWithInitialisms
   additional-initialisms: [SHA256, MIME, VTT]
-  exclude-tags: [storage, webhooks, seeds]
+  exclude-tags: [seeds]

@@ -86,6 +86,18 @@ type ServerInterface interface {
 	// ImportUpload Import the video in the request body
 	// (POST /imports/upload)
 	ImportUpload(ctx echo.Context, params ImportUploadParams) error
+	// ListJobs List storage jobs, newest first
+	// (GET /jobs)
+	ListJobs(ctx echo.Context, params ListJobsParams) error
+	// StartJob Start a migration, verification or collection
+	// (POST /jobs)
+	StartJob(ctx echo.Context) error
+	// GetJob Get a storage job
+	// (GET /jobs/{id})
+	GetJob(ctx echo.Context, id ID) error
+	// CancelJob Stop a storage job
+	// (POST /jobs/{id}/cancel)
+	CancelJob(ctx echo.Context, id ID) error
 	// ListRuns List runs, newest first
 	// (GET /runs)
 	ListRuns(ctx echo.Context, params ListRunsParams) error
@@ -140,6 +152,9 @@ type ServerInterface interface {
 	// GetStatus Describe the server and its library
 	// (GET /status)
 	GetStatus(ctx echo.Context) error
+	// ListStores List the stores and what they hold
+	// (GET /stores)
+	ListStores(ctx echo.Context) error
 	// ListVideos Search the library
 	// (GET /videos)
 	ListVideos(ctx echo.Context, params ListVideosParams) error
@@ -167,6 +182,15 @@ type ServerInterface interface {
 	// GetVideoThumbnail Get a video's thumbnail
 	// (GET /videos/{id}/thumbnail)
 	GetVideoThumbnail(ctx echo.Context, id ID) error
+	// ListWebhooks List webhooks
+	// (GET /webhooks)
+	ListWebhooks(ctx echo.Context) error
+	// CreateWebhook Add a webhook
+	// (POST /webhooks)
+	CreateWebhook(ctx echo.Context) error
+	// RemoveWebhook Remove a webhook
+	// (DELETE /webhooks/{id})
+	RemoveWebhook(ctx echo.Context, id ID) error
 }
 
 // ServerInterfaceWrapper converts echo contexts to parameters.
@@ -613,6 +637,72 @@ func (w *ServerInterfaceWrapper) ImportUpload(ctx echo.Context) error {
 	return err
 }
 
+// ListJobs converts echo context to params.
+func (w *ServerInterfaceWrapper) ListJobs(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListJobsParams
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", ctx.QueryParams(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter cursor: %s", err))
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter limit: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListJobs(ctx, params)
+	return err
+}
+
+// StartJob converts echo context to params.
+func (w *ServerInterfaceWrapper) StartJob(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.StartJob(ctx)
+	return err
+}
+
+// GetJob converts echo context to params.
+func (w *ServerInterfaceWrapper) GetJob(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetJob(ctx, id)
+	return err
+}
+
+// CancelJob converts echo context to params.
+func (w *ServerInterfaceWrapper) CancelJob(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.CancelJob(ctx, id)
+	return err
+}
+
 // ListRuns converts echo context to params.
 func (w *ServerInterfaceWrapper) ListRuns(ctx echo.Context) error {
 	var err error
@@ -1038,6 +1128,15 @@ func (w *ServerInterfaceWrapper) GetStatus(ctx echo.Context) error {
 	return err
 }
 
+// ListStores converts echo context to params.
+func (w *ServerInterfaceWrapper) ListStores(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListStores(ctx)
+	return err
+}
+
 // ListVideos converts echo context to params.
 func (w *ServerInterfaceWrapper) ListVideos(ctx echo.Context) error {
 	var err error
@@ -1254,6 +1353,40 @@ func (w *ServerInterfaceWrapper) GetVideoThumbnail(ctx echo.Context) error {
 	return err
 }
 
+// ListWebhooks converts echo context to params.
+func (w *ServerInterfaceWrapper) ListWebhooks(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListWebhooks(ctx)
+	return err
+}
+
+// CreateWebhook converts echo context to params.
+func (w *ServerInterfaceWrapper) CreateWebhook(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.CreateWebhook(ctx)
+	return err
+}
+
+// RemoveWebhook converts echo context to params.
+func (w *ServerInterfaceWrapper) RemoveWebhook(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.RemoveWebhook(ctx, id)
+	return err
+}
+
 // This is a simple interface which specifies echo.Route addition functions which
 // are present on both echo.Echo and echo.Group, since we want to allow using
 // either of them for path registration
@@ -1346,6 +1479,14 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.GET(options.BaseURL+"/copies/:id/media", wrapper.GetCopyMedia, options.OperationMiddlewares["getCopyMedia"]...)
 	router.POST(options.BaseURL+"/copies/:id/keep", wrapper.KeepCopy, options.OperationMiddlewares["keepCopy"]...)
 	router.POST(options.BaseURL+"/copies/:id/merge", wrapper.MergeCopy, options.OperationMiddlewares["mergeCopy"]...)
+	router.GET(options.BaseURL+"/stores", wrapper.ListStores, options.OperationMiddlewares["listStores"]...)
+	router.GET(options.BaseURL+"/jobs", wrapper.ListJobs, options.OperationMiddlewares["listJobs"]...)
+	router.POST(options.BaseURL+"/jobs", wrapper.StartJob, options.OperationMiddlewares["startJob"]...)
+	router.GET(options.BaseURL+"/jobs/:id", wrapper.GetJob, options.OperationMiddlewares["getJob"]...)
+	router.POST(options.BaseURL+"/jobs/:id/cancel", wrapper.CancelJob, options.OperationMiddlewares["cancelJob"]...)
+	router.GET(options.BaseURL+"/webhooks", wrapper.ListWebhooks, options.OperationMiddlewares["listWebhooks"]...)
+	router.POST(options.BaseURL+"/webhooks", wrapper.CreateWebhook, options.OperationMiddlewares["createWebhook"]...)
+	router.DELETE(options.BaseURL+"/webhooks/:id", wrapper.RemoveWebhook, options.OperationMiddlewares["removeWebhook"]...)
 	router.POST(options.BaseURL+"/scans", wrapper.StartScan, options.OperationMiddlewares["startScan"]...)
 	router.GET(options.BaseURL+"/scans/:id", wrapper.GetScan, options.OperationMiddlewares["getScan"]...)
 	router.POST(options.BaseURL+"/scans/:id/cancel", wrapper.CancelScan, options.OperationMiddlewares["cancelScan"]...)

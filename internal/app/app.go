@@ -19,8 +19,10 @@ import (
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/scan"
 	"github.com/reelin-dev/reelin/internal/source"
+	"github.com/reelin-dev/reelin/internal/upkeep"
 	"github.com/reelin-dev/reelin/internal/vault"
 	"github.com/reelin-dev/reelin/internal/version"
+	"github.com/reelin-dev/reelin/internal/webhook"
 )
 
 // App is safe for concurrent use, by several processes too.
@@ -32,8 +34,12 @@ type App struct {
 	Vault   *vault.Vault
 	Shelf   *capture.Shelf
 	Scans   *scan.Ledger
-	Checker source.Checker
-	Hosts   *httpx.Hosts
+	// StoreTypes holds the type of each store, by name.
+	StoreTypes map[string]string
+	Jobs       *upkeep.Jobs
+	Hooks      *webhook.Hooks
+	Checker    source.Checker
+	Hosts      *httpx.Hosts
 	// Temporal is nil in a process that only reads.
 	Temporal client.Client
 	// WorkflowsURL is where the Temporal Web UI lists workflows; empty if nowhere.

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/reelin-dev/reelin/db"
@@ -123,14 +122,7 @@ func (a *App) configure(settings *plan.Settings, secrets *plan.Secrets, settings
 	if *secrets, err = secrets.With(secretsPatch); err != nil {
 		return err
 	}
-	return a.requireStore("settings.store", a.Vault.StoreName(settings.Store))
-}
-
-func (a *App) requireStore(field, name string) error {
-	if _, err := a.Vault.Stores().Get(name); err != nil {
-		return problem.Invalid(field, "there is no store %q; the configured ones are %s", name, strings.Join(a.Vault.Stores().Names(), ", "))
-	}
-	return nil
+	return a.Vault.Require("settings.store", a.Vault.StoreName(settings.Store))
 }
 
 // RemoveCrawler removes a crawler, its schedule and its seen list. Its videos

@@ -2,20 +2,14 @@ package app
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"time"
-
-	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/sdk/client"
 
 	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/optional"
 	"github.com/reelin-dev/reelin/internal/page"
 	"github.com/reelin-dev/reelin/internal/problem"
-	"github.com/reelin-dev/reelin/internal/queue"
 	"github.com/reelin-dev/reelin/workflows"
 )
 
@@ -46,7 +40,7 @@ func (a *App) start(ctx context.Context, run ledger.NewRun) (model.Run, error) {
 	if err := a.requireTemporal(); err != nil {
 		return model.Run{}, err
 	}
-	if err := a.requireStore("settings.store", a.Vault.StoreName(run.Settings.Store)); err != nil {
+	if err := a.Vault.Require("settings.store", a.Vault.StoreName(run.Settings.Store)); err != nil {
 		return model.Run{}, err
 	}
 	run.Settings.AllowPrivate = run.Settings.AllowPrivate || a.AllowPrivate
@@ -63,20 +57,8 @@ func (a *App) start(ctx context.Context, run ledger.NewRun) (model.Run, error) {
 	return started, err
 }
 
-// startWorkflow does nothing if the run has or had one.
 func (a *App) startWorkflow(ctx context.Context, runID string) error {
-	_, err := a.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID:                    runID,
-		TaskQueue:             queue.Workflows,
-		WorkflowTaskTimeout:   workflows.TaskTimeout,
-		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
-	}, workflows.CrawlWorkflow, workflows.CrawlInput{RunID: runID})
-	return err
-}
-
-func isNotFound(err error) bool {
-	_, ok := errors.AsType[*serviceerror.NotFound](err)
-	return ok
+	return a.launch(ctx, runID, workflows.CrawlWorkflow, workflows.CrawlInput{RunID: runID})
 }
 
 // Run describes a run, with its workflow's own word if it is under way.
@@ -186,32 +168,4 @@ func (a *App) CancelRun(ctx context.Context, id string) (model.Run, error) {
 		return run, err
 	}
 	return a.storedRun(ctx, id)
-}
-
-// Reconcile makes sure that every run under way has a workflow. It starts those
-// that never started, and fails a run whose workflow was ended from outside.
-func (a *App) Reconcile(ctx context.Context) error {
-	ids, err := a.Ledger.Active(ctx)
-	for _, id := range ids {
-		err = errors.Join(err, a.reconcile(ctx, id))
-	}
-	return err
-}
-
-func (a *App) reconcile(ctx context.Context, id string) error {
-	described, err := a.Temporal.DescribeWorkflowExecution(ctx, id, "")
-	if isNotFound(err) {
-		return a.startWorkflow(ctx, id)
-	} else if err != nil {
-		return err
-	}
-	switch status := described.GetWorkflowExecutionInfo().GetStatus(); status {
-	case enums.WORKFLOW_EXECUTION_STATUS_CANCELED:
-		return a.Ledger.Finish(ctx, id, model.StopReasonCancelled, "")
-	case enums.WORKFLOW_EXECUTION_STATUS_TERMINATED, enums.WORKFLOW_EXECUTION_STATUS_FAILED,
-		enums.WORKFLOW_EXECUTION_STATUS_TIMED_OUT, enums.WORKFLOW_EXECUTION_STATUS_COMPLETED:
-		return a.Ledger.Finish(ctx, id, model.StopReasonInternalError, "the run's workflow was ended from outside: "+status.String())
-	default:
-		return nil
-	}
 }

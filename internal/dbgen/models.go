@@ -184,6 +184,17 @@ type Crawler struct {
 	UpdatedAt time.Time
 }
 
+type Delivery struct {
+	ID         string
+	WebhookID  string
+	Event      string
+	SubjectID  string
+	Dispatched bool
+	Tried      bool
+	Body       []byte
+	CreatedAt  time.Time
+}
+
 type File struct {
 	OwnerKind OwnerKind
 	OwnerID   string
@@ -212,6 +223,26 @@ type Item struct {
 	Info       *media.Info
 	VideoID    *string
 	Evidence   *model.Evidence
+}
+
+type Job struct {
+	ID         string
+	Seq        int64
+	Request    model.JobInput
+	Scheduled  bool
+	Status     model.JobStatus
+	AfterKind  OwnerKind
+	AfterID    string
+	AfterRole  string
+	Total      int
+	Done       int
+	Changed    int
+	SizeBytes  int64
+	Failed     int
+	Problems   []model.JobProblem
+	Error      string
+	StartedAt  time.Time
+	FinishedAt *time.Time
 }
 
 type LogLine struct {
@@ -304,4 +335,14 @@ type Video struct {
 	Terms           pgtype.TSVector
 	Pinned          bool
 	CreatedAt       time.Time
+}
+
+type Webhook struct {
+	ID           string
+	URL          string
+	Secret       string
+	Events       []string
+	AllowPrivate bool
+	LastError    string
+	CreatedAt    time.Time
 }

@@ -76,3 +76,19 @@ func (tx *Tx) Move(ctx context.Context, from, to Owner, role string, more ...str
 	}
 	return err
 }
+
+// Switch points every lasting reference to old at the store of the copy that
+// staged holds, gives staged up, and counts the references. If staged was given
+// up before, the copy may be gone, and nothing is switched.
+func (tx *Tx) Switch(ctx context.Context, old, staged File) (int, error) {
+	if err := lockKey(ctx, tx.Queries, old.Key); err != nil {
+		return 0, err
+	}
+	held, err := tx.DropFiles(ctx, staged.OwnerKind, staged.OwnerID, []string{staged.Role})
+	if err != nil || len(held) == 0 {
+		return 0, err
+	}
+	tx.dropped = append(tx.dropped, old, staged)
+	switched, err := tx.SwitchStore(ctx, staged.Store, old.Key, old.Store)
+	return int(switched), err
+}

@@ -13,11 +13,13 @@ import (
 	"log/slog"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/store"
 )
 
@@ -82,6 +84,14 @@ func New(cfg Config) *Vault { return &Vault{cfg: cfg} }
 
 // Stores returns the configured stores.
 func (v *Vault) Stores() *store.Set { return v.cfg.Stores }
+
+// Require refuses a field that names a store which is not configured.
+func (v *Vault) Require(field, name string) error {
+	if _, err := v.cfg.Stores.Get(name); err != nil {
+		return problem.Invalid(field, "there is no store %q; the configured ones are %s", name, strings.Join(v.cfg.Stores.Names(), ", "))
+	}
+	return nil
+}
 
 // StoreName returns the store that a crawler's setting means.
 func (v *Vault) StoreName(setting string) string {

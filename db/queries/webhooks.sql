@@ -1,0 +1,33 @@
+-- name: CreateWebhook :one
+INSERT INTO webhooks (id, url, secret, events, allow_private) VALUES (@id, @url, @secret, @events, @allow_private)
+RETURNING *;
+
+-- name: ListWebhooks :many
+SELECT sqlc.embed(webhooks), (SELECT count(*) FROM deliveries d WHERE d.webhook_id = webhooks.id)::integer AS pending
+FROM webhooks ORDER BY created_at;
+
+-- name: DeleteWebhook :execrows
+DELETE FROM webhooks WHERE id = @id;
+
+-- name: ListUndispatched :many
+SELECT id FROM deliveries WHERE NOT dispatched ORDER BY created_at LIMIT 100;
+
+-- name: MarkDispatched :exec
+UPDATE deliveries SET dispatched = true WHERE id = @id;
+
+-- name: AnyUntried :one
+SELECT EXISTS (SELECT FROM deliveries WHERE NOT tried);
+
+-- name: GetDelivery :one
+SELECT sqlc.embed(deliveries), sqlc.embed(webhooks)
+FROM deliveries JOIN webhooks ON webhooks.id = deliveries.webhook_id WHERE deliveries.id = @id;
+
+-- name: FixDeliveryBody :one
+UPDATE deliveries SET body = coalesce(body, @body) WHERE id = @id RETURNING body;
+
+-- name: NoteAttempt :exec
+WITH attempted AS (UPDATE deliveries SET tried = true WHERE deliveries.id = @id RETURNING webhook_id)
+UPDATE webhooks SET last_error = @last_error WHERE webhooks.id IN (SELECT webhook_id FROM attempted);
+
+-- name: DeleteDelivery :exec
+DELETE FROM deliveries WHERE id = @id;

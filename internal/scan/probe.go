@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"path"
@@ -136,6 +138,9 @@ type prober struct {
 func (p *prober) probe(ctx context.Context, domain string) Result {
 	result := Result{Domain: domain, Found: []string{}}
 	origin, home, err := p.home(ctx, domain)
+	if dns, ok := errors.AsType[*net.DNSError](err); ok && !dns.IsNotFound { // a busy resolver drops queries
+		origin, home, err = p.home(ctx, domain)
+	}
 	if err != nil {
 		result.Status = archive.FailureStatus(err)
 		result.explain(err)

@@ -61,7 +61,7 @@ func (p *program) follow(ctx context.Context, api *client, run model.Run) (fullR
 	})
 	view.close()
 	if ctx.Err() != nil {
-		p.noteUnfinished(run)
+		p.noteUnfinished(api, run)
 		return fullRun{}, ctx.Err()
 	}
 	if err != nil {
@@ -104,8 +104,12 @@ func withItems(ctx context.Context, api *client, run model.Run) (fullRun, error)
 	return fullRun{run, items}, err
 }
 
-func (p *program) noteUnfinished(run model.Run) {
-	p.notef("Run %s is unfinished, and nothing of it is lost.", run.RunID)
+func (p *program) noteUnfinished(api *client, run model.Run) {
+	if api.link.Holds() {
+		p.notef("Run %s is unfinished, and nothing of it is lost.", run.RunID)
+	} else {
+		p.notef("Run %s goes on in %s.", run.RunID, api.describe())
+	}
 	p.notef("  Carry on: %s", cmp.Or(p.carryOn, p.command("run", "resume", "--follow", run.RunID)))
 	p.notef("  Give up:  %s", p.command("run", "cancel", run.RunID))
 }

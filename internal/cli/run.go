@@ -198,7 +198,7 @@ func (p *program) steer(ctx context.Context, args []string, follow bool, act fun
 	return ask(ctx, p, node.Control, get, func(w io.Writer, run model.Run) {
 		fmt.Fprintln(w, clean(fmt.Sprintf("Run %s is %s: %s", run.RunID, run.Status, tally(run))))
 		if run.Status == model.RunStatusRunning {
-			p.notef("To work on it and follow it: %s", p.command("run", "resume", "--follow", run.RunID))
+			fmt.Fprintln(w, "To work on it and follow it:", clean(p.command("run", "resume", "--follow", run.RunID)))
 		}
 	})
 }

@@ -82,7 +82,7 @@ func (p *program) followLogs(ctx context.Context, args []string) error {
 			}
 			if api.link.Holds() {
 				// No worker runs in this process, and waiting would keep one out.
-				p.noteUnfinished(now)
+				p.noteUnfinished(api, now)
 				return nil
 			}
 			if err := httpx.Sleep(ctx, pollEvery); err != nil {

@@ -39,7 +39,7 @@ type transfer struct {
 }
 
 func newRunView(p *program, api *client) *runView {
-	return &runView{p: p, api: api, board: p.newBoard(), waits: map[string]string{}, transfers: map[string]transfer{}}
+	return &runView{p: p, api: api, board: p.newBoard(), toldAt: time.Now(), waits: map[string]string{}, transfers: map[string]transfer{}}
 }
 
 func (v *runView) close() { v.board.close() }
@@ -88,7 +88,7 @@ func (v *runView) update(run model.Run) {
 	}
 	for _, round := range run.Rounds[min(len(before.Rounds), len(run.Rounds)):] {
 		if run.Trigger == model.TriggerManual || run.Trigger == model.TriggerSchedule {
-			v.p.notef("Round %d: asking for up to %s", round.Number, counted(round.CandidateBudget, "item"))
+			v.p.notef("Round %d%s", round.Number, when(!run.All, ": asking for up to "+counted(round.CandidateBudget, "item")))
 		}
 	}
 	if run.Status == model.RunStatusPaused && before.Status != run.Status {
@@ -105,12 +105,9 @@ func (v *runView) update(run model.Run) {
 		}
 		v.waits[item.SourceID] = item.Message
 	}
-	switch {
-	case finished(run):
-	case run.Progress.Message != "" && before.Progress.Message == "", !v.toldAt.IsZero() && time.Since(v.toldAt) > quietFor:
-		v.p.notef("%s", joinSet("; ", tally(run), crawlerProgress(run)))
-		fallthrough
-	case v.toldAt.IsZero():
+	firstWord := run.Progress.Message != "" && before.Progress.Message == ""
+	if !finished(run) && (firstWord || time.Since(v.toldAt) > quietFor) {
+		v.p.notef("%s", joinSet("; ", tally(run), when(len(run.Active) > 0, fmt.Sprint(len(run.Active), " under way")), crawlerProgress(run)))
 		v.toldAt = time.Now()
 	}
 }
@@ -128,9 +125,9 @@ func (v *runView) hyperlink(page string) string {
 
 func (v *runView) rows() []boardRow {
 	run := v.run
-	head := boardRow{label: run.CrawlerID, note: tally(run)}
+	head := boardRow{note: tally(run)}
 	if n := len(run.Rounds); n > 0 {
-		head.label = fmt.Sprintf("%s, round %d", run.CrawlerID, run.Rounds[n-1].Number)
+		head.note += fmt.Sprintf("; round %d", run.Rounds[n-1].Number)
 	}
 	if !run.All {
 		head.done, head.total = int64(run.Imported), int64(run.UniqueTarget)

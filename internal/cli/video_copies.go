@@ -37,7 +37,7 @@ your word: 'reelin video keep' or 'reelin video merge'.`,
 				var t table
 				t.row("COPY", "STATE", "TITLE", "OF VIDEO", "EVIDENCE")
 				for _, c := range copies {
-					evidence := joinSet("; ", joinSet(": ", string(c.Kind), c.Evidence.Explanation),
+					evidence := joinSet("; ", joinSet(": ", string(c.Kind), strings.TrimSuffix(c.Evidence.Explanation, ".")),
 						when(c.HeldUntil != nil, "held until "+formatTime(deref(c.HeldUntil))))
 					t.row(c.ID, c.State, shorten(c.Title, 30), c.Video.ID, evidence)
 				}
@@ -88,7 +88,7 @@ func newVideoMergeCommand(p *program) *cobra.Command {
 			}, func(w io.Writer, d model.Decision) {
 				fmt.Fprintln(w, clean(fmt.Sprintf("Merged into video %s, %s.", d.Copy.Video.ID, d.Copy.Video.Title)))
 				if held := d.Copy.HeldUntil; held != nil {
-					p.notef("To undo it, until %s: %s", formatTime(*held), p.command("video", "keep", d.Copy.ID))
+					fmt.Fprintf(w, "To undo it, until %s: %s\n", formatTime(*held), clean(p.command("video", "keep", d.Copy.ID)))
 				}
 			})
 		},

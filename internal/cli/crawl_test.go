@@ -34,6 +34,7 @@ func sendEvent(w io.Writer, name, id string, data any) {
 // crawlRoutes is a server on which a crawl of birds ends as given.
 func crawlRoutes(end model.Run) routes {
 	return routes{
+		"GET /crawlers":             answer(http.StatusOK, model.CrawlerList{}),
 		"POST /crawlers":            answer(http.StatusCreated, model.Crawler{ID: "birds", Name: "Birds"}),
 		"POST /crawlers/birds/runs": answer(http.StatusAccepted, running()),
 		"GET /runs/r1/events":       func(w http.ResponseWriter, _ *http.Request) { sendEvent(w, "run", "", end) },
@@ -80,10 +81,10 @@ func TestCrawlSendsOnlyWhatWasGiven(t *testing.T) {
 	server["POST /crawlers/birds/runs"], runs = record(server["POST /crawlers/birds/runs"])
 	u.remote(server)
 
-	got := u.run("crawl", "https://example.org/birds", "--target", "ALL", "--budget", "4", "--render", "--proxy", "",
+	got := u.run("crawl", "https://example.org/birds.py?v=2", "--target", "ALL", "--budget", "4", "--proxy", "",
 		"--config", "@"+u.save("c.json", "\uFEFF{\"page\": 2}\r\n"), "--max-size", "1.5MB", "--min-duration", "2m", "--perceptual=false")
 	require.Zero(t, got.code, got.stderr)
-	assert.JSONEq(t, `{"site_url": "https://example.org/birds", "render": true,
+	assert.JSONEq(t, `{"source_url": "https://example.org/birds.py?v=2",
 		"settings": {"max_size_bytes": 1500000, "min_duration_seconds": 120, "perceptual": false},
 		"secrets": {"config": {"page": 2}, "proxy": ""}}`, <-crawlers)
 	assert.JSONEq(t, `{"all": true, "budget": 4}`, <-runs)
@@ -160,6 +161,17 @@ func TestCrawlAllGoesOnPastAFailure(t *testing.T) {
 	assert.Equal(t, exitFailed, got.code)
 	assert.Contains(t, got.stderr, "ants: its store is gone")
 	assert.Len(t, parse[map[string][]fullRun](t, got.stdout)["runs"], 1)
+}
+
+func TestNewCrawlerWithAnOldNameIsPointedOut(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	old, added := model.Crawler{ID: "birds", Name: "Birds"}, model.Crawler{ID: "birds-1f", Name: "Birds"}
+	u.remote(routes{
+		"POST /crawlers": answer(http.StatusCreated, added),
+		"GET /crawlers":  answer(http.StatusOK, model.CrawlerList{Crawlers: []model.Crawler{added, old}}),
+	})
+	assert.Contains(t, u.run("crawler", "add", u.save("birds.py", birdsScript)).stderr, "add --id birds.")
 }
 
 func TestUnknownCrawlerGetsAGuess(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/schedule"
 )
 
 func newCrawlerScheduleCommand(p *program) *cobra.Command {
@@ -44,6 +45,10 @@ Schedules fire while 'reelin serve' is running.`,
 			}
 			if pause || resume {
 				input.Paused = &pause
+			}
+			// Any schedule will do as the one that is changed: the mistakes are the same.
+			if _, err := (schedule.Spec{Cron: "@daily"}).With(input); err != nil {
+				return usageError{err}
 			}
 			change, level := ifSet(input) != nil, node.Control
 			switch {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/plan"
 	"github.com/reelin-dev/reelin/internal/protocol"
 	"github.com/reelin-dev/reelin/internal/source"
 )
@@ -32,6 +33,11 @@ func (p *program) readSource(arg string, f *crawlerFlags) (src sourceArg, err er
 	in.ID, in.Replace, in.AllowPrivate = ifSet(f.id), ifSet(f.id != ""), ifSet(p.cfg.AllowPrivate)
 	if in.Settings, in.Secrets, err = f.resolve(p); err != nil {
 		return src, err
+	}
+	if f.id != "" {
+		if err := plan.CheckCrawlerID(f.id); err != nil {
+			return src, usageError{err}
+		}
 	}
 	info, statErr := os.Stat(arg)
 	switch {

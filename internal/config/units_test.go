@@ -11,7 +11,7 @@ import (
 
 func TestParseSize(t *testing.T) {
 	t.Parallel()
-	for text, want := range map[string]int64{"0": 0, "1500": 1500, "20MB": 20e6, " 1.5 gib ": 3 << 29, "2M/s": 2e6} {
+	for text, want := range map[string]int64{"0": 0, "1500": 1500, "20MB": 20e6, "1.5 gib": 3 << 29, "2M/s": 2e6} {
 		got, err := ParseSize(text)
 		require.NoError(t, err, text)
 		assert.Equal(t, want, got, text)

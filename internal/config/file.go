@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -133,7 +134,8 @@ func parseYAML(text []byte) (ast.Node, error) {
 	file, err := parser.ParseBytes(text, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		// The library's own message quotes the lines around, secrets and all.
-		return nil, fmt.Errorf("line %d: not valid YAML: %s", syntax.GetToken().Position.Line, syntax.GetMessage())
+		line := syntax.GetToken().Position.Line
+		return nil, fmt.Errorf("line %d: not valid YAML: %s", line, cmp.Or(unseenMistake(text, line), syntax.GetMessage()))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("not valid YAML: %w", err)
@@ -149,6 +151,18 @@ func parseYAML(text []byte) (ast.Node, error) {
 		body = doc.Body
 	}
 	return body, nil
+}
+
+// unseenMistake names white space on a line that an editor does not show.
+func unseenMistake(text []byte, number int) string {
+	lines := strings.Split(string(text), "\n")
+	switch line := lines[min(max(number, 1), len(lines))-1]; {
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		return "it is indented with a tab; use spaces"
+	case strings.Contains(line, "\u00a0"):
+		return "it has a no-break space, as text copied from a web page may; type a plain one"
+	}
+	return ""
 }
 
 func errorAt(node ast.Node, format string, args ...any) error {

@@ -141,6 +141,8 @@ func TestMistakesSayWhereAndWhat(t *testing.T) {
 		`line 1: expected lines of the form "key: value"`:                                {file: "downloads = 3"},
 		`line 1: data: expected one plain value`:                                         {file: "data: [a, b]"},
 		`line 2: not valid YAML`:                                                         {file: "downloads: 3\ntoken: \"abc"},
+		`line 2: not valid YAML: it is indented with a tab`:                              {file: "temporal:\n\taddress: h:1"},
+		`line 1: not valid YAML: it has a no-break space`:                                {file: "downloads:\u00a04\nhold_for: 1d"},
 		`line 3: a second document`:                                                      {file: "downloads: 3\n---\ndownloads: 4"},
 		`larger than the limit of 256KiB`:                                                {file: strings.Repeat("#", maxFileBytes+1)},
 		`line 3: a store has no setting "buckit"; did you mean bucket?`:                  {file: "stores:\n  s:\n    buckit: b"},

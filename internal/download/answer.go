@@ -154,9 +154,11 @@ type faultReader struct {
 
 func (f *faultReader) Read(p []byte) (n int, err error) {
 	if f.err == nil {
-		if n, f.err = f.r.Read(p); f.err != nil && f.err != io.EOF {
-			f.err = brokeOff(f.link, f.err)
+		var err error
+		if n, err = f.r.Read(p); err != nil && err != io.EOF {
+			err = brokeOff(f.link, err)
 		}
+		f.err = err
 	}
 	return n, f.err
 }

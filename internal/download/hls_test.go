@@ -249,7 +249,8 @@ func testJoined(t *testing.T, film footage, both site, other footage) {
 	// twice plays a packaged playlist, and then again from its start.
 	twice := func(s site) site {
 		once, _, _ := strings.Cut(string(s["/v.m3u8"]), "#EXT-X-ENDLIST")
-		return s.with("/v.m3u8", once, "#EXT-X-DISCONTINUITY", once[strings.Index(once, "#EXTINF"):], "#EXT-X-ENDLIST")
+		_, entries, _ := strings.Cut(once, "#EXTINF")
+		return s.with("/v.m3u8", once, "#EXT-X-DISCONTINUITY", "#EXTINF"+entries, "#EXT-X-ENDLIST")
 	}
 	// withAd interrupts the film with a clip that is encoded differently.
 	withAd := func(t *testing.T, spec mediatest.Spec) (site, [][]string) {

@@ -49,7 +49,7 @@ func (j *job) identify(a *answer) (*document, error) {
 		head, _ = a.body.Peek(preambleBytes) // an error will come again
 		text = manifest.Text(head)
 	}
-	kind := KindFile
+	var kind Kind
 	switch isPage := htmlRoot.MatchString(text); {
 	case isBroadcast(a.resp.Header):
 		return nil, errLive(a.link)

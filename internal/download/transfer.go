@@ -261,7 +261,7 @@ func (t *transfer) describe(a *answer) (record, error) {
 		r.Size = min(r.Size, max(0, total-t.window.Offset))
 	}
 	_, err := io.CopyN(io.Discard, a.body, t.window.Offset-first)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = passing(fault.New(fault.Incomplete, "%s ends before byte %d", a.link, t.window.Offset))
 	}
 	if a.span != nil {

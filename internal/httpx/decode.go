@@ -113,7 +113,7 @@ type gzipMembers struct {
 
 func (g gzipMembers) Read(p []byte) (int, error) {
 	n, err := g.Reader.Read(p)
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		return n, err
 	}
 	if next, err := g.src.Peek(2); string(next) != "\x1f\x8b" {

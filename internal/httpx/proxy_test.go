@@ -17,9 +17,9 @@ import (
 func TestParseProxy(t *testing.T) {
 	t.Parallel()
 	for raw, want := range map[string]string{
-		" HTTP://u:p%40@host:3128/ ": "http://u:p%40@host:3128/", "host:8080": "http://host:8080", "socks5h://[::1]": "socks5h://[::1]",
+		"HTTP://u:p%40@host:3128/": "http://u:p%40@host:3128/", "host:8080": "http://host:8080", "socks5h://[::1]": "socks5h://[::1]",
 	} {
-		u, err := ParseProxy(raw)
+		u, err := ParseProxy(" " + raw + "\n")
 		require.NoError(t, err)
 		assert.Equal(t, want, u.String())
 	}

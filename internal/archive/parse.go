@@ -50,7 +50,7 @@ type countingReader struct {
 func (c *countingReader) Read(p []byte) (int, error) {
 	n, err := c.r.Read(p)
 	c.n += int64(n)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		c.err = err
 	}
 	return n, err
@@ -123,7 +123,7 @@ func (s *stream) finish(p *parsed) error {
 	for r := s.current(); ; {
 		c, err := r.ReadByte()
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			s.inMember = false
 			return nil
 		case err != nil:
@@ -156,14 +156,14 @@ func (e *exactReader) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n, err := e.r.Read(p[:min(int64(len(p)), e.n)])
-	if e.n -= int64(n); e.n == 0 && err == io.EOF {
+	if e.n -= int64(n); e.n == 0 && errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return n, unexpected(err)
 }
 
 func unexpected(err error) error {
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
 	}
 	return err
@@ -218,7 +218,7 @@ func (p *parsed) response() (*http.Response, error) {
 	resp := &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {p.fields.Get(gowarc.ContentType)}}}
 	if start, _ := p.block.Peek(len("HTTP/")); string(start) == "HTTP/" && !p.is(gowarc.Resource) {
 		first, header, err := readHead(p.block)
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
 		if _, err := fmt.Sscanf(first, "%s %d", &resp.Proto, &resp.StatusCode); err != nil || resp.StatusCode < 100 || resp.StatusCode > 999 {

@@ -104,7 +104,7 @@ func (ps *partials) all() []*partial {
 }
 
 func (p *partial) add(s span) {
-	all := append(p.have, s)
+	all := slices.Concat(p.have, []span{s})
 	slices.SortFunc(all, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	p.have = all[:1]
 	for _, s := range all[1:] {

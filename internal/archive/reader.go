@@ -266,7 +266,7 @@ func (b *recordBody) Read(p []byte) (int, error) {
 			return 0, b.damage(err)
 		}
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = b.damage(err)
 	}
 	return n, err

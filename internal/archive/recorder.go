@@ -192,7 +192,7 @@ func (t *tap) keep(p []byte, readErr error) error {
 	switch {
 	case int64(len(p)) > room:
 		return t.finish(cutLength)
-	case readErr == io.EOF, t.payload.size == t.length && t.length > 0:
+	case errors.Is(readErr, io.EOF), t.payload.size == t.length && t.length > 0:
 		return t.finish("")
 	case readErr != nil:
 		return t.finish(cutReason(readErr))

@@ -85,7 +85,7 @@ func (sc *scanner) run(ctx context.Context, s *stream) (records int, damage *Dam
 		var err error
 		for skip := 0; err == nil && (skip == 0 || s.inMember); skip++ {
 			var p *parsed
-			if p, err = s.next(); err == io.EOF {
+			if p, err = s.next(); errors.Is(err, io.EOF) {
 				return records, nil
 			} else if err != nil {
 				break

@@ -11,11 +11,11 @@ import (
 	"os"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/config"
-	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
 	"github.com/reelin-dev/reelin/internal/scan"
@@ -73,7 +73,7 @@ func (s *scanCommand) run(ctx context.Context, file string) error {
 		s.notef("warning: %s: %s", file, warning)
 	}
 	s.notef("Scanning %s as %s%s", counted(job.Total, "domain"), job.ID, when(job.Done > 0, fmt.Sprintf(", of which %d are done", job.Done)))
-	if job, err = s.follow(ctx, api, job); err != nil {
+	if job, err = (tracked[model.Scan]{job.ID, api.GetScan, api.CancelScan, scanProgress}).follow(ctx, s.program, job); err != nil {
 		return err
 	}
 	if s.archive != "" {
@@ -114,44 +114,13 @@ func (s *scanCommand) check(file string) (list []byte, err error) {
 	return list, nil
 }
 
-// follow shows progress until the scan ends. Ctrl-C cancels the scan, or the
-// next worker to start would carry it on unasked.
-func (s *scanCommand) follow(ctx context.Context, api *client, job model.Scan) (model.Scan, error) {
-	board, toldAt := s.newBoard(), time.Now()
-	err := s.persist(ctx, func(heard func()) error {
-		for job.Status == model.JobStatusRunning {
-			board.show(boardRow{label: "scan", note: scanTally(job), done: int64(job.Done), total: int64(job.Total)})
-			if board == nil && time.Since(toldAt) > quietFor {
-				s.notef("%s", scanTally(job))
-				toldAt = time.Now()
-			}
-			if err := httpx.Sleep(ctx, pollEvery); err != nil {
-				return err
-			}
-			now, err := decode[model.Scan](api.GetScan(ctx, job.ID))
-			if err != nil {
-				return err
-			}
-			job = now
-			heard()
-		}
-		return nil
-	})
-	board.close()
-	if ctx.Err() == nil {
-		return job, err
-	}
-	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-	defer cancel()
-	if err := done(api.CancelScan(stopping, job.ID)); err != nil {
-		return job, fmt.Errorf("%s was not stopped, and will carry on: %v", job.ID, err) //nolint:errorlint // to be shown even if it is a cancellation
-	}
-	s.notef("Stopped with %s. The same command does the rest.", scanTally(job))
-	return job, ctx.Err()
+func scanProgress(job model.Scan) (boardRow, bool) {
+	return boardRow{label: "scan", note: scanTally(job), done: int64(job.Done), total: int64(job.Total)}, job.Status == model.JobStatusRunning
 }
 
 func scanTally(job model.Scan) string {
-	return fmt.Sprintf("%d of %s scanned, %d up%s", job.Done, counted(job.Total, "domain"), job.Up, when(job.Error != "", "; retrying after: "+job.Error))
+	return fmt.Sprintf("%s of %s scanned, %s up%s", humanize.Comma(int64(job.Done)), counted(job.Total, "domain"), humanize.Comma(int64(job.Up)),
+		when(job.Error != "", "; retrying after: "+job.Error))
 }
 
 func (s *scanCommand) printResults(ctx context.Context, api *client, job model.Scan) error {

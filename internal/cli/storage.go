@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
 )
@@ -109,40 +108,11 @@ func (p *program) runJob(ctx context.Context, input *model.JobInput, verb string
 	return nil
 }
 
-// followJob shows a job's progress until it ends. Ctrl-C cancels the job, or
-// the next worker to start would carry it on unasked.
 func (p *program) followJob(ctx context.Context, api *client, job model.Job, verb string) (model.Job, error) {
-	board, toldAt := p.newBoard(), time.Now()
-	err := p.persist(ctx, func(heard func()) error {
-		for job.Status == model.JobStatusRunning {
-			board.show(boardRow{label: string(job.Kind), note: jobTally(job, verb), done: int64(job.Done), total: int64(job.Total)})
-			if board == nil && time.Since(toldAt) > quietFor {
-				p.notef("%s", jobTally(job, verb))
-				toldAt = time.Now()
-			}
-			if err := httpx.Sleep(ctx, pollEvery); err != nil {
-				return err
-			}
-			now, err := decode[model.Job](api.GetJob(ctx, job.ID))
-			if err != nil {
-				return err
-			}
-			job = now
-			heard()
-		}
-		return nil
-	})
-	board.close()
-	if ctx.Err() == nil {
-		return job, err
-	}
-	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-	defer cancel()
-	if err := done(api.CancelJob(stopping, job.ID)); err != nil {
-		return job, fmt.Errorf("job %s was not stopped, and will carry on: %v", job.ID, err) //nolint:errorlint // to be shown even if it is a cancellation
-	}
-	p.notef("Stopped at %s. The same command does the rest.", jobTally(job, verb))
-	return job, ctx.Err()
+	return tracked[model.Job]{job.ID, api.GetJob, api.CancelJob, func(job model.Job) (boardRow, bool) {
+		row := boardRow{label: string(job.Kind), note: jobTally(job, verb), done: int64(job.Done), total: int64(job.Total)}
+		return row, job.Status == model.JobStatusRunning
+	}}.follow(ctx, p, job)
 }
 
 func jobTally(job model.Job, verb string) string {

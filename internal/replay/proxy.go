@@ -75,7 +75,7 @@ func Start(ctx context.Context, opts Options) (*Proxy, error) {
 	})
 	// Every request is answered here, so goproxy's own transport never dials.
 	inner.OnRequest().DoFunc(func(req *http.Request, _ *goproxy.ProxyCtx) (*http.Request, *http.Response) {
-		return req, p.answer(req) //nolint:bodyclose // goproxy closes it
+		return req, p.answer(req)
 	})
 	p.server = &http.Server{
 		Handler: p.authenticate(inner), ReadHeaderTimeout: time.Minute, ErrorLog: quiet,

@@ -72,7 +72,10 @@ type listParser struct {
 	column    int
 }
 
-var columnName = regexp.MustCompile(`(?i)^(domain|host|site|website|url|uri|fqdn)s?([ _-]?names?)?$`)
+var (
+	columnName       = regexp.MustCompile(`(?i)^(domain|host|site|website|url|uri|fqdn)s?([ _-]?names?)?$`)
+	spreadsheetError = regexp.MustCompile(`^#(N/A|[A-Z/0]+[!?])"?[,;\t]`)
+)
 
 func (p *listParser) read(line string) {
 	line = strings.TrimRight(line, "\n")
@@ -80,7 +83,8 @@ func (p *listParser) read(line string) {
 		line, _, _ = strings.Cut(line, mark)
 	}
 	bare := strings.Trim(line, padding+",;|\x1a")
-	if bare == "" || bare[0] == '#' || strings.HasPrefix(bare, "// ") || strings.HasPrefix(bare, "sep=") {
+	comment := strings.HasPrefix(bare, "#") && !spreadsheetError.MatchString(bare) || strings.HasPrefix(bare, "// ")
+	if bare == "" || comment || strings.HasPrefix(bare, "sep=") {
 		return
 	}
 	separator := p.separator

@@ -23,7 +23,7 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 		"UTF-16":         wide,
 		"comments":       "# sites\na.example # ours\n// theirs\nbücher。example\n",
 		"URLs, repeats":  "HTTPS://me:pw@a.example:443/x?y=1,2\na.example/z\n*.a.example\nhttp://bücher.example#top\n",
-		"ranked":         "1,a.example\n2,bücher.example\n",
+		"ranked":         "1,a.example\n#N/A,bücher.example\n",
 		"spreadsheet":    "sep=;\nowner;\"Site\";mirror\n\"Ann; Bob\";a.example;b.example\n;;\nc.example;\"bücher.example\";\n",
 		"one line":       "a.example, bücher.example",
 	} {

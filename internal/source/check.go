@@ -67,6 +67,6 @@ func (c Checker) Check(ctx context.Context, t Trial) (model.CheckReport, error) 
 func (c Checker) checkScript(ctx context.Context, t trial) (model.CheckReport, error) {
 	return check.Script(ctx, script.Spec{
 		Source: t.Source, FileName: t.FileName, Python: t.Settings.Python, Dir: t.Dir, CrawlerID: t.CrawlerID,
-		Config: t.Trial.Secrets.Config, ProxyURL: t.Trial.Secrets.Proxy, Secrets: c.Secrets,
+		Config: t.Secrets.Config, ProxyURL: t.Secrets.Proxy, Secrets: c.Secrets,
 	}, check.Options{Client: t.HTTP, Media: c.Media, Items: t.Items})
 }

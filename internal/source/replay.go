@@ -67,7 +67,7 @@ func (c Checker) replayRound(ctx context.Context, t trial, sink protocol.Sink) (
 	}
 	return runBehindProxy(ctx, t.HTTP, script.Spec{
 		Source: t.Source, FileName: t.FileName, Python: t.Settings.Python, Dir: t.Dir, CrawlerID: t.CrawlerID,
-		RunID: t.Past.RunID, Target: t.Past.Target, Budget: t.Past.Budget, Config: t.Trial.Secrets.Config, Secrets: c.Secrets,
+		RunID: t.Past.RunID, Target: t.Past.Target, Budget: t.Past.Budget, Config: t.Secrets.Config, Secrets: c.Secrets,
 		WriteSeen: func(w io.Writer) error {
 			for _, id := range t.Past.Seen {
 				if _, err := fmt.Fprintln(w, id); err != nil {

@@ -30,6 +30,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/store"
 	"github.com/reelin-dev/reelin/internal/upkeep"
 	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/web"
 	"github.com/reelin-dev/reelin/internal/webhook"
 )
 
@@ -126,10 +127,16 @@ func (s *services) workflowsURL() string {
 	return cmp.Or(base, "/temporal") + "/namespaces/" + url.PathEscape(s.cfg.Temporal.Namespace) + "/workflows"
 }
 
-func (s *services) buildHandler(context.Context) (err error) {
+func (s *services) buildHandler(context.Context) error {
+	pages, err := web.New(s.app, s.log)
+	if err != nil {
+		return err
+	}
 	s.Handler, err = api.New(api.Config{
 		App:        s.app,
 		Auth:       auth.Config{Token: s.env.Token, ReadToken: s.env.ReadToken, PublicURL: s.cfg.PublicURL},
+		Pages:      pages,
+		SignIn:     pages.SignIn,
 		TemporalUI: s.env.TemporalUI,
 		Log:        s.log,
 	})

@@ -1,0 +1,77 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/page"
+	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/script"
+)
+
+const recentRuns = 5
+
+func (p *Pages) crawlers(r *http.Request) (view, error) {
+	list, err := p.app.Crawlers(r.Context(), pageOf(r, 0))
+	var last []model.Run
+	for _, c := range list.Crawlers {
+		if c.LastRun != nil {
+			last = append(last, *c.LastRun)
+		}
+	}
+	return view{name: "crawlers", Title: "Crawlers", Section: "crawlers", Poll: pollWhileActive(last), Data: list}, err
+}
+
+type newCrawlerPage struct{ Starter string }
+
+func newCrawler(*http.Request) (view, error) {
+	return view{name: "new-crawler", Title: "New crawler", Section: "crawlers", Data: newCrawlerPage{string(script.Starter(""))}}, nil
+}
+
+type crawlerPage struct {
+	model.Crawler
+	Runs model.RunList
+	// Intervals are the schedule's choices, in seconds.
+	Intervals []int
+	// Source and Form are left out for the read-only role.
+	Source string
+	Form   []group
+}
+
+// Target is how many new videos a run gets unless told otherwise.
+func (c crawlerPage) Target() int {
+	return cmp.Or(optional.Value(c.Settings.Target), plan.DefaultTarget)
+}
+
+func (p *Pages) crawler(r *http.Request) (view, error) {
+	c, err := p.app.Crawler(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return view{}, err
+	}
+	data := crawlerPage{Crawler: c, Intervals: intervals(c.Schedule)}
+	if data.Runs, err = p.app.Runs(r.Context(), c.ID, "", page.Request{Limit: recentRuns}); err != nil {
+		return view{}, err
+	}
+	if isAdmin(r) {
+		source, err := p.app.CrawlerSource(r.Context(), c.ID)
+		if err != nil {
+			return view{}, err
+		}
+		data.Source, data.Form = string(source), settingsForm(c, p.app.Vault.Stores().Names())
+	}
+	return view{name: "crawler", Title: c.Name, Section: "crawlers", Poll: pollWhileActive(data.Runs.Runs), Data: data}, nil
+}
+
+// intervals includes the schedule's own, which the API may have set to anything.
+func intervals(s *model.Schedule) []int {
+	const hour = 3600
+	all := []int{hour / 4, hour, 6 * hour, 12 * hour, 24 * hour, 7 * 24 * hour}
+	if s != nil && s.IntervalSeconds > 0 {
+		all = append(all, s.IntervalSeconds)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}

@@ -1,0 +1,83 @@
+package web
+
+import (
+	"fmt"
+	"html/template"
+	"math"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/plan"
+)
+
+func functions() template.FuncMap {
+	return template.FuncMap{
+		"ago":        humanize.Time,
+		"bytes":      func(n int64) string { return humanize.Bytes(uint64(max(n, 0))) },
+		"capitalize": capitalize,
+		"clock":      clock,
+		"count":      func(n int, noun string) string { return english.Plural(n, noun, "") },
+		"isImport":   func(crawlerID string) bool { return crawlerID == plan.ImportCrawler },
+		"isWebURL":   isWebURL,
+		"join":       strings.Join,
+		"min":        func(a, b int) int { return min(a, b) },
+		"number":     func(n int) string { return humanize.Comma(int64(n)) },
+		"pathEscape": url.PathEscape,
+		"percent":    func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
+		"period":     period,
+		"took":       took,
+		"words":      func(code any) string { return strings.ReplaceAll(fmt.Sprint(code), "_", " ") },
+	}
+}
+
+func capitalize(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// clock writes a length as players do: 0:07, 12:03, 1:02:03.
+func clock(seconds float64) string {
+	whole := int(math.Round(seconds))
+	if minutes := whole / 60; minutes < 60 {
+		return fmt.Sprintf("%d:%02d", minutes, whole%60)
+	}
+	return fmt.Sprintf("%d:%05s", whole/3600, clock(float64(whole%3600)))
+}
+
+// period names an interval to follow "every": hour, 6 hours, 90 seconds.
+func period(seconds int) string {
+	for _, unit := range []struct {
+		name    string
+		seconds int
+	}{{"week", 7 * 86400}, {"day", 86400}, {"hour", 3600}, {"minute", 60}} {
+		if seconds%unit.seconds == 0 {
+			return strings.TrimPrefix(english.Plural(seconds/unit.seconds, unit.name, ""), "1 ")
+		}
+	}
+	return strings.TrimPrefix(english.Plural(seconds, "second", ""), "1 ")
+}
+
+// took is how long a run took, or has taken so far if end is nil.
+func took(start time.Time, end *time.Time) string {
+	length := time.Since(start)
+	if end != nil {
+		length = end.Sub(start)
+	}
+	return config.FormatDuration(max(length, time.Second).Round(time.Second))
+}
+
+// isWebURL reports whether a crawled address may become a link. Any other stays text.
+func isWebURL(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}

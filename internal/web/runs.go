@@ -1,0 +1,104 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/page"
+)
+
+const (
+	runPoll = time.Second
+	// logLines is how much of a log comes with the page. Its script fetches the rest.
+	logLines = 200
+)
+
+type runsPage struct {
+	model.RunList
+	Statuses []model.RunStatus
+}
+
+func (p *Pages) runs(r *http.Request) (view, error) {
+	status, err := choice[model.RunStatus](r, "status")
+	if err != nil {
+		return view{}, err
+	}
+	list, err := p.app.Runs(r.Context(), r.URL.Query().Get("crawler_id"), status, pageOf(r, 0))
+	return view{name: "runs", Title: "Runs", Section: "runs", Poll: pollWhileActive(list.Runs), Data: runsPage{
+		RunList: list,
+		Statuses: []model.RunStatus{
+			model.RunStatusRunning, model.RunStatusPaused, model.RunStatusCompleted, model.RunStatusFailed, model.RunStatusCancelled,
+		},
+	}}, err
+}
+
+func pollWhileActive(runs []model.Run) time.Duration {
+	if slices.ContainsFunc(runs, func(run model.Run) bool { return run.FinishedAt == nil }) {
+		return listPoll
+	}
+	return 0
+}
+
+type runPage struct {
+	model.Run
+	Tallies []tally
+	Items   model.ItemList
+	Log     model.LogList
+	Files   []model.RunFile
+}
+
+// tally is how many of a run's items have one status.
+type tally struct {
+	Status model.ItemStatus
+	Label  string
+	Count  int
+}
+
+// Settled counts the items that are done with, for better or worse.
+func (r runPage) Settled() int { return r.Imported + r.Duplicates + r.Failed + r.Skipped }
+
+// Found counts all the items so far.
+func (r runPage) Found() int { return r.Settled() + r.Pending + len(r.Active) }
+
+// LogEnd is the id of the last line shown.
+func (r runPage) LogEnd() int64 {
+	if len(r.Log.Lines) == 0 {
+		return 0
+	}
+	return r.Log.Lines[len(r.Log.Lines)-1].ID
+}
+
+func (p *Pages) run(r *http.Request) (view, error) {
+	ctx := r.Context()
+	status, err := choice[model.ItemStatus](r, "status")
+	if err != nil {
+		return view{}, err
+	}
+	// The run is read first: if it is over, so that polling stops, the rest is final too.
+	run, err := p.app.Run(ctx, r.PathValue("id"))
+	if err != nil {
+		return view{}, err
+	}
+	data := runPage{Run: run, Tallies: []tally{
+		{model.ItemStatusImported, "Imported", run.Imported},
+		{model.ItemStatusDuplicate, "Duplicates", run.Duplicates},
+		{model.ItemStatusFailed, "Failed", run.Failed},
+		{model.ItemStatusSkipped, "Skipped", run.Skipped},
+		{model.ItemStatusPending, "Waiting", run.Pending},
+	}}
+	if data.Items, err = p.app.Ledger.Items(ctx, run.RunID, status, pageOf(r, 0)); err != nil {
+		return view{}, err
+	}
+	if data.Log, err = p.app.Ledger.Logs(ctx, run.RunID, 0, page.Request{Limit: logLines}); err != nil {
+		return view{}, err
+	}
+	files, err := p.app.RunFiles(ctx, run.RunID, false)
+	data.Files = files.Files
+	v := view{name: "run", Title: "Run of " + run.CrawlerID, Section: "runs", Data: data}
+	if run.FinishedAt == nil {
+		v.Poll = runPoll
+	}
+	return v, err
+}

@@ -1,0 +1,95 @@
+package web
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/plan"
+)
+
+// group is one part of the form for a crawler's settings.
+type group struct {
+	Title, Hint string
+	Fields      []field
+}
+
+// field is the control for one of [model.Settings], by its JSON name.
+type field struct {
+	Name, Label string
+	// Type is number, text, checkbox or select.
+	Type        string
+	Value       string
+	Placeholder string
+	Checked     bool
+	Options     []option
+	// Unit is shown after a number, and Scale is how many of the API's units it holds.
+	Unit  string
+	Scale int
+}
+
+func settingsForm(c model.Crawler, stores []string) []group {
+	s := c.Settings
+	storeOptions := []option{{"", "The default store"}}
+	for _, name := range stores {
+		storeOptions = append(storeOptions, option{name, name})
+	}
+	form := []group{
+		{"Each run", "A run asks the crawler for more, round after round, until it has its target.", []field{
+			number("target", "Target", s.Target, "videos", strconv.Itoa(plan.DefaultTarget)),
+			number("max_rounds", "Most rounds", s.MaxRounds, "", strconv.Itoa(plan.DefaultMaxRounds)),
+			dropdown("archive", "Web archive", s.Archive, option{"off", "None"}, option{"pages", "Pages"}, option{"all", "Pages and media"}),
+			dropdown("store", "Store", s.Store, storeOptions...),
+		}},
+		{"Filters", "Videos outside these limits are not imported.", []field{
+			number("min_duration_seconds", "Shortest", s.MinDurationSeconds, "s", "Any"),
+			number("max_duration_seconds", "Longest", s.MaxDurationSeconds, "s", "Any"),
+			megabytes("min_size_bytes", "Smallest", s.MinSizeBytes, "Any"),
+			megabytes("max_size_bytes", "Largest", s.MaxSizeBytes, "Any"),
+			number("max_height", "Tallest stream", s.MaxHeight, "px", "Any"),
+		}},
+		{"Copies", "The same file is never stored twice.", []field{
+			dropdown("duplicates", "Of two copies", s.Duplicates, option{"first", "Keep the first"}, option{"better", "Keep the better"}),
+			{Name: "perceptual", Label: "Match re-encoded copies", Type: "checkbox", Checked: s.Perceptual == nil || *s.Perceptual},
+		}},
+		{"Retention", "The oldest videos past a limit are deleted. Pinned ones stay.", []field{
+			number("keep_videos", "Most videos", s.KeepVideos, "", "All"),
+			megabytes("keep_bytes", "Most space", s.KeepBytes, "No limit"),
+			number("keep_days", "Keep for", s.KeepDays, "days", "Ever"),
+		}},
+		{"Downloads", "These limits add to the server's own.", []field{
+			number("host_connections", "Connections to a host", s.HostConnections, "", "Default"),
+			number("host_rate", "Requests to a host", s.HostRate, "a second", "Default"),
+			{Name: "user_agent", Label: "User agent", Type: "text", Value: optional.Value(s.UserAgent), Placeholder: "Default"},
+			{Name: "virus_scan", Label: "Scan with clamd", Type: "checkbox", Checked: optional.Value(s.VirusScan)},
+		}},
+	}
+	if c.Kind == model.CrawlerKindScript {
+		form = append(form, group{"Python", "An interpreter or a virtual environment on the server.", []field{
+			{Name: "python", Label: "Python", Type: "text", Value: optional.Value(s.Python), Placeholder: "python3"},
+			number("idle_timeout_seconds", "Longest silence", s.IdleTimeoutSeconds, "s", "Default"),
+		}})
+	}
+	return form
+}
+
+func number[N int | float64](name, label string, value *N, unit, placeholder string) field {
+	f := field{Name: name, Label: label, Type: "number", Unit: unit, Placeholder: placeholder}
+	if n := optional.Value(value); n != 0 {
+		f.Value = strconv.FormatFloat(float64(n), 'f', -1, 64)
+	}
+	return f
+}
+
+func megabytes(name, label string, bytes *int64, placeholder string) field {
+	const scale = 1_000_000
+	f := number(name, label, new(float64(optional.Value(bytes))/scale), "MB", placeholder)
+	f.Scale = scale
+	return f
+}
+
+// dropdown takes the first option for the default.
+func dropdown[S ~string](name, label string, value *S, options ...option) field {
+	return field{Name: name, Label: label, Type: "select", Value: cmp.Or(string(optional.Value(value)), options[0].Value), Options: options}
+}

@@ -1,0 +1,49 @@
+// The crawler forms: dry runs, the example script and time zones.
+import { $, bytes, fill, on, stamp } from "./dom.js";
+
+// A dry run shares its form with another request, whose fields it must rearrange.
+on("sending", "[data-report]", (button, { detail }) => {
+  const options = { allow_private: detail.body.allow_private ?? false };
+  detail.body = button.dataset.report === "source" ? { crawler: detail.body, options } : options;
+  $("#report").hidden = true;
+});
+
+on("answered", "[data-report]", (_, event) => {
+  event.preventDefault();
+  const { ok, name, items, problems, log } = event.detail.answer;
+  const report = fill($("#report"), { name, verdict: ok ? "It works" : "It needs a fix", log: log.join("\n") });
+  const row = (tone, texts) => {
+    const element = stamp(report, texts);
+    $(".pill", element).classList.add(tone);
+    return element;
+  };
+  $("[data-slot=verdict]", report).className = `pill ${ok ? "completed" : "failed"}`;
+  $("[data-slot=rows]", report).replaceChildren(
+    ...problems.map(({ severity, message, fix, line }) =>
+      row(severity === "error" ? "failed" : "warning", {
+        state: severity === "error" ? "Error" : "Warning", title: message, detail: fix, aside: line ? `Output line ${line}` : "",
+      })),
+    ...items.map((item) =>
+      row(item.ok ? "completed" : "failed", {
+        state: item.ok ? "Video" : "No video", title: item.title || item.source_id,
+        detail: item.message || item.media_url, aside: item.size_bytes ? bytes(item.size_bytes) : "",
+      })),
+  );
+  $("details", report).open = !ok && log.length > 0;
+  report.hidden = false;
+  report.focus();
+});
+
+on("click", "#starter", (button) => {
+  const source = $("[name=source]");
+  source.select();
+  // Unlike setting the value, this can be undone.
+  document.execCommand("insertText", false, button.dataset.text);
+  source.setSelectionRange(0, 0);
+  source.scrollTop = 0;
+});
+
+on("click", "[data-open=set-schedule]", () => {
+  $("[name=time_zone]").value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
+  $("#zones").replaceChildren(...Intl.supportedValuesOf("timeZone").map((zone) => new Option(zone)));
+});

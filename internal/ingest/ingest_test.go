@@ -1,0 +1,302 @@
+package ingest_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/ingest"
+	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
+	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/media/mediatest"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/protocol"
+	"github.com/reelin-dev/reelin/internal/source"
+	"github.com/reelin-dev/reelin/internal/vault"
+)
+
+func original(t *testing.T) string {
+	return mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 8, Width: 320, Height: 180})
+}
+
+func smallerCopy(t *testing.T) string {
+	return mediatest.Clip(t, mediatest.Spec{Seed: 1, From: 0.5, Seconds: 7.5})
+}
+
+func sameContent(t *testing.T, want, got string) {
+	t.Helper()
+	a, err := os.ReadFile(want)
+	require.NoError(t, err)
+	b, err := os.ReadFile(got)
+	require.NoError(t, err)
+	require.True(t, bytes.Equal(a, b), "%s differs from %s", got, want)
+}
+
+func TestEveryStepCanRunTwiceAndTheVideoIsHiddenUntilWhole(t *testing.T) {
+	t.Parallel()
+	r, ctx, clip := ingesttest.New(t), t.Context(), mediatest.Clip(t, mediatest.Spec{Seed: 1})
+	runID := r.Run("site", dbgen.PlanKindList, plan.Settings{})
+	item := r.Link("A walk", clip)
+	item.Tags, item.Author, item.ThumbnailURL = []string{"park"}, "Ana", r.URL(clip+".missing")
+	ticket := r.Queue(runID, item)
+
+	download := func(ctx context.Context, ticket ledger.Ticket) (model.ItemStatus, error) {
+		return r.Download(ctx, ticket, nil)
+	}
+	for _, step := range []func(context.Context, ledger.Ticket) (model.ItemStatus, error){download, download, r.Deduplicate, download, r.Deduplicate} {
+		status, err := step(ctx, ticket)
+		require.NoError(t, err)
+		require.Equal(t, model.ItemStatusRunning, status)
+		require.Empty(t, r.Videos())
+	}
+	for _, step := range []func(context.Context, ledger.Ticket) (model.ItemStatus, error){r.Publish, r.Publish, r.Deduplicate, download} {
+		status, err := step(ctx, ticket)
+		require.NoError(t, err)
+		require.Equal(t, model.ItemStatusImported, status)
+	}
+
+	videos := r.Videos()
+	require.Len(t, videos, 1)
+	assert.Equal(t, []string{"park"}, videos[0].Tags)
+	assert.Equal(t, "Ana", videos[0].Author)
+	sameContent(t, clip, *videos[0].MediaPath)
+	assert.FileExists(t, *videos[0].ThumbnailPath)
+	assert.FileExists(t, *videos[0].PreviewPath)
+	assert.Len(t, r.Stored("local"), 4)
+	run, err := r.Ledger.Run(ctx, runID)
+	require.NoError(t, err)
+	assert.Equal(t, 1, run.Imported)
+}
+
+func TestCopiesInFlightAtOnceGiveOneVideo(t *testing.T) {
+	t.Parallel()
+	r, big, small := ingesttest.New(t), original(t), smallerCopy(t)
+	statuses := make([]model.ItemStatus, 4)
+	var driving sync.WaitGroup
+	for i, path := range []string{big, big, small, small} {
+		ticket := r.Queue(r.Run(fmt.Sprint("site", i), dbgen.PlanKindList, plan.Settings{}), r.Link("clip", path))
+		driving.Go(func() {
+			var err error
+			for statuses[i], err = r.Drive(ticket); errors.Is(err, ingest.ErrRivalInFlight); statuses[i], err = r.Drive(ticket) {
+				time.Sleep(100 * time.Millisecond)
+			}
+			assert.NoError(t, err)
+		})
+	}
+	driving.Wait()
+	assert.ElementsMatch(t, []model.ItemStatus{"imported", "duplicate", "duplicate", "duplicate"}, statuses)
+	assert.Len(t, r.Videos(), 1)
+	assert.Len(t, r.Copies(), 3)
+}
+
+func TestLoserTakesOverWhenTheWinnerIsCancelled(t *testing.T) {
+	t.Parallel()
+	for name, second := range map[string]func(*testing.T) string{"exact": original, "perceptual": smallerCopy} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, ctx, copyPath := ingesttest.New(t), t.Context(), second(t)
+			first := r.Run("first", dbgen.PlanKindList, plan.Settings{})
+			winner := r.Queue(first, r.Link("winner", original(t)))
+			_, err := r.Download(ctx, winner, nil)
+			require.NoError(t, err)
+			_, err = r.Deduplicate(ctx, winner)
+			require.NoError(t, err)
+
+			loser := r.Queue(r.Run("second", dbgen.PlanKindList, plan.Settings{}), r.Link("loser", copyPath))
+			for range 2 {
+				_, err = r.Drive(loser)
+				require.ErrorIs(t, err, ingest.ErrRivalInFlight)
+			}
+			require.NoError(t, r.Ledger.Finish(ctx, first, model.StopReasonCancelled, ""))
+			late, err := r.Publish(ctx, winner)
+			require.NoError(t, err)
+			require.Equal(t, model.ItemStatusSkipped, late)
+
+			status, err := r.Drive(loser)
+			require.NoError(t, err)
+			require.Equal(t, model.ItemStatusImported, status)
+			require.Len(t, r.Videos(), 1)
+			sameContent(t, copyPath, *r.Videos()[0].MediaPath)
+			assert.Len(t, r.Stored("local"), 4)
+		})
+	}
+}
+
+func TestDeletedVideoDoesNotComeBackUntilForgotten(t *testing.T) {
+	t.Parallel()
+	r, ctx, clip := ingesttest.New(t), t.Context(), original(t)
+	item := r.Link("clip", clip)
+	require.NoError(t, r.Library.Delete(ctx, r.Import(item, plan.Settings{}).Video.ID))
+	assert.Empty(t, r.Stored("local"))
+
+	for _, again := range []protocol.Item{item, r.Link("another id", clip), r.Link("re-encoded", smallerCopy(t))} {
+		got := r.Import(again, plan.Settings{})
+		assert.Equal(t, model.ItemStatusDuplicate, got.Status, again.Title)
+		assert.EqualValues(t, fault.DeletedBefore, got.Reason, again.Title)
+	}
+	assert.Empty(t, r.Stored("local"))
+
+	_, err := dbgen.New(r.Pool).ForgetSeen(ctx, "site", []string{item.SourceID})
+	require.NoError(t, err)
+	assert.Equal(t, model.ItemStatusImported, r.Import(item, plan.Settings{}).Status)
+}
+
+func TestMergedCopyIsHeldAndCanBeKeptAfterAll(t *testing.T) {
+	t.Parallel()
+	r, ctx, small := ingesttest.New(t), t.Context(), smallerCopy(t)
+	video := r.Import(r.Link("original", original(t)), plan.Settings{}).Video
+	merged := r.Import(r.Link("copy", small), plan.Settings{})
+	require.EqualValues(t, fault.Perceptual, merged.Reason)
+	assert.Equal(t, video.ID, merged.Video.ID)
+
+	held := r.Copies()[0]
+	assert.InDelta(t, 0.5, held.Evidence.OffsetSeconds, 0.25)
+	assert.WithinDuration(t, time.Now().Add(time.Hour), *held.HeldUntil, 10*time.Minute)
+	kept, err := r.Library.Keep(ctx, held.ID)
+	require.NoError(t, err)
+	path, _ := r.Vault.Path(kept.File)
+	sameContent(t, small, path)
+
+	second := r.Import(r.Link("copy", path), plan.Settings{Perceptual: new(false)})
+	require.Equal(t, model.ItemStatusImported, second.Status)
+	pair := r.Copies()[0]
+	assert.Equal(t, model.CopyStateKept, pair.State)
+	assert.Equal(t, second.Video.ID, *pair.OtherVideoID)
+
+	require.NoError(t, r.Library.Merge(ctx, pair.ID, second.Video.ID))
+	require.Len(t, r.Videos(), 1)
+	assert.Equal(t, second.Video.ID, r.Videos()[0].ID)
+	assert.Equal(t, video.SHA256, r.Copies()[0].SHA256)
+	assert.InDelta(t, -0.5, r.Copies()[0].Evidence.OffsetSeconds, 0.25)
+	assert.FileExists(t, *video.MediaPath, "the merged file is held")
+	assert.NoFileExists(t, *video.PreviewPath)
+}
+
+func TestShortClipOfALongerVideoIsImportedAndFlagged(t *testing.T) {
+	t.Parallel()
+	r := ingesttest.New(t)
+	whole := r.Import(r.Link("whole", mediatest.Clip(t, mediatest.Spec{Seed: 3, Seconds: 30})), plan.Settings{})
+	part := r.Import(r.Link("part", mediatest.Clip(t, mediatest.Spec{Seed: 3, From: 12, Seconds: 8})), plan.Settings{})
+	require.Equal(t, model.ItemStatusImported, part.Status)
+	require.Len(t, r.Copies(), 1)
+	flag := r.Copies()[0]
+	assert.Equal(t, model.CopyStateFlagged, flag.State)
+	assert.Equal(t, whole.Video.ID, flag.Video.ID)
+	assert.Equal(t, part.Video.ID, *flag.OtherVideoID)
+	assert.InDelta(t, 12, flag.Evidence.OffsetSeconds, 0.5)
+}
+
+func TestPolicyBetterSwapsTheFileUnderTheSameID(t *testing.T) {
+	t.Parallel()
+	r, big, better := ingesttest.New(t), original(t), plan.Settings{Duplicates: model.DuplicatePolicyBetter}
+	small := smallerCopy(t)
+	before := r.Import(r.Link("first", small), better).Video
+	swap := r.Import(r.Link("second", big), better)
+	require.Equal(t, model.ItemStatusDuplicate, swap.Status)
+	assert.Equal(t, before.ID, swap.Video.ID)
+	assert.Equal(t, "first", swap.Video.Title)
+	assert.Equal(t, 320, swap.Video.Width)
+	sameContent(t, big, *swap.Video.MediaPath)
+	assert.Equal(t, before.SHA256, r.Copies()[0].SHA256)
+
+	worse := r.Import(r.Link("third", mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 8, Ext: "mkv"})), better)
+	assert.EqualValues(t, fault.Perceptual, worse.Reason)
+	assert.Equal(t, 320, worse.Video.Width)
+}
+
+func TestFolderFileStaysInPlaceAndGetsItsPreviewsLater(t *testing.T) {
+	t.Parallel()
+	r, ctx, clip := ingesttest.New(t), t.Context(), mediatest.Clip(t, mediatest.Spec{Seed: 1})
+	runID := r.Run(plan.ImportCrawler, dbgen.PlanKindFolder, plan.Settings{})
+	status, err := r.Drive(r.Queue(runID, protocol.Item{SourceID: "a", Title: "mine", MediaLocalFile: clip}))
+	require.NoError(t, err)
+	require.Equal(t, model.ItemStatusImported, status)
+	assert.Empty(t, r.Videos())
+	assert.Empty(t, r.Stored("local"))
+	assert.EqualValues(t, fault.Exact, r.Import(r.Link("crawled", clip), plan.Settings{}).Reason, "crawls skip it already")
+
+	ids, total, err := r.Catalogued(ctx, 10)
+	require.NoError(t, err)
+	require.Equal(t, 1, total)
+	require.NoError(t, r.Illustrate(ctx, ids[0]))
+	require.Len(t, r.Videos(), 1)
+	assert.Equal(t, clip, *r.Videos()[0].MediaPath)
+
+	moved := clip + ".moved.mp4"
+	require.NoError(t, os.Rename(clip, moved))
+	_, err = r.Drive(r.Queue(runID, protocol.Item{SourceID: "b", Title: "mine", MediaLocalFile: moved}))
+	require.NoError(t, err)
+	assert.Equal(t, moved, *r.Videos()[0].MediaPath)
+
+	require.NoError(t, r.Library.Delete(ctx, ids[0]))
+	assert.FileExists(t, moved)
+	assert.Empty(t, r.Stored("local"))
+}
+
+func TestCataloguedFileThatVanishesFailsAfterAll(t *testing.T) {
+	t.Parallel()
+	r, clip := ingesttest.New(t), mediatest.Clip(t, mediatest.Spec{Seed: 1})
+	runID := r.Run(plan.ImportCrawler, dbgen.PlanKindFolder, plan.Settings{})
+	_, err := r.Drive(r.Queue(runID, protocol.Item{SourceID: "a", Title: "mine", MediaLocalFile: clip}))
+	require.NoError(t, err)
+	require.NoError(t, os.Remove(clip))
+
+	require.True(t, fault.Is(r.Illustrate(t.Context(), r.Items(runID)[0].Video.ID), fault.InvalidItem))
+	run, err := r.Ledger.Run(t.Context(), runID)
+	require.NoError(t, err)
+	assert.Equal(t, [2]int{0, 1}, [2]int{run.Imported, run.Failed})
+	_, left, err := r.Catalogued(t.Context(), 10)
+	require.NoError(t, err)
+	assert.Zero(t, left)
+}
+
+func TestStagedFileOfAnUnknownKindGetsItsExtension(t *testing.T) {
+	t.Parallel()
+	r, ctx := ingesttest.New(t), t.Context()
+	clip := mediatest.Clip(t, mediatest.Spec{Seed: 1, Ext: "ts"})
+	id, err := r.Ledger.NewItemID(ctx)
+	require.NoError(t, err)
+	require.NoError(t, source.Stage(ctx, r.Vault, vault.Item(id), vault.Media, "local", clip))
+	find := ledger.Find{ID: id, Item: protocol.Item{SourceID: "a", Title: "a", MediaLocalFile: clip}}
+	require.NoError(t, r.Ledger.Enqueue(ctx, r.Run("site", dbgen.PlanKindScript, plan.Settings{}), 1, find))
+	_, err = r.Drive(ledger.Ticket{ID: id, Attempt: 1})
+	require.NoError(t, err)
+	assert.Equal(t, ".ts", filepath.Ext(*r.Videos()[0].MediaPath))
+	sameContent(t, clip, *r.Videos()[0].MediaPath)
+	assert.Len(t, r.Stored("local"), 4)
+}
+
+func TestFailuresLeaveNothingAndAreNotSeen(t *testing.T) {
+	t.Parallel()
+	r, clip := ingesttest.New(t), mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 2})
+	song := mediatest.FFmpeg(t, "song.mp4", "-f", "lavfi", "-i", "sine=d=1")
+	for name, c := range map[string]struct {
+		path     string
+		settings plan.Settings
+		want     fault.Reason
+	}{
+		"dead link": {clip + ".gone", plan.Settings{}, fault.HTTPError},
+		"sound":     {song, plan.Settings{}, fault.NotAVideo},
+		"too short": {clip, plan.Settings{MinDurationSeconds: 5}, fault.Filtered},
+		"too long":  {clip, plan.Settings{MaxDurationSeconds: 1}, fault.Filtered},
+		"too small": {clip, plan.Settings{MinSizeBytes: 1 << 30}, fault.Filtered},
+	} {
+		assert.EqualValues(t, c.want, r.Import(r.Link(name, c.path), c.settings).Reason, name)
+	}
+	var seen bytes.Buffer
+	require.NoError(t, r.Ledger.WriteSeen(t.Context(), &seen, "site"))
+	assert.Empty(t, seen.String())
+	assert.Empty(t, r.Stored("local"))
+}

@@ -1,0 +1,104 @@
+package library_test
+
+import (
+	"crypto/rand"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
+	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/page"
+	"github.com/reelin-dev/reelin/internal/protocol"
+	"github.com/reelin-dev/reelin/internal/vault"
+)
+
+// shelve adds visible videos that have no files.
+func shelve(t *testing.T, r *ingesttest.Rig, items ...protocol.Item) {
+	t.Helper()
+	require.NoError(t, r.Vault.InTx(t.Context(), func(tx *vault.Tx) error {
+		for i, item := range items {
+			s := library.Specimen{CrawlerID: "site", Item: item, SHA256: rand.Text(), SizeBytes: int64(i % 3), Info: media.Info{Duration: item.DurationSeconds}}
+			video, err := library.Claim(t.Context(), tx, dbgen.Item{}, s)
+			require.NoError(t, err)
+			require.NoError(t, tx.ShowVideo(t.Context(), nil, video.ID))
+		}
+		return nil
+	}))
+}
+
+func titles(t *testing.T, r *ingesttest.Rig, s library.Search, limit int) (all []string) {
+	t.Helper()
+	for req := (page.Request{Limit: limit}); ; {
+		list, err := r.Library.Search(t.Context(), s, req)
+		require.NoError(t, err)
+		for _, video := range list.Videos {
+			all = append(all, video.Title)
+		}
+		if list.NextCursor == nil {
+			return all
+		}
+		req.Cursor = *list.NextCursor
+	}
+}
+
+func TestSearchFindsWordsAsPeopleTypeThem(t *testing.T) {
+	t.Parallel()
+	r := ingesttest.New(t)
+	shelve(t, r,
+		protocol.Item{Title: "Crème brûlée at home", Author: "Noor", Tags: []string{"cooking"}},
+		protocol.Item{Title: "春天的北京公园4K"},
+		protocol.Item{Title: "東京タワーのガイド"},
+		protocol.Item{Title: "Утро в лесу 🌲"},
+		protocol.Item{Title: `100% "it's" a\b & (c)`},
+	)
+	for query, want := range map[string]string{
+		"CREME": "Crème", "brul hom": "Crème", "noor cook": "Crème", "ｈｏｍｅ": "Crème",
+		"北京": "春天", "园": "春天", "北京公园 4k": "春天", "タワー": "東京", "ｶﾞｲﾄﾞ": "東京", "УТРО": "Утро", "🌲": "Утро",
+		`it's a\b & (c`: "100%", "100%": "100%",
+		"北园": "", "カイト": "", "home tokyo": "", "%": "", `' | !:*`: "",
+	} {
+		got := titles(t, r, library.Search{Text: query}, 10)
+		if want == "" {
+			assert.Empty(t, got, query)
+		} else if assert.Len(t, got, 1, query) {
+			assert.Contains(t, got[0], want, query)
+		}
+	}
+}
+
+func TestPagesCoverEachOrderOnceDespiteTies(t *testing.T) {
+	t.Parallel()
+	r := ingesttest.New(t)
+	for _, title := range []string{"b", "A", "é", "a", "C"} {
+		shelve(t, r, protocol.Item{Title: title, DurationSeconds: float64(len(title)) / 3, Tags: []string{strings.ToLower(title)}})
+	}
+	for sort, want := range map[model.VideoSort]string{
+		"newest": "CaéAb", "oldest": "bAéaC", "title": "AabCé", "longest": "éCaAb", "largest": "CaéAb",
+	} {
+		assert.Equal(t, want, strings.Join(titles(t, r, library.Search{Sort: sort}, 2), ""), sort)
+	}
+	assert.Equal(t, []string{"a", "A"}, titles(t, r, library.Search{Tag: "a"}, 1))
+	assert.Equal(t, []string{"é"}, titles(t, r, library.Search{MinDuration: 0.5}, 1))
+	assert.Empty(t, titles(t, r, library.Search{CrawlerID: "other"}, 1))
+}
+
+func TestAnEditIsSearchable(t *testing.T) {
+	t.Parallel()
+	r := ingesttest.New(t)
+	shelve(t, r, protocol.Item{Title: "Before"})
+	id := r.Videos()[0].ID
+	video, err := r.Library.Edit(t.Context(), id, model.VideoPatch{Title: new(" After\x00 "), Tags: &[]string{"x", " x", ""}, Pinned: new(true)})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"x"}, video.Tags)
+	assert.Equal(t, []string{"After"}, titles(t, r, library.Search{Text: "after", Pinned: new(true)}, 10))
+	assert.Empty(t, titles(t, r, library.Search{Text: "before"}, 10))
+
+	_, err = r.Library.Edit(t.Context(), id, model.VideoPatch{Title: new("  ")})
+	assert.EqualError(t, err, "title must not be blank")
+}

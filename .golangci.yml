@@ -81,6 +81,9 @@ linters:
             - { pkg: github.com/reelin-dev/reelin/activities$, desc: workflows call activities }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # decode closes the body, but bodyclose cannot see into a generic function.
+      - { linters: [bodyclose], path: internal/cli/, source: 'decode\[' }
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 
@@ -50,11 +51,13 @@ func (s *server) validate(next echo.HandlerFunc) echo.HandlerFunc {
 
 		input := &openapi3filter.RequestValidationInput{Request: r, QueryParams: query, PathParams: map[string]string{}}
 		for _, name := range c.ParamNames() {
-			input.PathParams[name] = c.Param(name)
+			// Echo leaves a parameter escaped unless its escapes are the usual ones.
+			unescaped, _ := url.PathUnescape(c.Param(name))
+			input.PathParams[name] = cmp.Or(unescaped, c.Param(name))
 		}
 		for _, ref := range operation.Parameters {
 			name := ref.Value.Name
-			if text := c.Param(name) + query.Get(name) + r.Header.Get(name); text != textfile.Clean(text) {
+			if text := input.PathParams[name] + query.Get(name) + r.Header.Get(name); text != textfile.Clean(text) {
 				return problem.Invalid(name, "%s must be UTF-8 text without U+0000", name)
 			}
 			if err := openapi3filter.ValidateParameter(r.Context(), input, ref.Value); err != nil {

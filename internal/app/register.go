@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -26,14 +25,13 @@ import (
 	"github.com/reelin-dev/reelin/internal/textfile"
 )
 
-var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,79}$`)
-
 // RegisterCrawler adds a crawler, or updates the one that the input is another
 // version of. A crawler that only shares its name is never touched.
 func (a *App) RegisterCrawler(ctx context.Context, in model.CrawlerInput) (c model.Crawler, created bool, err error) {
-	if in.ID != nil && (!validID.MatchString(*in.ID) || *in.ID == plan.ImportCrawler) {
-		return c, false, problem.Invalid("id", "id %q must be 1 to 80 letters, digits, dots, dashes and underscores, "+
-			"start with a letter or digit, and not be %q", *in.ID, plan.ImportCrawler)
+	if in.ID != nil {
+		if err := plan.CheckCrawlerID(*in.ID); err != nil {
+			return c, false, err
+		}
 	}
 	definition, origin, err := a.define(ctx, in)
 	if err != nil {

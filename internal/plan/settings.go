@@ -4,6 +4,7 @@ package plan
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -70,6 +71,8 @@ func (s Settings) With(patch *model.Settings) (Settings, error) {
 		return s, problem.Invalid("settings.min_size_bytes", "min_size_bytes is above max_size_bytes, so nothing would pass")
 	case s.MaxDurationSeconds > 0 && s.MinDurationSeconds > s.MaxDurationSeconds:
 		return s, problem.Invalid("settings.min_duration_seconds", "min_duration_seconds is above max_duration_seconds, so nothing would pass")
+	case strings.ContainsRune(s.Python, 0):
+		return s, problem.Invalid("settings.python", "python holds U+0000, which no path does")
 	case !httpguts.ValidHeaderFieldValue(s.UserAgent):
 		return s, problem.Invalid("settings.user_agent", "user_agent holds a line break or control character")
 	}

@@ -1,0 +1,111 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/internal/store/storetest"
+	"github.com/reelin-dev/reelin/internal/testenv"
+)
+
+func (u *user) work(args ...string) *process {
+	u.t.Helper()
+	p := u.start(append([]string{"worker"}, args...)...)
+	await(u.t, "the worker to start", func() bool {
+		require.False(u.t, p.ended(), "the worker has ended")
+		return strings.Contains(p.stderr.String(), "the worker is running")
+	})
+	return p
+}
+
+// No two kinds of work share a process here, and no two processes a folder.
+func TestManyWorkers(t *testing.T) {
+	t.Parallel()
+	remote := storetest.WebDAV(t)
+	settings := []string{
+		"REELIN_DATABASE_URL=" + testenv.Database(t), "REELIN_TEMPORAL_ADDRESS=" + testenv.Temporal(t),
+		withStore(t, remote.Config), "REELIN_DEFAULT_STORE=remote",
+	}
+	const downloadsEach = 3
+	hosts := []*user{newUser(t, settings...), newUser(t, settings...), newUser(t, settings...), newUser(t, settings...)}
+	server := hosts[0].serve("--queues", "media")
+	hosts[1].work("--queues", "crawl")
+	for _, host := range hosts[2:] {
+		host.work("--queues", "download", "--downloads", fmt.Sprint(downloadsEach))
+	}
+	operator := newUser(t, "REELIN_SERVER="+server.url, "REELIN_TOKEN="+server.token)
+
+	t.Run("scripts, seen files and local files reach whoever needs them", func(t *testing.T) {
+		u, api, s, spec := operator.in(t), server.client(t), newSite(t), footage()
+		a, b := encode(t, spec), newClip(t)
+		local := s.script(localFiles, s.file("a", a), s.file("a-again", a))
+		made := u.crawl(local)
+		assert.Equal(t, []int{1, 1, 0}, []int{made.Imported, made.Duplicates, made.Failed})
+		assert.Empty(t, u.crawl(local).Items)
+
+		linked := u.crawl(s.listing(s.file("a-smaller", reencode(t, spec)), s.file("b", b)))
+		assert.Equal(t, map[string]string{"a-smaller": "duplicate perceptual", "b": "imported"}, linked.outcomes())
+		assert.Equal(t, []string{hash(a), hash(b)}, []string{made.video("a").SHA256, linked.video("b").SHA256})
+		assert.Subset(t, keysIn(t, remote.Store()), api.keysOf(u.videos()))
+		for _, host := range hosts {
+			assert.NoDirExists(t, filepath.Join(host.data, "library"))
+		}
+	})
+
+	t.Run("a host's limit is shared", func(t *testing.T) {
+		const limit = downloadsEach + 1 // more than one worker can use
+		u, s := operator.in(t), newSite(t)
+		var mu sync.Mutex
+		var open, most int
+		full := make(chan struct{})
+		reach := sync.OnceFunc(func() { close(full) })
+		var items []object
+		for i := range 2 * limit {
+			items = append(items, s.handle(fmt.Sprint(i), func(w http.ResponseWriter, r *http.Request) {
+				mu.Lock()
+				if open, most = open+1, max(most, open+1); open == limit {
+					reach()
+				}
+				mu.Unlock()
+				select {
+				case <-full:
+					time.Sleep(time.Second) // time for one too many to arrive
+				case <-r.Context().Done():
+				}
+				mu.Lock()
+				open--
+				mu.Unlock()
+				http.NotFound(w, r)
+			}))
+		}
+
+		r := u.tryCrawl(s.listing(items...), "--connections", fmt.Sprint(limit)).exits(1).run()
+		assert.Equal(t, len(items), r.Failed)
+		mu.Lock()
+		defer mu.Unlock()
+		assert.Equal(t, limit, most)
+	})
+
+	t.Run("a large run does not starve a small one", func(t *testing.T) {
+		u, api, s := operator.in(t), server.client(t), newSite(t)
+		endless := s.script(`for n in range(job["candidate_budget"]):
+    emit({**ITEMS[0], "source_id": str(n)})`, s.handle("slow", func(w http.ResponseWriter, r *http.Request) {
+			time.Sleep(time.Second)
+			http.NotFound(w, r)
+		}))
+		large := api.startRun(api.register(endless), 100_000)
+		await(t, "a backlog", func() bool { return api.run(large).Pending > 20 && s.hits("slow") > 0 })
+
+		assert.Equal(t, "completed target_met", u.crawl(s.listing(s.video("a")), "--target", "1").ending())
+		assert.EqualValues(t, "running", api.run(large).Status)
+		u.do("run", "cancel", large)
+	})
+}

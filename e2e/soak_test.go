@@ -1,0 +1,237 @@
+package e2e
+
+import (
+	"cmp"
+	"encoding/json"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/internal/media/mediatest"
+	"github.com/reelin-dev/reelin/internal/model"
+)
+
+// resumeLimit is how soon after a fault is mended an item must settle again.
+// Only the full soak, which has the machine to itself, holds reelin to it.
+const resumeLimit = 15 * time.Second
+
+// TestSoak crawls while parts of the deployment fail, and checks that nothing
+// is lost or doubled. By default each kind of fault strikes once.
+// REELIN_SOAK=full makes it 300 items under 30 faults, and REELIN_SOAK_SEED
+// picks other items and faults.
+func TestSoak(t *testing.T) {
+	t.Parallel()
+	full := os.Getenv("REELIN_SOAK") == "full"
+	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("REELIN_SOAK_SEED"), "1"), 10, 64)
+	require.NoError(t, err)
+	for stream, layout := range []struct {
+		name    string
+		workers int
+	}{{"embedded", 0}, {"cluster", 2}} {
+		t.Run(layout.name, func(t *testing.T) {
+			if !full {
+				t.Parallel()
+			}
+			s := &soak{rig: newRig(t, layout.workers), site: newSite(t), rng: rand.New(rand.NewPCG(seed, uint64(stream))), full: full}
+			s.run()
+		})
+	}
+}
+
+type soak struct {
+	*rig
+	site *site
+	rng  *rand.Rand
+	full bool
+
+	runID    string
+	listings []listing
+	// released counts the listings that the script has been allowed to print.
+	released int
+}
+
+// listing is an entry of the site. Copies have the same footage, and a dead
+// link has none.
+type listing struct {
+	item    object
+	footage int
+	sha256  string
+	release func()
+}
+
+type fault struct {
+	name   string
+	strike func(choice int) (mend func())
+}
+
+func (s *soak) run() {
+	faults, each := s.plan(), 3
+	if s.full {
+		each = 10
+	}
+	target := s.stock(len(faults) * each)
+	var items []object
+	for _, l := range s.listings {
+		items = append(items, l.item)
+	}
+	crawler := s.api.register(s.site.script(`for item in unseen():
+    visit("turn-of-" + item["source_id"])
+    emit(item)`, items...))
+	input := object{"unique_target": target, "budget": len(items) / 5, "allow_private": true}
+	s.runID = parse[model.Run](s.api.post("crawlers/"+crawler+"/runs", input).is(202)).RunID
+
+	for i, f := range faults {
+		resumed := s.endure(f, each)
+		s.t.Logf("fault %d, %s: work resumed in %.1f s", i+1, f.name, resumed.Seconds())
+		if s.full {
+			assert.Less(s.t, resumed, resumeLimit, f.name)
+		}
+	}
+	s.release(len(s.listings) - s.released)
+	s.check(s.api.awaitRun(s.runID), target)
+}
+
+// plan returns the faults in order. Every kind is among them.
+func (s *soak) plan() []fault {
+	kinds := []fault{
+		{"kill -9 of the whole stack", s.killStack},
+		{"a restart of PostgreSQL", s.restartPostgres},
+		{"the store away", s.stopStore},
+		{"the site cutting connections", s.cutConnections},
+		{"a full disk", s.fillDisks},
+	}
+	if len(s.hosts) > 1 {
+		kinds = append(kinds, fault{"kill -9 of a worker", s.killWorker})
+	}
+	faults := slices.Clone(kinds)
+	for s.full && len(faults) < 30 {
+		faults = append(faults, kinds[s.rng.IntN(len(kinds))])
+	}
+	s.rng.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
+	return faults
+}
+
+// stock lists count items and returns how many different videos they are. The
+// last is one of those, and two more follow that the run must leave alone.
+func (s *soak) stock(count int) (videos int) {
+	var specs []mediatest.Spec
+	var clips [][]byte
+	for i := range count + 2 {
+		var content []byte
+		// A copy follows soon after its original, so that both are often in flight.
+		of := max(0, len(specs)-1-s.rng.IntN(4))
+		switch roll := s.rng.IntN(100); {
+		case roll < 55 || i == 0 || i >= count-1:
+			of, specs = len(specs), append(specs, mediatest.Spec{Seed: s.rng.IntN(1 << 30), Seconds: 4})
+			content = encode(s.t, specs[of])
+			clips = append(clips, content)
+		case roll < 80:
+			content = clips[of]
+		case roll < 95:
+			content = reencode(s.t, specs[of])
+		}
+		name := strconv.Itoa(i)
+		l := listing{item: s.site.item(name), footage: of, sha256: hash(content)}
+		if _, l.release = s.site.held("turn-of-"+name, nil); content != nil {
+			s.site.handle(name, s.unsteady(content))
+		} else {
+			l.footage = -1
+		}
+		s.listings = append(s.listings, l)
+	}
+	return len(specs) - 2
+}
+
+func (s *soak) release(count int) {
+	for _, l := range s.listings[s.released:][:count] {
+		l.release()
+	}
+	s.released += count
+}
+
+func (s *soak) pause(least, most time.Duration) {
+	time.Sleep(least + time.Duration(s.rng.Int64N(int64(most-least))))
+}
+
+// endure lets count items through a fault: some are in flight when it strikes,
+// some come while it lasts, and the last makes sure that there is work to resume.
+func (s *soak) endure(f fault, count int) (resumed time.Duration) {
+	await(s.t, "the run to catch up", func() bool { return s.settled() >= s.released-count/2 })
+	first := s.released
+	s.release(count / 2)
+	s.site.awaitHit(strconv.Itoa(first))
+	s.pause(0, time.Second)
+	mend := f.strike(s.rng.IntN(6))
+	s.release(count - count/2 - 1)
+	s.pause(time.Second, 4*time.Second)
+
+	mended := time.Now()
+	mend()
+	before := s.settled()
+	s.release(1)
+	await(s.t, "work to resume after "+f.name, func() bool { return s.settled() > before })
+	return time.Since(mended)
+}
+
+// settled counts the items that have ended, waiting while the server cannot say.
+func (s *soak) settled() int {
+	var r model.Run
+	await(s.t, "the server to answer", func() bool {
+		resp, err := s.api.open(http.MethodGet, "runs/"+s.runID, nil)
+		require.NoError(s.t, err)
+		defer resp.Body.Close()
+		return resp.StatusCode == http.StatusOK && json.NewDecoder(resp.Body).Decode(&r) == nil
+	})
+	if r.FinishedAt != nil {
+		require.EqualValues(s.t, "target_met", r.StopReason, r.Error)
+	}
+	return r.Imported + r.Duplicates + r.Failed
+}
+
+func (s *soak) check(r run, target int) {
+	t, u := s.t, s.hosts[0].user
+	t.Logf("%d imported, %d duplicates, %d failed and %d skipped in %d rounds", r.Imported, r.Duplicates, r.Failed, r.Skipped, len(r.Rounds))
+	assert.Equal(t, "completed target_met", r.ending())
+	assert.Equal(t, target, r.Imported)
+
+	videos := u.videos()
+	assert.Len(t, videos, target)
+	videoOf := map[int]string{}
+	for _, v := range videos {
+		i, err := strconv.Atoi(v.SourceID)
+		require.NoError(t, err)
+		assert.Equal(t, s.listings[i].sha256, v.SHA256, "item %d", i)
+		assert.NotContains(t, videoOf, s.listings[i].footage, "item %d is in the library twice", i)
+		videoOf[s.listings[i].footage] = v.ID
+	}
+	for i, l := range s.listings[:len(s.listings)-2] {
+		if item := r.item(strconv.Itoa(i)); l.footage < 0 {
+			assert.Equal(t, "http_error", item.Reason, "item %d: %s", i, item.Message)
+		} else if assert.NotNil(t, item.Video, "item %d is %s, %s: %s", i, item.Status, item.Reason, item.Message) {
+			assert.Equal(t, videoOf[l.footage], item.Video.ID, "item %d", i)
+		}
+	}
+	assert.Len(t, u.seen(r.CrawlerID), r.Imported+r.Duplicates)
+
+	time.Sleep(time.Second) // the hold on the last copy's file runs out
+	collected := decode[model.Job](u.do("storage", "gc", "--grace", "0"))
+	t.Logf("gc removed %d files", collected.Changed)
+	assert.ElementsMatch(t, s.api.keysOf(videos), keysIn(t, s.remote.Store()), "the videos' files against the store's")
+	assert.Empty(t, decode[model.Job](u.do("storage", "verify")).Problems)
+
+	for _, h := range s.hosts {
+		family := h.process.family(t)
+		h.process.signal(syscall.SIGTERM)
+		h.process.wait(t).exits(0)
+		requireGone(t, family)
+		requireNoneNaming(t, h.scratch)
+	}
+}

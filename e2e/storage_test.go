@@ -1,0 +1,147 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/csv"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/store/storetest"
+)
+
+func TestImportAFolderAndRescanIt(t *testing.T) {
+	t.Parallel()
+	u, api := shared(t)
+	dir, spec := t.TempDir(), footage()
+	heron := encode(t, spec)
+	mine := write(t, filepath.Join(dir, "birds/Grey heron.mp4"), heron)
+	write(t, filepath.Join(dir, "notes.txt"), []byte("not a video"))
+
+	first := u.do("video", "import", dir).run()
+	require.Len(t, first.Items, 1)
+	video := *first.Items[0].Video
+	assert.Equal(t, []string{"Grey heron", mine}, []string{video.Title, *video.MediaPath})
+	api.get("videos/" + video.ID + "/preview").is(200)
+	assert.Empty(t, u.do("video", "import", dir).run().Items, "unchanged files are skipped")
+
+	moved := filepath.Join(dir, "moved.mp4")
+	require.NoError(t, os.Rename(mine, moved))
+	write(t, filepath.Join(dir, "new.mp4"), newClip(t))
+	rescan := u.do("video", "import", dir).run()
+	assert.Equal(t, []int{1, 1, 0}, []int{rescan.Imported, rescan.Duplicates, rescan.Failed})
+	assert.Equal(t, heron, api.get("videos/"+video.ID+"/media").is(200).body, "a moved file is followed")
+
+	s := newSite(t)
+	assert.Equal(t, video.ID, u.crawl(s.listing(s.file("a", reencode(t, spec)))).video("a").ID, "a crawl skips what the user owns")
+
+	u.do("video", "delete", video.ID)
+	assert.Equal(t, heron, read(t, moved), "the user's file is never deleted")
+	assert.Len(t, filesIn(t, dir), 3)
+}
+
+// play fetches a range of each video again and again until the command ends.
+func play(t *testing.T, api *client, clips map[string][]byte, during *process) {
+	t.Helper()
+	await(t, "the command to end", func() bool {
+		ended := during.ended()
+		for id, clip := range clips {
+			assert.Equal(t, clip[100:], api.get("videos/"+id+"/media", "Range", "bytes=100-").is(206).body)
+			api.get("videos/" + id + "/thumbnail").is(200)
+		}
+		return ended
+	})
+}
+
+func put(t *testing.T, s store.Store, key string, content []byte) {
+	t.Helper()
+	require.NoError(t, s.Put(t.Context(), key, bytes.NewReader(content), int64(len(content)), hash(content)))
+}
+
+func keysIn(t *testing.T, s store.Store) (keys []string) {
+	t.Helper()
+	for entry, err := range s.List(t.Context()) {
+		require.NoError(t, err)
+		keys = append(keys, entry.Key)
+	}
+	return keys
+}
+
+// keysOf fetches the four files of each video, and returns their keys.
+func (c *client) keysOf(videos []model.Video) (keys []string) {
+	c.t.Helper()
+	for _, v := range videos {
+		for part, ext := range map[string]string{"media": v.Extension, "thumbnail": "jpg", "preview": "mp4", "sprite": "jpg"} {
+			sum := hash(c.get("videos/" + v.ID + "/" + part).is(200).body)
+			if keys = append(keys, store.Key(sum, ext)); part == "media" {
+				assert.Equal(c.t, v.SHA256, sum, "the file of %s", v.SourceID)
+			}
+		}
+	}
+	return keys
+}
+
+func TestLibraryMovesToS3(t *testing.T) {
+	t.Parallel()
+	s3 := storetest.S3(t)
+	u, s, bucket := newUser(t, withStore(t, s3.Config)), newSite(t), s3.Store()
+	server := u.serve()
+	api := server.client(t)
+	a, b := newClip(t), newClip(t)
+	r := u.crawl(s.listing(with(s.file("a", a), "title", "=Heron, \"grey\""), s.file("b", b)))
+	clips := map[string][]byte{r.video("a").ID: a, r.video("b").ID: b}
+	keys := api.keysOf(u.videos())
+
+	migration := u.start("storage", "migrate", "--to", "remote", "--json")
+	play(t, api, clips, migration)
+	assert.Equal(t, 8, decode[model.Job](migration.wait(t).exits(0)).Changed)
+	assert.Empty(t, filesIn(t, filepath.Join(u.data, "library")))
+	assert.ElementsMatch(t, keys, keysIn(t, bucket))
+	assert.Nil(t, u.videos()[0].MediaPath)
+	assert.Zero(t, decode[model.Job](u.do("storage", "migrate", "--to", "remote")).Changed)
+
+	t.Run("export", func(t *testing.T) {
+		u, dir := u.in(t), t.TempDir()
+		u.do("video", "export", dir)
+		exported, err := filepath.Glob(filepath.Join(dir, "*", "*.mp4"))
+		require.NoError(t, err)
+		require.Len(t, exported, 2)
+		assert.ElementsMatch(t, [][]byte{a, b}, [][]byte{read(t, exported[0]), read(t, exported[1])})
+
+		rows, err := csv.NewReader(strings.NewReader(u.try("video", "export", "--format", "csv").exits(0).stdout.String())).ReadAll()
+		require.NoError(t, err)
+		require.Len(t, rows, 3)
+		assert.Contains(t, append(rows[1], rows[2]...), `'=Heron, "grey"`)
+		assert.Equal(t, 2, strings.Count(u.try("video", "export", "--format", "jsonl").exits(0).stdout.String(), "\n"))
+	})
+
+	t.Run("gc removes orphans alone", func(t *testing.T) {
+		u, orphan := u.in(t), []byte("left by a crash")
+		put(t, bucket, store.Key(hash(orphan), "mp4"), orphan)
+		put(t, bucket, "notes.txt", []byte("the user's own"))
+		assert.Equal(t, 1, decode[model.Job](u.do("storage", "gc")).Changed)
+		assert.ElementsMatch(t, append([]string{"notes.txt"}, keys...), keysIn(t, bucket))
+	})
+
+	t.Run("verify rebuilds a preview and reports a damaged video", func(t *testing.T) {
+		u, api, preview := u.in(t), server.client(t), "videos/"+r.video("a").ID+"/preview"
+		assert.Empty(t, decode[model.Job](u.do("storage", "verify")).Problems)
+		require.NoError(t, bucket.Delete(t.Context(), store.Key(hash(api.get(preview).body), "mp4")))
+		put(t, bucket, store.Key(hash(b), "mp4"), bytes.Repeat([]byte{0}, len(b)))
+
+		job := decode[model.Job](u.try("storage", "verify", "--json").exits(1))
+		repaired := map[string]bool{}
+		for _, problem := range job.Problems {
+			repaired[problem.VideoID+" "+problem.Role] = problem.Repaired
+		}
+		assert.Equal(t, map[string]bool{r.video("a").ID + " preview": true, r.video("b").ID + " media": false}, repaired)
+		assert.Equal(t, "video/mp4", http.DetectContentType(api.get(preview).is(200).body))
+	})
+}

@@ -66,15 +66,15 @@ func TestEmptyListsAndUnknownIDs(t *testing.T) {
 
 func TestWrongUsageMakesNothing(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	script := newSite(t).listing()
+	u, s := newUser(t), newSite(t)
+	script := s.listing()
 	file := func(name, text string) string { return write(t, filepath.Join(u.home, name), []byte(text)) }
 	for complaint, args := range map[string][]string{
 		"frobnicate":   {"frobnicate"},
 		"--targte":     {"crawl", script, "--targte", "1"},
 		"--target":     {"crawl", script, "--target", "0"},
 		"--config":     {"crawl", script, "--config", "{"},
-		"--proxy":      {"crawl", script, "--proxy", "gopher://127.0.0.1:1"},
+		"--proxy":      {"crawl", script, "--proxy", strings.Replace(s.URL, "http", "gopher", 1)},
 		"missing.py":   {"crawl", "missing.py"},
 		"CRAWLER_NAME": {"crawl", file("nameless.py", "print('hello')\n")},
 		"crawler.v9":   {"crawl", file("future.py", "CRAWLER_NAME = 'x'\nCRAWLER_PROTOCOL = 'crawler.v9'\n")},

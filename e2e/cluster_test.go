@@ -16,6 +16,10 @@ import (
 	"github.com/reelin-dev/reelin/internal/testenv"
 )
 
+// shortHistories has Temporal ask a workflow to continue as new after a dozen
+// items or so.
+const shortHistories = "limit.historyCount.suggestContinueAsNew=120"
+
 func (u *user) work(args ...string) *process {
 	u.t.Helper()
 	p := u.start(append([]string{"worker"}, args...)...)
@@ -31,7 +35,7 @@ func TestManyWorkers(t *testing.T) {
 	t.Parallel()
 	remote := storetest.WebDAV(t)
 	settings := []string{
-		"REELIN_DATABASE_URL=" + testenv.Database(t), "REELIN_TEMPORAL_ADDRESS=" + testenv.Temporal(t),
+		"REELIN_DATABASE_URL=" + testenv.Database(t), "REELIN_TEMPORAL_ADDRESS=" + testenv.Temporal(t, shortHistories),
 		withStore(t, remote.Config), "REELIN_DEFAULT_STORE=remote",
 	}
 	const downloadsEach = 3
@@ -58,6 +62,25 @@ func TestManyWorkers(t *testing.T) {
 		for _, host := range hosts {
 			assert.NoDirExists(t, filepath.Join(host.data, "library"))
 		}
+	})
+
+	t.Run("a long run continues as new", func(t *testing.T) {
+		u, api, s, clip := operator.in(t), server.client(t), newSite(t), newClip(t)
+		var items []object
+		for i := range 40 {
+			items = append(items, s.file(fmt.Sprint(i), clip))
+		}
+		script := s.script("emit_unseen()\ntime.sleep(3600)", append(items, s.video("last"))...)
+
+		r := u.crawl(script, "--target", "2")
+		assert.Equal(t, "completed target_met", r.ending())
+		assert.Equal(t, []int{2, 39, 0}, []int{r.Imported, r.Duplicates, r.Failed})
+		assert.Equal(t, []int{52}, r.budgets(), "it is still the first round")
+		for id := range r.outcomes() {
+			assert.Equal(t, 1, s.hits(id), id)
+		}
+		history, _ := api.history(r.RunID)
+		assert.Regexp(t, `"continuedExecutionRunId":\s*"[^"]`, history)
 	})
 
 	t.Run("a host's limit is shared", func(t *testing.T) {

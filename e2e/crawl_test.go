@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/internal/model"
 )
 
 func TestExactTargetOverSeveralRounds(t *testing.T) {
@@ -204,6 +206,25 @@ func TestDeletedVideoDoesNotComeBack(t *testing.T) {
 
 	u.do("crawler", "seen", "forget", video.CrawlerID, "a")
 	assert.Equal(t, clip, read(t, *u.crawl(script).video("a").MediaPath), "until its id is forgotten")
+}
+
+func TestKeepItAnyway(t *testing.T) {
+	t.Parallel()
+	u, api := shared(t)
+	s, spec := newSite(t), footage()
+	smaller := reencode(t, spec)
+	original := u.crawl(s.listing(s.file("a", encode(t, spec)))).video("a")
+	require.Equal(t, original.ID, u.crawl(s.listing(s.file("smaller", smaller))).video("smaller").ID)
+	copies := decode[model.CopyList](u.do("video", "copies", original.ID)).Copies
+	require.Len(t, copies, 1)
+
+	kept := decode[model.Decision](u.do("video", "keep", copies[0].ID)).Copy
+	assert.EqualValues(t, "kept", kept.State)
+	require.NotNil(t, kept.OtherVideoID)
+	assert.Equal(t, smaller, api.get("videos/"+*kept.OtherVideoID+"/media").is(200).body)
+	assert.Len(t, u.videos("--crawler", kept.CrawlerID), 1)
+	assert.Equal(t, 1, s.hits("smaller"), "the held file is used")
+	assert.Equal(t, *kept.OtherVideoID, u.crawl(s.listing(s.item("smaller"))).video("smaller").ID, "its bytes now lead to it")
 }
 
 func TestTwoFilesWithOneNameAreTwoCrawlers(t *testing.T) {

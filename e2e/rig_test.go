@@ -48,7 +48,7 @@ func newRig(t *testing.T, workers int) *rig {
 		database, err := postgres.Start(t.Context(), postgres.Config{Dir: filepath.Join(r.databaseHome, "postgres"), Bin: os.Getenv("REELIN_POSTGRES_BIN")})
 		require.NoError(t, err)
 		t.Cleanup(database.Close)
-		settings = append(settings, "REELIN_DATABASE_URL="+database.URL(), "REELIN_TEMPORAL_ADDRESS="+testenv.Temporal(t))
+		settings = append(settings, "REELIN_DATABASE_URL="+database.URL(), "REELIN_TEMPORAL_ADDRESS="+testenv.Temporal(t, shortHistories))
 	}
 	for range 1 + workers {
 		h := &host{scratch: t.TempDir()}

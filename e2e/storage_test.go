@@ -130,6 +130,24 @@ func TestLibraryMovesToS3(t *testing.T) {
 		assert.ElementsMatch(t, append([]string{"notes.txt"}, keys...), keysIn(t, bucket))
 	})
 
+	t.Run("a backup restores into an empty folder", func(t *testing.T) {
+		u, heir, dump := u.in(t), newUser(t, withStore(t, s3.Config)), filepath.Join(t.TempDir(), "reelin.dump")
+		slow, release := s.held("slow", a)
+		unfinished := server.client(t).startRun(server.client(t).register(s.listing(slow)), 1)
+		s.awaitHit("slow")
+		u.do("backup", dump)
+		u.do("run", "cancel", unfinished)
+		release()
+
+		heir.do("restore", dump)
+		assert.Contains(t, heir.try("restore", dump).exits(1).stderr.String(), heir.data)
+		api := heir.serve().client(t)
+		assert.Equal(t, u.videos(), heir.videos())
+		assert.ElementsMatch(t, keys, api.keysOf(heir.videos()))
+		assert.Equal(t, []string{"a", "b"}, heir.seen(r.CrawlerID))
+		assert.Equal(t, map[string]string{"slow": "duplicate exact"}, api.awaitRun(unfinished).outcomes(), "an unfinished run carries on")
+	})
+
 	t.Run("verify rebuilds a preview and reports a damaged video", func(t *testing.T) {
 		u, api, preview := u.in(t), server.client(t), "videos/"+r.video("a").ID+"/preview"
 		assert.Empty(t, decode[model.Job](u.do("storage", "verify")).Problems)

@@ -53,6 +53,8 @@ func local(ctx workflow.Context, activity, input, result any) error {
 	return workflow.ExecuteLocalActivity(ctx, activity, input).Get(ctx, result)
 }
 
+// historyIsLong also heeds the server, whose limits may be lower than ours.
 func historyIsLong(ctx workflow.Context) bool {
-	return workflow.GetInfo(ctx).GetCurrentHistoryLength() > historyLimit
+	info := workflow.GetInfo(ctx)
+	return info.GetCurrentHistoryLength() > historyLimit || info.GetContinueAsNewSuggested()
 }

@@ -32,6 +32,8 @@ func tuning() dc.StaticClient {
 		dc.FrontendMaxNamespaceVisibilityRPSPerInstance.Key(): 100,
 		// A retried item or a run started anew may reuse its id at once.
 		dc.WorkflowIdReuseMinimalInterval.Key(): time.Duration(0),
+		// Continuing as new restarts a run's script, so leave the moment to the workflow.
+		dc.HistoryCountSuggestContinueAsNew.Key(): 8000,
 		// Children must end with their parent even if the system worker is off.
 		dc.EnableParentClosePolicyWorker.Key(): false,
 

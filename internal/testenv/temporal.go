@@ -11,8 +11,9 @@ import (
 )
 
 // Temporal starts `temporal server start-dev`, with the namespace "default",
-// for the length of the test and returns its address.
-func Temporal(t testing.TB) string {
+// for the length of the test and returns its address. settings are values of
+// its dynamic configuration, as KEY=VALUE.
+func Temporal(t testing.TB, settings ...string) string {
 	t.Helper()
 	program, address := Program(t, "temporal"), FreeAddress(t)
 	host, port, err := net.SplitHostPort(address)
@@ -22,6 +23,9 @@ func Temporal(t testing.TB) string {
 	server := exec.Command("/bin/sh", "-c", `"$@" & read -r _; kill -KILL $!; wait`, "sh",
 		program, "server", "start-dev", "--headless", "--ip", host, "--port", port, "--log-level", "never",
 		"--dynamic-config-value", "frontend.enableServerVersionCheck=false")
+	for _, setting := range settings {
+		server.Args = append(server.Args, "--dynamic-config-value", setting)
+	}
 	server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	pipe, err := server.StdinPipe()
 	require.NoError(t, err)

@@ -20,19 +20,22 @@ DELETE FROM fingerprints WHERE video_seq = $1;
 SELECT data FROM fingerprints WHERE video_seq = $1;
 
 -- name: NearFingerprints :many
--- Reads a fixed number of keys on each side of every probe, so the work is the
--- same however large the library is and however common a hash. Each key within
--- 9 bits of a probe adds to its video's score, the closer the more.
+-- Reads up to 6 keys on each side of every probe that share its first 19 bits,
+-- so the work is bounded however large the library is and however common a
+-- hash. Each key within 9 bits of a probe adds to its video's score, the closer
+-- the more.
 SELECT hit.video_seq
 FROM (
     SELECT near.video_seq, min(bit_count((near.hash # probe.hash)::bit(64))) AS distance
     FROM (SELECT unnest(@probes::bigint[]) AS hash) probe
     CROSS JOIN LATERAL (
         (SELECT k.hash, k.video_seq FROM fingerprint_keys k
-         WHERE k.hash >= probe.hash ORDER BY k.hash, k.video_seq LIMIT 6)
+         WHERE k.hash >= probe.hash AND k.hash <= probe.hash | ((1::bigint << 45) - 1)
+         ORDER BY k.hash, k.video_seq LIMIT 6)
         UNION ALL
         (SELECT k.hash, k.video_seq FROM fingerprint_keys k
-         WHERE k.hash < probe.hash ORDER BY k.hash DESC, k.video_seq DESC LIMIT 6)
+         WHERE k.hash < probe.hash AND k.hash >= probe.hash >> 45 << 45
+         ORDER BY k.hash DESC, k.video_seq DESC LIMIT 6)
     ) near
     WHERE bit_count((near.hash # probe.hash)::bit(64)) <= 9
     GROUP BY near.video_seq, near.hash

@@ -43,6 +43,7 @@ func addCommands(root *cobra.Command, p *program) {
 			newVideoCopiesCommand(p),
 			newVideoKeepCommand(p),
 			newVideoMergeCommand(p),
+			newVideoCompareCommand(p),
 		),
 		group("storage", "Move, verify and clean up stored files",
 			newStorageListCommand(p),

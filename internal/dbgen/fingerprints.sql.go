@@ -36,10 +36,12 @@ FROM (
     FROM (SELECT unnest($1::bigint[]) AS hash) probe
     CROSS JOIN LATERAL (
         (SELECT k.hash, k.video_seq FROM fingerprint_keys k
-         WHERE k.hash >= probe.hash ORDER BY k.hash, k.video_seq LIMIT 6)
+         WHERE k.hash >= probe.hash AND k.hash <= probe.hash | ((1::bigint << 45) - 1)
+         ORDER BY k.hash, k.video_seq LIMIT 6)
         UNION ALL
         (SELECT k.hash, k.video_seq FROM fingerprint_keys k
-         WHERE k.hash < probe.hash ORDER BY k.hash DESC, k.video_seq DESC LIMIT 6)
+         WHERE k.hash < probe.hash AND k.hash >= probe.hash >> 45 << 45
+         ORDER BY k.hash DESC, k.video_seq DESC LIMIT 6)
     ) near
     WHERE bit_count((near.hash # probe.hash)::bit(64)) <= 9
     GROUP BY near.video_seq, near.hash
@@ -49,9 +51,10 @@ ORDER BY sum((10 - hit.distance) * (10 - hit.distance)) DESC, hit.video_seq
 LIMIT $2::integer
 `
 
-// Reads a fixed number of keys on each side of every probe, so the work is the
-// same however large the library is and however common a hash. Each key within
-// 9 bits of a probe adds to its video's score, the closer the more.
+// Reads up to 6 keys on each side of every probe that share its first 19 bits,
+// so the work is bounded however large the library is and however common a
+// hash. Each key within 9 bits of a probe adds to its video's score, the closer
+// the more.
 func (q *Queries) NearFingerprints(ctx context.Context, probes []int64, maxVideos int) ([]int64, error) {
 	rows, err := q.db.Query(ctx, nearFingerprints, probes, maxVideos)
 	if err != nil {

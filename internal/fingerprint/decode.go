@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -71,12 +72,12 @@ func (d decoder) whole(ctx context.Context, gap float64, sound *analyser) ([]fra
 
 // straightThrough is for a long file in which seeking is wrong or no faster. It
 // keeps a frame every gap seconds within the spans, and every loneGap elsewhere.
-func (d decoder) straightThrough(ctx context.Context, spans []span, gap, loneGap float64, sound *analyser) ([]frame, error) {
+func (d decoder) straightThrough(ctx context.Context, spans []span, gap, loneGap float64) ([]frame, error) {
 	keep := every(loneGap)
 	for _, s := range spans {
 		keep += fmt.Sprintf("+between(t,%.3f,%.3f)*%s", s.from, s.to, every(gap))
 	}
-	return d.run(ctx, pass{input: d.input(d.info.VideoDuration), stream: d.info.VideoStream, keep: keep, dense: spans, sound: sound})
+	return d.run(ctx, pass{input: d.input(d.info.VideoDuration), stream: d.info.VideoStream, keep: keep, dense: spans})
 }
 
 // window decodes one span, having sought the keyframe at or before it.
@@ -96,9 +97,9 @@ func (d decoder) window(ctx context.Context, keyframe float64, s span, gap float
 // keyframes decodes keyframes at least gap seconds apart. One ffmpeg drops all
 // other packets and a second decodes the rest, since ffmpeg before version 7
 // cannot filter packets on their way into a decoder.
-func (d decoder) keyframes(ctx context.Context, gap float64, sound *analyser) (frames []frame, err error) {
+func (d decoder) keyframes(ctx context.Context, gap float64) (frames []frame, err error) {
 	if d.info.Rotation != 0 { // the pipe would lose it
-		return d.allKeyframes(ctx, gap, sound)
+		return d.allKeyframes(ctx, gap)
 	}
 	const lead = 10 // keeps timestamps positive, so that the muxer leaves them alone
 	drop := fmt.Sprintf(`if(key*gte(pts*tb\,ld(0))\,0*st(0\,pts*tb+%.3f)\,1)`, 0.95*gap)
@@ -111,7 +112,7 @@ func (d decoder) keyframes(ctx context.Context, gap float64, sound *analyser) (f
 		defer sink.Close()
 		return d.ffmpeg(both, media.Job{Stdout: sink, Args: append(media.Input(d.path, "-threads", "1"),
 			"-map", "0:"+strconv.Itoa(d.info.VideoStream), "-c", "copy", "-bsf:v", "noise=drop="+drop,
-			"-output_ts_offset", seconds(lead), "-f", "nut", "pipe:1")}, sound)
+			"-output_ts_offset", seconds(lead), "-f", "nut", "pipe:1")}, nil)
 	})
 	g.Go(func() (err error) {
 		defer packets.Close()
@@ -125,15 +126,29 @@ func (d decoder) keyframes(ctx context.Context, gap float64, sound *analyser) (f
 		return frames, err
 	}
 	// Not every codec and container survives the pipe.
-	return d.allKeyframes(ctx, gap, sound)
+	return d.allKeyframes(ctx, gap)
 }
 
 // allKeyframes gives the same result as keyframes, by decoding every one.
-func (d decoder) allKeyframes(ctx context.Context, gap float64, sound *analyser) ([]frame, error) {
+func (d decoder) allKeyframes(ctx context.Context, gap float64) ([]frame, error) {
 	return d.run(ctx, pass{
 		input:  media.Input(d.path, "-threads", "1", "-skip_loop_filter", "all", "-skip_frame:v", "nokey"),
-		stream: d.info.VideoStream, keep: every(gap), sound: sound,
+		stream: d.info.VideoStream, keep: every(gap),
 	})
+}
+
+// middleSound analyses all that a track may hold, from the middle of the file.
+// However two copies were trimmed, their middles are the likeliest to meet.
+func (d decoder) middleSound(ctx context.Context) (track, error) {
+	var start float64
+	options := []string{"-threads", "1"}
+	if !d.info.Sequential && d.info.Duration > maxSoundSeconds {
+		start = math.Round(min(d.info.Duration-maxSoundSeconds, maxSeconds) / 2)
+		options = append(options, "-ss", seconds(start))
+	}
+	sound := newAnalyser(start)
+	err := d.ffmpeg(ctx, media.Job{Args: media.Input(d.path, options...)}, sound)
+	return sound.finish(), err
 }
 
 func (d decoder) run(ctx context.Context, p pass) ([]frame, error) {
@@ -163,7 +178,6 @@ func (d decoder) run(ctx context.Context, p pass) ([]frame, error) {
 // the sound if it is wanted.
 func (d decoder) ffmpeg(ctx context.Context, job media.Job, sound *analyser, readers ...func(io.Reader)) error {
 	if sound != nil {
-		sound.reset()
 		job.Args = append(job.Args, "-map", "0:"+strconv.Itoa(d.info.AudioStream), "-t", seconds(maxSoundSeconds),
 			"-af", fmt.Sprintf("aresample=%d:async=1:first_pts=0:filter_size=8", sampleRate), "-ac", "1",
 			"-flush_packets", "0", "-f", "s16le", fmt.Sprint("pipe:", 3+len(readers)))
@@ -183,7 +197,7 @@ func (d decoder) ffmpeg(ctx context.Context, job media.Job, sound *analyser, rea
 			return r.Close()
 		})
 	}
-	job.Timeout = 10*time.Minute + time.Duration(min(d.info.Duration, maxSoundSeconds))*time.Second
+	job.Timeout = 10*time.Minute + time.Duration(min(d.info.Duration, 24*3600))*time.Second
 	return d.tools.FFmpeg(ctx, job)
 }
 

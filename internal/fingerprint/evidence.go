@@ -28,7 +28,6 @@ func (in *inspector) inspect() evidence {
 	in.matchTone(s, meetings)
 	e := evidence{checked: len(meetings), common: in.overlap(), marks: in.findMarks(meetings)}
 	in.grade(s, meetings, s.pixels(s.comparable, e.marks.unmarked(s)), e.marks.noise)
-	debug(in, meetings, e)
 
 	if meetings = e.trimEnds(meetings); len(meetings) == 0 {
 		return e
@@ -75,7 +74,7 @@ func (e *evidence) tally(meetings []meeting) {
 		if m.grade == unlike {
 			unlikeSeconds += m.seconds
 		}
-		e.interrupted = e.interrupted || run >= 3 && runSeconds >= 0.7 || unlikeSeconds >= 0.45 && (run > 1 || m.seconds > 2)
+		e.interrupted = e.interrupted || run >= 3 && runSeconds >= 0.7 || unlikeSeconds >= 0.45 && (run > 1 || m.stored.lone())
 	}
 }
 

@@ -91,18 +91,22 @@ func (in *inspector) untouched() bool {
 // nested reports whether one picture is the other or a large crop of it. Two
 // that merely overlap are two views of one scene.
 func (in *inspector) nested() bool {
-	a, b := in.stored.content, in.freshContent()
-	least := 0.99
-	if in.stored.content != wholeFrame() || in.fresh.content != wholeFrame() {
-		least = 0.97 // bars are measured only to a line
+	nested := func(a, b rect, least float64) bool {
+		both := a.intersect(b)
+		return both.w > least*min(a.w, b.w) && both.h > least*min(a.h, b.h) && both.area() > 0.6*max(a.area(), b.area())
 	}
-	return in.content.w > least*min(a.w, b.w) && in.content.h > least*min(a.h, b.h) && in.content.area() > 0.6*max(a.area(), b.area())
+	if nested(wholeFrame(), in.area.inverse().unmirrored(), 0.99) && in.content.area() > 0.4*max(in.stored.content.area(), in.freshContent().area()) {
+		return true
+	}
+	// Bars are measured only to a line.
+	barred := in.stored.content != wholeFrame() || in.fresh.content != wholeFrame()
+	return barred && nested(in.stored.content, in.freshContent(), 0.97)
 }
 
 // meet pairs each stored moment with the frames that surround it.
 func (in *inspector) meet(s stage) []meeting {
 	// Changing the frame rate moves a picture by up to one frame of the slower.
-	slack := min(0.5, 0.75/min(in.fresh.fps, in.stored.fps))
+	frameSlack := min(0.5, 0.75/min(in.fresh.fps, in.stored.fps))
 	overlap, middle := in.overlap(), s.pixels(s.central)
 	coarse := newLens(thumbSide, in.area.part(s.shown), s.w, s.h)
 	thumb := func(f *frame) grid {
@@ -117,6 +121,11 @@ func (in *inspector) meet(s stage) []meeting {
 		t := m.stored.time - in.offset
 		if !overlap.holds(m.stored.time) || nearest(in.frames, t) == nil {
 			continue
+		}
+		slack := frameSlack
+		if m.stored.lone() {
+			// Some containers give a keyframe only the time at which it is decoded.
+			slack = max(slack, 0.2)
 		}
 		from, to := firstAfter(in.frames, t-slack), firstAfter(in.frames, t+slack)
 		if from > 0 && (from == to || in.frames[from].time > t) && nearest(in.frames[:from], t) != nil {

@@ -56,8 +56,8 @@ type duet struct {
 	// from and to are positions in stored; position-lag is the same one in fresh.
 	from, to int
 	lag      float64
-	// gain brings fresh to the volume of stored.
-	gain float32
+	// gains bring each band of fresh to the volume of stored.
+	gains spectrum
 	// floor is the level under which nothing in stored is worth comparing.
 	floor float32
 }
@@ -66,27 +66,31 @@ type duet struct {
 func listen(fresh, stored track, offset float64, during span) hearing {
 	// Encoders and editors shift sound against picture by up to a few frames.
 	const slack = 3
-	lag := offset * spectrumRate
+	lag := (offset + fresh.start - stored.start) * spectrumRate
+	during = span{during.from - stored.start, during.to - stored.start}
 	d := duet{
-		fresh: fresh, stored: stored, floor: stored.loudness() - 35,
+		fresh: fresh, stored: stored, lag: lag, floor: stored.loudness() - 35,
 		from: int(math.Ceil(max(during.from*spectrumRate, lag, 0))) + 2,
 		to:   int(min(during.to*spectrumRate-1, float64(fresh.len())+lag, float64(stored.len()))),
 	}
-	if len(fresh) == 0 || len(stored) == 0 || d.to-d.from < 3 {
+	if fresh.len() == 0 || stored.len() == 0 || d.to-d.from < 3 {
 		return unheard
 	}
-	d.gain = stored.loudness() - fresh.loudness()
-	best, bestLag := math.Inf(-1), lag
-	for shift := -slack * 4; shift <= slack*4; shift++ {
-		d.lag = lag + float64(shift)/4
-		changes, _ := d.changes()
-		// Of lags that fit equally, as all do for a steady sound, the least wins.
-		if fit := changes.correlation() - 0.002*math.Abs(float64(shift)); fit > best {
-			best, bestLag = fit, d.lag
+	d.gains = spectrum(slices.Repeat([]float32{stored.loudness() - fresh.loudness()}, bands))
+	for _, search := range []struct{ reach, step float64 }{{slack, 0.5}, {0.25, 0.125}} {
+		best, around := math.Inf(-1), d.lag
+		bestLag := around
+		for shift := -search.reach; shift <= search.reach; shift += search.step {
+			d.lag = around + shift
+			changes, _ := d.changes()
+			// Of lags that fit equally, as all do for a steady sound, the least wins.
+			if fit := changes.correlation() - 1e-4*math.Abs(shift); fit > best {
+				best, bestLag = fit, d.lag
+			}
 		}
+		d.lag = bestLag
 	}
-	d.lag = bestLag
-	d.matchVolume()
+	d.equalise()
 	return d.judge()
 }
 
@@ -94,9 +98,12 @@ func listen(fresh, stored track, offset float64, during span) hearing {
 // an encoder may drop beside the loudest band.
 func (d *duet) at(i int) (fresh, stored spectrum, floor float32) {
 	fresh, stored = d.fresh.at(float64(i)-d.lag), d.stored.at(float64(i))
-	floor = max(d.floor, max(fresh.peak()+d.gain, stored.peak())-25)
 	for k := range bands {
-		fresh[k], stored[k] = max(fresh[k]+d.gain, floor), max(stored[k], floor)
+		fresh[k] += d.gains[k]
+	}
+	floor = max(d.floor, max(fresh.peak(), stored.peak())-25)
+	for k := range bands {
+		fresh[k], stored[k] = max(fresh[k], floor), max(stored[k], floor)
 	}
 	return fresh, stored, floor
 }
@@ -104,15 +111,21 @@ func (d *duet) at(i int) (fresh, stored spectrum, floor float32) {
 // stride keeps a pass over the stretch to a few hundred spectra.
 func (d *duet) stride() int { return 1 + (d.to-d.from)/400 }
 
-func (d *duet) matchVolume() {
-	var gaps []float32
+// equalise corrects each band's gain by its usual gap.
+func (d *duet) equalise() {
+	var gaps [bands][]float32
 	for i := d.from; i < d.to; i += d.stride() {
-		if fresh, stored, _ := d.at(i); min(fresh.peak(), stored.peak()) > d.floor {
-			gaps = append(gaps, stored.peak()-fresh.peak())
+		fresh, stored, floor := d.at(i)
+		for k := range bands {
+			if min(fresh[k], stored[k]) > floor {
+				gaps[k] = append(gaps[k], stored[k]-fresh[k])
+			}
 		}
 	}
-	if len(gaps) > 0 {
-		d.gain += quantile(gaps, 0.5)
+	for k, gaps := range gaps {
+		if len(gaps) > 2 {
+			d.gains[k] += quantile(gaps, 0.5)
+		}
 	}
 }
 
@@ -134,65 +147,71 @@ func (d *duet) changes() (changes pairs, lively float64) {
 			}
 		}
 		looked++
-		if moved > bands {
+		if moved > bands/2 {
 			lively++
 		}
 	}
 	return changes, lively / max(looked, 1)
 }
 
-// clash reports whether anything is audible at a position, and whether it differs.
-func (d *duet) clash(i int) (audible, differs bool) {
-	fresh, stored, floor := d.at(i)
-	position := clamp(float64(i)-d.lag, 0, float64(d.fresh.len()-1))
-	before, after := d.fresh.at(position-0.6), d.fresh.at(position+0.6)
-	var sum, heard float32
-	for k := range bands {
-		if max(fresh[k], stored[k]) > floor {
-			around := []float32{fresh[k], max(before[k]+d.gain, floor), max(after[k]+d.gain, floor)}
-			sum += max(0, stored[k]-slices.Max(around), slices.Min(around)-stored[k])
-			heard++
+// gaps returns by how many decibels the tracks differ, wherever either is audible.
+func (d *duet) gaps() (gaps []float32) {
+	const otherTone = 20
+	for i := d.from; i < d.to; i++ {
+		fresh, stored, floor := d.at(i)
+		if max(fresh.peak(), stored.peak()) < d.floor+6 {
+			continue
 		}
+		var sum, heard float32
+		for k := range bands {
+			if max(fresh[k], stored[k]) > floor {
+				sum, heard = sum+abs(fresh[k]-stored[k]), heard+1
+			}
+		}
+		gap := sum / max(heard, 4)
+		// Two tones may share a band.
+		pitch, near := d.stored.pitch(i), int(float64(i)-d.lag)
+		differs := func(other int) bool { return pitch > 0 && other > 0 && max(pitch-other, other-pitch) > 1 }
+		if differs(d.fresh.pitch(near)) && differs(d.fresh.pitch(near+1)) {
+			gap = otherTone
+		}
+		gaps = append(gaps, gap)
 	}
-	if max(fresh.peak(), stored.peak()) < d.floor+6 {
-		return false, false
-	}
-	pitch := d.stored.pitch(i)
-	otherTone := func(at float64) bool {
-		other := d.fresh.pitch(int(at))
-		return pitch > 0 && other > 0 && max(pitch-other, other-pitch) > 1
-	}
-	return true, sum > 3*max(heard, 3) || otherTone(position) && otherTone(math.Ceil(position))
+	return gaps
 }
 
 func (d *duet) judge() hearing {
-	var audible, clashes, run, longest float64
-	for i := d.from; i < d.to; i++ {
-		heard, differs := d.clash(i)
-		if heard {
-			audible++
-		}
-		if differs {
+	const stark = 4
+	gaps := d.gaps()
+	if len(gaps) == 0 {
+		return unheard
+	}
+	// The closer the tracks are in general, the less it takes to stand out.
+	bar := clamp(4*quantile(slices.Clone(gaps), 0.25), 2, stark)
+	var clashes, run, longest float64
+	for _, gap := range gaps {
+		if gap > stark {
 			clashes++
+		}
+		if gap > bar {
 			run++
 		} else {
 			run = max(0, run-0.5)
 		}
 		longest = max(longest, run)
 	}
+	audible := float64(len(gaps))
 	changes, lively := d.changes()
 	freshVariance, storedVariance, _ := changes.moments()
 	varies := min(freshVariance, storedVariance) > 1
 	seconds := float64(d.to-d.from) / spectrumRate
 	switch {
-	case audible == 0:
-		return unheard
-	case clashes > 0.3*audible, varies && changes.correlation() < 0.5:
+	case clashes > 0.3*audible, varies && changes.correlation() < 0.35:
 		return otherSound
 	// One changed word tells short videos apart; long ones may have a glitch.
-	case longest >= max(3, 0.05*seconds), clashes > 0.1*audible:
+	case longest >= max(2, 0.05*seconds), clashes > 0.1*audible:
 		return partlySameSound
-	case lively*seconds >= min(1, seconds/2) && lively >= 0.1 && changes.correlation() >= 0.7:
+	case lively*seconds >= min(1, seconds/2) && lively >= 0.1 && changes.correlation() >= 0.6:
 		return sameSound
 	}
 	return neutralSound

@@ -99,7 +99,6 @@ func (in *inspector) findMarks(meetings []meeting) marks {
 		}
 	}
 	found.captioned = unexplained > bar || in.untouched() && c.smallPrintDiffers(c.pixels(c.comparable, unmarked))
-	debugMarks(c.stage, c.excess, bar, unexplained)
 	found.recoloured = in.recoloured(meetings, found)
 	return found
 }
@@ -120,7 +119,12 @@ func (c closeUp) smallPrintDiffers(pixels []int) bool {
 	if len(atEdges) < 100 {
 		return false
 	}
-	bar := 0.04 + 6*quantile(atEdges, 0.9)
+	// Rougher compression leaves lasting flaws as large as a digit's.
+	usual := quantile(atEdges, 0.9)
+	if usual > 0.015 {
+		return false
+	}
+	bar := 0.04 + 10*usual
 	count := 0
 	for _, i := range pixels {
 		if abs(c.difference[i]) > slight && relative(i) > bar {

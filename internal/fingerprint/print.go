@@ -72,6 +72,7 @@ func (f *frame) detailed() bool { return f.luma.pix != nil }
 // header and momentHeader are the fixed parts of the binary form.
 type header struct {
 	Start, End, FPS  float64
+	SoundStart       float64
 	Content          [4]float64
 	Width, Height    uint32
 	Moments, Spectra uint32
@@ -91,7 +92,7 @@ func (p *Print) MarshalBinary() ([]byte, error) {
 	}
 	write := func(v any) { err = errors.Join(err, binary.Write(z, binary.LittleEndian, v)) }
 	write(header{
-		p.start, p.end, p.fps, [4]float64{p.content.x, p.content.y, p.content.w, p.content.h},
+		p.start, p.end, p.fps, p.sound.start, [4]float64{p.content.x, p.content.y, p.content.w, p.content.h},
 		uint32(p.width), uint32(p.height), uint32(len(p.moments)), uint32(p.sound.len()),
 	})
 	for _, m := range p.moments {
@@ -100,7 +101,7 @@ func (p *Print) MarshalBinary() ([]byte, error) {
 			write(deltas(part.pix))
 		}
 	}
-	write([]byte(p.sound))
+	write(p.sound.spectra)
 	if err := errors.Join(err, z.Close()); err != nil {
 		return nil, err
 	}
@@ -139,7 +140,7 @@ func readPrint(compressed io.Reader) (*Print, error) {
 	p := &Print{
 		outline: outline{h.Start, h.End, int(h.Width), int(h.Height), h.FPS, rect{h.Content[0], h.Content[1], h.Content[2], h.Content[3]}},
 		moments: make([]frame, h.Moments),
-		sound:   make(track, h.Spectra*spectrumBytes),
+		sound:   track{h.SoundStart, make([]byte, h.Spectra*spectrumBytes)},
 	}
 	previous := h.Start
 	for i := range p.moments {
@@ -152,7 +153,7 @@ func readPrint(compressed io.Reader) (*Print, error) {
 		}
 		previous = m.time
 	}
-	if _, err := io.ReadFull(r, p.sound); err != nil {
+	if _, err := io.ReadFull(r, p.sound.spectra); err != nil {
 		return nil, err
 	}
 	// Reading to the end is what verifies the checksum.
@@ -168,7 +169,8 @@ func (h header) valid() bool {
 			return false
 		}
 	}
-	return within(h.Start, 0, h.End) && h.End <= math.MaxInt32 && within(h.FPS, minFPS, maxFPS) &&
+	return within(h.Start, 0, h.End) && h.End <= math.MaxInt32 && within(h.SoundStart, 0, maxSeconds) &&
+		within(h.FPS, minFPS, maxFPS) &&
 		h.Content[2] > 0.1 && h.Content[3] > 0.1 && h.Width > 0 && h.Height > 0 &&
 		h.Moments > 0 && h.Moments <= maxMoments && h.Spectra <= maxSpectra
 }

@@ -1,6 +1,9 @@
 package fingerprint
 
-import "math"
+import (
+	"iter"
+	"math"
+)
 
 // couple is one moment in both videos.
 type couple struct{ fresh, stored plane }
@@ -13,25 +16,15 @@ func register(couples []couple, area, content rect, side int) rect {
 	if len(couples) == 0 || content.area() == 0 {
 		return area
 	}
-	part := content.zoom(0.88)
-	storedLens := newLens(couples[0].stored.side, part, side, side)
-	stored := make([]grid, len(couples))
-	for i, c := range couples {
-		stored[i] = storedLens.view(c.stored).standardise()
+	r := registration{couples: couples, part: content.zoom(0.88), side: side}
+	storedLens := newLens(couples[0].stored.side, r.part, side, side)
+	for _, c := range couples {
+		r.stored = append(r.stored, storedLens.view(c.stored).standardise())
 	}
 	fitted := area
 	for range steps {
-		var system normalEquations
-		freshLens := newLens(couples[0].fresh.side, fitted.part(part), side, side)
-		for i, c := range couples {
-			if fresh := freshLens.view(c.fresh).standardise(); stored[i] != nil && fresh != nil && dot(stored[i], fresh) > 0.5 {
-				system.addPicture(stored[i], fresh, side)
-			}
-		}
-		d := system.solve()
-		move := rect{d[0], d[1], 1, 1}.stretch(1+d[2], 1+d[3])
-		fitted = fitted.part(part.part(move).part(part.inverse()))
-		if !fitted.near(area, furthest) {
+		move := r.step(fitted)
+		if fitted = fitted.part(r.part.part(move).part(r.part.inverse())); !fitted.near(area, furthest) {
 			return area
 		}
 		if move.near(wholeFrame(), settled) {
@@ -40,11 +33,52 @@ func register(couples []couple, area, content rect, side int) rect {
 	}
 	// Most copies are not cropped at all, and the exact answer beats any fit.
 	for _, plain := range []rect{wholeFrame(), wholeFrame().mirror()} {
-		if fitted.near(plain, 0.15/float64(side)) {
+		if fitted.near(plain, 0.15/float64(side)) || fitted.near(plain, 0.05) && r.misfit(plain) < 1.15*r.misfit(fitted) {
 			return plain
 		}
 	}
 	return fitted
+}
+
+type registration struct {
+	couples []couple
+	// stored holds each couple's stored picture within part.
+	stored []grid
+	part   rect
+	side   int
+}
+
+// pictures yields each couple that is not flat, stored picture first.
+func (r registration) pictures(area rect) iter.Seq2[grid, grid] {
+	return func(yield func(stored, fresh grid) bool) {
+		l := newLens(r.couples[0].fresh.side, area.part(r.part), r.side, r.side)
+		for i, c := range r.couples {
+			if fresh := l.view(c.fresh).standardise(); r.stored[i] != nil && fresh != nil && !yield(r.stored[i], fresh) {
+				return
+			}
+		}
+	}
+}
+
+// step returns where within part the new picture should be taken from instead.
+func (r registration) step(area rect) rect {
+	var system normalEquations
+	for stored, fresh := range r.pictures(area) {
+		if dot(stored, fresh) > 0.5 {
+			system.addPicture(stored, fresh, r.side)
+		}
+	}
+	d := system.solve()
+	return rect{d[0], d[1], 1, 1}.stretch(1+d[2], 1+d[3])
+}
+
+func (r registration) misfit(area rect) (sum float32) {
+	for stored, fresh := range r.pictures(area) {
+		for i, v := range fresh {
+			sum += abs(v - stored[i])
+		}
+	}
+	return sum
 }
 
 // normalEquations is a least-squares system in four unknowns: the shift across

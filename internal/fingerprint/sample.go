@@ -19,7 +19,7 @@ const (
 
 	// A longer one gives up to maxKeyframes and a few dense windows. A window is
 	// longer than the gap between keyframes, so it holds one of any other copy's.
-	maxKeyframes   = 400
+	maxKeyframes   = 360
 	minKeyframeGap = 3
 	windowCount    = 3
 	windowSeconds  = 10
@@ -54,46 +54,58 @@ type Sample struct {
 // A file that cannot be decoded is a [fault.MediaError].
 func Extract(ctx context.Context, tools *media.Tools, path string, info media.Info) (*Sample, error) {
 	s := &Sample{decoder: decoder{tools, path, info}}
-	var sound *analyser
-	if info.AudioCodec != "" {
-		sound = newAnalyser()
+	decode := s.decodeShort
+	if info.VideoDuration > shortSeconds {
+		decode = s.decodeLong
 	}
-	err := s.decode(ctx, sound)
-	if sound != nil && fault.Is(err, fault.MediaError) {
-		sound = nil // a damaged sound track need not cost the picture
-		err = s.decode(ctx, nil)
-	}
+	err := decode(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if len(s.frames) == 0 {
 		return nil, fault.New(fault.MediaError, "ffmpeg could not decode a single frame of the video")
 	}
-	s.sound = sound.finish()
 	s.describe(info)
 	return s, nil
 }
 
 func frameRate(info media.Info) float64 { return clamp(cmp.Or(info.FPS, 25), minFPS, maxFPS) }
 
-func (s *Sample) decode(ctx context.Context, sound *analyser) (err error) {
-	d, length := s.decoder, s.decoder.info.VideoDuration
-	if length <= shortSeconds {
-		s.frames, err = d.whole(ctx, max(finestGap, length/maxFrames), sound)
-		return err
+// decodeShort needs a single run of ffmpeg, unless the sound is damaged.
+func (s *Sample) decodeShort(ctx context.Context) (err error) {
+	d := s.decoder
+	gap := max(finestGap, d.info.VideoDuration/maxFrames)
+	if d.info.AudioCodec != "" {
+		sound := newAnalyser(0)
+		if s.frames, err = d.whole(ctx, gap, sound); !fault.Is(err, fault.MediaError) {
+			s.sound = sound.finish()
+			return err
+		}
 	}
+	s.frames, err = d.whole(ctx, gap, nil)
+	return err
+}
+
+func (s *Sample) decodeLong(ctx context.Context) (err error) {
+	d, length := s.decoder, s.decoder.info.VideoDuration
 	s.sparse = true
+	if d.info.AudioCodec != "" {
+		// Of a damaged track, what could be heard is still of use.
+		if s.sound, err = d.middleSound(ctx); err != nil && !fault.Is(err, fault.MediaError) {
+			return err
+		}
+	}
 	gap := max(minKeyframeGap, length/maxKeyframes)
 	windows := planWindows(d.info.VideoStart, length, clamp(gap+2, windowSeconds, longestWindow))
 	frameGap := windows[0].length() / (maxFrames / 2 / windowCount)
 	if !d.info.Sequential {
-		if s.frames, err = d.keyframes(ctx, gap, sound); err != nil {
+		if s.frames, err = d.keyframes(ctx, gap); err != nil {
 			return err
 		}
 		s.seekable = float64(len(s.frames)) >= length/max(15, 3*gap)
 	}
 	if !s.seekable {
-		s.frames, err = d.straightThrough(ctx, windows, frameGap, gap, sound)
+		s.frames, err = d.straightThrough(ctx, windows, frameGap, gap)
 		return err
 	}
 	for i, w := range windows {
@@ -131,7 +143,7 @@ func (s *Sample) keyframeBefore(t float64) float64 {
 // windows decodes the spans, which are in order and apart, a frame every gap.
 func (s *Sample) windows(ctx context.Context, spans []span, gap float64) ([]frame, error) {
 	if !s.seekable {
-		frames, err := s.decoder.straightThrough(ctx, spans, gap, maxSeconds, nil)
+		frames, err := s.decoder.straightThrough(ctx, spans, gap, maxSeconds)
 		return slices.DeleteFunc(frames, func(f frame) bool { return f.lone() }), err
 	}
 	var frames []frame
@@ -170,16 +182,20 @@ func (s *Sample) describe(info media.Info) {
 		start: s.frames[0].time, width: max(1, info.Width), height: max(1, info.Height),
 		fps: frameRate(info), content: findContent(s.frames),
 	}
+	for _, f := range s.frames {
+		s.end = max(s.end, f.until)
+	}
 	// A header may promise more than a cut-off file holds.
 	slack := 1.0
 	if s.sparse {
 		slack = max(30, 4*info.VideoDuration/maxKeyframes)
 	}
-	for _, f := range s.frames {
-		s.end = max(s.end, f.until)
-	}
-	if declared := info.VideoStart + info.VideoDuration; within(declared, s.end, last.until+slack) {
+	if declared := info.VideoStart + info.VideoDuration; within(declared, s.end, s.end+slack) {
 		s.end = declared
+	}
+	// A lone picture under a recording stays on screen for all of it.
+	if heard := float64(s.sound.len()) / spectrumRate; !s.sparse && heard > 10*s.end {
+		s.end, last.until = heard, heard
 	}
 	s.views = sync.OnceValue(func() []view { return guessViews(s.frames, s.content) })
 	s.landmarks = sync.OnceValue(func() []landmark { return s.sound.landmarks(maxSoundProbes/3, 0, 0.35, -0.35) })
@@ -187,6 +203,7 @@ func (s *Sample) describe(info media.Info) {
 
 // Print returns the part of the sample that is worth storing.
 func (s *Sample) Print() *Print {
+	const held = 1.5
 	var decoded float64
 	for _, f := range s.frames {
 		decoded += f.until - f.time
@@ -199,10 +216,18 @@ func (s *Sample) Print() *Print {
 	for _, f := range s.frames {
 		if f.lone() {
 			p.moments = append(p.moments, f)
-		} else if f.time >= next {
-			next = max(next+gap, f.time+gap/2)
-			f.until = min(max(f.until, f.time+gap), s.end)
-			dense, p.moments = append(dense, len(p.moments)), append(p.moments, f)
+			continue
+		}
+		// A frame that is held, as a slide is, gives a moment for every gap.
+		last := f.time
+		if f.until-f.time > held {
+			last = f.until - gap/2
+		}
+		for m := f; next <= last; {
+			m.time = max(f.time, next)
+			m.until = min(max(f.until, m.time+gap), s.end)
+			next = max(next+gap, m.time+gap/2)
+			dense, p.moments = append(dense, len(p.moments)), append(p.moments, m)
 		}
 	}
 	detailed := spread(dense, details)

@@ -19,7 +19,7 @@ const (
 	bands             = patchSide
 	lowestHz, topHz   = 100, 3600
 	spectrumBytes     = bands + 1
-	maxSoundSeconds   = 4 * 3600
+	maxSoundSeconds   = 30 * 60
 	maxSpectra        = maxSoundSeconds * spectrumRate
 	levelsPerDecibel  = 2
 	fullScaleDecibels = 120
@@ -27,39 +27,49 @@ const (
 	silentDecibels = fullScaleDecibels - 60
 )
 
-// track is a video's sound: for each tenth of a second, the level of each band,
-// and then the pitch of a pure tone or 0. It is empty for a silent video.
-type track []byte
+// track is a video's sound, or the middle of it if it is long.
+type track struct {
+	start float64
+	// spectra holds, for each tenth of a second, the level of each band and then
+	// the pitch of a pure tone or 0. It is empty for a silent video.
+	spectra []byte
+}
 
-func (t track) len() int { return len(t) / spectrumBytes }
+func (t track) len() int { return len(t.spectra) / spectrumBytes }
 
-func (t track) pitch(i int) int { return int(t[i*spectrumBytes+bands]) }
+func (t track) pitch(i int) int { return int(t.spectra[clamp(i, 0, t.len()-1)*spectrumBytes+bands]) }
 
 // spectrum is the level of each band in decibels.
 type spectrum [bands]float32
 
 func (s *spectrum) peak() float32 { return slices.Max(s[:]) }
 
-// at interpolates between spectra, and repeats the first and the last.
+func (t track) levels(i int) []byte { return t.spectra[clamp(i, 0, t.len()-1)*spectrumBytes:][:bands] }
+
+// at returns the spectrum at any position. It blends the amplitudes of three by
+// a quadratic B-spline, which blurs as much between spectra as on one, so two
+// copies agree however their spectra fall.
 func (t track) at(position float64) (s spectrum) {
-	position = clamp(position, 0, float64(t.len()-1))
-	i := int(position)
-	a, b := t[i*spectrumBytes:], t[min(i+1, t.len()-1)*spectrumBytes:]
-	mix := float32(position - float64(i))
+	const levelsPerNeper = levelsPerDecibel * 20 / math.Ln10
+	i := math.Round(position)
+	x := position - i
+	before, here, after := t.levels(int(i)-1), t.levels(int(i)), t.levels(int(i)+1)
 	for k := range s {
-		s[k] = (float32(a[k])*(1-mix) + float32(b[k])*mix) / levelsPerDecibel
+		relative := func(level byte) float64 { return math.Exp((float64(level) - float64(here[k])) / levelsPerNeper) }
+		blend := (0.5-x)*(0.5-x)/2*relative(before[k]) + 0.75 - x*x + (0.5+x)*(0.5+x)/2*relative(after[k])
+		s[k] = float32(float64(here[k])+levelsPerNeper*math.Log(blend)) / levelsPerDecibel
 	}
 	return s
 }
 
 // loudness is the level of the track's loud passages, in decibels.
 func (t track) loudness() float32 {
-	if len(t) == 0 {
+	if t.len() == 0 {
 		return 0
 	}
 	peaks := make([]byte, t.len())
 	for i := range peaks {
-		peaks[i] = slices.Max(t[i*spectrumBytes:][:bands])
+		peaks[i] = slices.Max(t.levels(i))
 	}
 	return float32(quantile(peaks, 0.98)) / levelsPerDecibel
 }
@@ -75,8 +85,9 @@ type analyser struct {
 	power   [fftSize / 2]float64
 }
 
-func newAnalyser() *analyser {
-	a := &analyser{}
+func newAnalyser(start float64) *analyser {
+	// Half a window of silence centres the first spectrum on the first sample.
+	a := &analyser{track: track{start: start}, pending: make([]byte, fftSize)}
 	for i := range a.window {
 		// A Hann window, scaled so that a full-scale tone has power near 1.
 		a.window[i] = (1 - math.Cos(2*math.Pi*float64(i)/fftSize)) * 2 / fftSize / math.MaxInt16
@@ -89,10 +100,6 @@ func newAnalyser() *analyser {
 	}
 	return a
 }
-
-// reset must precede the first sample. Half a window of silence centres the
-// first spectrum on time 0.
-func (a *analyser) reset() { a.track, a.pending = nil, make([]byte, fftSize) }
 
 func (a *analyser) Write(p []byte) (int, error) {
 	a.pending = append(a.pending, p...)
@@ -109,8 +116,8 @@ func (a *analyser) Write(p []byte) (int, error) {
 
 // finish returns what was heard.
 func (a *analyser) finish() track {
-	if a == nil || a.track.loudness() <= silentDecibels {
-		return nil
+	if a.track.loudness() <= silentDecibels {
+		return track{}
 	}
 	return a.track
 }
@@ -153,14 +160,14 @@ func (a *analyser) record() {
 		}
 		total += sum
 		decibels := fullScaleDecibels + 10*math.Log10(sum+1e-20)
-		a.track = append(a.track, byte(clamp(math.Round(decibels*levelsPerDecibel), 0, 255)))
+		a.track.spectra = append(a.track.spectra, byte(clamp(math.Round(decibels*levelsPerDecibel), 0, 255)))
 	}
 	var pitch byte
 	if tone := a.power[top-1] + a.power[top] + a.power[top+1]; tone > 0.9*total {
 		bin := float64(top) + (a.power[top+1]-a.power[top-1])/tone
 		pitch = byte(clamp(1+254*math.Log(bin/float64(a.edges[0]))/math.Log(topHz/lowestHz), 1, 255))
 	}
-	a.track = append(a.track, pitch)
+	a.track.spectra = append(a.track.spectra, pitch)
 }
 
 // landmark is the hash of the sound that follows a sharp onset. Two copies tend
@@ -177,9 +184,9 @@ func (t track) landmarks(n int, shifts ...float64) []landmark {
 	floor := t.loudness() - depth
 	rises := make([]float32, t.len())
 	for i := lead; i < t.len()-patchSide/2; i++ {
-		before, after := t.at(float64(i-1)), t.at(float64(i+1))
+		before, after := t.levels(i-1), t.levels(i+1)
 		for k := range bands {
-			rises[i] += max(0, max(after[k], floor)-max(before[k], floor))
+			rises[i] += max(0, max(float32(after[k])/levelsPerDecibel, floor)-max(float32(before[k])/levelsPerDecibel, floor))
 		}
 	}
 	var onsets []int
@@ -198,7 +205,7 @@ func (t track) landmarks(n int, shifts ...float64) []landmark {
 		for _, shift := range shifts {
 			if s, ok := h.sign(t.patch(onset+shift-lead, floor)); ok {
 				s.hash |= soundBit
-				out = append(out, landmark{(onset + shift) / spectrumRate, s})
+				out = append(out, landmark{t.start + (onset+shift)/spectrumRate, s})
 			}
 		}
 	}

@@ -21,8 +21,12 @@ import (
 // new version, since stored prints cannot be compared across it.
 const Version = 1
 
-// ErrVersion means that a print was written in a format this build cannot read.
-var ErrVersion = errors.New("unknown fingerprint version")
+var (
+	// ErrVersion means that a print was written in a format this build cannot read.
+	ErrVersion = errors.New("unknown fingerprint version")
+	// ErrDamaged means that a stored print is cut short, altered or no print at all.
+	ErrDamaged = errors.New("the fingerprint is damaged")
+)
 
 const (
 	magic = "RLFP"
@@ -108,18 +112,19 @@ func (p *Print) MarshalBinary() ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// UnmarshalBinary reads what [Print.MarshalBinary] wrote.
+// UnmarshalBinary reads what [Print.MarshalBinary] wrote. Any error wraps
+// [ErrVersion] or [ErrDamaged].
 func (p *Print) UnmarshalBinary(data []byte) error {
 	body, ok := bytes.CutPrefix(data, []byte(magic))
 	if !ok || len(body) == 0 {
-		return errors.New("the data is not a fingerprint")
+		return fmt.Errorf("%w: it does not start as one", ErrDamaged)
 	}
 	if body[0] != Version {
 		return fmt.Errorf("%w %d; this build reads version %d", ErrVersion, body[0], Version)
 	}
 	read, err := readPrint(bytes.NewReader(body[1:]))
 	if err != nil {
-		return fmt.Errorf("the fingerprint is damaged: %w", err)
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	*p = *read
 	return nil

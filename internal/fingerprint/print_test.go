@@ -71,13 +71,14 @@ func TestDamageIsNoticed(t *testing.T) {
 	var p Print
 	for range 50 {
 		at := rng.IntN(len(data))
-		require.Error(t, p.UnmarshalBinary(data[:at]), "cut at %d", at)
+		require.ErrorIs(t, p.UnmarshalBinary(data[:at]), ErrDamaged, "cut at %d", at)
 		changed := slices.Clone(data)
 		changed[at] ^= 0x10
 		if p.UnmarshalBinary(changed) == nil { // compressed data has a few idle bits
 			require.Equal(t, data, marshal(t, &p), "changed at %d", at)
 		}
 	}
+	require.ErrorIs(t, p.UnmarshalBinary(nil), ErrDamaged)
 	data[len(magic)]++
 	assert.ErrorIs(t, p.UnmarshalBinary(data), ErrVersion)
 }

@@ -46,7 +46,7 @@ func Candidates(ctx context.Context, q *dbgen.Queries, s *fingerprint.Sample) ([
 }
 
 // Load returns a video's print. The error wraps pgx.ErrNoRows if it has none,
-// and [fingerprint.ErrVersion] if this build cannot read it.
+// and [fingerprint.ErrVersion] or [fingerprint.ErrDamaged] if it cannot be read.
 func Load(ctx context.Context, q *dbgen.Queries, videoSeq int64) (*fingerprint.Print, error) {
 	var p fingerprint.Print
 	data, err := q.GetFingerprint(ctx, videoSeq)

@@ -8,6 +8,9 @@ TESTFLAGS ?= -timeout 40m
 BINARY := $(CURDIR)/bin/reelin
 TOOLS  := bin/tools
 
+# Benchmarks run in bench/, so a relative FOOTAGE is made absolute.
+footage = $(if $(filter-out /%,$(firstword $(FOOTAGE))),$(CURDIR)/)$(FOOTAGE)
+
 export CGO_ENABLED := 0
 export PATH := $(PATH):$(HOME)/.cache/reelin/tools/bin:$(HOME)/.cache/reelin/bench/bin
 
@@ -43,9 +46,9 @@ test-install: deps-run $(TOOLS)/nfpm ## Install from an archive and from a clone
 soak: deps-test build ## Crawl under random faults, at length
 	REELIN_SOAK=full REELIN_TEST_BINARY="$(BINARY)" go test -count=1 -v -timeout 3h -run Soak ./e2e
 
-bench: deps-bench build ## Run the benchmarks, or those named in BENCH
+bench: deps-bench build ## Run the benchmarks, or those named in BENCH; FOOTAGE is a folder of videos
 	@cd bench && failed=0; for name in $(BENCH); do \
-		echo "== $$name"; REELIN_TEST_BINARY="$(BINARY)" go run ./$$name || failed=1; \
+		echo "== $$name"; FOOTAGE="$(footage)" REELIN_TEST_BINARY="$(BINARY)" go run ./$$name || failed=1; \
 	done; exit $$failed
 
 generate: $(TOOLS)/sqlc $(TOOLS)/oapi-codegen ## Regenerate code from db/ and api/openapi.yaml

@@ -1,15 +1,11 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/bench/internal/studio"
 )
 
 const (
@@ -22,10 +18,11 @@ const (
 type kind int
 
 const (
-	copied   kind = iota // merge; counts toward the target
-	extra                // merge; reported apart
-	excerpt              // flag
-	distinct             // never merge
+	copied     kind = iota // merge; counts toward the target
+	copiedLong             // merge; a target of its own
+	extra                  // merge; reported apart
+	excerpt                // flag
+	distinct               // never merge
 )
 
 // pair is two files, judged in both orders of arrival.
@@ -37,58 +34,23 @@ type pair struct {
 	tuning bool
 }
 
-// source is one video of the footage folder.
+// source is an original of the footage.
 type source struct {
-	name, path string
-	info       media.Info
+	studio.Source
 	// master is the start of it at a small size.
 	master  string
 	seconds float64
-	// twinOf names another source with the same footage.
-	twinOf string
-	tuning bool
+	tuning  bool
 }
 
-// loadFootage reads every video in dir. An optional SOURCES.tsv names in its
-// second column the file that the first is a copy of.
-func loadFootage(ctx context.Context, tools *media.Tools, s *studio, dir string) ([]source, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
+// newSources gives every other original to the tuning half.
+func newSources(s *studio.Studio, footage []studio.Source) (sources []source) {
+	const shape = "scale=400:400:force_original_aspect_ratio=decrease:force_divisible_by=4,setsar=1"
+	for i, src := range studio.Originals(footage) {
+		master := s.Render(src.Name+"-master.mp4", studio.Files(src.Path), fmt.Sprintf("-t %d -vf %s -fpsmax 30 -c:a aac -ac 1", masterSeconds, shape)+studio.X264("veryfast", 20, 250))
+		sources = append(sources, source{src, master, min(src.VideoDuration, masterSeconds), i%2 == 0})
 	}
-	twins := map[string]string{}
-	table, _ := os.ReadFile(filepath.Join(dir, "SOURCES.tsv"))
-	for line := range strings.Lines(string(table)) {
-		if columns := strings.Split(strings.TrimRight(line, "\r\n"), "\t"); len(columns) > 1 {
-			twins[columns[0]] = columns[1]
-		}
-	}
-	var sources []source
-	originals := 0
-	for _, entry := range entries {
-		if entry.IsDir() {
-			continue
-		}
-		src := source{name: entry.Name(), path: filepath.Join(dir, entry.Name()), twinOf: twins[entry.Name()]}
-		src.info, err = tools.Probe(ctx, src.path)
-		if fault.Is(err, fault.NotAVideo) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		if src.twinOf == "" {
-			src.seconds = min(src.info.VideoDuration, masterSeconds)
-			src.tuning = originals%2 == 0
-			src.master = s.render(src.name+"-master.mp4", files(src.path), fmt.Sprintf(
-				"-t %d -vf scale=400:400:force_original_aspect_ratio=decrease:force_divisible_by=4,setsar=1 -fpsmax 30 -c:a aac -ac 1", masterSeconds)+x264("veryfast", 20, 250))
-			originals++
-		}
-		sources = append(sources, src)
-	}
-	if originals < 2 {
-		return nil, fmt.Errorf("%s holds %d different videos; the benchmark needs at least 2", dir, originals)
-	}
-	return sources, s.err
+	return sources
 }
 
 const (
@@ -101,18 +63,23 @@ func crop(keep float64, position string) string {
 	return fmt.Sprintf("crop=2*trunc(iw*%[1]g/2):2*trunc(ih*%[1]g/2)%s", keep, position)
 }
 
+// caption draws centred text whose height is the given share of the picture's.
+func caption(text string, size float64) string {
+	return fmt.Sprintf("drawtext=text='%s':fontcolor=white:borderw=1:fontsize=h*%g:x=(w-tw)/2:y=(h-th)/2", strings.ReplaceAll(text, " ", "~"), size)
+}
+
 // edits makes the copies of one source, each with another GOP length.
-func edits(s *studio, src source) (pairs []pair) {
+func edits(s *studio.Studio, src source) (pairs []pair) {
 	add := func(k kind, class, ext, options string) {
-		name := src.name + "-" + strings.NewReplacer(" ", "-", "%", "").Replace(class) + ext
-		pairs = append(pairs, pair{k, class, src.master, s.render(name, files(src.master), options), src.tuning})
+		name := src.Name + "-" + strings.NewReplacer(" ", "-", "%", "").Replace(class) + ext
+		pairs = append(pairs, pair{k, class, src.master, s.Render(name, studio.Files(src.master), options), src.tuning})
 	}
-	quick := func() string { return x264("ultrafast", 25, 17+7*len(pairs)) }
+	quick := func() string { return studio.X264("ultrafast", 25, 17+7*len(pairs)) }
 	filter := func(k kind, class, graph string) { add(k, class, ".mp4", "-c:a copy -vf "+graph+quick()) }
 	cut := func(share float64) string { return fmt.Sprintf("-ss %.3f -b:a 48k ", share*src.seconds) }
 
 	add(copied, "remux", ".mkv", "-c copy")
-	add(copied, "CRF 38", ".mp4", "-b:a 32k"+x264("veryfast", 38, 90))
+	add(copied, "CRF 38", ".mp4", "-b:a 32k"+studio.X264("veryfast", 38, 90))
 	filter(copied, "half size", "scale=iw/2:ih/2")
 	filter(copied, "other frame rate", "fps=18")
 	filter(copied, "letterbox", letterbox)
@@ -125,9 +92,9 @@ func edits(s *studio, src source) (pairs []pair) {
 	add(copied, "3 s intro", ".mp4", "-af adelay=3000:all=1 -vf tpad=start_duration=3:color=navy,"+caption("Presents", 0.15)+":enable='lt(t,3)'"+quick())
 	filter(copied, "5% crop", crop(0.95, ""))
 	filter(copied, "10% crop", crop(0.9, ""))
-	add(copied, "stacked", ".mp4", cut(0.1)+"-vf "+watermark+","+letterbox+",scale=320:-2"+x264("veryfast", 30, 48))
+	add(copied, "stacked", ".mp4", cut(0.1)+"-vf "+watermark+","+letterbox+",scale=320:-2"+studio.X264("veryfast", 30, 48))
 	filter(extra, "off-centre 10% crop", crop(0.9, ":0:0"))
-	if src.info.AudioCodec != "" {
+	if src.AudioCodec != "" {
 		add(extra, "sound removed", ".mp4", "-an -c:v copy")
 	}
 	if src.seconds >= 15 {
@@ -137,61 +104,61 @@ func edits(s *studio, src source) (pairs []pair) {
 }
 
 // footagePairs makes every pair that comes from the footage.
-func footagePairs(s *studio, sources []source) (pairs []pair) {
-	var originals, bodies []source
-	for _, src := range sources {
-		if src.twinOf != "" {
-			if i := slices.IndexFunc(sources, func(o source) bool { return o.name == src.twinOf }); i >= 0 {
-				pairs = append(pairs, pair{extra, "copies in the footage", sources[i].path, src.path, sources[i].tuning})
-			}
-			continue
-		}
-		for _, other := range originals {
+func footagePairs(s *studio.Studio, footage []studio.Source, sources []source) (pairs []pair) {
+	for i, src := range sources {
+		for _, other := range sources[:i] {
 			pairs = append(pairs, pair{distinct, "unrelated", other.master, src.master, other.tuning && src.tuning})
 		}
-		originals = append(originals, src)
 		if src.seconds >= minEditSeconds {
-			bodies = append(bodies, src)
 			pairs = append(pairs, edits(s, src)...)
+		}
+		for _, twin := range footage {
+			if twin.TwinOf == src.Name {
+				pairs = append(pairs, pair{extra, "copies in the footage", src.Path, twin.Path, src.tuning})
+			}
 		}
 	}
 	for _, tuning := range []bool{true, false} {
-		half := slices.DeleteFunc(slices.Clone(bodies), func(src source) bool { return src.tuning != tuning })
+		half := slices.DeleteFunc(slices.Clone(sources), func(src source) bool { return src.tuning != tuning })
 		pairs = append(pairs, lookalikes(s, half, tuning)...)
 	}
 	return pairs
 }
 
 // lookalikes makes different videos that share much of their picture.
-func lookalikes(s *studio, sources []source, tuning bool) (pairs []pair) {
+func lookalikes(s *studio.Studio, sources []source, tuning bool) (pairs []pair) {
 	const small = "scale=320:180,setsar=1,fps=25"
-	encode := x264("ultrafast", 24, 50)
+	encode := studio.X264("ultrafast", 24, 50)
 	// framed puts a shared opening, and perhaps a shared ending, around a body.
 	framed := func(body string, seconds int, ending bool) string {
 		graph := fmt.Sprintf("[0:v]trim=duration=%[1]d[a];[0:v]trim=duration=%[1]d,vflip[c];[a][1:v][c]concat=n=3", seconds)
 		if !ending {
 			graph = fmt.Sprintf("[0:v]trim=duration=%d[a];[a][1:v]concat", seconds)
 		}
-		opening := s.render("opening.mp4", lavfi("mandelbrot=s=320x180:r=25:maxiter=100"), "-t 10"+encode)
-		return s.render("framed.mp4", files(opening, body), "-filter_complex "+graph+encode)
+		opening := s.Render("opening.mp4", studio.Lavfi("mandelbrot=s=320x180:r=25:maxiter=100"), "-t 10"+encode)
+		return s.Render("framed.mp4", studio.Files(opening, body), "-filter_complex "+graph+encode)
 	}
 	piece := func(src source, from, seconds float64) string {
-		return s.render(src.name+"-piece.mp4", append([]string{"-ss", fmt.Sprint(from)}, files(src.path)...), fmt.Sprintf("-an -t %g -vf %s", seconds, small)+encode)
+		return s.Render(src.Name+"-piece.mp4", append([]string{"-ss", fmt.Sprint(from)}, studio.Files(src.Path)...), fmt.Sprintf("-an -t %g -vf %s", seconds, small)+encode)
 	}
 	group := func(class string, paths []string) { pairs = append(pairs, allPairs(class, paths, tuning)...) }
 
-	var short, long []string
+	var short, long, brief []string
 	for i, src := range sources {
 		body := piece(src, 0, 4)
+		if src.seconds < minEditSeconds {
+			brief = append(brief, framed(body, 3, false))
+			continue
+		}
 		if i < 6 {
 			short, long = append(short, framed(body, 3, true)), append(long, framed(body, 10, true))
 		}
 		var titled, moments, introduced []string
 		for _, title := range []string{"Episode 3", "Episode 8", "The Harbour"} {
-			titled = append(titled, s.render(src.name+"-titled.mp4", files(body), "-vf "+caption(title, 0.12)+encode))
+			titled = append(titled, s.Render(src.Name+"-titled.mp4", studio.Files(body), "-vf "+caption(title, 0.12)+encode))
 		}
 		group("one background, different titles", titled)
-		for from := 0.0; from+5 <= src.info.VideoDuration && len(moments) < 8; from += 5 {
+		for from := 0.0; from+5 <= src.VideoDuration && len(moments) < 8; from += 5 {
 			moments = append(moments, piece(src, from, 5))
 		}
 		group("other moments of one video", moments)
@@ -203,11 +170,12 @@ func lookalikes(s *studio, sources []source, tuning bool) (pairs []pair) {
 		group("other moments, shared intro", introduced)
 		if i < 4 {
 			group("one moving picture, different speech", []string{
-				s.render(src.name+"-dubbed.mp4", files(body, s.speak(sentence(0))), "-c:v copy -t 4"),
-				s.render(src.name+"-dubbed.mp4", files(body, s.speak(sentence(1))), "-c:v copy -t 4"),
+				s.Render(src.Name+"-dubbed.mp4", studio.Files(body, s.Speak(studio.Story(0, 1))), "-c:v copy -t 4"),
+				s.Render(src.Name+"-dubbed.mp4", studio.Files(body, s.Speak(studio.Story(1, 1))), "-c:v copy -t 4"),
 			})
 		}
 	}
+	group("brief clips, shared intro", brief)
 	group("shared 3 s intro and outro", short)
 	group("shared 10 s intro and outro", long)
 	return pairs

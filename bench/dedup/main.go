@@ -1,92 +1,92 @@
-// Command dedup measures how well and how cheaply reelin recognises copies, with
-// Stash's method as the baseline in the same run.
+// Command dedup measures how well reelin recognises copies and keeps lookalikes
+// apart, with Stash's method as the baseline in the same run.
 //
-//	go run ./dedup [-parts short,long,cpu] FOOTAGE
+//	go run ./dedup [-long 10,60,120] [-only REGEXP] [FOOTAGE]
 //
-// FOOTAGE, or $FOOTAGE, is a folder of different videos. Without it only the
-// generated clips are judged. Edited copies are kept in -cache for the next run.
+// FOOTAGE, or $FOOTAGE, is a folder of different videos; without it they are
+// generated. Each miss is explained on stderr. A false merge fails the run.
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"log"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/reelin-dev/reelin/bench/internal/scratchdb"
+	"github.com/reelin-dev/reelin/bench/internal/studio"
 	"github.com/reelin-dev/reelin/internal/media"
 )
 
+type options struct {
+	longMinutes []int
+	only        *regexp.Regexp
+}
+
 func main() {
-	userCache, _ := os.UserCacheDir()
-	cache := flag.String("cache", filepath.Join(cmp.Or(userCache, os.TempDir()), "reelin", "dedup"), "the `folder` for edited copies")
-	parts := flag.String("parts", "short,long,cpu", "what to measure")
-	heldOut := flag.Bool("held-out", false, "judge only the half of the footage that no threshold was chosen on")
-	gop := flag.Int("gop", 250, "the most frames between keyframes in the files for the CPU measurement")
+	s := studio.FromFlags()
+	o := options{only: regexp.MustCompile("")}
+	flag.TextVar(o.only, "only", regexp.MustCompile(""), "judge only the pairs whose class or file name matches this `regexp`")
+	flag.Func("long", "also judge long videos of these `minutes`, such as 10,60,120", func(list string) error {
+		for field := range strings.SplitSeq(list, ",") {
+			minutes, err := strconv.Atoi(field)
+			if err != nil || minutes < 10 {
+				return errors.New("each length must be a whole number from 10 up")
+			}
+			o.longMinutes = append(o.longMinutes, minutes)
+		}
+		return nil
+	})
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, options{cmp.Or(flag.Arg(0), os.Getenv("FOOTAGE")), *cache, strings.Split(*parts, ","), *heldOut, *gop})
+	err := run(ctx, s, o)
 	stop()
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-type options struct {
-	footage, cache string
-	parts          []string
-	heldOut        bool
-	gop            int
-}
-
-func run(ctx context.Context, o options) error {
+func run(ctx context.Context, s *studio.Studio, o options) error {
 	tools, err := media.New(media.Config{})
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(o.cache, 0o755); err != nil {
+	footage, err := s.Footage(ctx, tools)
+	if err != nil {
 		return err
 	}
-	s := &studio{dir: o.cache}
-	var sources []source
-	if o.footage == "" {
-		fmt.Println("No footage was given (make bench FOOTAGE=DIR), so only generated clips are judged.")
-	} else if sources, err = loadFootage(ctx, tools, s, o.footage); err != nil {
-		return err
+	sources := newSources(s, footage)
+	pairs := slices.Concat(syntheticPairs(s), footagePairs(s, footage, sources))
+	if o.longMinutes != nil {
+		pairs = slices.Concat(pairs, quietPairs(s), longPairs(s, sources, o.longMinutes))
+	}
+	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return !o.only.MatchString(p.class + " " + filepath.Base(p.b)) })
+	var masters []string
+	for _, src := range sources {
+		masters = append(masters, src.master)
 	}
 
-	var pairs []pair
-	if slices.Contains(o.parts, "short") {
-		pairs = slices.Concat(syntheticPairs(s), footagePairs(s, sources))
-	}
-	if slices.Contains(o.parts, "long") && sources != nil {
-		pairs = append(pairs, longPairs(s, sources, false, 10, 60, 120)...)
-	}
-	if s.err != nil {
-		return s.err
-	}
-	if o.heldOut {
-		pairs = slices.DeleteFunc(pairs, func(p pair) bool { return p.tuning })
-	}
-	if len(pairs) > 0 {
-		err = measureAccuracy(ctx, tools, sources, pairs)
-	}
-	if slices.Contains(o.parts, "cpu") && sources != nil {
-		err = errors.Join(err, measureCPU(ctx, tools, s, sources, o.gop))
-	}
-	return err
-}
-
-func met(ok bool) string {
-	if ok {
-		return "met"
-	}
-	return "MISSED"
+	return scratchdb.With(ctx, func(pool *pgxpool.Pool) error {
+		scores, err := (&judge{studio: s, tools: tools, pool: pool}).judgeAll(ctx, masters, pairs)
+		if err != nil {
+			return err
+		}
+		report(pairs, scores)
+		for i, p := range pairs {
+			if p.kind == distinct && scores[i].merged > 0 {
+				return errors.New("different videos were merged")
+			}
+		}
+		return nil
+	})
 }

@@ -1,21 +1,21 @@
 // Command lookup times the fingerprint index among 10,000 and 100,000 videos.
 //
-//	go run ./lookup FOOTAGE
+//	go run ./lookup [FOOTAGE]
 //
-// FOOTAGE, or $FOOTAGE, is a folder of videos. They are indexed among made-up
-// videos whose keys are drawn from theirs, and looked up by edited copies.
+// The videos in the folder FOOTAGE, or $FOOTAGE, or else generated ones, are
+// indexed among made-up videos whose keys are drawn from theirs, and looked up
+// by edited copies.
 package main
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"math/rand/v2"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -23,22 +23,18 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reelin-dev/reelin/bench/internal/scratchdb"
+	"github.com/reelin-dev/reelin/bench/internal/studio"
 	"github.com/reelin-dev/reelin/internal/dbgen"
-	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/fingerprint"
 	"github.com/reelin-dev/reelin/internal/fingerprint/index"
 	"github.com/reelin-dev/reelin/internal/media"
 )
 
 func main() {
+	s := studio.FromFlags()
 	flag.Parse()
-	footage := cmp.Or(flag.Arg(0), os.Getenv("FOOTAGE"))
-	if footage == "" {
-		fmt.Println("Nothing was measured: this needs a folder of videos (make bench FOOTAGE=DIR).")
-		return
-	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, footage)
+	err := run(ctx, s)
 	stop()
 	if err != nil {
 		log.Fatal(err)
@@ -51,13 +47,13 @@ type needle struct {
 	copy   *fingerprint.Sample
 }
 
-func run(ctx context.Context, footage string) error {
-	needles, err := loadNeedles(ctx, footage)
+func run(ctx context.Context, s *studio.Studio) error {
+	needles, err := loadNeedles(ctx, s)
 	if err != nil {
 		return err
 	}
 	if len(needles) == 0 {
-		return fmt.Errorf("%s holds no video of 4 s or more", footage)
+		return errors.New("the footage holds no video of 4 s or more")
 	}
 	return scratchdb.With(ctx, func(pool *pgxpool.Pool) error {
 		q := dbgen.New(pool)
@@ -110,57 +106,30 @@ func lookUp(ctx context.Context, q *dbgen.Queries, needles []needle) (times []ti
 	return times, found, nil
 }
 
-func loadNeedles(ctx context.Context, footage string) ([]needle, error) {
+// loadNeedles makes a trimmed, cropped, smaller and silent copy of each video.
+func loadNeedles(ctx context.Context, s *studio.Studio) (needles []needle, err error) {
 	tools, err := media.New(media.Config{})
 	if err != nil {
 		return nil, err
 	}
-	entries, err := os.ReadDir(footage)
+	footage, err := s.Footage(ctx, tools)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "lookup")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-	var needles []needle
-	for _, entry := range entries {
-		if entry.IsDir() {
+	for _, src := range studio.Originals(footage) {
+		if src.Duration < 4 {
 			continue
 		}
-		path := filepath.Join(footage, entry.Name())
-		info, err := tools.Probe(ctx, path)
-		if fault.Is(err, fault.NotAVideo) || err == nil && info.Duration < 4 {
-			continue
-		} else if err != nil {
+		path := s.Render(src.Name+"-needle.mp4", append([]string{"-ss", fmt.Sprint(src.Duration / 10), "-t", "120"}, studio.Files(src.Path)...),
+			"-an -vf crop=iw*0.95:ih*0.95,scale=240:-2"+studio.X264("ultrafast", 30, 250))
+		original, errOriginal := s.Sample(ctx, tools, src.Path)
+		edited, errEdited := s.Sample(ctx, tools, path)
+		if err := errors.Join(errOriginal, errEdited); err != nil {
 			return nil, err
 		}
-		n, err := newNeedle(ctx, tools, path, info, filepath.Join(dir, "copy.mp4"))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		needles = append(needles, n)
+		needles = append(needles, needle{original.Print(), edited.Sample})
 	}
 	return needles, nil
-}
-
-// newNeedle makes a trimmed, cropped, smaller and silent copy.
-func newNeedle(ctx context.Context, tools *media.Tools, path string, info media.Info, copyPath string) (needle, error) {
-	original, err := fingerprint.Extract(ctx, tools, path, info)
-	if err != nil {
-		return needle{}, err
-	}
-	err = tools.FFmpeg(ctx, media.Job{Args: append(media.Input(path, "-ss", fmt.Sprint(info.Duration/10), "-t", "120"),
-		"-an", "-vf", "crop=iw*0.95:ih*0.95,scale=240:-2", "-preset", "ultrafast", "-crf", "30", media.File(copyPath))})
-	if err != nil {
-		return needle{}, err
-	}
-	if info, err = tools.Probe(ctx, copyPath); err != nil {
-		return needle{}, err
-	}
-	edited, err := fingerprint.Extract(ctx, tools, copyPath, info)
-	return needle{original.Print(), edited}, err
 }
 
 // haystack makes up the keys of other videos. A video has 20 to 380 keys, in

@@ -1,4 +1,7 @@
-package main
+// Package stash is the baseline of the fingerprint benchmarks: Stash's method,
+// written from a description of it. It tiles 25 frames into one picture, whose
+// 64-bit cosine hash stands for the video.
+package stash
 
 import (
 	"bytes"
@@ -11,20 +14,20 @@ import (
 	"slices"
 )
 
-// The baseline is Stash's method, written from a description of it: 25 frames
-// tiled into one picture, whose 64-bit cosine hash stands for the video.
 const (
-	stashFrames = 25
-	stashSide   = 64
-	stashTiling = "tile=5x5,scale=64:64:flags=bilinear,format=gray"
+	frameCount = 25
+	side       = 64
+	tiling     = "tile=5x5,scale=64:64:flags=bilinear,format=gray"
 )
 
-type stashPrint struct {
+// Print is what Stash keeps of a video.
+type Print struct {
 	hash    uint64
 	seconds float64
 }
 
-func (a stashPrint) matches(b stashPrint) bool {
+// Matches reports whether Stash would call the videos duplicates.
+func (a Print) Matches(b Print) bool {
 	return bits.OnesCount64(a.hash^b.hash) <= 4 && math.Abs(a.seconds-b.seconds) <= 1
 }
 
@@ -39,40 +42,40 @@ func ffmpeg(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
 	return out, nil
 }
 
-// stashBySeeking starts ffmpeg for each frame, as Stash does.
-func stashBySeeking(ctx context.Context, path string, seconds float64) (stashPrint, error) {
+// BySeeking starts ffmpeg for each frame, as Stash does.
+func BySeeking(ctx context.Context, path string, seconds float64) (Print, error) {
 	var frames []byte
-	for i := range stashFrames {
-		at := seconds * (0.05 + 0.9*float64(i)/stashFrames)
+	for i := range frameCount {
+		at := seconds * (0.05 + 0.9*float64(i)/frameCount)
 		frame, err := ffmpeg(ctx, nil, "-ss", fmt.Sprint(at), "-i", path, "-frames:v", "1", "-vf", "scale=160:-2", "-c:v", "bmp", "-f", "rawvideo", "-")
 		if err != nil {
-			return stashPrint{}, err
+			return Print{}, err
 		}
 		frames = append(frames, frame...)
 	}
-	sheet, err := ffmpeg(ctx, frames, "-f", "bmp_pipe", "-i", "-", "-vf", stashTiling, "-f", "rawvideo", "-")
-	return stashPrint{cosineHash(sheet), seconds}, err
+	sheet, err := ffmpeg(ctx, frames, "-f", "bmp_pipe", "-i", "-", "-vf", tiling, "-f", "rawvideo", "-")
+	return Print{cosineHash(sheet), seconds}, err
 }
 
-// stashInOnePass takes the same frames from a short file with one ffmpeg.
-func stashInOnePass(ctx context.Context, path string, seconds float64) (stashPrint, error) {
-	pick := fmt.Sprintf("select='gte(t,%g+%g*selected_n)',scale=160:-2,", 0.05*seconds, 0.9*seconds/stashFrames)
-	sheet, err := ffmpeg(ctx, nil, "-threads", "1", "-i", path, "-an", "-vf", pick+stashTiling, "-frames:v", "1", "-f", "rawvideo", "-")
-	return stashPrint{cosineHash(sheet), seconds}, err
+// InOnePass takes the same frames from a short file with one ffmpeg.
+func InOnePass(ctx context.Context, path string, seconds float64) (Print, error) {
+	pick := fmt.Sprintf("select='gte(t,%g+%g*selected_n)',scale=160:-2,", 0.05*seconds, 0.9*seconds/frameCount)
+	sheet, err := ffmpeg(ctx, nil, "-threads", "1", "-i", path, "-an", "-vf", pick+tiling, "-frames:v", "1", "-f", "rawvideo", "-")
+	return Print{cosineHash(sheet), seconds}, err
 }
 
 // cosineHash sets a bit for each of the lowest 8×8 coefficients above their median.
 func cosineHash(pix []byte) (hash uint64) {
-	var wave [8][stashSide]float64
+	var wave [8][side]float64
 	for k := range wave {
-		for i := range stashSide {
-			wave[k][i] = math.Cos(math.Pi * float64(k) * (float64(i) + 0.5) / stashSide)
+		for i := range side {
+			wave[k][i] = math.Cos(math.Pi * float64(k) * (float64(i) + 0.5) / side)
 		}
 	}
 	var coefficients [64]float64
 	for n := range coefficients {
-		for i, v := range pix[:min(len(pix), stashSide*stashSide)] {
-			coefficients[n] += float64(v) * wave[n%8][i%stashSide] * wave[n/8][i/stashSide]
+		for i, v := range pix[:min(len(pix), side*side)] {
+			coefficients[n] += float64(v) * wave[n%8][i%side] * wave[n/8][i/side]
 		}
 	}
 	sorted := slices.Sorted(slices.Values(coefficients[:]))
@@ -84,8 +87,8 @@ func cosineHash(pix []byte) (hash uint64) {
 	return hash
 }
 
-// stashPreview makes twelve pieces of 0.75 s, joins them and takes a screenshot.
-func stashPreview(ctx context.Context, path string, seconds float64, dir string, encoder ...string) error {
+// Preview makes twelve pieces of 0.75 s, joins them and takes a screenshot.
+func Preview(ctx context.Context, path string, seconds float64, dir string, encoder ...string) error {
 	var list bytes.Buffer
 	for i := range 12 {
 		piece := filepath.Join(dir, fmt.Sprintf("piece-%d.mp4", i))

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reelin-dev/reelin/bench/internal/stash"
+	"github.com/reelin-dev/reelin/bench/internal/studio"
+	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/fingerprint"
+	"github.com/reelin-dev/reelin/internal/fingerprint/index"
+	"github.com/reelin-dev/reelin/internal/media"
+)
+
+// video is what both methods take from a file.
+type video struct {
+	path   string
+	sample *fingerprint.Sample
+	stash  stash.Print
+}
+
+// judge runs pairs through the index and the comparison, as an import would.
+type judge struct {
+	studio *studio.Studio
+	tools  *media.Tools
+	pool   *pgxpool.Pool
+
+	mu sync.Mutex
+	// open holds each file from its first use to its last, and uses counts those to come.
+	open map[string]func() (video, error)
+	uses map[string]int
+}
+
+// judgeAll returns each pair's score. The library holds the rivals throughout,
+// to compete for the index's few candidates.
+func (j *judge) judgeAll(ctx context.Context, rivals []string, pairs []pair) ([]score, error) {
+	j.open, j.uses = map[string]func() (video, error){}, map[string]int{}
+	for _, p := range pairs {
+		j.uses[p.a]++
+		j.uses[p.b]++
+	}
+	rivals = slices.DeleteFunc(slices.Clone(rivals), func(path string) bool { return j.uses[path] == 0 })
+	for _, path := range rivals {
+		j.uses[path]++
+	}
+	err := inParallel(ctx, len(rivals), func(i int) error {
+		v, err := j.load(ctx, rivals[i])
+		if err != nil {
+			return err
+		}
+		return index.Add(ctx, dbgen.New(j.pool), int64(-1-i), v.sample.Print())
+	})
+	if err != nil {
+		return nil, err
+	}
+	scores := make([]score, len(pairs))
+	return scores, inParallel(ctx, len(pairs), func(i int) (err error) {
+		scores[i], err = j.judge(ctx, int64(i), pairs[i])
+		return err
+	})
+}
+
+func inParallel(ctx context.Context, n int, do func(i int) error) error {
+	g, running := errgroup.WithContext(ctx)
+	g.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i < n && running.Err() == nil; i++ {
+		g.Go(func() error { return do(i) })
+	}
+	return errors.Join(g.Wait(), ctx.Err())
+}
+
+func (j *judge) load(ctx context.Context, path string) (video, error) {
+	j.mu.Lock()
+	get, ok := j.open[path]
+	if !ok {
+		get = sync.OnceValues(func() (video, error) { return j.read(ctx, path) })
+		j.open[path] = get
+	}
+	if j.uses[path]--; j.uses[path] == 0 {
+		delete(j.open, path)
+	}
+	j.mu.Unlock()
+	return get()
+}
+
+func (j *judge) read(ctx context.Context, path string) (video, error) {
+	sampled, err := j.studio.Sample(ctx, j.tools, path)
+	if err != nil {
+		return video{}, err
+	}
+	baseline := stash.InOnePass
+	if sampled.Seconds > 1200 {
+		baseline = stash.BySeeking
+	}
+	theirs, err := baseline(ctx, path, sampled.Seconds)
+	return video{path, sampled.Sample, theirs}, err
+}
+
+func (j *judge) judge(ctx context.Context, seq int64, p pair) (s score, err error) {
+	a, errA := j.load(ctx, p.a)
+	b, errB := j.load(ctx, p.b)
+	if err := errors.Join(errA, errB); err != nil {
+		return s, err
+	}
+	for _, order := range [][2]video{{a, b}, {b, a}} {
+		stored, fresh := order[0], order[1]
+		var match fingerprint.Match
+		if p.kind == distinct {
+			// These are compared even if the index would not propose them.
+			match, err = fresh.sample.Compare(ctx, stored.sample.Print())
+		} else {
+			match, err = j.arrive(ctx, seq, stored.sample.Print(), fresh.sample)
+		}
+		if err != nil {
+			return s, err
+		}
+		s.count(match.Verdict, a.stash.Matches(b.stash))
+		if !p.kind.expects(match.Verdict) {
+			fmt.Fprintf(os.Stderr, "%s: %s after %s: %s. %s\n", p.class, filepath.Base(fresh.path), filepath.Base(stored.path), match.Verdict, match.Explanation)
+		}
+	}
+	return s, nil
+}
+
+// arrive gives the verdict on a new video once the library holds another.
+func (j *judge) arrive(ctx context.Context, seq int64, stored *fingerprint.Print, fresh *fingerprint.Sample) (fingerprint.Match, error) {
+	tx, err := j.pool.Begin(ctx)
+	if err != nil {
+		return fingerprint.Match{}, err
+	}
+	defer tx.Rollback(ctx) //nolint:errcheck // the database is thrown away
+	q := dbgen.New(tx)
+	if err := index.Add(ctx, q, seq, stored); err != nil {
+		return fingerprint.Match{}, err
+	}
+	candidates, err := index.Candidates(ctx, q, fresh)
+	if !slices.Contains(candidates, seq) {
+		return fingerprint.Match{Verdict: fingerprint.Different, Explanation: "The index did not propose it."}, err
+	}
+	if stored, err = index.Load(ctx, q, seq); err != nil {
+		return fingerprint.Match{}, err
+	}
+	return fresh.Compare(ctx, stored)
+}
+
+func (k kind) expects(v fingerprint.Verdict) bool {
+	switch k {
+	case distinct:
+		return v != fingerprint.Duplicate
+	case excerpt:
+		return v == fingerprint.Possible
+	default:
+		return v == fingerprint.Duplicate
+	}
+}

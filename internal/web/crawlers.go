@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/optional"
 	"github.com/reelin-dev/reelin/internal/page"
@@ -12,17 +13,36 @@ import (
 	"github.com/reelin-dev/reelin/internal/script"
 )
 
-const recentRuns = 5
+const (
+	crawlerTiles = 24
+	stripSize    = 4
+	recentRuns   = 5
+)
+
+type crawlersPage struct {
+	model.CrawlerList
+	// Newest holds each crawler's latest videos, by its id.
+	Newest map[string][]model.Video
+}
 
 func (p *Pages) crawlers(r *http.Request) (view, error) {
-	list, err := p.app.Crawlers(r.Context(), pageOf(r, 0))
+	list, err := p.app.Crawlers(r.Context(), pageOf(r, crawlerTiles))
+	if err != nil {
+		return view{}, err
+	}
+	data := crawlersPage{CrawlerList: list, Newest: map[string][]model.Video{}}
 	var last []model.Run
 	for _, c := range list.Crawlers {
 		if c.LastRun != nil {
 			last = append(last, *c.LastRun)
 		}
+		newest, err := p.app.Library.Search(r.Context(), library.Search{CrawlerID: c.ID}, page.Request{Limit: stripSize})
+		if err != nil {
+			return view{}, err
+		}
+		data.Newest[c.ID] = newest.Videos
 	}
-	return view{name: "crawlers", Title: "Crawlers", Section: "crawlers", Poll: pollWhileActive(last), Data: list}, err
+	return view{name: "crawlers", Title: "Crawlers", Section: "crawlers", Poll: pollWhileActive(last), Data: data}, nil
 }
 
 type newCrawlerPage struct{ Starter string }

@@ -33,6 +33,9 @@ func align(c model.Copy) *pair {
 	return p
 }
 
+// Middle is where the timeline opens: at its edges, the shared part may begin with a cut or a fade.
+func (p pair) Middle() float64 { return p.SharedAt + p.Sharing/2 }
+
 // Playable reports whether the copy's file is still there.
 func (p pair) Playable() bool { return p.OtherVideoID != nil || p.HeldUntil != nil }
 

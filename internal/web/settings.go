@@ -54,9 +54,9 @@ func settingsForm(c model.Crawler, stores []string) []group {
 			{Name: "perceptual", Label: "Match re-encoded copies", Type: "checkbox", Checked: s.Perceptual == nil || *s.Perceptual},
 		}},
 		{"Retention", "The oldest videos past a limit are deleted. Pinned ones stay.", []field{
-			number("keep_videos", "Most videos", s.KeepVideos, "", "All"),
+			number("keep_videos", "Most videos", s.KeepVideos, "", "No limit"),
 			megabytes("keep_bytes", "Most space", s.KeepBytes, "No limit"),
-			number("keep_days", "Keep for", s.KeepDays, "days", "Ever"),
+			number("keep_days", "Keep for", s.KeepDays, "days", "No limit"),
 		}},
 		{"Downloads", "These limits add to the server's own.", []field{
 			number("host_connections", "Connections to a host", s.HostConnections, "", "Default"),

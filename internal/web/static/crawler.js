@@ -26,7 +26,7 @@ on("answered", "[data-report]", (_, event) => {
     ...items.map((item) =>
       row(item.ok ? "completed" : "failed", {
         state: item.ok ? "Video" : "No video", title: item.title || item.source_id,
-        detail: item.message || item.media_url, aside: item.size_bytes ? bytes(item.size_bytes) : "",
+        detail: item.ok ? item.media_url || item.message : item.message, aside: item.size_bytes ? bytes(item.size_bytes) : "",
       })),
   );
   $("details", report).open = !ok && log.length > 0;

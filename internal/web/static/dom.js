@@ -48,5 +48,6 @@ export function clock(seconds) {
 
 export function bytes(count) {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(count, 1)) / 3));
-  return `${Number((count / 1000 ** power).toFixed(1))} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+  const amount = count / 1000 ** power;
+  return `${amount.toFixed(power > 0 && amount < 10 ? 1 : 0)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }

@@ -59,7 +59,8 @@ async function finish({ then, done }, answer) {
     if (done) sessionStorage.toast = done;
     const lookUp = (_, path) => encodeURIComponent(path.split(".").reduce((value, key) => value?.[key], answer) ?? "");
     location.assign(then.replace(/\{(.+?)\}/g, lookUp).replace(/(.)\/$/, "$1"));
-    return;
+    // The button stays busy while the next page loads, so that a double click acts once.
+    return new Promise((resolve) => setTimeout(resolve, 3000));
   }
   await refresh();
   if (done) toast(done);

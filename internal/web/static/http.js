@@ -1,11 +1,12 @@
 // Requests to the server. XMLHttpRequest, unlike fetch, reports an upload's
 // progress and parses a page without being handed a string of markup.
 
-// Problem is a refusal by the API. field names the input at fault, if one is.
+// Problem is a request that came to nothing. field names the input at fault, if one is.
 export class Problem extends Error {
-  constructor(detail, field = "") {
+  constructor(detail, field = "", status = 0) {
     super(detail.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1)));
     this.field = field;
+    this.refused = status >= 400 && status < 500;
   }
 }
 
@@ -20,8 +21,8 @@ function send(method, url, type, body, onProgress) {
     request.onload = () => {
       const { status, response } = request;
       if (status < 400) resolve(response);
-      else if (status === 401) reject(new Problem("You are signed out. Reload the page to sign in."));
-      else reject(new Problem(response?.detail ?? `The server answered with status ${status}.`, response?.field));
+      else if (status === 401) reject(new Problem("You are signed out. Reload the page to sign in.", "", status));
+      else reject(new Problem(response?.detail ?? `The server answered with status ${status}.`, response?.field, status));
     };
     request.send(body);
   });

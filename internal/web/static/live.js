@@ -6,7 +6,9 @@ import { fetchPage } from "./http.js";
 
 // These attributes are the user's doing or a script's, never the server's.
 const local = new Set(["open", "disabled", "aria-busy", "aria-invalid", "aria-describedby"]);
-const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const localTime = new Intl.DateTimeFormat(undefined, {
+  year: "numeric", month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short",
+});
 
 let latest = 0;
 let timer;
@@ -22,8 +24,11 @@ export async function refresh(url = location.href) {
     patch(document.body, page.body);
     document.title = page.title;
     document.dispatchEvent(new Event("refreshed"));
-  } finally {
-    if (call === latest) poll();
+    poll();
+  } catch (problem) {
+    // A server that is away may come back, but a refusal will stand.
+    if (call === latest && !problem.refused) poll();
+    throw problem;
   }
 }
 

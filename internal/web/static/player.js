@@ -23,6 +23,7 @@ function play(player) {
     seek.ariaValueText = $("[data-time]", player).textContent = clock(video.currentTime);
     $("[data-speed]", player).textContent = `${video.playbackRate}×`;
     player.classList.toggle("playing", !video.paused);
+    player.classList.toggle("unplayed", video.paused && video.currentTime === 0 && !video.error);
     player.classList.toggle("silent", video.muted || video.volume === 0);
     $(".unplayable", player).hidden = !video.error;
     $(".controls", player).hidden = Boolean(video.error);

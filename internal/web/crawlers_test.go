@@ -1,0 +1,139 @@
+package web_test
+
+import (
+	"net/http"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/model"
+)
+
+func (s *site) storedCrawler(id string) dbgen.Crawler {
+	s.t.Helper()
+	c, err := dbgen.New(s.Pool).GetCrawler(s.t.Context(), id)
+	require.NoError(s.t, err)
+	return c
+}
+
+func (b *tab) drop(selector, path string) {
+	b.t.Helper()
+	x, y := b.centre(selector)
+	for _, step := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
+		_, err := chromedp.Call(b.ctx, input.DispatchDragEvent, input.DispatchDragEventParams{
+			Type: step, X: x, Y: y, Data: &input.DragData{Items: []*input.DragDataItem{}, Files: []string{path}, DragOperationsMask: 1},
+		})
+		require.NoError(b.t, err)
+	}
+}
+
+func TestADroppedScriptIsReadHoweverItWasSaved(t *testing.T) {
+	s := newSite(t)
+	const text = "# coding: latin-1\nCRAWLER_NAME = \"Café\"\nCRAWLER_PROTOCOL = \"crawler.v2\"\n"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(strings.TrimPrefix(text, "# coding: latin-1\n"), "\n", "\r\n"))
+	require.NoError(t, err)
+
+	b := s.admin()
+	for id, content := range map[string]string{"utf-16": utf16, "latin-1": strings.Replace(text, "é", "\xe9", 1)} {
+		b.open("/new-crawler")
+		b.drop("[name=source]", writeFile(t, "cafe.py", []byte(content)))
+		b.until(`$("[name=source]").value.includes("CRAWLER_NAME")`)
+		b.click("#new summary")
+		b.fill("id", id)
+		b.click("#add")
+		b.see("h1", "Café")
+		assert.Equal(t, "cafe.py", s.storedCrawler(id).FileName)
+	}
+}
+
+func TestARefusedCrawlerKeepsWhatWasTyped(t *testing.T) {
+	b := newSite(t).admin()
+	b.open("/new-crawler")
+	b.fill("source", "print('no name')")
+	b.click("#add")
+	b.seeProblem("source", "CRAWLER_NAME")
+	assert.Equal(t, "print('no name')", value[string](b, `$("[name=source]").value`))
+
+	// Only the pane in view is sent, or the API would refuse two sources.
+	b.click("label:has([value=link])")
+	b.fill("source_url", "ftp://example.org/crawler.py")
+	b.click("#add")
+	b.seeProblem("source_url", "ftp")
+	assert.Equal(t, 1, value[int](b, `$$(".error").length`))
+}
+
+func TestSettingsSourceAndRemoval(t *testing.T) {
+	s := newSite(t)
+	id := s.addCrawler(model.CrawlerInput{Source: new("\n" + plainScript), Settings: &model.Settings{Target: new(25), MaxRounds: new(3)}})
+	b := s.admin()
+	b.open("/crawlers/" + id)
+	assert.Equal(t, "\n"+plainScript, value[string](b, `$("[name=source]").value`))
+
+	b.fill("source", strings.Replace(plainScript, "Harbour", "River", 1))
+	b.fill("settings.target", "")
+	b.fill("settings.min_size_bytes", "2.5")
+	b.fill("settings.max_size_bytes", "1")
+	b.fill("settings.duplicates", "better")
+	b.click(`[name="settings.perceptual"]`)
+	b.click("#settings .primary")
+	b.seeProblem("settings.min_size_bytes", "nothing would pass")
+	b.fill("settings.max_size_bytes", "")
+	b.click("#settings .primary")
+	b.see("#toast", "The settings are saved")
+
+	c, err := s.Crawler(t.Context(), id)
+	require.NoError(t, err)
+	assert.Equal(t, model.Settings{
+		MaxRounds: new(3), MinSizeBytes: new(int64(2_500_000)), Duplicates: new(model.DuplicatePolicyBetter), Perceptual: new(false),
+	}, c.Settings)
+	assert.Equal(t, "2.5 better", value[string](b, `$$("[name$=min_size_bytes], [name$=duplicates]").map(e => e.value).join(" ")`))
+
+	b.click("#source .primary") // Saving one form has not cost the other its changes.
+	b.see("h1", "River cams")
+	b.click("#remove")
+	b.confirm()
+	b.see(".empty", "No crawlers yet")
+}
+
+func TestTheFormHasEverySetting(t *testing.T) {
+	s := newSite(t)
+	_, _, body := s.get(adminToken, "/crawlers/"+s.addCrawler(model.CrawlerInput{Source: new(plainScript)}))
+	for field := range reflect.TypeFor[model.Settings]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		assert.True(t, strings.Contains(body, `name="settings.`+name+`"`), name)
+	}
+}
+
+func TestSecretsAreWrittenAndNeverShown(t *testing.T) {
+	s := newSite(t)
+	id := s.addCrawler(model.CrawlerInput{Source: new(plainScript)})
+	b := s.admin()
+	b.open("/crawlers/" + id)
+
+	b.fill("secrets.config", "{key: 1}")
+	b.click("#save-secrets")
+	b.seeProblem("secrets.config", "This is not JSON")
+	const config = `{"key":"hunter2","7":12345678901234567890}`
+	b.fill("secrets.config", config)
+	b.fill("secrets.proxy", "socks5://user:hunter2@proxy.example:1080")
+	b.click("#save-secrets")
+	b.see("#proxy .pill", "Set")
+	b.until(`$$("#secrets [name]").every(e => e.value == "")`)
+
+	status, _, body := s.get(adminToken, "/crawlers/"+id)
+	assert.Equal(t, http.StatusOK, status)
+	assert.NotContains(t, body, "hunter2")
+
+	b.click("#proxy button")
+	b.until(`!$("#proxy .pill")`)
+	secrets := s.storedCrawler(id).Secrets
+	assert.Empty(t, secrets.Proxy)
+	assert.Equal(t, config, string(secrets.Config), "as written, long number and order included")
+}

@@ -1,0 +1,67 @@
+package web_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/internal/capture"
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/protocol"
+)
+
+func TestARunsPageFollowsItToItsEnd(t *testing.T) {
+	s, ctx := newSite(t), t.Context()
+	id, tickets := s.addRun("harbour-cams", protocol.Item{Title: "Harbour at dawn"}, protocol.Item{Title: "The lost tape"})
+	// More lines than come with the page, or in one answer of the API.
+	var lines []string
+	for i := range 1500 {
+		lines = append(lines, fmt.Sprint("line ", i))
+	}
+	require.NoError(t, s.Ledger.Log(ctx, id, 1, lines))
+
+	b := s.admin()
+	b.open("/runs/" + id)
+	b.see("#summary", "0 of 3 imported")
+	b.see("#rounds", "budget 30")
+	assert.Equal(t, "/temporal/workflows/"+id, value[string](b, `$("#history").pathname`))
+	b.until(`$("#cancel").focus() ?? true`)
+
+	_, err := s.Ledger.Step(ctx, tickets[0], func(*ledger.Step) error { return nil })
+	require.NoError(t, err)
+	require.NoError(t, s.Ledger.ReportDownload(ctx, tickets[0], 250_000, 1_000_000, ""))
+	require.NoError(t, s.Ledger.BeginRound(ctx, id, 2, 60))
+	b.see("#active", "Downloading · 250 kB of 1.0 MB")
+	b.see("#rounds", "budget 60")
+	assert.Equal(t, 0.25, value[float64](b, `$("#active progress").position`))
+	assert.Equal(t, "cancel", value[string](b, "document.activeElement.id"), "a refresh keeps the focus")
+
+	video := s.addVideo(protocol.Item{Title: "Harbour at dawn"})
+	_, err = s.Ledger.Step(ctx, tickets[0], func(step *ledger.Step) error { return step.Imported(ctx, video, "") })
+	require.NoError(t, err)
+	_, err = s.Ledger.Fail(ctx, tickets[1], fault.HTTPError, "answered 404 Not Found")
+	require.NoError(t, err)
+	require.NoError(t, s.Ledger.Log(ctx, id, 2, []string{"the last word"}))
+	s.putFile(capture.Run(id), "pages #1.warc.gz", []byte("an archive"))
+	require.NoError(t, s.Ledger.Finish(ctx, id, model.StopReasonSourceExhausted, ""))
+
+	b.see("#state", "Completed")
+	b.see("#summary", "1 of 3 imported")
+	b.see("#retry", "Retry 1 failed item")
+	b.until(`$("#log").textContent == %s`, strings.Join(lines, "\n")+"\nthe last word\n")
+	assert.False(t, value[bool](b, `!!$("#active, #cancel, [data-poll]")`))
+
+	status, _, body := s.get(readToken, value[string](b, `$("#files a").pathname`))
+	assert.Equal(t, http.StatusOK, status)
+	assert.Equal(t, "an archive", body)
+
+	b.click("#tallies .failed")
+	b.until(`$$("#items li").length == 1`)
+	b.see("#items", "http_error answered 404 Not Found")
+}

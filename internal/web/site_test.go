@@ -1,0 +1,189 @@
+package web_test
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/api"
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/app"
+	"github.com/reelin-dev/reelin/internal/auth"
+	"github.com/reelin-dev/reelin/internal/capture"
+	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/media/mediatest"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/protocol"
+	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/testenv"
+	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/web"
+)
+
+const (
+	adminToken = "the-token-that-may-do-everything"
+	readToken  = "the-token-that-may-only-look"
+
+	clipSeconds = 12
+	plainScript = "CRAWLER_NAME = \"Harbour cams\"\nCRAWLER_PROTOCOL = \"crawler.v2\"\n"
+)
+
+// footage is the clip and previews that every seeded video shares.
+var footage struct {
+	once  sync.Once
+	info  media.Info
+	tiles media.Tiles
+	files map[string][]byte
+}
+
+func makeFootage(t *testing.T) {
+	tools, clip := mediatest.Tools(t), mediatest.Clip(t, mediatest.Spec{Seconds: clipSeconds})
+	info, err := tools.Probe(t.Context(), clip)
+	require.NoError(t, err)
+	made, err := tools.Generate(t.Context(), clip, info, t.TempDir(), media.Options{})
+	require.NoError(t, err)
+	footage.info, footage.tiles, footage.files = info, made.Tiles, map[string][]byte{}
+	for role, path := range map[string]string{vault.Media: clip, vault.Thumbnail: made.Thumbnail, vault.Preview: made.Preview, vault.Sprite: made.Sprite} {
+		footage.files[role], err = os.ReadFile(path)
+		require.NoError(t, err)
+	}
+}
+
+// site is the real handler on a database of its own. It has no Temporal, so
+// tests play the worker's part through the ledger.
+type site struct {
+	*app.App
+	t   *testing.T
+	url string
+}
+
+func newSite(t *testing.T) *site {
+	t.Parallel()
+	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	pool, err := db.Open(t.Context(), testenv.Database(t))
+	require.NoError(t, err)
+	t.Cleanup(pool.Close)
+	listener := db.Listen(pool)
+	t.Cleanup(listener.Close)
+	stores, err := store.NewSet(map[string]store.Config{"local": {Type: "local", Path: t.TempDir()}})
+	require.NoError(t, err)
+	files := vault.New(vault.Config{Pool: pool, Stores: stores, DefaultStore: "local", CacheDir: t.TempDir(), Log: log})
+	videos := library.New(pool, files, time.Hour)
+	a := &app.App{
+		Pool: pool, Vault: files, Library: videos, Ledger: ledger.New(pool, listener, files, videos),
+		Shelf: capture.NewShelf(pool, files, nil, t.TempDir(), log), WorkflowsURL: "/temporal/workflows", Log: log,
+	}
+	pages, err := web.New(a, log)
+	require.NoError(t, err)
+	handler, err := api.New(api.Config{App: a, Auth: auth.Config{Token: adminToken, ReadToken: readToken}, Pages: pages, SignIn: pages.SignIn, Log: log})
+	require.NoError(t, err)
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return &site{a, t, server.URL}
+}
+
+func (s *site) admin() *tab { return signedIn(s.t, s.url, adminToken) }
+
+// get fetches a page without a browser.
+func (s *site) get(token, path string) (status int, header http.Header, body string) {
+	s.t.Helper()
+	req, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, s.url+path, nil)
+	require.NoError(s.t, err)
+	req.Header.Set("Authorization", "Bearer "+token)
+	req.Header.Set("Accept", "text/html")
+	resp, err := http.DefaultClient.Do(req)
+	require.NoError(s.t, err)
+	defer resp.Body.Close()
+	content, err := io.ReadAll(resp.Body)
+	require.NoError(s.t, err)
+	return resp.StatusCode, resp.Header, string(content)
+}
+
+func (s *site) inTx(fn func(*vault.Tx) error) {
+	s.t.Helper()
+	require.NoError(s.t, s.Vault.InTx(s.t.Context(), fn))
+}
+
+func (s *site) putFile(owner vault.Owner, role string, content []byte) {
+	s.t.Helper()
+	file := owner.File(role, "local", fmt.Sprintf("%x", sha256.Sum256(content)), "bin", int64(len(content)))
+	require.NoError(s.t, s.Vault.Write(s.t.Context(), file, bytes.NewReader(content)))
+}
+
+func (s *site) specimen(item protocol.Item) library.Specimen {
+	footage.once.Do(func() { makeFootage(s.t) })
+	item.SourceID = cmp.Or(item.SourceID, rand.Text())
+	return library.Specimen{CrawlerID: "harbour-cams", Item: item, SHA256: rand.Text(), SizeBytes: 1_500_000, Info: footage.info}
+}
+
+// addEntry adds a video that has no files.
+func (s *site) addEntry(specimen library.Specimen) (id string) {
+	s.inTx(func(tx *vault.Tx) error {
+		v, err := library.Claim(s.t.Context(), tx, dbgen.Item{RunID: "a-run"}, specimen)
+		id = v.ID
+		return cmp.Or(err, tx.ShowVideo(s.t.Context(), &footage.tiles, v.ID))
+	})
+	return id
+}
+
+func (s *site) addVideo(item protocol.Item) string {
+	id := s.addEntry(s.specimen(item))
+	for role, content := range footage.files {
+		s.putFile(vault.Video(id), role, content)
+	}
+	return id
+}
+
+// addFlagged adds a video that may be a copy of another.
+func (s *site) addFlagged(videoID string, item protocol.Item, evidence model.Evidence) string {
+	id := s.addVideo(item)
+	s.inTx(func(tx *vault.Tx) error {
+		return library.Flag(s.t.Context(), tx, videoID, id, s.specimen(item), evidence)
+	})
+	return id
+}
+
+func (s *site) addCrawler(in model.CrawlerInput) string {
+	s.t.Helper()
+	c, _, err := s.RegisterCrawler(s.t.Context(), in)
+	require.NoError(s.t, err)
+	return c.ID
+}
+
+// addRun starts a run for three videos, and returns a ticket for each of the items.
+func (s *site) addRun(crawlerID string, items ...protocol.Item) (string, []ledger.Ticket) {
+	s.t.Helper()
+	ctx := s.t.Context()
+	id, err := s.Ledger.Create(ctx, ledger.NewRun{CrawlerID: crawlerID, Trigger: model.TriggerManual, Kind: dbgen.PlanKindScript, Target: 3, FirstBudget: 30, MaxRounds: 8})
+	require.NoError(s.t, err)
+	for _, item := range items {
+		item.SourceID = cmp.Or(item.SourceID, rand.Text())
+		require.NoError(s.t, s.Ledger.Enqueue(ctx, id, 1, ledger.Find{Item: item}))
+	}
+	tickets, _, err := s.Ledger.Waiting(ctx, id, 0)
+	require.NoError(s.t, err)
+	return id, tickets
+}
+
+func writeFile(t *testing.T, name string, content []byte) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(path, content, 0o600))
+	return path
+}

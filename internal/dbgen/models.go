@@ -169,6 +169,13 @@ type Copy struct {
 	CreatedAt    time.Time
 }
 
+type Crawl struct {
+	ID        int
+	RunID     string
+	CrawlerID string
+	Recipe    pgtype.UUID
+}
+
 type Crawler struct {
 	ID        string
 	Name      string

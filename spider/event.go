@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/spider/internal/proxies"
 )
 
 // Errors that hooks return or events carry. Test for them with [errors.Is].
@@ -25,6 +26,8 @@ var (
 	ErrBlocked = errors.New("the site is blocking the crawl")
 	// ErrPrivateAddress marks a [ClientError] where the address was refused.
 	ErrPrivateAddress = httpx.ErrPrivateAddress
+	// ErrNoProxy is returned by Run when none of Config.Proxies works.
+	ErrNoProxy = proxies.ErrNone
 )
 
 // A Kind says what an event reports, and what state a request is in. Store it

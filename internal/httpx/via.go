@@ -10,3 +10,6 @@ func (c *Client) Via(wrap func(http.RoundTripper) http.RoundTripper) *Client {
 	view.exchange = agent
 	return &view
 }
+
+// Jar returns c's cookies, for a caller that uses [Client.Transport].
+func (c *Client) Jar() http.CookieJar { return c.jar }

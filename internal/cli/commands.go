@@ -10,6 +10,7 @@ func addCommands(root *cobra.Command, p *program) {
 		newCheckCommand(p),
 		group("crawler", "Write, register and schedule crawlers",
 			newCrawlerNewCommand(p),
+			newCrawlerSchemaCommand(p),
 			newCrawlerAddCommand(p),
 			newCrawlerListCommand(p),
 			newCrawlerShowCommand(p),
@@ -53,6 +54,7 @@ func addCommands(root *cobra.Command, p *program) {
 		),
 	)
 	section(root, "Sites and archives",
+		newSpiderCommand(p),
 		newScanCommand(p),
 		group("archive", "Look into, export and replay web archives",
 			newArchiveListCommand(p),

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/recipe"
 	"github.com/reelin-dev/reelin/internal/script"
 )
 
@@ -51,6 +52,17 @@ func newCrawlerNewCommand(p *program) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&name, "name", "", "the crawler's `NAME` (default: the file's)")
 	return cmd
+}
+
+func newCrawlerSchemaCommand(p *program) *cobra.Command {
+	return &cobra.Command{
+		Use:   "schema",
+		Short: "Print the JSON Schema of recipes, for an editor",
+		RunE: func(*cobra.Command, []string) error {
+			_, err := p.stdout.Write(recipe.Schema())
+			return stdoutError(err)
+		},
+	}
 }
 
 func newCrawlerAddCommand(p *program) *cobra.Command {

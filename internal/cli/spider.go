@@ -1,0 +1,228 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reelin-dev/reelin/internal/archive"
+	"github.com/reelin-dev/reelin/internal/clamd"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/recipe"
+	"github.com/reelin-dev/reelin/internal/surt"
+	"github.com/reelin-dev/reelin/spider"
+)
+
+type spiderCommand struct {
+	*program
+	spiderFlags
+	recipe  *recipe.Recipe
+	env     recipe.Env
+	options httpx.Options
+	// closers finish what the crawl has written, last to first.
+	closers []func() error
+}
+
+func newSpiderCommand(p *program) *cobra.Command {
+	s := &spiderCommand{program: p}
+	cmd := &cobra.Command{
+		Use:   "spider URL|RECIPE",
+		Short: "Crawl a site with no database, for its URLs, rows or an archive",
+		Long: `Crawl a site with no database, for its URLs, rows or an archive.
+
+Given a URL, it fetches the whole host, embeds included, and prints a line for
+each URL. Given a recipe with rules, it prints their rows. The flags replace the
+recipe's settings. robots.txt is obeyed.`,
+		Example: `  reelin spider https://example.org/ --depth 2 --json
+  reelin spider https://example.org/ --state ./state --archive ./archive
+  reelin spider books.yaml --format csv > books.csv`,
+		RunE: func(cmd *cobra.Command, args []string) error { return s.run(cmd.Context(), args[0]) },
+	}
+	s.declare(cmd.Flags())
+	return cmd
+}
+
+func (s *spiderCommand) run(ctx context.Context, arg string) (err error) {
+	if err := s.read(arg); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer func() {
+		for _, finish := range slices.Backward(s.closers) {
+			err = errors.Join(err, finish())
+		}
+	}()
+	out := &spiderOutput{spiderCommand: s, stop: stop}
+	for _, open := range []func(context.Context) error{s.openScope, s.openState, s.openArchive, s.openClient, out.open} {
+		if err := open(ctx); err != nil {
+			return err
+		}
+	}
+	crawl, err := s.recipe.Crawl(ctx, s.env)
+	if err != nil {
+		return err
+	}
+	defer crawl.Close()
+	if s.seedsFile != "" {
+		add := func(link string) {
+			if err := crawl.Add(link); err != nil {
+				s.warn(err)
+			}
+		}
+		if err := surt.WatchSeeds(ctx, s.seedsFile, add, s.warn); err != nil {
+			return usagef("--seeds-file: %w", err)
+		}
+	}
+	crawl.On(out.observe, append(spider.Outcomes(), spider.PageError, spider.Throttled)...)
+	if asTerminal(s.stdout) == nil {
+		out.board = s.newBoard()
+	}
+	err = crawl.Run(ctx)
+	out.board.close()
+	if out.failure != nil {
+		return out.failure
+	}
+	if s.env.Archive != nil {
+		s.env.Archive.Complete(ctx)
+	}
+	out.summarize(crawl, err)
+	return err
+}
+
+// read sets s.recipe from a URL or a file, and from the flags.
+func (s *spiderCommand) read(arg string) error {
+	_, secrets, err := s.crawler.resolve(s.program)
+	if err != nil {
+		return err
+	}
+	var text []byte
+	switch _, statErr := os.Stat(arg); {
+	case statErr == nil, arg == "-":
+		text, err = s.readFile(arg, recipe.MaxBytes)
+	case strings.Contains(arg, "://"):
+		if _, err = webURL(arg); err == nil {
+			text, err = recipe.ForPages(arg)
+		}
+	case isSourceName(arg), !errors.Is(statErr, fs.ErrNotExist):
+		err = usagef("%w%s", fileError(arg, statErr), suggestFile(arg))
+	default:
+		err = usagef("%s is neither a file nor a URL; for a site, write https://%[1]s", shorten(arg, 80))
+	}
+	if err != nil {
+		return err
+	}
+	var settings []byte
+	if secrets != nil && secrets.Config != nil {
+		settings = *secrets.Config
+	}
+	if s.recipe, err = recipe.Parse(text, settings); err != nil {
+		return usagef("%s: %w", arg, err)
+	}
+	for _, note := range s.recipe.Notes {
+		s.notef("warning: %s: %s", arg, note)
+	}
+	if secrets != nil {
+		s.options.Proxy, s.options.Cookies = deref(secrets.Proxy), []byte(deref(secrets.Cookies))
+	}
+	return s.apply(s.recipe)
+}
+
+func (s *spiderCommand) openScope(ctx context.Context) (err error) {
+	if s.scopeFile == "" {
+		return nil
+	}
+	if s.env.Prefixes, err = surt.WatchScope(ctx, s.scopeFile, s.warn); err != nil {
+		return usagef("--scope-file: %w", err)
+	}
+	return nil
+}
+
+func (s *spiderCommand) openState(ctx context.Context) (err error) {
+	cacheDir := s.cache
+	if s.state != "" {
+		queue, err := spider.OpenQueue(s.state)
+		if err != nil {
+			return fmt.Errorf("--state: %w", err)
+		}
+		s.env.Queue, s.closers = queue, append(s.closers, queue.Close)
+		cacheDir = cmp.Or(cacheDir, when(s.mirror != "", filepath.Join(s.state, "cache")))
+	}
+	if s.mirror != "" {
+		if err := os.MkdirAll(s.mirror, 0o777); err != nil {
+			return usagef("--mirror: %w", err)
+		}
+	}
+	if s.mirror != "" && cacheDir == "" {
+		if cacheDir, err = os.MkdirTemp(s.mirror, ".cache-"); err != nil {
+			return err
+		}
+		s.closers = append(s.closers, func() error { return os.RemoveAll(cacheDir) })
+	}
+	if cacheDir == "" {
+		return nil
+	}
+	cache, err := spider.OpenCache(cacheDir)
+	if err != nil {
+		return fmt.Errorf("open the cache: %w", err)
+	}
+	if s.env.Cache, s.env.Recrawl = cache, s.recrawl; s.mirror != "" {
+		s.closers = append(s.closers, func() error { return cache.Mirror(context.WithoutCancel(ctx), s.mirror) })
+	}
+	return nil
+}
+
+func (s *spiderCommand) openArchive(ctx context.Context) error {
+	if s.virusScan {
+		if err := clamd.New(s.cfg.Clamd).Ping(ctx); err != nil {
+			return err
+		}
+		s.archiving.Scan = clamd.New(s.cfg.Clamd).Scan
+	}
+	if s.archive == "" {
+		return nil
+	}
+	s.archiving.Description, s.archiving.Warn = "Crawl of "+s.recipe.Name, s.warn
+	s.archiving.Proxied = s.options.Proxy != "" || s.recipe.Requests.Proxies != nil || s.recipe.Requests.ProxyList != ""
+	w, err := archive.Create(ctx, s.archive, s.archiving)
+	if err != nil {
+		return fmt.Errorf("--archive: %w", err)
+	}
+	s.env.Archive, s.options.Wrap, s.closers = w, w.Wrap, append(s.closers, w.Close)
+	return nil
+}
+
+func (s *spiderCommand) openClient(context.Context) (err error) {
+	// The crawl keeps to its own concurrency. The spare connections are for what a browser loads.
+	s.options.Hosts = httpx.NewHosts(httpx.Limits{
+		Connections:       s.recipe.Politeness.HostConcurrency + httpx.DefaultConnections,
+		RequestsPerSecond: s.cfg.HostRate, BytesPerSecond: s.cfg.Bandwidth,
+	}, nil)
+	s.options.AllowPrivate, s.options.StallTimeout = s.cfg.AllowPrivate, s.recipe.Requests.Timeout
+	if s.env.HTTP, err = httpx.New(s.options); err != nil {
+		return usageError{err}
+	}
+	s.closers = append(s.closers, func() error { s.env.HTTP.Close(); return nil })
+	s.env.Chromium, s.env.Warn = s.cfg.Chromium, s.warn
+	if s.options.Proxy == "" {
+		s.env.Through = func(proxy string) (http.RoundTripper, error) {
+			options := s.options
+			options.Proxy = proxy
+			client, err := httpx.New(options)
+			if err != nil {
+				return nil, err
+			}
+			return client.Transport(), nil
+		}
+	}
+	return nil
+}

@@ -1,0 +1,233 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/reelin-dev/reelin/internal/export"
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/recipe"
+	"github.com/reelin-dev/reelin/spider"
+)
+
+// spiderOutput writes each line at once and before its page is finished in the
+// queue, so that a crawl which is killed and resumed loses none.
+type spiderOutput struct {
+	*spiderCommand
+	stop    context.CancelCauseFunc
+	board   *board
+	started time.Time
+	// urls and table are nil if that is not printed.
+	urls, table *lineWriter
+	items       map[string]bool
+
+	mu sync.Mutex
+	// held are rows that wait to go into the line of their page.
+	held                            map[*spider.Page][]map[string]any
+	fetched, failed, left, rowCount int
+	bytes                           int64
+	failure                         error // of a write
+}
+
+// urlLine is what --json prints of a URL.
+type urlLine struct {
+	URL       string           `json:"url"`
+	Status    int              `json:"status"`
+	Outcome   spider.Kind      `json:"outcome"`
+	Error     string           `json:"error,omitempty"`
+	Method    string           `json:"method,omitempty"`
+	Type      string           `json:"content_type,omitempty"`
+	Size      int64            `json:"size_bytes"`
+	Location  string           `json:"location,omitempty"`
+	Depth     int              `json:"depth"`
+	Hops      string           `json:"hops"`
+	Via       string           `json:"via,omitempty"`
+	LatencyMS int64            `json:"latency_ms"`
+	TotalMS   int64            `json:"total_ms"`
+	Rows      []map[string]any `json:"rows,omitempty"`
+}
+
+func (o *spiderOutput) open(context.Context) error {
+	o.started, o.items, o.held = time.Now(), map[string]bool{}, map[*spider.Page][]map[string]any{}
+	o.env.Item, o.env.Row, o.env.Document = o.item, o.row, o.document
+	isCSV := o.format == "csv"
+	switch {
+	case o.json && isCSV && o.rows == "":
+		return usagef("--json and --format csv both want stdout; add --rows FILE for the rows, or drop one")
+	case o.rows != "":
+		mode := os.O_TRUNC
+		if o.state != "" {
+			mode = os.O_APPEND
+		}
+		file, err := os.OpenFile(o.rows, os.O_WRONLY|os.O_CREATE|mode, 0o666)
+		if err != nil {
+			return fileError(o.rows, err)
+		}
+		o.closers = append(o.closers, file.Close)
+		o.urls, o.table = &lineWriter{w: o.stdout}, newLineWriter(file, isCSV, o.recipe.Columns())
+	case o.json || o.recipe.YieldsNothing():
+		o.urls = newLineWriter(o.stdout, isCSV, []string{"url", "status", "outcome", "content_type", "size_bytes", "depth", "via", "total_ms", "error"})
+	default:
+		o.table = newLineWriter(o.stdout, isCSV, o.recipe.Columns())
+	}
+	return nil
+}
+
+func (o *spiderOutput) observe(e spider.Event) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	aside := e.Hop() == spider.HopPrerequisite || e.Kind == spider.OutOfScope || e.Kind == spider.OverQuota
+	switch {
+	case e.Kind == spider.OverQuota:
+		o.left++
+	case aside:
+	case e.Kind.Failed():
+		o.failed++
+	case e.Kind >= spider.Complete && e.Attempts > 0:
+		o.fetched, o.bytes = o.fetched+1, o.bytes+e.WireSize
+	}
+	printed := o.urls != nil && e.Kind >= spider.Complete && (!aside || o.all)
+	if !printed && recipe.Troubled(e) {
+		o.warn(recipe.Trouble(e.Result))
+	}
+	if printed && o.failure == nil {
+		if o.failure = o.printURL(e); o.failure != nil {
+			o.stop(o.failure)
+		}
+	}
+	if o.board != nil {
+		o.board.show(boardRow{label: "spider", note: o.tally()})
+	}
+}
+
+func (o *spiderOutput) printURL(e spider.Event) error {
+	line := urlLine{
+		URL: e.URL, Status: e.Code, Outcome: e.Kind, Method: e.Method, Type: e.MIME, Size: e.Size, Location: e.ResponseHeader.Get("Location"),
+		Depth: e.Depth, Hops: e.Hops, Via: e.Via, LatencyMS: e.Latency.Milliseconds(), TotalMS: e.Total().Milliseconds(), Rows: o.held[e.Page],
+	}
+	if delete(o.held, e.Page); e.Err != nil {
+		line.Error = e.Err.Error()
+	}
+	if o.json || o.format != "" && o.table == nil {
+		return o.urls.write(line)
+	}
+	_, err := fmt.Fprintf(o.stdout, "%3s  %s%s\n", when(e.Code != 0, strconv.Itoa(e.Code)), clean(e.URL), when(e.Err != nil, "  ("+clean(line.Error)+")"))
+	return stdoutError(err)
+}
+
+func (o *spiderOutput) item(ctx context.Context, find recipe.Find) error {
+	if o.items[find.Item.SourceID] {
+		return nil
+	}
+	o.items[find.Item.SourceID] = true
+	if find.Problem != nil {
+		o.warn(fmt.Errorf("%s: %w", httpx.Redact(find.Page.URL), find.Problem))
+	}
+	find.Item.Headers, find.Item.ThumbnailHeaders = nil, nil // They may hold cookies.
+	return o.row(ctx, recipe.Row{Page: find.Page, Values: asValues(find.Item)})
+}
+
+func (o *spiderOutput) document(ctx context.Context, d recipe.Document) error {
+	if o.virusScan {
+		err := o.archiving.Scan(ctx, bytes.NewReader(d.Page.Content))
+		if _, refused := fault.As(err); refused {
+			o.warn(fmt.Errorf("%s was kept out: %w", httpx.Redact(d.Page.URL), err))
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(o.documents, 0o777); err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(filepath.Join(o.documents, d.Name), d.Page.Content, 0o666); err != nil {
+		return err
+	}
+	return o.row(ctx, d.Row)
+}
+
+func (o *spiderOutput) row(_ context.Context, row recipe.Row) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.rowCount++; o.table != nil {
+		return o.table.write(row.Values)
+	}
+	o.held[row.Page] = append(o.held[row.Page], row.Values)
+	return nil
+}
+
+func (o *spiderOutput) tally() string {
+	return joinSet(", ", fmt.Sprintf("%s fetched (%s)", counted(o.fetched, "URL"), formatBytes(o.bytes)),
+		when(o.failed > 0, strconv.Itoa(o.failed)+" failed"), when(!o.recipe.YieldsNothing(), counted(o.rowCount, "row")))
+}
+
+func (o *spiderOutput) summarize(crawl *recipe.Crawl, ending error) {
+	if ending == nil && o.state == "" {
+		for _, line := range crawl.Report() {
+			o.notef("warning: %s", line)
+		}
+	}
+	o.notef("%s in %s.", o.tally(), time.Since(o.started).Round(100*time.Millisecond))
+	switch unfinished := o.left > 0 || ending != nil; {
+	case o.left > 0 && o.state == "":
+		o.notef("A quota left %s unfetched. With --state DIR, a crawl can be carried on.", counted(o.left, "URL"))
+	case unfinished && o.state != "":
+		o.notef("The same command carries the crawl on.")
+	case o.state != "" && o.fetched+o.failed == 0:
+		o.notef("The crawl in %s is complete. To crawl again, remove that folder.", o.state)
+	}
+}
+
+// A lineWriter writes JSON Lines, or CSV if it has columns.
+type lineWriter struct {
+	w       io.Writer
+	columns []string
+	headed  bool
+}
+
+func newLineWriter(w io.Writer, isCSV bool, columns []string) *lineWriter {
+	if !isCSV {
+		return &lineWriter{w: w}
+	}
+	l := &lineWriter{w: w, columns: columns}
+	if file, ok := w.(*os.File); ok {
+		info, err := file.Stat()
+		l.headed = err == nil && info.Mode().IsRegular() && info.Size() > 0 // A resumed crawl appends.
+	}
+	return l
+}
+
+func (l *lineWriter) write(v any) error {
+	if l.columns == nil {
+		_, err := io.WriteString(l.w, recipe.Text(v)+"\n")
+		return stdoutError(err)
+	}
+	names, cells, values := make([]string, len(l.columns)), make([]string, len(l.columns)), asValues(v)
+	for i, name := range l.columns {
+		names[i], cells[i] = export.Inert(name), export.Inert(recipe.Text(values[name]))
+	}
+	records := [][]string{names, cells}
+	if l.headed {
+		records = records[1:]
+	}
+	l.headed = true
+	return stdoutError(csv.NewWriter(l.w).WriteAll(records))
+}
+
+// asValues returns v's fields by their JSON names.
+func asValues(v any) (values map[string]any) {
+	_ = json.Unmarshal([]byte(recipe.Text(v)), &values) // v is an object
+	return values
+}

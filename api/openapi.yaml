@@ -353,7 +353,7 @@ paths:
   /runs/{run_id}/seeds:
     post:
       operationId: addSeeds
-      tags: [seeds]
+      tags: [runs]
       summary: Add start URLs to a recipe's run while it is under way
       parameters:
         - { $ref: "#/components/parameters/RunID" }

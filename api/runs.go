@@ -51,6 +51,14 @@ func (s *server) RetryRun(c echo.Context, id string) error {
 	return accepted(c)(s.app.RetryRun(ctxOf(c), id))
 }
 
+func (s *server) AddSeeds(c echo.Context, id string) error {
+	in, err := bind[model.Seeds](c)
+	if err != nil {
+		return err
+	}
+	return ok(c)(s.app.AddSeeds(ctxOf(c), id, in.Urls))
+}
+
 func (s *server) ImportItems(c echo.Context, p model.ImportItemsParams) error {
 	in, err := bind[model.ImportInput](c)
 	if err != nil {

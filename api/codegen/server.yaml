@@ -7,4 +7,3 @@ additional-imports:
 output-options:
   name-normalizer: ToCamelCaseWithInitialisms
   additional-initialisms: [SHA256, MIME, VTT]
-  exclude-tags: [seeds]

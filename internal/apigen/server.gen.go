@@ -131,6 +131,9 @@ type ServerInterface interface {
 	// RetryRun Start a run of this run's failed items
 	// (POST /runs/{run_id}/retry)
 	RetryRun(ctx echo.Context, runID RunID) error
+	// AddSeeds Add start URLs to a recipe's run while it is under way
+	// (POST /runs/{run_id}/seeds)
+	AddSeeds(ctx echo.Context, runID RunID) error
 	// StartScan Scan a list of domains
 	// (POST /scans)
 	StartScan(ctx echo.Context, params StartScanParams) error
@@ -985,6 +988,22 @@ func (w *ServerInterfaceWrapper) RetryRun(ctx echo.Context) error {
 	return err
 }
 
+// AddSeeds converts echo context to params.
+func (w *ServerInterfaceWrapper) AddSeeds(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "run_id" -------------
+	var runID RunID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "run_id", ctx.Param("run_id"), &runID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter run_id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.AddSeeds(ctx, runID)
+	return err
+}
+
 // StartScan converts echo context to params.
 func (w *ServerInterfaceWrapper) StartScan(ctx echo.Context) error {
 	var err error
@@ -1459,6 +1478,7 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.POST(options.BaseURL+"/runs/:run_id/resume", wrapper.ResumeRun, options.OperationMiddlewares["resumeRun"]...)
 	router.POST(options.BaseURL+"/runs/:run_id/cancel", wrapper.CancelRun, options.OperationMiddlewares["cancelRun"]...)
 	router.POST(options.BaseURL+"/runs/:run_id/retry", wrapper.RetryRun, options.OperationMiddlewares["retryRun"]...)
+	router.POST(options.BaseURL+"/runs/:run_id/seeds", wrapper.AddSeeds, options.OperationMiddlewares["addSeeds"]...)
 	router.DELETE(options.BaseURL+"/crawlers/:id/files", wrapper.DeleteCrawlerFiles, options.OperationMiddlewares["deleteCrawlerFiles"]...)
 	router.GET(options.BaseURL+"/runs/:run_id/files", wrapper.ListRunFiles, options.OperationMiddlewares["listRunFiles"]...)
 	router.GET(options.BaseURL+"/runs/:run_id/files/:name", wrapper.GetRunFile, options.OperationMiddlewares["getRunFile"]...)

@@ -108,6 +108,9 @@ func (a *App) saveCrawler(ctx context.Context, q *dbgen.Queries, c dbgen.Crawler
 	if err := a.configure(&c.Settings, &c.Secrets, settings, secrets); err != nil {
 		return err
 	}
+	if err := d.Fit(&c.Settings, c.Secrets); err != nil {
+		return problem.Invalid("secrets.config", "%v", err)
+	}
 	return q.SaveCrawler(ctx, dbgen.SaveCrawlerParams{
 		ID: c.ID, Origin: c.Origin, Settings: c.Settings, Secrets: c.Secrets,
 		Name: d.Name, Kind: d.Kind, Protocol: d.Protocol, FileName: d.FileName, Source: d.Source,

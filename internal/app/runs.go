@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/reelin-dev/reelin/internal/frontier"
 	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/optional"
@@ -168,4 +169,10 @@ func (a *App) CancelRun(ctx context.Context, id string) (model.Run, error) {
 		return run, err
 	}
 	return a.storedRun(ctx, id)
+}
+
+// AddSeeds adds start URLs to a recipe's run that is under way, and counts the new ones.
+func (a *App) AddSeeds(ctx context.Context, id string, urls []string) (model.Count, error) {
+	added, err := frontier.AddSeeds(ctx, a.Pool, id, urls)
+	return model.Count{Count: added}, err
 }

@@ -42,7 +42,7 @@ type NewRun struct {
 func Crawl(c dbgen.Crawler, trigger model.Trigger, in model.RunInput) NewRun {
 	run := NewRun{
 		CrawlerID: c.ID, Trigger: trigger, Kind: dbgen.PlanKind(c.Kind), FileName: c.FileName, Source: c.Source,
-		Settings: c.Settings, Secrets: c.Secrets, All: optional.Value(in.All),
+		Settings: c.Settings, Secrets: c.Secrets, All: optional.Value(in.All) || c.Settings.NoVideos,
 		Target:    cmp.Or(optional.Value(in.UniqueTarget), c.Settings.Target, plan.DefaultTarget),
 		MaxRounds: cmp.Or(optional.Value(in.MaxRounds), c.Settings.MaxRounds, plan.DefaultMaxRounds),
 	}

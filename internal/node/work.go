@@ -24,7 +24,7 @@ func (s *services) startWorker(ctx context.Context) error {
 	a := s.app
 	sessions := session.NewCache(a.Ledger, a.Hosts)
 	runner := &source.Runner{
-		Pool: a.Pool, Ledger: a.Ledger, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf,
+		Pool: a.Pool, Ledger: a.Ledger, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Scanner: clamd.New(s.cfg.Clamd),
 		Dir: s.scratch("rounds"), CacheDir: s.scratch("pages"), Chromium: s.cfg.Chromium, Secrets: s.secrets(),
 	}
 	pipeline := &ingest.Pipeline{Pool: a.Pool, Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Dir: s.scratch("work")}

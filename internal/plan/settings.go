@@ -48,6 +48,8 @@ type Settings struct {
 	KeepDays           int                   `json:"keep_days,omitempty"`
 	Archive            model.ArchiveMode     `json:"archive,omitempty"`
 	VirusScan          bool                  `json:"virus_scan,omitempty"`
+	// NoVideos follows from the crawler's recipe: its runs have no target.
+	NoVideos bool `json:"no_videos,omitempty"`
 
 	// The rest belong to one run, never to a crawler.
 

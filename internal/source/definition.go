@@ -9,6 +9,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/protocol"
+	"github.com/reelin-dev/reelin/internal/recipe"
 	"github.com/reelin-dev/reelin/internal/textfile"
 )
 
@@ -35,7 +36,7 @@ func Inspect(fileName string, text []byte) (Definition, error) {
 	}
 	manifest, err := protocol.Inspect(text)
 	if err != nil {
-		if ext != ".py" && errors.Is(err, protocol.ErrNoName) && looksLikeRecipe(text) {
+		if ext != ".py" && errors.Is(err, protocol.ErrNoName) && recipe.Resembles(text) {
 			return inspectRecipe(fileName, text)
 		}
 		return Definition{}, err

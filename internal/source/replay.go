@@ -63,7 +63,7 @@ func (c Checker) replay(ctx context.Context, t trial) (model.CheckReport, error)
 
 func (c Checker) replayRound(ctx context.Context, t trial, sink protocol.Sink) (protocol.Outcome, error) {
 	if t.Kind == model.CrawlerKindRecipe {
-		return protocol.Outcome{Ending: protocol.Failed, Error: errNoRecipes.Error()}, nil
+		return c.replayRecipe(ctx, t, sink)
 	}
 	return runBehindProxy(ctx, t.HTTP, script.Spec{
 		Source: t.Source, FileName: t.FileName, Python: t.Settings.Python, Dir: t.Dir, CrawlerID: t.CrawlerID,

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/capture"
+	"github.com/reelin-dev/reelin/internal/clamd"
 	"github.com/reelin-dev/reelin/internal/dbgen"
 	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/protocol"
@@ -27,6 +28,7 @@ type Runner struct {
 	Vault    *vault.Vault
 	Sessions *session.Cache
 	Shelf    *capture.Shelf
+	Scanner  *clamd.Client
 	// Dir holds a folder for each round that is being played.
 	Dir string
 	// CacheDir keeps the pages that recipes revalidate.
@@ -88,8 +90,11 @@ func (r *Runner) Run(ctx context.Context, round Round) (protocol.Outcome, error)
 	return outcome, err
 }
 
-// Sweep removes the folders that killed rounds of finished runs left behind.
+// Sweep removes what the rounds of finished runs have left behind.
 func (r *Runner) Sweep(ctx context.Context) error {
+	if err := r.sweepRecipes(ctx); err != nil {
+		return err
+	}
 	entries, err := os.ReadDir(r.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

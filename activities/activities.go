@@ -40,27 +40,32 @@ type Crawl struct {
 // worker and nothing else. details may be nil.
 //
 // The returned context also ends when the worker is asked to stop, which hands
-// the activity back to Temporal without waiting for the timeout.
-func beat(ctx context.Context, details func() any) (context.Context, context.CancelFunc) {
+// the activity back to Temporal without waiting for the timeout. Heartbeats
+// outlast it, so that an activity has time to wind down.
+func beat(ctx context.Context, details func() any) (context.Context, func()) {
+	beating, stop := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		ticker := time.NewTicker(heartbeatEvery)
 		defer ticker.Stop()
-		for {
+		for stopping := activity.GetWorkerStopChannel(ctx); ; {
 			select {
 			case <-ticker.C:
 				if details == nil {
-					activity.RecordHeartbeat(ctx)
+					activity.RecordHeartbeat(beating)
 				} else {
-					activity.RecordHeartbeat(ctx, details())
+					activity.RecordHeartbeat(beating, details())
 				}
-			case <-activity.GetWorkerStopChannel(ctx):
+			case <-stopping:
 				cancel()
-				return
-			case <-ctx.Done():
+				stopping = nil
+			case <-beating.Done():
 				return
 			}
 		}
 	}()
-	return ctx, cancel
+	return ctx, func() {
+		cancel()
+		stop()
+	}
 }

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/ingest"
@@ -72,11 +70,7 @@ func (a *Crawl) AbandonItem(ctx context.Context, ticket ledger.Ticket) (model.It
 // attempt runs one step. A fault fails the item, which is a result. Any other
 // error is the machinery's, and Temporal retries it for as long as it takes.
 func (a *Crawl) attempt(ctx context.Context, ticket ledger.Ticket, step func(context.Context, ledger.Ticket) (model.ItemStatus, error)) (model.ItemStatus, error) {
-	var status model.ItemStatus
-	err := a.contain(func() (err error) {
-		status, err = step(ctx, ticket)
-		return err
-	})
+	status, err := step(ctx, ticket)
 	if err == nil {
 		return status, nil
 	}
@@ -99,21 +93,6 @@ func (a *Crawl) attempt(ctx context.Context, ticket ledger.Ticket, step func(con
 	}
 	_ = a.Ledger.Note(ctx, ticket, fmt.Sprintf("trying again after: %v", err)) // the database may be the trouble
 	return "", err
-}
-
-// contain turns the errors that no retry can mend, a panic and a value that
-// Postgres refuses, into faults, so that they cost one item and not the run.
-func (a *Crawl) contain(fn func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			a.Log.Error("a step panicked", "panic", cause, "stack", string(debug.Stack()))
-			err = fault.New(fault.InternalError, "reelin has a bug: %v", cause)
-		}
-	}()
-	if err = fn(); db.BadData(err) {
-		return fault.New(fault.InternalError, "the database refused the item: %w", err)
-	}
-	return err
 }
 
 // NextPreviews returns some videos that await their previews, and shows how

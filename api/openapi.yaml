@@ -1446,7 +1446,7 @@ components:
       required: [id, url, events, pending, last_error, created_at]
       properties:
         id: { type: string }
-        url: { type: string, description: Without its password and query. }
+        url: { type: string, description: "Only the scheme and host, since the rest may be secret." }
         events: { type: array, items: { $ref: "#/components/schemas/EventType" } }
         secret: { type: string, description: "A generated secret, shown this once." }
         pending: { type: integer, description: Deliveries not yet accepted. }

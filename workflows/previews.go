@@ -1,6 +1,9 @@
 package workflows
 
 import (
+	"cmp"
+	"strconv"
+
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/reelin-dev/reelin/activities"
@@ -8,9 +11,20 @@ import (
 	"github.com/reelin-dev/reelin/internal/source"
 )
 
+// makePreviews cancels its child for the length of a pause.
 func (c *crawl) makePreviews(ctx workflow.Context) error {
 	batch := source.Round{RunID: c.RunID, Number: c.Round, Budget: 2 * window}
-	return workflow.ExecuteChildWorkflow(childNamed(ctx, "previews"), PreviewsWorkflow, batch).Get(ctx, nil)
+	for turn := 1; ; turn++ {
+		if err := workflow.Await(ctx, func() bool { return !c.Paused }); err != nil {
+			return err
+		}
+		childCtx, cancel := workflow.WithCancel(childNamed(ctx, "previews-"+strconv.Itoa(turn)))
+		child := workflow.ExecuteChildWorkflow(childCtx, PreviewsWorkflow, batch)
+		if err := workflow.Await(ctx, func() bool { return child.IsReady() || c.Paused }); err != nil || child.IsReady() {
+			return cmp.Or(err, child.Get(ctx, nil))
+		}
+		cancel()
+	}
 }
 
 // PreviewsWorkflow makes the previews that folder imports put off, those of

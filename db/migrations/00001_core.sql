@@ -25,6 +25,7 @@ CREATE TABLE seen (
     video_id   text,
     PRIMARY KEY (crawler_id, source_id)
 );
+CREATE INDEX seen_by_video ON seen (video_id) WHERE video_id IS NOT NULL;
 
 CREATE TABLE runs (
     id              text PRIMARY KEY,

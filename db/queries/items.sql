@@ -30,8 +30,14 @@ LIMIT @max_rows;
 -- name: StartItem :exec
 UPDATE items SET status = 'running', stage = 'download' WHERE id = @id;
 
+-- Their claims go, or items now ahead of them could wait for them for ever.
 -- name: RequeueRunningItems :exec
-UPDATE items SET status = 'pending', stage = '' WHERE run_id = @run_id AND status = 'running';
+WITH requeued AS (
+    UPDATE items SET status = 'pending', stage = '', video_id = NULL
+    WHERE items.run_id = @run_id AND status = 'running'
+    RETURNING items.id
+)
+DELETE FROM videos WHERE item_id IN (SELECT id FROM requeued) AND state IN ('claimed', 'indexed');
 
 -- name: ReportItem :exec
 UPDATE items SET bytes_done = @bytes_done, bytes_total = @bytes_total, message = @message
@@ -73,3 +79,7 @@ LIMIT @max_rows;
 
 -- name: RepointItems :exec
 UPDATE items SET video_id = @to_id::text WHERE video_id = @from_id::text;
+
+-- name: FailItemsOfVideo :exec
+UPDATE items SET status = 'failed', reason = @reason, message = @message
+WHERE video_id = @video_id::text AND status IN ('imported', 'duplicate');

@@ -7,6 +7,18 @@ WHERE s.crawler_id = @crawler_id AND s.source_id = @source_id;
 INSERT INTO seen (crawler_id, source_id, video_id) VALUES (@crawler_id, @source_id, @video_id)
 ON CONFLICT (crawler_id, source_id) DO UPDATE SET video_id = excluded.video_id;
 
+-- name: UnseeVideo :exec
+DELETE FROM seen WHERE video_id = @video_id::text;
+
+-- name: RepointSeen :exec
+UPDATE seen SET video_id = @to_id::text WHERE video_id = @from_id::text;
+
+-- The path of the user's own file that a source id led to.
+-- name: GetSeenPath :one
+SELECT f.key FROM seen s
+JOIN files f ON f.owner_kind = 'video' AND f.owner_id = s.video_id COLLATE "C" AND f.role = 'media' AND f.store = ''
+WHERE s.crawler_id = @crawler_id AND s.source_id = @source_id;
+
 -- name: AddSeen :execrows
 INSERT INTO seen (crawler_id, source_id)
 SELECT @crawler_id, unnest(@source_ids::text[])

@@ -46,13 +46,6 @@ WHERE id = @id;
 -- name: ListCatalogued :many
 SELECT id, (count(*) OVER ())::integer AS total FROM videos WHERE state = 'catalogued' ORDER BY seq LIMIT @max_rows;
 
--- A catalogued video of which no preview can be made was no import after all.
--- name: FailCatalogued :exec
-WITH unseen AS (
-    DELETE FROM seen WHERE seen.crawler_id = @crawler_id AND seen.source_id = @source_id
-)
-UPDATE items SET status = 'failed', reason = @reason, message = @message WHERE items.id = @item_id;
-
 -- Run after PlanForArguments: each CASE and each unused filter then folds
 -- away, leaving a plain walk of one index from the cursor on.
 -- name: SearchVideos :many

@@ -130,7 +130,8 @@ func (a *App) KeepCopy(ctx context.Context, id string) (decision model.Decision,
 		run.Settings = plan.Settings{Perceptual: new(false), Store: held.File.Store}
 		var started model.Run
 		if held.File.Store == vault.InPlace {
-			run.Kind, run.Source = dbgen.PlanKindFolder, source.Folders([]string{held.File.Key})
+			held.Item.MediaLocalFile = held.File.Key
+			run.Kind, run.Given = dbgen.PlanKindFolder, &ledger.Find{Item: held.Item}
 			started, err = a.start(ctx, run)
 		} else {
 			started, err = a.startWith(ctx, run, held.Item, func(owner vault.Owner) error {

@@ -112,7 +112,8 @@ func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (g *Gate) login(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
 	token := strings.TrimSpace(r.FormValue("token"))
-	if token == "" {
+	// Another site's images and frames must not use up this address's guesses.
+	if dest := r.Header.Get("Sec-Fetch-Dest"); token == "" || (dest != "" && dest != "document") {
 		g.challenge(w, r, "")
 		return
 	}

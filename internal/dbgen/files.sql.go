@@ -66,17 +66,6 @@ func (q *Queries) GetFile(ctx context.Context, ownerKind OwnerKind, ownerID stri
 	return i, err
 }
 
-const keyInUse = `-- name: KeyInUse :one
-SELECT EXISTS (SELECT FROM files WHERE key = $1 AND store = $2)
-`
-
-func (q *Queries) KeyInUse(ctx context.Context, key string, store string) (bool, error) {
-	row := q.db.QueryRow(ctx, keyInUse, key, store)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
-}
-
 const listFiles = `-- name: ListFiles :many
 SELECT owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at FROM files WHERE owner_kind = $1 AND owner_id = ANY ($2::text[]) ORDER BY owner_id, role
 `
@@ -127,6 +116,30 @@ func (q *Queries) ListHashesInFlight(ctx context.Context) ([]string, error) {
 			return nil, err
 		}
 		items = append(items, sha256)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listStoresOfKey = `-- name: ListStoresOfKey :many
+SELECT DISTINCT store FROM files WHERE key = $1
+`
+
+func (q *Queries) ListStoresOfKey(ctx context.Context, key string) ([]string, error) {
+	rows, err := q.db.Query(ctx, listStoresOfKey, key)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []string{}
+	for rows.Next() {
+		var store string
+		if err := rows.Scan(&store); err != nil {
+			return nil, err
+		}
+		items = append(items, store)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

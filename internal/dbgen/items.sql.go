@@ -56,6 +56,16 @@ func (q *Queries) CreateItem(ctx context.Context, arg CreateItemParams) error {
 	return err
 }
 
+const failItemsOfVideo = `-- name: FailItemsOfVideo :exec
+UPDATE items SET status = 'failed', reason = $1, message = $2
+WHERE video_id = $3::text AND status IN ('imported', 'duplicate')
+`
+
+func (q *Queries) FailItemsOfVideo(ctx context.Context, reason fault.Reason, message string, videoID string) error {
+	_, err := q.db.Exec(ctx, failItemsOfVideo, reason, message, videoID)
+	return err
+}
+
 const findItem = `-- name: FindItem :one
 SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence FROM items WHERE run_id = $1 AND source_id = $2
 `
@@ -432,9 +442,15 @@ func (q *Queries) RequeueItem(ctx context.Context, data protocol.Item, round int
 }
 
 const requeueRunningItems = `-- name: RequeueRunningItems :exec
-UPDATE items SET status = 'pending', stage = '' WHERE run_id = $1 AND status = 'running'
+WITH requeued AS (
+    UPDATE items SET status = 'pending', stage = '', video_id = NULL
+    WHERE items.run_id = $1 AND status = 'running'
+    RETURNING items.id
+)
+DELETE FROM videos WHERE item_id IN (SELECT id FROM requeued) AND state IN ('claimed', 'indexed')
 `
 
+// Their claims go, or items now ahead of them could wait for them for ever.
 func (q *Queries) RequeueRunningItems(ctx context.Context, runID string) error {
 	_, err := q.db.Exec(ctx, requeueRunningItems, runID)
 	return err

@@ -68,6 +68,20 @@ func (q *Queries) GetSeen(ctx context.Context, crawlerID string, sourceID string
 	return i, err
 }
 
+const getSeenPath = `-- name: GetSeenPath :one
+SELECT f.key FROM seen s
+JOIN files f ON f.owner_kind = 'video' AND f.owner_id = s.video_id COLLATE "C" AND f.role = 'media' AND f.store = ''
+WHERE s.crawler_id = $1 AND s.source_id = $2
+`
+
+// The path of the user's own file that a source id led to.
+func (q *Queries) GetSeenPath(ctx context.Context, crawlerID string, sourceID string) (string, error) {
+	row := q.db.QueryRow(ctx, getSeenPath, crawlerID, sourceID)
+	var key string
+	err := row.Scan(&key)
+	return key, err
+}
+
 const markSeen = `-- name: MarkSeen :exec
 INSERT INTO seen (crawler_id, source_id, video_id) VALUES ($1, $2, $3)
 ON CONFLICT (crawler_id, source_id) DO UPDATE SET video_id = excluded.video_id
@@ -145,4 +159,22 @@ func (q *Queries) PageSeen(ctx context.Context, crawlerID string, after string, 
 		return nil, err
 	}
 	return items, nil
+}
+
+const repointSeen = `-- name: RepointSeen :exec
+UPDATE seen SET video_id = $1::text WHERE video_id = $2::text
+`
+
+func (q *Queries) RepointSeen(ctx context.Context, toID string, fromID string) error {
+	_, err := q.db.Exec(ctx, repointSeen, toID, fromID)
+	return err
+}
+
+const unseeVideo = `-- name: UnseeVideo :exec
+DELETE FROM seen WHERE video_id = $1::text
+`
+
+func (q *Queries) UnseeVideo(ctx context.Context, videoID string) error {
+	_, err := q.db.Exec(ctx, unseeVideo, videoID)
+	return err
 }

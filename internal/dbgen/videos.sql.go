@@ -9,7 +9,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/media"
 )
 
@@ -146,33 +145,6 @@ func (q *Queries) EditVideo(ctx context.Context, arg EditVideoParams) error {
 		arg.SortTitle,
 		arg.Terms,
 		arg.ID,
-	)
-	return err
-}
-
-const failCatalogued = `-- name: FailCatalogued :exec
-WITH unseen AS (
-    DELETE FROM seen WHERE seen.crawler_id = $4 AND seen.source_id = $5
-)
-UPDATE items SET status = 'failed', reason = $1, message = $2 WHERE items.id = $3
-`
-
-type FailCataloguedParams struct {
-	Reason    fault.Reason
-	Message   string
-	ItemID    int64
-	CrawlerID string
-	SourceID  string
-}
-
-// A catalogued video of which no preview can be made was no import after all.
-func (q *Queries) FailCatalogued(ctx context.Context, arg FailCataloguedParams) error {
-	_, err := q.db.Exec(ctx, failCatalogued,
-		arg.Reason,
-		arg.Message,
-		arg.ItemID,
-		arg.CrawlerID,
-		arg.SourceID,
 	)
 	return err
 }

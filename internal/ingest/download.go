@@ -58,6 +58,9 @@ func (w *work) admit(ctx context.Context, progress func(download.Progress)) erro
 	if err := w.filterSize(file.Size); err != nil {
 		return err
 	}
+	if err := w.mend(ctx, file); err != nil {
+		return err
+	}
 	w.files[vault.Media] = vault.File{SHA256: file.SHA256, SizeBytes: file.Size}
 	err = w.exclusively(ctx, func(s *ledger.Step) error { return w.settleByHash(ctx, s) })
 	if (err != nil && !errors.Is(err, ErrRivalInFlight)) || !w.running() {
@@ -76,17 +79,26 @@ func (w *work) admit(ctx context.Context, progress func(download.Progress)) erro
 	if err := w.filterDuration(info.Duration); err != nil {
 		return err
 	}
-	stored := w.owner().File(vault.Media, w.storeName(), file.SHA256, info.Ext, file.Size)
-	// A file that a script or an upload staged is whole; an earlier attempt's may not be.
-	if w.item.Data.MediaLocalFile == "" || w.fromFolder() || stored.Key != staged.Key {
-		if err := w.keep(ctx, stored, file.Path); err != nil {
+	var drafts []vault.File
+	if staged.Key != store.Key(file.SHA256, info.Ext) {
+		draft, err := w.draft(ctx, file, info.Ext)
+		if err != nil {
 			return err
 		}
+		drafts = append(drafts, draft)
 	}
 	if err := w.fetchCover(ctx); err != nil {
 		return err
 	}
-	return w.step(ctx, func(s *ledger.Step) error { return s.AdvanceItem(ctx, &info, file.Size, w.ticket.ID) })
+	return w.step(ctx, func(s *ledger.Step) error {
+		if s.Item.Info != nil {
+			return nil // another attempt got here first
+		}
+		if err := s.Confirm(ctx, drafts...); err != nil {
+			return err
+		}
+		return s.AdvanceItem(ctx, &info, file.Size, w.ticket.ID)
+	})
 }
 
 func (w *work) fromFolder() bool { return w.session.Kind == dbgen.PlanKindFolder }
@@ -112,45 +124,25 @@ func (w *work) obtain(ctx context.Context, progress func(download.Progress)) (do
 	})
 }
 
-// keep makes the file at path the item's. Only a download is ours to link to.
-func (w *work) keep(ctx context.Context, f vault.File, path string) error {
+// draft stores a file for the item. Only a download is ours to link to.
+func (w *work) draft(ctx context.Context, file download.File, ext string) (vault.File, error) {
+	f := vault.Draft(w.owner().File(vault.Media, w.storeName(), file.SHA256, ext, file.Size))
 	switch {
 	case w.item.Data.MediaLocalFile == "":
-		return w.Vault.Put(ctx, f, path)
+		return f, w.Vault.Put(ctx, f, file.Path)
 	case w.fromFolder() && !w.session.Settings.CopyFiles:
-		f.Store, f.Key = vault.InPlace, path
-		return w.Vault.InTx(ctx, func(tx *vault.Tx) error { return tx.Refer(ctx, f) })
+		f.Store, f.Key = vault.InPlace, file.Path
+		return f, w.Vault.InTx(ctx, func(tx *vault.Tx) error { return tx.Refer(ctx, f) })
 	}
-	file, err := os.Open(path)
+	content, err := os.Open(file.Path)
 	if err != nil {
-		return fault.New(fault.InvalidItem, "cannot read the file: %w", err)
+		return f, fault.New(fault.InvalidItem, "cannot read the file: %w", err)
 	}
-	defer file.Close()
-	if !w.fromFolder() {
-		return w.rename(ctx, f, file)
+	defer content.Close()
+	if err = w.Vault.Write(ctx, f, content); errors.Is(err, store.ErrMismatch) {
+		return f, fault.New(fault.Incomplete, "%s changed while it was being copied", filepath.Base(file.Path))
 	}
-	err = w.Vault.Write(ctx, f, file)
-	if errors.Is(err, store.ErrMismatch) {
-		return fault.New(fault.Incomplete, "%s changed while it was being copied", filepath.Base(path))
-	}
-	return err
-}
-
-// rename stores a staged file under its proper key. The staged one is the only
-// copy, so the item lets go of it only when the other is whole.
-func (w *work) rename(ctx context.Context, f vault.File, content *os.File) error {
-	const renamed = "renamed"
-	interim := f
-	interim.Role = renamed
-	if err := w.Vault.Write(ctx, interim, content); err != nil {
-		return err
-	}
-	return w.step(ctx, func(s *ledger.Step) error {
-		if err := s.Refer(ctx, f); err != nil {
-			return err
-		}
-		return s.Drop(ctx, w.owner(), renamed)
-	})
+	return f, err
 }
 
 // filterDuration lets a duration of zero pass, since that means unknown.

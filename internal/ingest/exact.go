@@ -2,13 +2,11 @@ package ingest
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/library"
@@ -42,9 +40,6 @@ func (w *work) settleByHash(ctx context.Context, s *ledger.Step) error {
 	case kind == model.CopyKindPerceptual:
 		err = s.Duplicate(ctx, video.ID, fault.Perceptual, copyOf(video, evidence))
 	default:
-		if err := w.followMove(ctx, s, video); err != nil {
-			return err
-		}
 		err = s.Duplicate(ctx, video.ID, fault.Exact, fmt.Sprintf("The same file as %q.", video.Title))
 	}
 	if err != nil {
@@ -61,19 +56,35 @@ func copyOf(video dbgen.Video, evidence model.Evidence) string {
 	return fmt.Sprintf("A copy of %q. %s", video.Title, evidence.Explanation)
 }
 
-// followMove points a video that was imported in place at the item's file, if
-// the user has moved the one to the other.
-func (w *work) followMove(ctx context.Context, s *ledger.Step, video dbgen.Video) error {
-	if !w.fromFolder() {
-		return nil
+// mend gives the item's file to the video with the same hash, if that video has
+// lost its own, or has one in place where the import asks for a copy.
+func (w *work) mend(ctx context.Context, file download.File) error {
+	q := dbgen.New(w.Pool)
+	video, err := q.GetVideoByHash(ctx, file.SHA256)
+	var old vault.File
+	if err == nil {
+		old, err = q.GetFile(ctx, dbgen.OwnerKindVideo, video.ID, vault.Media)
 	}
-	f, err := s.GetFile(ctx, dbgen.OwnerKindVideo, video.ID, vault.Media)
-	if err != nil || f.Store != vault.InPlace {
+	if db.NoRows(err) {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	if _, err := os.Stat(f.Key); !errors.Is(err, fs.ErrNotExist) {
+	if wantsCopy := w.session.Settings.CopyFiles && old.Store == vault.InPlace; !wantsCopy && !w.Vault.Missing(ctx, old) {
 		return nil
 	}
-	f.Key = w.item.Data.MediaLocalFile
-	return s.Refer(ctx, f)
+	draft, err := w.draft(ctx, file, video.Info.Ext)
+	if err != nil {
+		return err
+	}
+	return w.exclusively(ctx, func(s *ledger.Step) error {
+		now, err := s.GetFile(ctx, dbgen.OwnerKindVideo, video.ID, vault.Media)
+		if db.NoRows(err) || (err == nil && now.SHA256 != file.SHA256) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		draft.OwnerKind, draft.OwnerID, draft.Role = now.OwnerKind, now.OwnerID, now.Role
+		return s.Refer(ctx, draft)
+	})
 }

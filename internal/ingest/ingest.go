@@ -44,6 +44,8 @@ type Pipeline struct {
 	Scan func(ctx context.Context, path string) error
 	// Dir is scratch space for previews.
 	Dir string
+
+	guard guard
 }
 
 // work is one step's view of an item.
@@ -72,7 +74,7 @@ func (p *Pipeline) do(ctx context.Context, ticket ledger.Ticket, fn func(*work, 
 	if w.session, err = p.Sessions.Get(ctx, w.item.RunID); err != nil {
 		return "", err
 	}
-	err = fn(w, ctx)
+	err = p.guard.run(ticket.String(), func() error { return fn(w, ctx) })
 	if _, failed := fault.As(err); (failed || !w.running()) && w.files[vault.Media].SHA256 != "" {
 		p.Vault.Evict(w.files[vault.Media])
 	}

@@ -240,6 +240,13 @@ func TestFolderFileStaysInPlaceAndGetsItsPreviewsLater(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, moved, *r.Videos()[0].MediaPath)
 
+	require.NoError(t, r.Ledger.Finish(ctx, runID, model.StopReasonSourceExhausted, ""))
+	copying := r.Run("copying", dbgen.PlanKindFolder, plan.Settings{CopyFiles: true})
+	_, err = r.Drive(r.Queue(copying, protocol.Item{SourceID: "b", Title: "mine", MediaLocalFile: moved}))
+	require.NoError(t, err)
+	assert.Equal(t, "local", r.Videos()[0].Store)
+	sameContent(t, moved, *r.Videos()[0].MediaPath)
+
 	require.NoError(t, r.Library.Delete(ctx, ids[0]))
 	assert.FileExists(t, moved)
 	assert.Empty(t, r.Stored("local"))
@@ -251,7 +258,9 @@ func TestCataloguedFileThatVanishesFailsAfterAll(t *testing.T) {
 	runID := r.Run(plan.ImportCrawler, dbgen.PlanKindFolder, plan.Settings{})
 	_, err := r.Drive(r.Queue(runID, protocol.Item{SourceID: "a", Title: "mine", MediaLocalFile: clip}))
 	require.NoError(t, err)
-	require.NoError(t, os.Remove(clip))
+	crawled := r.Link("crawled", clip)
+	require.EqualValues(t, fault.Exact, r.Import(crawled, plan.Settings{}).Reason)
+	require.NoError(t, os.Rename(clip, clip+".mp4"))
 
 	require.True(t, fault.Is(r.Illustrate(t.Context(), r.Items(runID)[0].Video.ID), fault.InvalidItem))
 	run, err := r.Ledger.Run(t.Context(), runID)
@@ -260,6 +269,8 @@ func TestCataloguedFileThatVanishesFailsAfterAll(t *testing.T) {
 	_, left, err := r.Catalogued(t.Context(), 10)
 	require.NoError(t, err)
 	assert.Zero(t, left)
+	crawled.MediaURL += ".mp4"
+	assert.Equal(t, model.ItemStatusImported, r.Import(crawled, plan.Settings{}).Status, "its copy is no longer seen")
 }
 
 func TestStagedFileOfAnUnknownKindGetsItsExtension(t *testing.T) {
@@ -299,4 +310,45 @@ func TestFailuresLeaveNothingAndAreNotSeen(t *testing.T) {
 	require.NoError(t, r.Ledger.WriteSeen(t.Context(), &seen, "site"))
 	assert.Empty(t, seen.String())
 	assert.Empty(t, r.Stored("local"))
+}
+
+func TestACopyMendsAVideoThatHasLostItsFile(t *testing.T) {
+	t.Parallel()
+	r, clip := ingesttest.New(t), mediatest.Clip(t, mediatest.Spec{Seed: 1})
+	video := r.Import(r.Link("first", clip), plan.Settings{}).Video
+	require.NoError(t, os.Remove(*video.MediaPath))
+	assert.EqualValues(t, fault.Exact, r.Import(r.Link("again", clip), plan.Settings{}).Reason)
+	sameContent(t, clip, *video.MediaPath)
+}
+
+func TestDroppingAFileUnderAStoresOtherNameSparesTheVideo(t *testing.T) {
+	t.Parallel()
+	r, ctx := ingesttest.New(t), t.Context()
+	video := r.Video(1)
+	require.NoError(t, source.Stage(ctx, r.Vault, vault.Item(99), vault.Media, "alias", *video.MediaPath))
+	require.NoError(t, r.Vault.InTx(ctx, func(tx *vault.Tx) error { return tx.Drop(ctx, vault.Item(99)) }))
+	assert.FileExists(t, *video.MediaPath)
+}
+
+func TestAResumedRunGivesUpTheClaimsOfItemsThatLostTheirWorkflow(t *testing.T) {
+	t.Parallel()
+	r, ctx, clip := ingesttest.New(t), t.Context(), mediatest.Clip(t, mediatest.Spec{Seed: 1})
+	runID := r.Run("site", dbgen.PlanKindList, plan.Settings{})
+	lost, twin := r.Queue(runID, r.Link("lost", clip)), r.Queue(runID, r.Link("twin", clip))
+	_, err := r.Download(ctx, lost, nil)
+	require.NoError(t, err)
+	_, err = r.Deduplicate(ctx, lost)
+	require.NoError(t, err)
+
+	run, _, err := r.Ledger.Resume(ctx, runID)
+	require.NoError(t, err)
+	require.Equal(t, 2, run.Pending)
+	for _, c := range []struct {
+		ticket ledger.Ticket
+		want   model.ItemStatus
+	}{{twin, model.ItemStatusImported}, {lost, model.ItemStatusDuplicate}} {
+		status, err := r.Drive(c.ticket)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, status)
+	}
 }

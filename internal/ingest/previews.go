@@ -16,6 +16,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/textfile"
 	"github.com/reelin-dev/reelin/internal/vault"
 )
 
@@ -26,8 +27,13 @@ const (
 	scratchLife = 6 * time.Hour
 )
 
-// storePreviews makes a video's thumbnail, preview and sprite sheet for owner.
-func (p *Pipeline) storePreviews(ctx context.Context, owner vault.Owner, storeName string, video vault.File, info media.Info, cover []byte) (*media.Tiles, error) {
+// previews are a video's thumbnail, preview clip and sprite sheet, as drafts.
+type previews struct {
+	files []vault.File
+	tiles media.Tiles
+}
+
+func (p *Pipeline) draftPreviews(ctx context.Context, owner vault.Owner, storeName string, video vault.File, info media.Info, cover []byte) (*previews, error) {
 	path, err := p.fetch(ctx, video)
 	if err != nil {
 		return nil, err
@@ -38,25 +44,30 @@ func (p *Pipeline) storePreviews(ctx context.Context, owner vault.Owner, storeNa
 	if err != nil {
 		return nil, err
 	}
+	made := &previews{tiles: assets.Tiles}
 	for role, path := range map[string]string{vault.Thumbnail: assets.Thumbnail, vault.Preview: assets.Preview, vault.Sprite: assets.Sprite} {
 		sha256, size, err := store.HashFile(path)
 		if err != nil {
 			return nil, err
 		}
-		ext := strings.TrimPrefix(filepath.Ext(path), ".")
-		if err := p.Vault.Put(ctx, owner.File(role, storeName, sha256, ext, size), path); err != nil {
+		draft := vault.Draft(owner.File(role, storeName, sha256, strings.TrimPrefix(filepath.Ext(path), "."), size))
+		if err := p.Vault.Put(ctx, draft, path); err != nil {
 			return nil, err
 		}
+		made.files = append(made.files, draft)
 	}
-	return &assets.Tiles, nil
+	return made, nil
 }
 
 // show hands owner's previews to a video and makes it visible.
-func show(ctx context.Context, tx *vault.Tx, owner vault.Owner, videoID string, tiles *media.Tiles) error {
+func show(ctx context.Context, tx *vault.Tx, owner vault.Owner, videoID string, made *previews) error {
+	if err := tx.Confirm(ctx, made.files...); err != nil {
+		return err
+	}
 	if err := tx.Move(ctx, owner, vault.Video(videoID), vault.Thumbnail, vault.Preview, vault.Sprite); err != nil {
 		return err
 	}
-	return tx.ShowVideo(ctx, tiles, videoID)
+	return tx.ShowVideo(ctx, &made.tiles, videoID)
 }
 
 // Catalogued returns some of the videos that await their previews, and how
@@ -87,7 +98,11 @@ func (p *Pipeline) Illustrate(ctx context.Context, videoID string) error {
 	defer p.Vault.Evict(file)
 
 	owner := vault.Owner{Kind: dbgen.OwnerKindJob, ID: "previews-" + rand.Text()}
-	tiles, failure := p.storePreviews(ctx, owner, p.Vault.StoreName(file.Store), file, video.Info, nil)
+	var made *previews
+	failure := p.guard.run(videoID, func() (err error) {
+		made, err = p.draftPreviews(ctx, owner, p.Vault.StoreName(file.Store), file, video.Info, nil)
+		return err
+	})
 	ctx = context.WithoutCancel(ctx)
 	err = p.Vault.InTx(ctx, func(tx *vault.Tx) error {
 		if _, err := tx.LockRun(ctx, video.RunID); err != nil && !db.NoRows(err) {
@@ -103,7 +118,7 @@ func (p *Pipeline) Illustrate(ctx context.Context, videoID string) error {
 			err = nil
 		case err != nil:
 		case failure == nil:
-			err = show(ctx, tx, owner, videoID, tiles)
+			err = show(ctx, tx, owner, videoID, made)
 		case undecodable && now.State == dbgen.VideoStateCatalogued:
 			err = withdraw(ctx, tx, now, f)
 		}
@@ -118,11 +133,13 @@ func (p *Pipeline) Illustrate(ctx context.Context, videoID string) error {
 	return failure
 }
 
+// withdraw undoes an import, and the dropping of its copies, which a later run
+// then takes up again.
 func withdraw(ctx context.Context, tx *vault.Tx, video dbgen.Video, f *fault.Error) error {
-	err := tx.FailCatalogued(ctx, dbgen.FailCataloguedParams{
-		ItemID: video.ItemID, CrawlerID: video.CrawlerID, SourceID: video.SourceID, Reason: f.Reason, Message: f.Message,
-	})
-	if err != nil {
+	if err := tx.UnseeVideo(ctx, video.ID); err != nil {
+		return err
+	}
+	if err := tx.FailItemsOfVideo(ctx, f.Reason, textfile.Clean(f.Message), video.ID); err != nil {
 		return err
 	}
 	if err := library.Bury(ctx, tx, video.ID); err != nil {

@@ -9,7 +9,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/fingerprint/index"
 	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/library"
-	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/vault"
 )
@@ -20,13 +19,13 @@ import (
 // on previews; see [Pipeline.Illustrate].
 func (p *Pipeline) Publish(ctx context.Context, ticket ledger.Ticket) (model.ItemStatus, error) {
 	return p.do(ctx, ticket, func(w *work, ctx context.Context) error {
-		var tiles *media.Tiles
+		var made *previews
 		if !w.fromFolder() || w.item.VideoID != nil {
 			cover, err := w.readCover(ctx)
 			if err != nil {
 				return err
 			}
-			if tiles, err = w.storePreviews(ctx, w.owner(), w.storeName(), w.files[vault.Media], *w.item.Info, cover); err != nil {
+			if made, err = w.draftPreviews(ctx, w.owner(), w.storeName(), w.files[vault.Media], *w.item.Info, cover); err != nil {
 				return err
 			}
 		}
@@ -36,22 +35,22 @@ func (p *Pipeline) Publish(ctx context.Context, ticket ledger.Ticket) (model.Ite
 				return err
 			}
 			if s.Item.VideoID != nil {
-				return w.replace(ctx, s, claim, *tiles)
+				return w.replace(ctx, s, claim, made)
 			}
-			return w.add(ctx, s, claim, tiles)
+			return w.add(ctx, s, claim, made)
 		})
 	})
 }
 
-func (w *work) add(ctx context.Context, s *ledger.Step, claim dbgen.Video, tiles *media.Tiles) error {
+func (w *work) add(ctx context.Context, s *ledger.Step, claim dbgen.Video, made *previews) error {
 	if err := s.Move(ctx, w.owner(), vault.Video(claim.ID), vault.Media); err != nil {
 		return err
 	}
 	var err error
-	if tiles == nil {
+	if made == nil {
 		err = s.SetVideoState(ctx, dbgen.VideoStateCatalogued, claim.ID)
 	} else {
-		err = show(ctx, s.Tx, w.owner(), claim.ID, tiles)
+		err = show(ctx, s.Tx, w.owner(), claim.ID, made)
 	}
 	if err != nil {
 		return err
@@ -70,7 +69,7 @@ func (w *work) add(ctx context.Context, s *ledger.Step, claim dbgen.Video, tiles
 }
 
 // replace gives the item's files and fingerprint to the video that it copies.
-func (w *work) replace(ctx context.Context, s *ledger.Step, claim dbgen.Video, tiles media.Tiles) error {
+func (w *work) replace(ctx context.Context, s *ledger.Step, claim dbgen.Video, made *previews) error {
 	video, err := s.GetVideo(ctx, *s.Item.VideoID)
 	if err != nil {
 		return err
@@ -91,7 +90,10 @@ func (w *work) replace(ctx context.Context, s *ledger.Step, claim dbgen.Video, t
 	if err := index.Add(ctx, s.Queries, video.Seq, fingerprint); err != nil {
 		return err
 	}
-	if err := w.Library.Swap(ctx, s.Tx, video, w.specimen(), tiles, *s.Item.Evidence, w.owner()); err != nil {
+	if err := s.Confirm(ctx, made.files...); err != nil {
+		return err
+	}
+	if err := w.Library.Swap(ctx, s.Tx, video, w.specimen(), made.tiles, *s.Item.Evidence, w.owner()); err != nil {
 		return err
 	}
 	return s.Duplicate(ctx, video.ID, fault.Perceptual, fmt.Sprintf("A better copy of %q, whose file it has replaced.", video.Title))

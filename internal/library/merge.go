@@ -74,7 +74,7 @@ func (l *Library) Merge(ctx context.Context, copyID, keepID string) error {
 		if err := tx.RepointItems(ctx, stayID, goID); err != nil {
 			return err
 		}
-		if err := tx.MarkSeen(ctx, going.CrawlerID, going.SourceID, &stayID); err != nil {
+		if err := tx.RepointSeen(ctx, stayID, goID); err != nil {
 			return err
 		}
 		s := specimenOf(going)

@@ -119,6 +119,9 @@ func rejected(err error) bool {
 	return fault.Is(err, fault.MediaError) && !errors.Is(err, errTimeLimit)
 }
 
+// ErrKilled means that someone else ended ffmpeg: a person, or the kernel for want of memory.
+var ErrKilled = errors.New("was stopped from outside")
+
 // explainExit decides whether the file or the machine is to blame.
 func explainExit(name string, exit *exec.ExitError, stderr *tail, args []string) error {
 	said := stderr.summary()
@@ -139,7 +142,7 @@ func explainExit(name string, exit *exec.ExitError, stderr *tail, args []string)
 	killed := status.Signaled() && slices.Contains([]syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGXFSZ}, status.Signal())
 	switch {
 	case killed, exit.ExitCode() == 255 && said == "": // ffmpeg's own answer to a signal
-		return fmt.Errorf("%s was stopped from outside: %w", name, exit)
+		return fmt.Errorf("%s %w: %w", name, ErrKilled, exit)
 	case exit.ExitCode() == 126, exit.ExitCode() == 127, stderr.has("Unknown encoder"), stderr.has("Unrecognized option"), stderr.has("No such filter"):
 		return fmt.Errorf("%s lacks something that reelin needs; install a full build of ffmpeg 5.1 or later: %s", name, said)
 	}

@@ -1092,7 +1092,7 @@ type Webhook struct {
 	// Secret A generated secret, shown this once.
 	Secret *string `json:"secret,omitempty"`
 
-	// URL Without its password and query.
+	// URL Only the scheme and host, since the rest may be secret.
 	URL string `json:"url"`
 }
 

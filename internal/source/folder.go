@@ -14,9 +14,12 @@ import (
 
 	"github.com/h2non/filetype"
 
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/dbgen"
 	"github.com/reelin-dev/reelin/internal/protocol"
 	"github.com/reelin-dev/reelin/internal/store"
 	"github.com/reelin-dev/reelin/internal/textfile"
+	"github.com/reelin-dev/reelin/internal/vault"
 )
 
 // videoExtensions are taken on trust in a folder. A file with another is
@@ -38,15 +41,15 @@ type walk struct {
 }
 
 func (r *Runner) runFolders(ctx context.Context, j job, sink protocol.Sink) (protocol.Outcome, error) {
-	w := &walk{Runner: r, job: j, sink: sink, ours: []string{filepath.Dir(r.Dir)}}
+	w := &walk{Runner: r, job: j, sink: sink, ours: []string{resolved(filepath.Dir(r.Dir))}}
 	for _, name := range r.Vault.Stores().Names() {
 		if s, err := r.Vault.Stores().Get(name); err == nil {
 			if path, ok := store.LocalPath(s, "key"); ok {
-				w.ours = append(w.ours, filepath.Dir(path))
+				w.ours = append(w.ours, resolved(filepath.Dir(path)))
 			}
 		}
 	}
-	for root := range strings.SplitSeq(string(j.Source), "\x00") {
+	for root := range strings.FieldsFuncSeq(string(j.Source), func(r rune) bool { return r == 0 }) {
 		if err := w.root(ctx, root); err != nil {
 			return protocol.Outcome{Emitted: w.progress.Emitted}, err
 		}
@@ -67,7 +70,7 @@ func (w *walk) root(ctx context.Context, root string) error {
 		path = filepath.Clean(path)
 		hidden := path != root && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "@eaDir")
 		switch {
-		case entry.IsDir() && (hidden || slices.Contains(w.ours, path)):
+		case entry.IsDir() && (hidden || (path != root && slices.Contains(w.ours, resolved(path)))):
 			return fs.SkipDir
 		case entry.IsDir() || hidden || !looksLikeVideo(path):
 			return ctx.Err()
@@ -95,6 +98,8 @@ func (w *walk) file(ctx context.Context, path string) error {
 	case problem != nil:
 	case !info.Mode().IsRegular():
 		problem = fmt.Errorf("%s is not a regular file", path)
+	case !w.job.Settings.CopyFiles && w.isOurs(path):
+		problem = fmt.Errorf("%s is in a folder that reelin cleans up, so it cannot be used in place; import it with --copy", path)
 	case !utf8.ValidString(path):
 		problem = errors.New("the path is not UTF-8; rename it, with convmv for instance")
 	default:
@@ -108,7 +113,7 @@ func (w *walk) file(ctx context.Context, path string) error {
 	}
 	w.progress.Checked++
 	defer func() { w.sink.Progress(w.progress) }()
-	if skip, err := w.Ledger.Skipped(ctx, w.job.Plan, w.job.Number, item.SourceID); skip || err != nil {
+	if skip, err := w.done(ctx, item.SourceID); skip || err != nil {
 		return err
 	}
 	w.progress.Emitted++
@@ -116,4 +121,29 @@ func (w *walk) file(ctx context.Context, path string) error {
 		return w.sink.Invalid(ctx, item, problem)
 	}
 	return w.sink.Item(ctx, item)
+}
+
+// done reports whether there is nothing to gain from a file. One that was seen
+// can still stand in for a twin that has gone, or be wanted as a copy.
+func (w *walk) done(ctx context.Context, sourceID string) (bool, error) {
+	if skip, err := w.Ledger.Skipped(ctx, w.job.Plan, w.job.Number, sourceID); !skip || err != nil {
+		return false, err
+	}
+	inPlace, err := dbgen.New(w.Pool).GetSeenPath(ctx, w.job.CrawlerID, sourceID)
+	if db.NoRows(err) {
+		return true, nil
+	}
+	return !w.job.Settings.CopyFiles && !w.Vault.Missing(ctx, vault.File{Store: vault.InPlace, Key: inPlace}), err
+}
+
+func (w *walk) isOurs(path string) bool {
+	path = resolved(path)
+	return slices.ContainsFunc(w.ours, func(dir string) bool { return strings.HasPrefix(path, dir+"/") })
+}
+
+func resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
 }

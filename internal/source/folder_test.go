@@ -64,6 +64,9 @@ func TestAFolderScanTakesVideosAndARescanOnlyWhatChanged(t *testing.T) {
 	assert.Equal(t, map[string]model.ItemStatus{"Shouted": "pending", "no extension": "pending", "latin-\ufffd": "failed"}, scan())
 	require.NoError(t, os.Chtimes(filepath.Join(home, "a/Shouted.MP4"), time.Time{}, time.Unix(1, 0)))
 	assert.Equal(t, map[string]model.ItemStatus{"Shouted": "pending", "latin-\ufffd": "failed"}, scan())
+
+	home = filepath.Join(home, "a/loop/local")
+	assert.Equal(t, map[string]model.ItemStatus{"stored": "failed"}, scan(), "gc would delete a stored file that is used in place")
 }
 
 func TestAListTitlesItsLinksAndTellsThemApart(t *testing.T) {

@@ -52,9 +52,8 @@ func (j *Jobs) move(ctx context.Context, job dbgen.Job, f vault.File) error {
 		return err
 	}
 	defer source.Close()
-	owner := vault.Owner{Kind: dbgen.OwnerKindJob, ID: job.ID}
-	moved := f
-	moved.OwnerKind, moved.OwnerID, moved.Role, moved.Store = owner.Kind, owner.ID, f.Store+" "+f.Key, *job.Request.To
+	moved := vault.Draft(f)
+	moved.OwnerKind, moved.OwnerID, moved.Store = dbgen.OwnerKindJob, job.ID, *job.Request.To
 	if err := j.Vault.Write(ctx, moved, source); err != nil {
 		return err
 	}

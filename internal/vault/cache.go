@@ -25,8 +25,11 @@ const cacheGrace = 15 * time.Minute
 // One that is missing is fs.ErrNotExist.
 func (v *Vault) Fetch(ctx context.Context, f File) (string, error) {
 	if path, ok := v.Path(f); ok {
-		_, err := os.Stat(path)
-		return path, err
+		file, err := os.Open(path)
+		if err != nil {
+			return "", err
+		}
+		return path, file.Close()
 	}
 	path, now := v.cachePath(f.SHA256), time.Now()
 	if os.Chtimes(path, now, now) == nil {

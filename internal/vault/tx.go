@@ -17,6 +17,8 @@ const collectTimeout = 10 * time.Second
 type Tx struct {
 	*dbgen.Queries
 	dropped []File
+	// movedTo is a store that is known to be another place than those of dropped.
+	movedTo string
 }
 
 // InTx runs fn in a transaction. After the commit it deletes the files that
@@ -33,7 +35,9 @@ func (v *Vault) InTx(ctx context.Context, fn func(tx *Tx) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), collectTimeout)
 	defer cancel()
 	for _, f := range tx.dropped {
-		if _, err := v.Collect(ctx, f.Store, f.Key); err != nil {
+		// Two names may lead to one place, so a reference in any store spares the file.
+		counts := func(user string) bool { return user != tx.movedTo || user == f.Store }
+		if _, err := v.collect(ctx, f.Store, f.Key, counts); err != nil {
 			v.cfg.Log.Warn("an unused file is left for gc", "store", f.Store, "key", f.Key, "error", err)
 		}
 	}
@@ -52,6 +56,23 @@ func (tx *Tx) Refer(ctx context.Context, f File) error {
 		OwnerKind: f.OwnerKind, OwnerID: f.OwnerID, Role: f.Role,
 		Store: f.Store, Key: f.Key, SHA256: f.SHA256, SizeBytes: f.SizeBytes,
 	})
+}
+
+// Confirm puts drafts in their proper roles.
+func (tx *Tx) Confirm(ctx context.Context, drafts ...File) error {
+	for _, f := range drafts {
+		held, err := tx.DropFiles(ctx, f.OwnerKind, f.OwnerID, []string{f.Role})
+		if err != nil {
+			return err
+		} else if len(held) == 0 {
+			return fmt.Errorf("%s %s no longer has its %s", f.OwnerKind, f.OwnerID, f.Role)
+		}
+		f.Role = finalRole(f)
+		if err := tx.Refer(ctx, f); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Drop gives up the owner's files in the given roles, or in all if none is given.
@@ -88,7 +109,7 @@ func (tx *Tx) Switch(ctx context.Context, old, staged File) (int, error) {
 	if err != nil || len(held) == 0 {
 		return 0, err
 	}
-	tx.dropped = append(tx.dropped, old, staged)
+	tx.dropped, tx.movedTo = append(tx.dropped, old, staged), staged.Store
 	switched, err := tx.SwitchStore(ctx, staged.Store, old.Key, old.Store)
 	return int(switched), err
 }

@@ -8,10 +8,13 @@ package vault
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -63,6 +66,19 @@ func (o Owner) File(role, storeName, sha256, ext string, size int64) File {
 	}
 }
 
+// Draft returns f in a role of its own, from which [Tx.Confirm] takes it once it
+// is whole. An attempt that has been given up for dead, but is not, can then
+// store what it likes without displacing its successor's file.
+func Draft(f File) File {
+	f.Role += " " + f.Store + "/" + f.Key
+	return f
+}
+
+func finalRole(f File) string {
+	role, _, _ := strings.Cut(f.Role, " ")
+	return role
+}
+
 // Config is what a Vault works with.
 type Config struct {
 	Pool   *pgxpool.Pool
@@ -105,7 +121,7 @@ func (v *Vault) StoreName(setting string) string {
 // that role. The file may be linked to, so it must never change afterwards.
 func (v *Vault) Put(ctx context.Context, f File, path string) error {
 	return v.save(ctx, f, func(s store.Store) error {
-		if _, local := store.LocalPath(s, f.Key); !local && f.Role == Media {
+		if _, local := store.LocalPath(s, f.Key); !local && finalRole(f) == Media {
 			v.keepCached(f, path)
 		}
 		return store.PutFile(ctx, s, f.Key, path, f.SHA256)
@@ -145,6 +161,15 @@ func (v *Vault) Open(ctx context.Context, f File) (io.ReadSeekCloser, error) {
 	return s.Open(ctx, f.Key)
 }
 
+// Missing reports whether f is known to be gone. One in a store that is away is not.
+func (v *Vault) Missing(ctx context.Context, f File) bool {
+	r, err := v.Open(ctx, f)
+	if err == nil {
+		_ = r.Close()
+	}
+	return errors.Is(err, fs.ErrNotExist)
+}
+
 // Path returns where f is on this host's disks, unless its store is remote.
 func (v *Vault) Path(f File) (string, bool) {
 	if f.Store == InPlace {
@@ -157,8 +182,14 @@ func (v *Vault) Path(f File) (string, bool) {
 	return store.LocalPath(s, f.Key)
 }
 
-// Collect deletes a stored file unless something refers to it.
+// Collect deletes a file unless something refers to it in that store. The
+// caller vouches that no store which does refer to it is the same place.
 func (v *Vault) Collect(ctx context.Context, storeName, key string) (deleted bool, err error) {
+	return v.collect(ctx, storeName, key, func(user string) bool { return user == storeName })
+}
+
+// collect spares the file if one of the stores that refer to its key counts.
+func (v *Vault) collect(ctx context.Context, storeName, key string, counts func(storeName string) bool) (deleted bool, err error) {
 	if storeName == InPlace {
 		return false, nil
 	}
@@ -170,7 +201,7 @@ func (v *Vault) Collect(ctx context.Context, storeName, key string) (deleted boo
 		if err := lockKey(ctx, q, key); err != nil {
 			return err
 		}
-		if used, err := q.KeyInUse(ctx, key, storeName); used || err != nil {
+		if users, err := q.ListStoresOfKey(ctx, key); err != nil || slices.ContainsFunc(users, counts) {
 			return err
 		}
 		deleted = true

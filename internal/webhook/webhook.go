@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"net/url"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -91,7 +92,7 @@ func (h *Hooks) Remove(ctx context.Context, id string) error {
 
 func describe(row dbgen.Webhook, pending int) model.Webhook {
 	return model.Webhook{
-		ID: row.ID, URL: httpx.Redact(row.URL), Events: convert[model.EventType](row.Events),
+		ID: row.ID, URL: originOf(row.URL), Events: convert[model.EventType](row.Events),
 		Pending: pending, LastError: row.LastError, CreatedAt: row.CreatedAt,
 	}
 }
@@ -102,4 +103,13 @@ func convert[To, From ~string](values []From) []To {
 		converted[i] = To(value)
 	}
 	return converted
+}
+
+// originOf leaves out all but the host, since many services make the path the secret.
+func originOf(link string) string {
+	u, err := url.Parse(link)
+	if err != nil {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
 }

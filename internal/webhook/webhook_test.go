@@ -40,7 +40,7 @@ func TestEventsAreSignedAndRetriedWithTheSameIDAndBody(t *testing.T) {
 		}
 	}))
 	defer receiver.Close()
-	hook, err := hooks.Add(ctx, model.WebhookInput{URL: receiver.URL + "/in?key=hush", AllowPrivate: new(true)})
+	hook, err := hooks.Add(ctx, model.WebhookInput{URL: receiver.URL + "/hush?key=hush", AllowPrivate: new(true)})
 	require.NoError(t, err)
 	verifier, err := standard.NewWebhook(*hook.Secret)
 	require.NoError(t, err)

@@ -117,11 +117,14 @@ type RoundReport = dbgen.ReportRoundParams
 // it with the round to play.
 func (l *Ledger) Resume(ctx context.Context, runID string) (run dbgen.Run, round dbgen.Round, err error) {
 	err = db.InTx(ctx, l.pool, func(q *dbgen.Queries) error {
-		if run, err = q.LockRun(ctx, runID); err != nil {
+		if _, err := q.LockRun(ctx, runID); err != nil {
 			return err
 		}
 		// There are some only if Temporal has lost the run's earlier workflow.
 		if err := q.RequeueRunningItems(ctx, runID); err != nil {
+			return err
+		}
+		if run, err = q.GetRun(ctx, runID); err != nil {
 			return err
 		}
 		round, err = q.GetLastRound(ctx, runID)

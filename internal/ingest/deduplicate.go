@@ -140,7 +140,7 @@ func (in *inquiry) uncompared(ctx context.Context, q *dbgen.Queries) ([]int64, e
 
 func (in *inquiry) compare(ctx context.Context, seq int64) (fingerprint.Match, error) {
 	stored, err := index.Load(ctx, dbgen.New(in.Pool), seq)
-	if db.NoRows(err) || errors.Is(err, fingerprint.ErrVersion) {
+	if db.NoRows(err) || errors.Is(err, fingerprint.ErrVersion) || errors.Is(err, fingerprint.ErrDamaged) {
 		return fingerprint.Match{Verdict: fingerprint.Different}, nil
 	} else if err != nil {
 		return fingerprint.Match{}, err

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -175,9 +177,19 @@ func (b *tab) hover(selector string) {
 	b.do(chromedp.MouseEvent(chromedp.MouseMoved, x, y))
 }
 
+// press types as a keyboard does. chromedp.KeyEvent sends a key's character
+// apart, so that a shortcut cannot hold it back.
 func (b *tab) press(keys string) {
 	b.t.Helper()
-	b.do(chromedp.KeyEvent(keys))
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := events[0], events[len(events)-1]
+		down.Text = events[1].Text
+		for _, event := range []*input.DispatchKeyEventParams{down, up} {
+			_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, *event)
+			require.NoError(b.t, err)
+		}
+	}
 }
 
 // fill gives a control a value in one go, as pasting or picking does.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"regexp"
 	"slices"
 	"syscall"
@@ -42,60 +43,69 @@ func TestScheduleDoesNotOverlap(t *testing.T) {
 	assert.Empty(t, decode[model.Crawler](u.do("crawler", "schedule", crawler, "--pause")).Schedule.NextRuns)
 }
 
-var firingPattern = regexp.MustCompile(`"workflowId":\s*"(scheduled-[^"]*-(\d{4}-\d\d-\d\dT[\d:]+Z))"`)
+var firingPattern = regexp.MustCompile(`"workflowId":\s*"scheduled-[^"]*-(\d{4}-\d\d-\d\dT[\d:]+Z)"`)
 
-// firing returns the workflow that a schedule started for a run, and the time
-// that was due.
-func (c *client) firing(r model.Run) (workflowID string, due time.Time) {
+// firing returns the time for which a schedule started a run.
+func (c *client) firing(r model.Run) time.Time {
 	c.t.Helper()
 	history, _ := c.history(r.RunID)
 	match := firingPattern.FindStringSubmatch(history)
 	if match == nil {
-		return "", time.Time{} // a check on runs has got ahead of the schedule's workflow
+		return time.Time{} // a check on runs has got ahead of the schedule's workflow
 	}
-	due, err := time.Parse(time.RFC3339, match[2])
+	due, err := time.Parse(time.RFC3339, match[1])
 	require.NoError(c.t, err)
-	return match[1], due
+	return due
 }
 
+// The daily crawler misses one time while the server is down, and the frequent
+// one several.
 func TestScheduleCatchesUpWithOneRun(t *testing.T) {
 	t.Parallel()
 	const interval = 4 * time.Second
 	u, s := newUser(t), newSite(t)
-	crawler := decode[model.Crawler](u.do("crawler", "add", s.listing())).ID
-	u.do("crawler", "schedule", crawler, interval.String())
 	first := u.serve()
 	api := first.client(t)
+	daily, frequent := api.register(s.listing()), api.register(s.listing())
+	zone, err := time.LoadLocation("Asia/Kathmandu")
+	require.NoError(t, err)
+	due := time.Now().Add(80 * time.Second).Truncate(time.Minute).In(zone)
+	set := api.send(http.MethodPut, "crawlers/"+daily+"/schedule", object{"cron": due.Format("4 15 * * *"), "time_zone": zone.String()})
+	require.Equal(t, due.Unix(), parse[model.Crawler](set.is(200)).Schedule.NextRuns[0].Unix())
+	u.do("crawler", "schedule", frequent, interval.String())
 	await(t, "a run to end", func() bool {
-		runs := api.runsOf(crawler)
-		return len(runs) > 0 && runs[len(runs)-1].FinishedAt != nil
+		runs := api.runsOf(frequent)
+		return len(runs) > 0 && runs[0].FinishedAt != nil
 	})
 	first.signal(syscall.SIGTERM)
 	first.wait(t).exits(0)
 	stopped := time.Now()
-	before := len(u.runs("--crawler", crawler))
+	before := len(u.runs("--crawler", frequent))
 
-	time.Sleep(interval)
+	time.Sleep(max(time.Until(due), time.Until(stopped.Add(2*interval))))
 	u.crawl(s.listing())
-	time.Sleep(time.Until(stopped.Add(3 * interval)))
-	assert.Len(t, u.runs("--crawler", crawler), before, "one-off commands fire no schedule")
+	assert.Len(t, u.runs("--crawler", frequent), before, "one-off commands fire no schedule")
 
 	restarted := time.Now()
 	api = u.serve().client(t)
 	var missed []time.Time
-	await(t, "the schedule to be up to date", func() bool {
+	await(t, "the frequent crawler to be up to date", func() bool {
 		missed = nil
-		for _, r := range api.runsOf(crawler)[before:] {
+		for _, r := range api.runsOf(frequent)[before:] {
 			if r.FinishedAt == nil {
 				return false
 			}
-			if _, due := api.firing(r); due.After(restarted) {
+			if at := api.firing(r); at.After(restarted) {
 				return true
-			} else if !due.IsZero() {
-				missed = append(missed, due)
+			} else if !at.IsZero() {
+				missed = append(missed, at)
 			}
 		}
 		return false
 	})
-	assert.Len(t, missed, 1, "the runs for times that had passed by %v", restarted)
+	// The one run is for a later time if the server is slow to start.
+	assert.LessOrEqual(t, len(missed), 1, "runs for times that had passed by %v: %v", restarted, missed)
+	await(t, "the daily crawler to catch up", func() bool { return len(api.runsOf(daily)) > 0 })
+	assert.Equal(t, "completed source_exhausted", api.awaitRun(api.runsOf(daily)[0].RunID).ending())
+	assert.Len(t, api.runsOf(daily), 1)
 }

@@ -232,6 +232,6 @@ func (s *soak) check(r run, target int) {
 		h.process.signal(syscall.SIGTERM)
 		h.process.wait(t).exits(0)
 		requireGone(t, family)
-		requireNoneNaming(t, h.scratch)
+		requireNoneNaming(t, h.scratch+"/")
 	}
 }

@@ -57,6 +57,9 @@ type Config struct {
 	Blocked func(*Page) bool
 	// Quota bounds one call of Run, and HostQuota each host within it.
 	Quota, HostQuota Quota
+	// QuotasSpanRuns has them bound the crawl as a whole: what Queue has
+	// finished counts too, and time runs from the first of those requests.
+	QuotasSpanRuns bool
 
 	// Header is sent with every request, except that Authorization and Cookie
 	// go to the seeds' hosts only.

@@ -1,6 +1,7 @@
 package spider
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"sync/atomic"
@@ -19,6 +20,26 @@ func (u *usage) begin(now time.Time) {
 	if u.urls++; u.since.IsZero() {
 		u.since = now
 	}
+}
+
+// countEarlier charges the quotas with what earlier calls of Run have fetched.
+func (c *crawl) countEarlier(ctx context.Context) error {
+	if !c.cfg.QuotasSpanRuns || c.cfg.Quota == (Quota{}) && c.cfg.HostQuota == (Quota{}) {
+		return nil
+	}
+	for r, err := range c.cfg.Queue.All(ctx) {
+		if err != nil {
+			return err
+		}
+		if r.Attempts == 0 {
+			continue
+		}
+		for _, u := range []*usage{&c.spent, &c.host(r.Host()).spent} {
+			u.begin(r.Started)
+			u.bytes.Add(r.WireSize)
+		}
+	}
+	return nil
 }
 
 func (u *usage) timeLeft(q Quota, now time.Time) time.Duration {

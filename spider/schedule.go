@@ -49,6 +49,9 @@ func (s *scheduler) run(ctx context.Context) error {
 	defer s.stop(nil)
 
 	hosts, err := s.cfg.Queue.Hosts(ctx)
+	if err == nil {
+		err = s.countEarlier(ctx)
+	}
 	if err != nil {
 		return fmt.Errorf("read the queue: %w", err)
 	}

@@ -85,6 +85,12 @@ func (n navigator) LocalName() string {
 	return name[strings.IndexByte(name, ':')+1:]
 }
 
+// MoveToRoot goes to the document, where the library stays at the first element.
+func (n navigator) MoveToRoot() {
+	for n.MoveToParent() {
+	}
+}
+
 func (n navigator) Copy() xpath.NodeNavigator {
 	return navigator{n.NodeNavigator.Copy().(*htmlquery.NodeNavigator)}
 }

@@ -879,6 +879,7 @@ components:
         secrets: { $ref: "#/components/schemas/SecretsSummary" }
         schedule: { $ref: "#/components/schemas/Schedule" }
         last_run: { $ref: "#/components/schemas/Run" }
+        no_videos: { type: boolean, description: "Set for a recipe that only archives, or yields rows or documents. Its runs have no target." }
         videos: { type: integer }
         seen: { type: integer }
         created_at: { type: string, format: date-time }
@@ -958,6 +959,8 @@ components:
         keep_days: { type: integer, minimum: 0, maximum: 100000, description: "Retention: how long to keep a video." }
         archive: { $ref: "#/components/schemas/ArchiveMode" }
         virus_scan: { type: boolean, description: Pass downloads through clamd. }
+        scope_file: { type: string, maxLength: 4096, description: A file on the worker that a recipe's run watches for scope rules. }
+        seeds_file: { type: string, maxLength: 4096, description: A file on the worker that a recipe's run watches for start URLs. }
 
     Secrets:
       type: object

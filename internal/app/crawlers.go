@@ -27,6 +27,9 @@ func (a *App) Crawler(ctx context.Context, id string) (model.Crawler, error) {
 	if c.Settings, err = row.Settings.Model(); err != nil {
 		return c, err
 	}
+	if row.Settings.NoVideos {
+		c.NoVideos = new(true)
+	}
 	if row.Schedule != nil {
 		c.Schedule = row.Schedule.Model(time.Now())
 	}
@@ -109,7 +112,7 @@ func (a *App) saveCrawler(ctx context.Context, q *dbgen.Queries, c dbgen.Crawler
 		return err
 	}
 	if err := d.Fit(&c.Settings, c.Secrets); err != nil {
-		return problem.Invalid("secrets.config", "%v", err)
+		return err
 	}
 	return q.SaveCrawler(ctx, dbgen.SaveCrawlerParams{
 		ID: c.ID, Origin: c.Origin, Settings: c.Settings, Secrets: c.Secrets,

@@ -29,6 +29,9 @@ type Options struct {
 	// Name and Protocol are copied to the report. [Script] finds them itself.
 	Name, Protocol string
 
+	// FixFailure and FixEmpty replace the advice, meant for a script, on a
+	// crawler that failed and on one that found nothing.
+	FixFailure, FixEmpty string
 	// Client tries the items' links and Media their local files. Where one is
 	// nil, such items pass untried.
 	Client *httpx.Client
@@ -92,16 +95,16 @@ func (t *trial) judgeEnding(outcome protocol.Outcome, timedOut bool) {
 	const fixSlow = "Yield each item as soon as it is found rather than after the whole listing, and give every request a timeout."
 	switch {
 	case outcome.Ending == protocol.Failed:
-		t.problem(model.SeverityError, 0, outcome.Error, "Mend the cause named above. A crawler that has merely run out of videos must end without error.")
+		t.problem(model.SeverityError, 0, outcome.Error, cmp.Or(t.opts.FixFailure, "Mend the cause named above. A crawler that has merely run out of videos must end without error."))
 	case outcome.Ending == protocol.TimedOut:
 		t.problem(model.SeverityError, 0, outcome.Error, fixSlow+" Report progress at least once a minute.")
 	case timedOut && t.finds == 0:
-		t.problem(model.SeverityError, 0, fmt.Sprintf("the crawler found no item within %s", t.opts.Timeout), fixSlow)
+		t.problem(model.SeverityError, 0, fmt.Sprintf("the crawler found no item within %s", t.opts.Timeout), cmp.Or(t.opts.FixEmpty, fixSlow))
 	case timedOut:
 		t.problem(model.SeverityWarning, 0, fmt.Sprintf("the crawler was still running after %s, so its end was not checked", t.opts.Timeout), fixSlow)
 	case t.finds == 0:
-		t.problem(model.SeverityError, 0, "the crawler found no item",
+		t.problem(model.SeverityError, 0, "the crawler found no item", cmp.Or(t.opts.FixEmpty,
 			"Check the start URL and the selectors against the page's source, not against what a browser shows. "+
-				"If JavaScript builds the listing, use the JSON request that the page makes.")
+				"If JavaScript builds the listing, use the JSON request that the page makes."))
 	}
 }

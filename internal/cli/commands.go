@@ -26,6 +26,8 @@ func addCommands(root *cobra.Command, p *program) {
 			newRunListCommand(p),
 			newRunShowCommand(p),
 			newRunLogsCommand(p),
+			newRunFilesCommand(p),
+			newRunSeedCommand(p),
 			newRunPauseCommand(p),
 			newRunResumeCommand(p),
 			newRunCancelCommand(p),

@@ -37,7 +37,7 @@ type crawlerFlags struct {
 // declareSource declares the flags that say how to run a source.
 func (f *crawlerFlags) declareSource(flags *pflag.FlagSet) {
 	flags.StringVar(&f.id, "id", "", "the crawler's `ID`, new or to be updated (default: made from its name)")
-	optional(flags, &f.config, "config", verbatim, "the script's own settings: a `JSON` object, or @FILE")
+	optional(flags, &f.config, "config", verbatim, "the script's or recipe's own settings: a `JSON` object, or @FILE")
 	optional(flags, &f.settings.Python, "python", verbatim, "the interpreter or virtual environment, a `PATH`")
 	optional(flags, &f.settings.IdleTimeoutSeconds, "idle-timeout", wholeUnits(time.Second, 7*day), "stop a script that is silent for this `DURATION`")
 	flags.BoolVar(&f.render, "render", false, "load a site's pages in Chromium")
@@ -75,6 +75,8 @@ func (f *crawlerFlags) declareAll(flags *pflag.FlagSet) {
 	f.declareFetch(flags)
 	f.declareImport(flags)
 	optional(flags, &s.Archive, "archive", oneOf(model.ArchiveModeOff, model.ArchiveModePages, model.ArchiveModeAll), "`WHAT` to keep a web archive of: off (default), pages or all")
+	optional(flags, &s.ScopeFile, "scope-file", verbatim, "have a recipe watch this `FILE` for prefixes to include and exclude")
+	optional(flags, &s.SeedsFile, "seeds-file", verbatim, "have a recipe watch this `FILE` for further start URLs")
 	optional(flags, &s.KeepVideos, "keep-videos", between(0, 1e9), "keep only the newest `N` videos")
 	optional(flags, &s.KeepBytes, "keep-size", config.ParseSize, "keep only the newest videos that fit in this `SIZE`")
 	optional(flags, &s.KeepDays, "keep-for", wholeUnits(day, 100*365*day), "keep a video for this `DURATION`, in whole days")
@@ -90,7 +92,7 @@ func (f *crawlerFlags) resolve(p *program) (*model.Settings, *model.Secrets, err
 	case deref(s.MaxDurationSeconds) > 0 && deref(s.MinDurationSeconds) > *s.MaxDurationSeconds:
 		return nil, nil, usagef("--min-duration is above --max-duration, so every video would be refused")
 	}
-	// With --server, the interpreter is on the other machine.
+	// With --server, the interpreter and the watched files are on the other machine.
 	if python := deref(s.Python); python != "" && p.cfg.Server == "" {
 		if _, err := script.FindPython(python); err != nil {
 			return nil, nil, usagef("--python: %w", err)
@@ -100,6 +102,18 @@ func (f *crawlerFlags) resolve(p *program) (*model.Settings, *model.Secrets, err
 				return nil, nil, err
 			}
 			s.Python = &python
+		}
+	}
+	for _, file := range []**string{&s.ScopeFile, &s.SeedsFile} {
+		if name := deref(*file); name != "" && p.cfg.Server == "" {
+			path, err := filepath.Abs(name)
+			if err == nil {
+				_, err = os.Stat(path)
+			}
+			if err != nil {
+				return nil, nil, fileError(name, err)
+			}
+			*file = &path
 		}
 	}
 	secrets, err := f.secrets(p)

@@ -24,6 +24,9 @@ func (p *program) runToEnd(ctx context.Context, start func(*client) (model.Run, 
 		if err == nil {
 			full, err = p.follow(ctx, api, run)
 		}
+		if err == nil && len(full.Items) == 0 && full.Status == model.RunStatusCompleted {
+			p.noteEmptyRun(ctx, api, full.Run)
+		}
 		return full, err
 	}, writeSummary)
 	if err != nil {

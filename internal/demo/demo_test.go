@@ -3,6 +3,7 @@ package demo_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -18,8 +19,10 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/demo"
 	"github.com/reelin-dev/reelin/internal/fingerprint"
+	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 	"github.com/reelin-dev/reelin/internal/protocol"
+	"github.com/reelin-dev/reelin/internal/recipe"
 	"github.com/reelin-dev/reelin/internal/script"
 	"github.com/reelin-dev/reelin/internal/testenv"
 )
@@ -46,6 +49,32 @@ func crawl(t *testing.T, spec script.Spec) []protocol.Item {
 	require.NoError(t, err)
 	require.Equal(t, protocol.Outcome{Ending: protocol.Finished, Emitted: len(sink.items)}, outcome)
 	return sink.items
+}
+
+// runRecipe returns the items of an example recipe, with the given headers for its own.
+func runRecipe(t *testing.T, name string, site *demo.Site, headers map[string]string) (items []protocol.Item) {
+	t.Helper()
+	text, err := os.ReadFile("../../examples/" + name + ".yaml")
+	require.NoError(t, err)
+	r, err := recipe.Parse(text, fmt.Appendf(nil, `{"url": %q}`, site.URL))
+	require.NoError(t, err)
+	client, err := httpx.New(httpx.Options{AllowPrivate: true})
+	require.NoError(t, err)
+	defer client.Close()
+	crawl, err := r.Crawl(t.Context(), recipe.Env{
+		HTTP: client,
+		Warn: func(err error) { t.Error(err) },
+		Item: func(_ context.Context, find recipe.Find) error {
+			assert.Equal(t, find.Item.DetailURL, find.Item.MediaHeader().Get("Referer"))
+			find.Item.Headers, find.Item.ThumbnailHeaders = headers, nil
+			items = append(items, find.Item)
+			return find.Problem
+		},
+	})
+	require.NoError(t, err)
+	defer crawl.Close()
+	require.NoError(t, crawl.Run(t.Context()))
+	return items
 }
 
 func request(t *testing.T, method, url, body string, header http.Header) (int, string) {
@@ -138,6 +167,12 @@ func TestSite(t *testing.T) {
 		assert.Equal(t, items[1:], found)
 		assert.Greater(t, int(proxied.Load()), len(found))
 	})
+
+	for _, name := range []string{"listing", "json_api", "rendered"} {
+		t.Run("the recipe "+name+" finds the same", func(t *testing.T) {
+			assert.ElementsMatch(t, items, runRecipe(t, name, site, items[0].Headers))
+		})
+	}
 
 	t.Run("the API and the sitemap list every video", func(t *testing.T) {
 		_, robots := request(t, http.MethodGet, site.URL+"/robots.txt", "", nil)

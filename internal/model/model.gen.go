@@ -504,6 +504,9 @@ type Crawler struct {
 	LastRun   *Run        `json:"last_run,omitempty"`
 	Name      string      `json:"name"`
 
+	// NoVideos Set for a recipe that only archives, or yields rows or documents. Its runs have no target.
+	NoVideos *bool `json:"no_videos,omitempty"`
+
 	// Origin The path or URL that it was registered from.
 	Origin string `json:"origin"`
 
@@ -968,6 +971,12 @@ type Settings struct {
 
 	// Python An interpreter or a virtual environment.
 	Python *string `json:"python,omitempty"`
+
+	// ScopeFile A file on the worker that a recipe's run watches for scope rules.
+	ScopeFile *string `json:"scope_file,omitempty"`
+
+	// SeedsFile A file on the worker that a recipe's run watches for start URLs.
+	SeedsFile *string `json:"seeds_file,omitempty"`
 
 	// Store The store that takes new videos.
 	Store *string `json:"store,omitempty"`

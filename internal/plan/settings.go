@@ -48,6 +48,8 @@ type Settings struct {
 	KeepDays           int                   `json:"keep_days,omitempty"`
 	Archive            model.ArchiveMode     `json:"archive,omitempty"`
 	VirusScan          bool                  `json:"virus_scan,omitempty"`
+	ScopeFile          string                `json:"scope_file,omitempty"`
+	SeedsFile          string                `json:"seeds_file,omitempty"`
 	// NoVideos follows from the crawler's recipe: its runs have no target.
 	NoVideos bool `json:"no_videos,omitempty"`
 
@@ -75,6 +77,8 @@ func (s Settings) With(patch *model.Settings) (Settings, error) {
 		return s, problem.Invalid("settings.min_duration_seconds", "min_duration_seconds is above max_duration_seconds, so nothing would pass")
 	case strings.ContainsRune(s.Python, 0):
 		return s, problem.Invalid("settings.python", "python holds U+0000, which no path does")
+	case strings.ContainsRune(s.ScopeFile+s.SeedsFile, 0):
+		return s, problem.Invalid("settings", "scope_file or seeds_file holds U+0000, which no path does")
 	case !httpguts.ValidHeaderFieldValue(s.UserAgent):
 		return s, problem.Invalid("settings.user_agent", "user_agent holds a line break or control character")
 	}

@@ -33,7 +33,7 @@ type Env struct {
 
 	// Queue defaults to one in memory. What it holds counts as part of the crawl.
 	Queue spider.Queue
-	// SpentCounts has the URLs and bytes in Queue count against the quota.
+	// SpentCounts has what Queue has finished count against the quotas.
 	SpentCounts bool
 	// Cache, if set, has pages revalidated. Start URLs and sitemaps are always
 	// fetched in full, and with Recrawl so is all else.
@@ -92,7 +92,7 @@ func (r *Recipe) Crawl(ctx context.Context, env Env) (*Crawl, error) {
 	}
 	fence := r.fence(env.Prefixes)
 	cfg := c.config(fence)
-	err := c.deductSpent(ctx, &cfg)
+	err := c.countPages(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +133,7 @@ func (c *Crawl) config(fence fence) spider.Config {
 		Retries:      cmp.Or(orElse(requests.Retries, 2), -1), MaxBodyBytes: int64(requests.MaxSize), Charset: string(requests.Charset),
 		Header: http.Header(requests.Headers), UserAgents: slices.Concat(requests.UserAgent...), BasicAuth: requests.login(),
 		Jar: c.env.HTTP.Jar(), Timeout: longestWait,
-		Quota: r.Quota.engine(), HostQuota: r.Quota.Host.engine(),
+		Quota: r.Quota.engine(), HostQuota: r.Quota.Host.engine(), QuotasSpanRuns: c.env.SpentCounts,
 		Queue: startKeeper{c.env.Queue}, Cache: c.env.Cache, Renderer: c.renderer(r.Render),
 		Refresh: func(req *spider.Request) bool {
 			return c.env.Recrawl || purposeOf(req) == 0 || purposeOf(req) == spider.HopInferred
@@ -188,33 +188,19 @@ func (c *Crawl) renderer(r Render) spider.Renderer {
 	return c.browser.Renderer(r.options(c.env.Archive != nil))
 }
 
-// deductSpent takes what earlier calls have fetched off the limits.
-func (c *Crawl) deductSpent(ctx context.Context, cfg *spider.Config) error {
-	quota := c.env.SpentCounts && (cfg.Quota.URLs > 0 || cfg.Quota.Bytes > 0)
-	if !quota && c.recipe.Scope.Pages == 0 {
+// countPages counts what earlier calls have fetched against Scope.Pages.
+func (c *Crawl) countPages(ctx context.Context) error {
+	if c.recipe.Scope.Pages == 0 {
 		return nil
 	}
-	var urls, bytes int64
 	for r, err := range c.env.Queue.All(ctx) {
 		if err != nil {
 			return err
 		}
-		if r.Attempts > 0 {
-			urls, bytes = urls+1, bytes+r.WireSize
-			if isPage(&r.Request) {
-				c.pages.Add(1)
-			}
+		if r.Attempts > 0 && isPage(&r.Request) {
+			c.pages.Add(1)
 		}
 	}
-	if quota && cfg.Quota.URLs > 0 {
-		cfg.Quota.URLs -= int(urls)
-		c.watch.spent = cfg.Quota.URLs <= 0
-	}
-	if quota && cfg.Quota.Bytes > 0 {
-		cfg.Quota.Bytes -= bytes
-		c.watch.spent = c.watch.spent || cfg.Quota.Bytes <= 0
-	}
-	cfg.Quota.URLs, cfg.Quota.Bytes = max(cfg.Quota.URLs, 0), max(cfg.Quota.Bytes, 0)
 	return nil
 }
 
@@ -245,9 +231,6 @@ func (c *Crawl) add(req spider.Request) error {
 // Run crawls until nothing is left, and may be called again. What is the
 // site's or the recipe's fault is a [*Failure].
 func (c *Crawl) Run(ctx context.Context) error {
-	if c.watch.spent {
-		return nil
-	}
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	c.watch.stop = stop

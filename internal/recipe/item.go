@@ -60,7 +60,7 @@ type sighting struct {
 func (c *Crawl) yieldItem(ctx context.Context, r *rule, p *spider.Page, values map[string]any) error {
 	s := sighting{values: withoutHelpers(values), page: p}
 	s.Sources = []string{Text(values["media_url"])}
-	if r.Each.chain == nil && p.URL != p.Seed && len(p.Body) == 0 {
+	if r.Each.chain == nil && p.URL != p.Seed && len(p.Body) == 0 && !video.IsListing(p.URL) {
 		s.Page = p.URL
 	}
 	if _, given := values["title"]; !given {

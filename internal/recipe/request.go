@@ -120,9 +120,17 @@ func inURL(before, value string) string {
 	return strings.ReplaceAll(url.PathEscape(value), "%2F", "/")
 }
 
-func inJSON(_, value string) string {
+// inJSON escapes a value within a string. Elsewhere a number stays a number,
+// and what is not JSON becomes a string.
+func inJSON(before, value string) string {
 	quoted := quote(value)
-	return quoted[1 : len(quoted)-1]
+	switch quotes := strings.Count(strings.NewReplacer(`\\`, "", `\"`, "").Replace(before), `"`); {
+	case quotes%2 == 1:
+		return quoted[1 : len(quoted)-1]
+	case json.Valid([]byte(value)):
+		return value
+	}
+	return quoted
 }
 
 func inHeader(_, value string) string { return strings.Join(strings.Fields(value), " ") }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,6 +42,9 @@ func (r *rule) decode(n *node) error {
 	if err := decodeKeys(n, r); err != nil {
 		return err
 	}
+	if err := r.respell(); err != nil {
+		return err
+	}
 	fetches := r.Follow != nil || r.Document != nil
 	switch actions := len(r.Item) + len(r.Row) + len(r.Document) + len(r.Follow); {
 	case actions == 0 && !r.Render.On:
@@ -58,10 +62,61 @@ func (r *rule) decode(n *node) error {
 		}
 		if r.Row == nil {
 			r.fields()[i].Absolute = f.Absolute || f.name == "url" || strings.HasSuffix(f.name, "_url")
-			r.fields()[i].Repeat = f.Repeat || f.name == "tags"
+			r.fields()[i].Repeat = f.Repeat || f.name == "tags" || f.name == "url" && r.takesEveryLink()
 		}
 	}
 	return nil
+}
+
+// respell lets the fields that reelin itself reads be written as loosely as keys.
+func (r *rule) respell() error {
+	var ours []string
+	switch {
+	case r.Item != nil:
+		ours = itemFields()
+	case r.Follow != nil:
+		ours = []string{"url", "source_id"}
+	case r.Document != nil:
+		ours = []string{"url"}
+	}
+	fs, given := r.fields(), map[string]bool{}
+	for i, f := range fs {
+		for _, name := range ours {
+			if spelling(name) == spelling(f.name) && !isHelper(f.name) {
+				fs[i].name = name
+			}
+		}
+		if given[fs[i].name] {
+			return f.at.errorf("%s is set twice", fs[i].name)
+		}
+		given[fs[i].name] = true
+	}
+	return nil
+}
+
+// takesEveryLink reports whether url stands for all its matches. It does not
+// where other fields, each of which has one value, describe the link.
+func (r *rule) takesEveryLink() bool {
+	return r.Each.chain == nil && (r.Document != nil || len(r.Follow.selected()) == 1)
+}
+
+// spread makes a row for each link of a rule that follows or saves several.
+func (r *rule) spread(rows []spider.Row) []spider.Row {
+	if r.Follow == nil && r.Document == nil {
+		return rows
+	}
+	var spread []spider.Row
+	for _, row := range rows {
+		links, several := row.Values["url"].([]any)
+		if !several {
+			spread = append(spread, row)
+		}
+		for _, link := range links {
+			row.Values = maps.Clone(row.Values)
+			row.Values["url"], spread = link, append(spread, row)
+		}
+	}
+	return spread
 }
 
 func unknownItemField(name string) error {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -25,7 +26,8 @@ type node struct {
 	line  int
 	shape shape
 	text  string // a scalar as written, so that 007 does not become 7
-	// literal marks a scalar that is a number or a truth value in JSON.
+	// literal marks a scalar that JSON takes without quotes: a number, a truth
+	// value, or a placeholder that was written without them.
 	literal bool
 	keys    []*node // of a mapping
 	values  []*node // of a mapping or a list
@@ -103,8 +105,15 @@ func quote(text string) string {
 	return string(quoted)
 }
 
+// noBreakSpace finds one where YAML needs a space: in an indent, or after a key.
+var noBreakSpace = regexp.MustCompile(`(?m)^[ -]*(\w+:)?\x{a0}`)
+
 // parseYAML returns the one document in text.
 func parseYAML(text string) (*node, error) {
+	if at := noBreakSpace.FindStringIndex(text); at != nil {
+		line := strings.Count(text[:at[1]], "\n") + 1
+		return nil, &Mistake{line, errors.New("it has a no-break space, as text copied from a web page may; type a plain one")}
+	}
 	tokens := lexer.Tokenize(text)
 	if err := checkNesting(tokens); err != nil {
 		return nil, err
@@ -212,7 +221,8 @@ func (t *translation) node(from ast.Node, depth int) (*node, error) {
 	default:
 		_, isText := from.(*ast.StringNode)
 		n.shape, n.text = scalar, from.GetToken().Value
-		n.literal = !isText && json.Valid([]byte(n.text))
+		bare := from.GetToken().Type == token.StringType && n.text != "" && fieldPlaceholder.FindString(n.text) == n.text
+		n.literal = bare || !isText && json.Valid([]byte(n.text))
 	}
 	return n, nil
 }

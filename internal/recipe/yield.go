@@ -67,7 +67,7 @@ func (c *Crawl) rules() []spider.Rule {
 				return nil
 			},
 			After: func(ctx context.Context, p *spider.Page, rows []spider.Row) ([]spider.Row, error) {
-				results, err := c.apply(ctx, r, p, rows)
+				results, err := c.apply(ctx, r, p, r.spread(rows))
 				if t.results.Add(int64(results)); results > 0 {
 					c.turnPage(p)
 				}

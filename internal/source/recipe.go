@@ -15,6 +15,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/protocol"
 	"github.com/reelin-dev/reelin/internal/recipe"
 	"github.com/reelin-dev/reelin/internal/textfile"
@@ -52,11 +53,14 @@ func ForSite(link string, render bool) (Definition, error) {
 // from both. A recipe that yields nothing is there to make an archive.
 func (d Definition) Fit(settings *plan.Settings, secrets plan.Secrets) error {
 	if settings.NoVideos = false; d.Kind != model.CrawlerKindRecipe {
+		if settings.ScopeFile != "" || settings.SeedsFile != "" {
+			return problem.Invalid("settings", "a scope file or a seeds file steers a recipe or a site's crawl, and this crawler is a script")
+		}
 		return nil
 	}
 	r, err := recipe.Parse(d.Source, secrets.Config)
 	if err != nil {
-		return err
+		return problem.Invalid("secrets.config", "%v", err)
 	}
 	if settings.NoVideos = !r.YieldsItems(); r.YieldsNothing() && settings.Archive == "" {
 		settings.Archive = model.ArchiveModePages

@@ -1,9 +1,11 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/check"
@@ -16,28 +18,36 @@ import (
 const trialURLs = 20
 
 func (c Checker) checkRecipe(ctx context.Context, t trial) (model.CheckReport, error) {
-	var round *recipeRound
-	rows := 0
+	var (
+		round   *recipeRound
+		outcome protocol.Outcome
+		rows    int
+	)
 	report, err := check.Run(ctx, check.Options{
 		Name: t.Name, Client: t.HTTP, Items: t.Items,
+		FixFailure: "Mend the cause named above.",
+		FixEmpty: "Compare the start URL and any selectors with the page's source, not with what a browser shows. " +
+			"If JavaScript builds the page, add --render to a URL, or `render: true` to a recipe.",
 		Round: func(ctx context.Context, sink protocol.Sink) (_ protocol.Outcome, err error) {
 			if round, err = c.newTrialRound(t, sink); err != nil {
 				return protocol.Outcome{Ending: protocol.Failed, Error: err.Error()}, nil
 			}
 			if !round.recipe.YieldsItems() {
-				round.recipe.Quota.URLs = trialURLs
+				round.recipe.Quota.URLs = min(cmp.Or(round.recipe.Quota.URLs, trialURLs), trialURLs)
 			}
 			round.env.Row = func(context.Context, recipe.Row) error { rows++; return nil }
 			round.env.Document = func(ctx context.Context, d recipe.Document) error { return round.env.Row(ctx, d.Row) }
-			return round.play(ctx, func(crawl *recipe.Crawl) error { return crawl.Run(ctx) })
+			outcome, err = round.play(ctx, func(crawl *recipe.Crawl) error { return crawl.Run(ctx) })
+			return outcome, err
 		},
 	})
-	if err != nil || round.recipe == nil || round.recipe.YieldsItems() || round.pages.Load() == 0 {
+	if err != nil || round.recipe == nil || round.recipe.YieldsItems() || round.pages.Load() == 0 || outcome.Ending == protocol.Failed {
 		return report, err
 	}
+	found := fmt.Sprintf("the recipe looks for no videos; URLs fetched: %d; rows and documents: %d", round.pages.Load(), rows)
 	report.Ok, report.Problems = true, []model.CheckProblem{{
 		Severity: model.SeverityWarning,
-		Message:  fmt.Sprintf("the recipe looks for no videos; its first %d URLs gave %d rows and documents", round.pages.Load(), rows),
+		Message:  strings.Join(append([]string{found}, round.idle...), "\n"),
 		Fix:      "If that is meant, `reelin spider` shows what it yields. Otherwise add `videos: true`, or a rule with item.",
 	}}
 	return report, nil

@@ -15,6 +15,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/plan"
 	"github.com/reelin-dev/reelin/internal/protocol"
 	"github.com/reelin-dev/reelin/internal/recipe"
+	"github.com/reelin-dev/reelin/internal/surt"
 	"github.com/reelin-dev/reelin/spider"
 )
 
@@ -36,6 +37,8 @@ type recipeRound struct {
 	sink    protocol.Sink
 	options httpx.Options // for the clients of the recipe's proxies
 	budget  int
+	// Either path may be empty.
+	scopeFile, seedsFile string
 	// expired are source ids that await a fresh link, which costs no budget.
 	expired []string
 
@@ -47,6 +50,8 @@ type recipeRound struct {
 
 	known                    map[string]bool
 	emitted, pages, warnings atomic.Int64
+	// idle says which rules came to nothing, after a round that found no item.
+	idle []string
 
 	mu      sync.Mutex
 	proxied []*httpx.Client
@@ -58,6 +63,7 @@ func newRecipeRound(text []byte, settings plan.Settings, secrets plan.Secrets, s
 		err = r.SetUserAgent(settings.UserAgent)
 	}
 	round := &recipeRound{recipe: r, sink: sink, options: settings.HTTP(secrets, nil), budget: math.MaxInt, known: map[string]bool{}}
+	round.scopeFile, round.seedsFile = settings.ScopeFile, settings.SeedsFile
 	round.env = recipe.Env{Item: round.take, Skip: round.skip, Warn: round.warn}
 	if secrets.Proxy == "" { // The crawler's own proxy wins.
 		round.env.Through = round.through
@@ -70,7 +76,9 @@ func (r *recipeRound) play(ctx context.Context, run func(*recipe.Crawl) error) (
 	for _, note := range r.recipe.Notes {
 		r.warn(errors.New(note))
 	}
-	crawl, err := r.recipe.Crawl(ctx, r.env)
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	crawl, err := r.open(watching)
 	if err == nil {
 		defer crawl.Close()
 		crawl.On(r.observe, append(spider.Outcomes(), spider.PageError, spider.Throttled)...)
@@ -89,11 +97,34 @@ func (r *recipeRound) play(ctx context.Context, run func(*recipe.Crawl) error) (
 	case err != nil:
 		return outcome, err
 	case len(r.known) == 0:
-		for _, line := range crawl.Report() {
+		r.idle = crawl.Report()
+		for _, line := range r.idle {
 			r.sink.Log(line)
 		}
 	}
 	return outcome, nil
+}
+
+// open prepares the crawl, which follows the crawler's files until ctx ends.
+func (r *recipeRound) open(ctx context.Context) (crawl *recipe.Crawl, err error) {
+	if r.scopeFile != "" {
+		if r.env.Prefixes, err = surt.WatchScope(ctx, r.scopeFile, r.warn); err != nil {
+			return nil, &recipe.Failure{Err: fmt.Errorf("read the scope file: %w", err)}
+		}
+	}
+	if crawl, err = r.recipe.Crawl(ctx, r.env); err != nil || r.seedsFile == "" {
+		return crawl, err
+	}
+	add := func(link string) {
+		if err := crawl.Add(link); err != nil {
+			r.warn(err)
+		}
+	}
+	if err := surt.WatchSeeds(ctx, r.seedsFile, add, r.warn); err != nil {
+		crawl.Close()
+		return nil, &recipe.Failure{Err: fmt.Errorf("read the seeds file: %w", err)}
+	}
+	return crawl, nil
 }
 
 func (r *recipeRound) observe(e spider.Event) {

@@ -44,8 +44,8 @@ func isPlaylist(link string) bool {
 	return ext == ".m3u8" || ext == ".mpd"
 }
 
-// isListing reports whether a URL is named like a page whose videos change.
-func isListing(link string) bool {
+// IsListing reports whether a URL is named like a page whose videos change.
+func IsListing(link string) bool {
 	u, err := url.Parse(link)
 	return err != nil || listing.MatchString(u.RequestURI())
 }

@@ -125,7 +125,7 @@ func disown(videos []Video) {
 		claims[v.Page]++
 	}
 	for i, v := range videos {
-		if claims[v.Page] > 1 || isListing(v.Page) {
+		if claims[v.Page] > 1 || IsListing(v.Page) {
 			videos[i].Page = ""
 		}
 	}

@@ -25,9 +25,6 @@ const pageSize = 1000
 type client struct {
 	*apigen.Client
 	link *node.Link
-	// base is where the last answer came from. It moves when another process
-	// takes over the data folder.
-	base string
 }
 
 // connect reaches a node of at least the given level, starting one if need be.
@@ -43,7 +40,7 @@ func (p *program) connect(ctx context.Context, level node.Level) (*client, error
 	if err != nil {
 		return nil, err
 	}
-	c := &client{link: link, base: link.URL}
+	c := &client{link: link}
 	c.Client = &apigen.Client{Server: link.URL + "/api/v1/", Client: c}
 	return c, nil
 }
@@ -62,8 +59,6 @@ func (c *client) Do(req *http.Request) (*http.Response, error) {
 	case resp.StatusCode >= http.StatusMultipleChoices:
 		defer resp.Body.Close()
 		return nil, readProblem(resp)
-	case c.link.Local:
-		c.base = "http://" + resp.Request.URL.Host
 	}
 	return resp, nil
 }
@@ -78,7 +73,7 @@ func (c *client) describe() string {
 // absolute resolves a link that the server gave relative to itself.
 func (c *client) absolute(link string) string {
 	if strings.HasPrefix(link, "/") {
-		return c.base + link
+		return c.link.BaseURL() + link
 	}
 	return link
 }

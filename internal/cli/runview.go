@@ -119,7 +119,7 @@ func (v *runView) hyperlink(page string) string {
 	if v.board == nil || !strings.HasPrefix(page, "/") {
 		return text
 	}
-	target := signInLink(v.api.base, v.api.link.Token) + "&next=" + url.QueryEscape(page)
+	target := signInLink(v.api.link.BaseURL(), v.api.link.Token) + "&next=" + url.QueryEscape(page)
 	return "\x1b]8;;" + target + "\x1b\\" + text + "\x1b]8;;\x1b\\"
 }
 

@@ -36,6 +36,7 @@ type holder struct {
 	Level       Level  `json:"level"`
 	Resident    bool   `json:"resident"` // stays until it is told to stop
 	Address     string `json:"address"`
+	BaseURL     string `json:"base_url"` // where browsers reach it
 	Token       string `json:"token"`
 	DatabaseURL string `json:"database_url"`
 	Temporal    string `json:"temporal_address"` // empty if embedded

@@ -126,6 +126,7 @@ func (n *node) hold(ctx context.Context, lock *flock.Flock, resident bool, publi
 		Level:       n.env.Level,
 		Resident:    resident,
 		Address:     private.Addr().String(),
+		BaseURL:     n.env.BaseURL,
 		Token:       n.env.Token,
 		DatabaseURL: n.env.DatabaseURL,
 		Temporal:    n.cfg.Temporal.Address,

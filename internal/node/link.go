@@ -74,6 +74,17 @@ func (l *Link) Holds() bool {
 	return l.local.node != nil
 }
 
+// BaseURL returns the address at which a browser finds the pages. It moves when
+// another process takes over the data folder.
+func (l *Link) BaseURL() string {
+	if l.local == nil {
+		return l.URL
+	}
+	l.local.mu.Lock()
+	defer l.local.mu.Unlock()
+	return l.local.last.BaseURL
+}
+
 // DatabaseURL returns the connection string of a local link's database.
 func (l *Link) DatabaseURL(ctx context.Context) (string, error) {
 	if l.local == nil {
@@ -92,7 +103,7 @@ type localTransport struct {
 
 	mu     sync.Mutex
 	node   *node  // not nil once this process is the holder
-	self   holder // its announcement
+	last   holder // the holder as last resolved
 	closed bool
 }
 
@@ -104,21 +115,22 @@ func (t *localTransport) resolve(ctx context.Context) (h holder, own bool, err e
 		return holder{}, false, net.ErrClosed
 	}
 	if t.node != nil {
-		return t.self, true, nil
+		return t.last, true, nil
 	}
 	lock, h, err := acquire(ctx, t.cfg, t.log, func(h holder) bool { return h.Level >= t.level })
 	if err != nil {
 		return holder{}, false, err
 	}
 	if lock == nil {
+		t.last = h
 		return h, false, h.agrees(t.cfg)
 	}
 	n := &node{cfg: t.cfg, log: t.log, env: environment{Level: t.level}}
-	if t.self, err = n.hold(ctx, lock, false, nil); err != nil {
+	if t.last, err = n.hold(ctx, lock, false, nil); err != nil {
 		return holder{}, false, err
 	}
 	t.node = n
-	return t.self, true, nil
+	return t.last, true, nil
 }
 
 // agrees refuses to send a command that names one database or Temporal to a

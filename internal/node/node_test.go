@@ -187,6 +187,7 @@ func TestServer(t *testing.T) {
 	guest := connect(t, cfg, node.Work)
 	assert.False(t, guest.Holds())
 	assert.Equal(t, token, guest.Token)
+	assert.Equal(t, url, guest.BaseURL())
 
 	running := fmt.Sprintf("already running on the data folder %s (process %d)", cfg.Data, os.Getpid())
 	require.ErrorContains(t, node.RunServer(t.Context(), cfg, quiet(), nil), running)
@@ -203,6 +204,7 @@ func TestServer(t *testing.T) {
 	stop()
 	requireAnswers(t, guest)
 	assert.True(t, guest.Holds())
+	requireOK(t, http.DefaultClient, guest.BaseURL()+"/healthz", "")
 }
 
 func TestServerAndWorkersOnExternalParts(t *testing.T) {

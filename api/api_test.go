@@ -145,6 +145,7 @@ func TestBadInputGetsAProblemThatNamesTheFieldAndChangesNothing(t *testing.T) {
 		{"POST webhooks", `{"url": "http://site.test", "secret": "hush"}`, "secret"},
 		{"GET videos?limit=0", "", "limit"},
 		{"GET videos?limit=many", "", "limit"},
+		{"GET videos?tag=a&tag=b", "", "tag"},
 		{"GET videos?sort=best", "", "sort"},
 		{"GET videos?cursor=nonsense", "", "cursor"},
 		{"GET videos?q=%00", "", "q"},

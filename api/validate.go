@@ -60,6 +60,9 @@ func (s *server) validate(next echo.HandlerFunc) echo.HandlerFunc {
 			if text := input.PathParams[name] + query.Get(name) + r.Header.Get(name); text != textfile.Clean(text) {
 				return problem.Invalid(name, "%s must be UTF-8 text without U+0000", name)
 			}
+			if len(query[name]) > 1 && !ref.Value.Schema.Value.Type.Is(openapi3.TypeArray) {
+				return problem.Invalid(name, "%s is given more than once", name)
+			}
 			if err := openapi3filter.ValidateParameter(r.Context(), input, ref.Value); err != nil {
 				return problem.Invalid(name, "%s: %s", name, reasonOf(err))
 			}

@@ -867,7 +867,7 @@ components:
 
     Crawler:
       type: object
-      required: [id, name, kind, protocol, file_name, origin, settings, secrets, videos, seen, created_at, updated_at]
+      required: [id, name, kind, protocol, file_name, origin, settings, secrets, no_videos, videos, seen, created_at, updated_at]
       properties:
         id: { type: string }
         name: { type: string }
@@ -879,7 +879,7 @@ components:
         secrets: { $ref: "#/components/schemas/SecretsSummary" }
         schedule: { $ref: "#/components/schemas/Schedule" }
         last_run: { $ref: "#/components/schemas/Run" }
-        no_videos: { type: boolean, description: "Set for a recipe that only archives, or yields rows or documents. Its runs have no target." }
+        no_videos: { type: boolean, description: "Its recipe yields only an archive, rows or documents, so its runs have no target." }
         videos: { type: integer }
         seen: { type: integer }
         created_at: { type: string, format: date-time }
@@ -1096,8 +1096,8 @@ components:
     Run:
       type: object
       required:
-        [run_id, crawler_id, trigger, status, stop_reason, error, unique_target, all, imported, duplicates,
-         failed, skipped, pending, rounds, progress, active, temporal_url, started_at]
+        [run_id, crawler_id, trigger, status, stop_reason, error, unique_target, all, no_videos, allow_private,
+         imported, duplicates, failed, skipped, pending, rounds, progress, active, temporal_url, started_at]
       properties:
         run_id: { type: string }
         crawler_id: { type: string, description: "`import` for a direct import." }
@@ -1107,6 +1107,8 @@ components:
         error: { type: string }
         unique_target: { type: integer }
         all: { type: boolean, description: "The run takes all that there is, and `unique_target` is only the limit." }
+        no_videos: { type: boolean, description: "Its recipe yields only files, and `progress.checked` counts its pages." }
+        allow_private: { type: boolean, description: Its fetches may reach loopback and private addresses. }
         imported: { type: integer }
         duplicates: { type: integer }
         failed: { type: integer }

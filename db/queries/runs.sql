@@ -9,6 +9,9 @@ VALUES (@run_id, @kind, @file_name, @source, @settings, @secrets);
 -- name: GetPlan :one
 SELECT p.*, r.crawler_id, r.unique_target FROM plans p JOIN runs r ON r.id = p.run_id WHERE p.run_id = @run_id;
 
+-- name: ListPlanSettings :many
+SELECT run_id, settings FROM plans WHERE run_id = ANY (@run_ids::text[]);
+
 -- name: GetRun :one
 SELECT * FROM runs WHERE id = @id;
 

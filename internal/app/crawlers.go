@@ -22,13 +22,11 @@ func (a *App) Crawler(ctx context.Context, id string) (model.Crawler, error) {
 	}
 	c := model.Crawler{
 		ID: row.ID, Name: row.Name, Kind: row.Kind, Protocol: row.Protocol, FileName: row.FileName, Origin: row.Origin,
-		Secrets: row.Secrets.Summary(), Videos: row.Videos, Seen: row.Seen, CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt,
+		Secrets: row.Secrets.Summary(), NoVideos: row.Settings.NoVideos, Videos: row.Videos, Seen: row.Seen,
+		CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt,
 	}
 	if c.Settings, err = row.Settings.Model(); err != nil {
 		return c, err
-	}
-	if row.Settings.NoVideos {
-		c.NoVideos = new(true)
 	}
 	if row.Schedule != nil {
 		c.Schedule = row.Schedule.Model(time.Now())

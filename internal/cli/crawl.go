@@ -96,7 +96,7 @@ func (p *program) startOrCarryOn(ctx context.Context, api *client, crawler model
 		started, err := decode[model.Run](api.StartRun(ctx, crawler.ID, &model.StartRunParams{}, input))
 		problem, conflict := refusal(err, http.StatusConflict)
 		if !conflict || problem.RunID == nil {
-			if err == nil && deref(crawler.NoVideos) {
+			if err == nil && crawler.NoVideos {
 				p.notef("Crawling %s (%s), which looks for no videos, as run %s", crawler.Name, crawler.ID, started.RunID)
 			} else if err == nil {
 				p.notef("Crawling %s (%s) for %s, as run %s", crawler.Name, crawler.ID, goal(started), started.RunID)

@@ -278,6 +278,35 @@ func (q *Queries) ListLogLines(ctx context.Context, runID string, after int64, m
 	return items, nil
 }
 
+const listPlanSettings = `-- name: ListPlanSettings :many
+SELECT run_id, settings FROM plans WHERE run_id = ANY ($1::text[])
+`
+
+type ListPlanSettingsRow struct {
+	RunID    string
+	Settings plan.Settings
+}
+
+func (q *Queries) ListPlanSettings(ctx context.Context, runIds []string) ([]ListPlanSettingsRow, error) {
+	rows, err := q.db.Query(ctx, listPlanSettings, runIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []ListPlanSettingsRow{}
+	for rows.Next() {
+		var i ListPlanSettingsRow
+		if err := rows.Scan(&i.RunID, &i.Settings); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listRounds = `-- name: ListRounds :many
 SELECT run_id, number, candidate_budget, emitted, progress, error FROM rounds WHERE run_id = ANY ($1::text[]) ORDER BY run_id, number
 `

@@ -62,6 +62,13 @@ func (l *Ledger) describeRuns(ctx context.Context, rows []dbgen.Run) ([]model.Ru
 		}
 		ids[i], byID[r.ID] = r.ID, &runs[i]
 	}
+	plans, err := l.q.ListPlanSettings(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range plans {
+		byID[p.RunID].NoVideos, byID[p.RunID].AllowPrivate = p.Settings.NoVideos, p.Settings.AllowPrivate
+	}
 	rounds, err := l.q.ListRounds(ctx, ids)
 	for _, round := range rounds {
 		run := byID[round.RunID]

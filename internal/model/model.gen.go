@@ -504,8 +504,8 @@ type Crawler struct {
 	LastRun   *Run        `json:"last_run,omitempty"`
 	Name      string      `json:"name"`
 
-	// NoVideos Set for a recipe that only archives, or yields rows or documents. Its runs have no target.
-	NoVideos *bool `json:"no_videos,omitempty"`
+	// NoVideos Its recipe yields only an archive, rows or documents, so its runs have no target.
+	NoVideos bool `json:"no_videos"`
 
 	// Origin The path or URL that it was registered from.
 	Origin string `json:"origin"`
@@ -799,6 +799,9 @@ type Run struct {
 	// All The run takes all that there is, and `unique_target` is only the limit.
 	All bool `json:"all"`
 
+	// AllowPrivate Its fetches may reach loopback and private addresses.
+	AllowPrivate bool `json:"allow_private"`
+
 	// CrawlerID `import` for a direct import.
 	CrawlerID  string     `json:"crawler_id"`
 	Duplicates int        `json:"duplicates"`
@@ -808,8 +811,11 @@ type Run struct {
 	Imported   int        `json:"imported"`
 
 	// Live The workflow's answer to its status query. Present on a single run that is under way, if a worker answers.
-	Live    *Live `json:"live,omitempty"`
-	Pending int   `json:"pending"`
+	Live *Live `json:"live,omitempty"`
+
+	// NoVideos Its recipe yields only files, and `progress.checked` counts its pages.
+	NoVideos bool `json:"no_videos"`
+	Pending  int  `json:"pending"`
 
 	// Progress The crawler's own last word on how far it is.
 	Progress  Progress  `json:"progress"`

@@ -13,6 +13,8 @@ const (
 	runPoll = time.Second
 	// logLines is how much of a log comes with the page. Its script fetches the rest.
 	logLines = 200
+	// fileRows bounds the list of a run's files, since a recipe may save a great many documents.
+	fileRows = 100
 )
 
 type runsPage struct {
@@ -46,7 +48,10 @@ type runPage struct {
 	Tallies []tally
 	Items   model.ItemList
 	Log     model.LogList
-	Files   []model.RunFile
+	// Files are the first of FileCount files, which together have FileBytes.
+	Files     []model.RunFile
+	FileCount int
+	FileBytes int64
 }
 
 // tally is how many of a run's items have one status.
@@ -95,7 +100,10 @@ func (p *Pages) run(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	files, err := p.app.RunFiles(ctx, run.RunID, false)
-	data.Files = files.Files
+	data.Files, data.FileCount = files.Files[:min(len(files.Files), fileRows)], len(files.Files)
+	for _, f := range files.Files {
+		data.FileBytes += f.SizeBytes
+	}
 	v := view{name: "run", Title: "Run of " + run.CrawlerID, Section: "runs", Data: data}
 	if run.FinishedAt == nil {
 		v.Poll = runPoll

@@ -3,6 +3,7 @@ package web_test
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -15,6 +16,39 @@ import (
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/protocol"
 )
+
+func TestARecipeWithNoVideosShowsItsFilesInstead(t *testing.T) {
+	s, ctx := newSite(t), t.Context()
+	crawler := s.addCrawler(model.CrawlerInput{Source: new("name: Town hall\nstart: https://example.org/\n")})
+	id, err := s.Ledger.Create(ctx, ledger.Crawl(s.storedCrawler(crawler), model.TriggerManual, model.RunInput{}))
+	require.NoError(t, err)
+	for i := range 101 {
+		s.putFile(capture.Run(id), fmt.Sprintf("%03d.pdf", i), []byte("minutes"))
+	}
+	for _, path := range []string{"/crawlers", "/crawlers/" + crawler, "/runs", "/runs/" + id} {
+		status, _, body := s.get(adminToken, path)
+		assert.Equal(t, http.StatusOK, status, path)
+		assert.Empty(t, regexp.MustCompile(`imported|duplicate|unique_target|settings.target`).FindString(body), path)
+	}
+	_, _, body := s.get(readToken, "/runs/"+id)
+	assert.Contains(t, body, "101 files · 707 B")
+	assert.Equal(t, 100, strings.Count(body, `.pdf" download`))
+}
+
+func TestRunNowReachesAsFarAsTheLastRun(t *testing.T) {
+	s, ctx := newSite(t), t.Context()
+	crawler := s.addCrawler(model.CrawlerInput{Source: new(plainScript)})
+	for _, private := range []bool{true, false} {
+		id, err := s.Ledger.Create(ctx, ledger.Crawl(s.storedCrawler(crawler), model.TriggerManual, model.RunInput{AllowPrivate: &private}))
+		require.NoError(t, err)
+		require.NoError(t, s.Ledger.Finish(ctx, id, model.StopReasonSourceExhausted, ""))
+		_, _, tiles := s.get(adminToken, "/crawlers")
+		_, _, form := s.get(adminToken, "/crawlers/"+crawler)
+		assert.Equal(t, private, strings.Contains(tiles, "allow_private"))
+		assert.Equal(t, private, strings.Contains(tiles, "Private addresses too"))
+		assert.Equal(t, private, strings.Contains(form, `name="allow_private" checked`))
+	}
+}
 
 func TestARunsPageFollowsItToItsEnd(t *testing.T) {
 	s, ctx := newSite(t), t.Context()

@@ -31,17 +31,28 @@ type field struct {
 
 func settingsForm(c model.Crawler, stores []string) []group {
 	s := c.Settings
-	storeOptions := []option{{"", "The default store"}}
+	storeOptions := []option{{"", "Default"}}
 	for _, name := range stores {
 		storeOptions = append(storeOptions, option{name, name})
 	}
+	storage := []field{
+		dropdown("archive", "Web archive", s.Archive, option{"off", "None"}, option{"pages", "Pages"}, option{"all", "Pages and media"}),
+		dropdown("store", "Store", s.Store, storeOptions...),
+	}
+	downloads := group{"Downloads", "These limits add to the server's own.", []field{
+		number("host_connections", "Connections to a host", s.HostConnections, "", "Default"),
+		number("host_rate", "Requests to a host", s.HostRate, "a second", "Default"),
+		{Name: "user_agent", Label: "User agent", Type: "text", Value: optional.Value(s.UserAgent), Placeholder: "Default"},
+		{Name: "virus_scan", Label: "Scan with clamd", Type: "checkbox", Checked: optional.Value(s.VirusScan)},
+	}}
+	if c.NoVideos {
+		return []group{{"Each run", "A run goes on until the recipe's scope or quota ends it.", storage}, downloads}
+	}
 	form := []group{
-		{"Each run", "A run asks the crawler for more, round after round, until it has its target.", []field{
+		{"Each run", "A run asks the crawler for more, round after round, until it has its target.", append([]field{
 			number("target", "Target", s.Target, "videos", strconv.Itoa(plan.DefaultTarget)),
 			number("max_rounds", "Most rounds", s.MaxRounds, "", strconv.Itoa(plan.DefaultMaxRounds)),
-			dropdown("archive", "Web archive", s.Archive, option{"off", "None"}, option{"pages", "Pages"}, option{"all", "Pages and media"}),
-			dropdown("store", "Store", s.Store, storeOptions...),
-		}},
+		}, storage...)},
 		{"Filters", "Videos outside these limits are not imported.", []field{
 			number("min_duration_seconds", "Shortest", s.MinDurationSeconds, "s", "Any"),
 			number("max_duration_seconds", "Longest", s.MaxDurationSeconds, "s", "Any"),
@@ -58,12 +69,7 @@ func settingsForm(c model.Crawler, stores []string) []group {
 			megabytes("keep_bytes", "Most space", s.KeepBytes, "No limit"),
 			number("keep_days", "Keep for", s.KeepDays, "days", "No limit"),
 		}},
-		{"Downloads", "These limits add to the server's own.", []field{
-			number("host_connections", "Connections to a host", s.HostConnections, "", "Default"),
-			number("host_rate", "Requests to a host", s.HostRate, "a second", "Default"),
-			{Name: "user_agent", Label: "User agent", Type: "text", Value: optional.Value(s.UserAgent), Placeholder: "Default"},
-			{Name: "virus_scan", Label: "Scan with clamd", Type: "checkbox", Checked: optional.Value(s.VirusScan)},
-		}},
+		downloads,
 	}
 	if c.Kind == model.CrawlerKindScript {
 		form = append(form, group{"Python", "An interpreter or a virtual environment on the server.", []field{

@@ -18,6 +18,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/optional"
 	"github.com/reelin-dev/reelin/internal/testenv"
 )
 
@@ -89,7 +90,7 @@ func TestArchivesOfRunsAndScans(t *testing.T) {
 		edited := u.save("trees.py", strings.Replace(treesScript, ".text.split():", `.text.split()[:2] + ["elm"]:`, 1))
 		report := parse[model.CheckReport](t, u.run("check", edited, "--replay", first.RunID, "--json").stdout)
 		var changes []string
-		for _, change := range deref(report.Changes) {
+		for _, change := range optional.Value(report.Changes) {
 			changes = append(changes, fmt.Sprint(change.Change, " ", change.SourceID))
 		}
 		assert.Equal(t, []string{"added elm", "removed cedar"}, changes)

@@ -14,6 +14,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/optional"
 	"github.com/reelin-dev/reelin/internal/scan"
 )
 
@@ -68,7 +69,7 @@ func (c *client) archiveFiles(ctx context.Context, id string) ([]archive.File, e
 		files[i] = archive.File{
 			Name: f.Name, Size: f.SizeBytes, Earlier: f.EarlierRunID != nil,
 			Open: func(ctx context.Context, offset int64) (io.ReadCloser, error) {
-				resp, err := get(ctx, cmp.Or(deref(f.EarlierRunID), id), f.Name, func(_ context.Context, req *http.Request) error {
+				resp, err := get(ctx, cmp.Or(optional.Value(f.EarlierRunID), id), f.Name, func(_ context.Context, req *http.Request) error {
 					if offset > 0 {
 						req.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
 					}

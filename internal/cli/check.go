@@ -15,6 +15,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/optional"
 	"github.com/reelin-dev/reelin/internal/protocol"
 	"github.com/reelin-dev/reelin/internal/source"
 )
@@ -61,8 +62,8 @@ crawler's id is tried with its saved settings.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	optional(flags, &options.Items, "items", between(1, 100), "try the first `N` items (default 5)")
-	optional(flags, &options.Replay, "replay", verbatim, "answer the crawler's requests from this `RUN`'s archive, and show what differs")
+	optionalFlag(flags, &options.Items, "items", between(1, 100), "try the first `N` items (default 5)")
+	optionalFlag(flags, &options.Replay, "replay", verbatim, "answer the crawler's requests from this `RUN`'s archive, and show what differs")
 	given.declareSource(flags)
 	given.declareFetch(flags)
 	return cmd
@@ -76,7 +77,7 @@ func (p *program) check(ctx context.Context, src sourceArg, options model.CheckO
 		return model.CheckReport{Items: []model.CheckItem{}, Problems: []model.CheckProblem{problem}, Log: []string{}}, nil
 	}
 	if src.registered == "" && p.cfg.Server == "" && options.Replay == nil {
-		return p.checkHere(ctx, src.input, source.Trial{Definition: definition, Items: deref(options.Items)})
+		return p.checkHere(ctx, src.input, source.Trial{Definition: definition, Items: optional.Value(options.Items)})
 	}
 	api, err := p.connect(ctx, node.Read)
 	if err != nil {
@@ -99,7 +100,7 @@ func (p *program) checkHere(ctx context.Context, in model.CrawlerInput, trial so
 	if trial.Secrets, err = trial.Secrets.With(in.Secrets); err != nil {
 		return report, usageError{err}
 	}
-	trial.CrawlerID, trial.Settings.AllowPrivate = deref(in.ID), p.cfg.AllowPrivate
+	trial.CrawlerID, trial.Settings.AllowPrivate = optional.Value(in.ID), p.cfg.AllowPrivate
 	if in.SourceURL != nil {
 		if trial.Definition, err = p.fetchDefinition(ctx, *in.SourceURL); err != nil {
 			return report, err
@@ -140,7 +141,7 @@ func writeReport(w io.Writer, r model.CheckReport) {
 		}
 		items.row("", status, shorten(item.SourceID, 24), shorten(item.Title, 40), shorten(joinSet(", ", size, joinSet(": ", item.Reason, item.Message)), 80))
 	}
-	for _, c := range deref(r.Changes) {
+	for _, c := range optional.Value(r.Changes) {
 		changes.row("", c.Change, c.SourceID, when(c.Field != "", fmt.Sprintf("%s: %q → %q", c.Field, c.Before, c.After)))
 	}
 	for _, t := range []table{items, changes} {

@@ -15,6 +15,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/optional"
 )
 
 // pageSize is the most rows that the API gives at once.
@@ -162,7 +163,7 @@ func collect[T any](limit int, page func(cursor *string, size *int) ([]T, *strin
 			return nil, err
 		}
 		all = append(all, rows...)
-		if cursor = next; deref(cursor) == "" || limit > 0 && len(all) >= limit {
+		if cursor = next; optional.Value(cursor) == "" || limit > 0 && len(all) >= limit {
 			return all, nil
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/optional"
 )
 
 func newCrawlCommand(p *program) *cobra.Command {
@@ -77,8 +78,8 @@ after --all are saved with the crawler; 0 or "" restores the default.`,
 		input.All, input.UniqueTarget = nil, &n
 		return nil
 	})
-	optional(flags, &input.Budget, "budget", between(1, maxBudget), "ask for at most `N` items in the first round")
-	optional(flags, &input.MaxRounds, "max-rounds", between(1, maxRounds), "stop after `N` rounds (default: the crawler's, else 8)")
+	optionalFlag(flags, &input.Budget, "budget", between(1, maxBudget), "ask for at most `N` items in the first round")
+	optionalFlag(flags, &input.MaxRounds, "max-rounds", between(1, maxRounds), "stop after `N` rounds (default: the crawler's, else 8)")
 	optionalSwitch(flags, &input.Recrawl, "recrawl", "fetch a recipe's pages in full, even if unchanged")
 	flags.BoolVar(&all, "all", false, "run every registered crawler, one after another")
 	saved.declareAll(flags)
@@ -88,10 +89,10 @@ after --all are saved with the crawler; 0 or "" restores the default.`,
 // startOrCarryOn returns the crawler's unfinished run, or else a new one. began
 // is when the command did, before it connected.
 func (p *program) startOrCarryOn(ctx context.Context, api *client, crawler model.Crawler, input model.RunInput, began time.Time) (model.Run, error) {
-	run := deref(crawler.LastRun)
+	run := optional.Value(crawler.LastRun)
 	// The worker that we started may have finished the old run in the meantime,
 	// and a new one on top would import twice the target.
-	justFinished := api.link.Local && deref(run.FinishedAt).After(began)
+	justFinished := api.link.Local && optional.Value(run.FinishedAt).After(began)
 	if crawler.LastRun == nil || finished(run) && !justFinished {
 		started, err := decode[model.Run](api.StartRun(ctx, crawler.ID, &model.StartRunParams{}, input))
 		problem, conflict := refusal(err, http.StatusConflict)
@@ -108,7 +109,7 @@ func (p *program) startOrCarryOn(ctx context.Context, api *client, crawler model
 		}
 	}
 	p.notef("Carrying on run %s of %s: %s", run.RunID, crawler.ID, tally(run))
-	if deref(input.All) && !run.All || input.UniqueTarget != nil && *input.UniqueTarget != run.UniqueTarget {
+	if optional.Value(input.All) && !run.All || input.UniqueTarget != nil && *input.UniqueTarget != run.UniqueTarget {
 		p.notef("It keeps its own target. To start afresh, first: %s", p.command("run", "cancel", run.RunID))
 	}
 	if run.Status == model.RunStatusPaused {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/optional"
 	"github.com/reelin-dev/reelin/internal/recipe"
 	"github.com/reelin-dev/reelin/internal/script"
 )
@@ -88,8 +89,8 @@ A flag that is left out keeps its saved value; 0 or "" restores the default.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	optional(flags, &saved.settings.Target, "target", between(0, maxTarget), "import `N` new videos a run (default 10)")
-	optional(flags, &saved.settings.MaxRounds, "max-rounds", between(0, maxRounds), "stop a run after `N` rounds (default 8)")
+	optionalFlag(flags, &saved.settings.Target, "target", between(0, maxTarget), "import `N` new videos a run (default 10)")
+	optionalFlag(flags, &saved.settings.MaxRounds, "max-rounds", between(0, maxRounds), "stop a run after `N` rounds (default 8)")
 	saved.declareAll(flags)
 	return cmd
 }
@@ -106,7 +107,7 @@ func newCrawlerListCommand(p *program) *cobra.Command {
 				var t table
 				t.row("ID", "KIND", "VIDEOS", "LAST RUN", "SCHEDULE", "NAME")
 				for _, c := range crawlers {
-					last := deref(c.LastRun)
+					last := optional.Value(c.LastRun)
 					t.row(c.ID, c.Kind, c.Videos, cmp.Or(joinSet(" ", formatTime(last.StartedAt), string(last.Status)), "-"),
 						cmp.Or(describeSchedule(c.Schedule), "-"), c.Name)
 				}
@@ -153,7 +154,7 @@ func writeCrawler(w io.Writer, c model.Crawler) {
 	}
 	t.field("secrets", joinSet(", ", when(c.Secrets.Config, "config"), when(c.Secrets.Proxy, "proxy"), when(c.Secrets.Cookies, "cookies")))
 	t.field("schedule", describeSchedule(c.Schedule))
-	if next := deref(c.Schedule).NextRuns; len(next) > 0 {
+	if next := optional.Value(c.Schedule).NextRuns; len(next) > 0 {
 		t.field("next run", formatTime(next[0]))
 	}
 	if run := c.LastRun; run != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/optional"
 	"github.com/reelin-dev/reelin/internal/script"
 )
 
@@ -37,33 +38,33 @@ type crawlerFlags struct {
 // declareSource declares the flags that say how to run a source.
 func (f *crawlerFlags) declareSource(flags *pflag.FlagSet) {
 	flags.StringVar(&f.id, "id", "", "the crawler's `ID`, new or to be updated (default: made from its name)")
-	optional(flags, &f.config, "config", verbatim, "the script's or recipe's own settings: a `JSON` object, or @FILE")
-	optional(flags, &f.settings.Python, "python", verbatim, "the interpreter or virtual environment, a `PATH`")
-	optional(flags, &f.settings.IdleTimeoutSeconds, "idle-timeout", wholeUnits(time.Second, 7*day), "stop a script that is silent for this `DURATION`")
+	optionalFlag(flags, &f.config, "config", verbatim, "the script's or recipe's own settings: a `JSON` object, or @FILE")
+	optionalFlag(flags, &f.settings.Python, "python", verbatim, "the interpreter or virtual environment, a `PATH`")
+	optionalFlag(flags, &f.settings.IdleTimeoutSeconds, "idle-timeout", wholeUnits(time.Second, 7*day), "stop a script that is silent for this `DURATION`")
 	flags.BoolVar(&f.render, "render", false, "load a site's pages in Chromium")
 }
 
 // declareFetch declares the flags that say how to reach a site.
 func (f *crawlerFlags) declareFetch(flags *pflag.FlagSet) {
 	s := &f.settings
-	optional(flags, &f.proxy, "proxy", verbatim, "fetch through this http, https, socks5 or socks5h `URL`")
-	optional(flags, &f.cookies, "cookies", verbatim, "send the cookies of this Netscape cookies.txt `FILE`")
-	optional(flags, &s.UserAgent, "user-agent", verbatim, "the `TEXT` of the User-Agent header")
-	optional(flags, &s.HostConnections, "connections", between(0, 256), "open at most `N` connections to one host")
-	optional(flags, &s.HostRate, "rate", parser(config.Rate), "send at most `N` requests a second to one host")
-	optional(flags, &s.MaxHeight, "max-height", between(0, 100_000), "of a stream's renditions, take the best of at most `N` lines")
+	optionalFlag(flags, &f.proxy, "proxy", verbatim, "fetch through this http, https, socks5 or socks5h `URL`")
+	optionalFlag(flags, &f.cookies, "cookies", verbatim, "send the cookies of this Netscape cookies.txt `FILE`")
+	optionalFlag(flags, &s.UserAgent, "user-agent", verbatim, "the `TEXT` of the User-Agent header")
+	optionalFlag(flags, &s.HostConnections, "connections", between(0, 256), "open at most `N` connections to one host")
+	optionalFlag(flags, &s.HostRate, "rate", parser(config.Rate), "send at most `N` requests a second to one host")
+	optionalFlag(flags, &s.MaxHeight, "max-height", between(0, 100_000), "of a stream's renditions, take the best of at most `N` lines")
 }
 
 // declareImport declares the flags that say which videos to keep, and where.
 func (f *crawlerFlags) declareImport(flags *pflag.FlagSet) {
 	s := &f.settings
-	optional(flags, &s.MinSizeBytes, "min-size", config.ParseSize, "refuse files below this `SIZE`")
-	optional(flags, &s.MaxSizeBytes, "max-size", config.ParseSize, "refuse files above this `SIZE`")
-	optional(flags, &s.MinDurationSeconds, "min-duration", videoLength, "refuse videos shorter than this `DURATION`")
-	optional(flags, &s.MaxDurationSeconds, "max-duration", videoLength, "refuse videos longer than this `DURATION`")
+	optionalFlag(flags, &s.MinSizeBytes, "min-size", config.ParseSize, "refuse files below this `SIZE`")
+	optionalFlag(flags, &s.MaxSizeBytes, "max-size", config.ParseSize, "refuse files above this `SIZE`")
+	optionalFlag(flags, &s.MinDurationSeconds, "min-duration", videoLength, "refuse videos shorter than this `DURATION`")
+	optionalFlag(flags, &s.MaxDurationSeconds, "max-duration", videoLength, "refuse videos longer than this `DURATION`")
 	optionalSwitch(flags, &s.Perceptual, "perceptual", "match re-encoded copies; --perceptual=false leaves only exact ones")
-	optional(flags, &s.Duplicates, "duplicates", oneOf(model.DuplicatePolicyFirst, model.DuplicatePolicyBetter), "`WHICH` copy to keep: first (default) or better")
-	optional(flags, &s.Store, "store", verbatim, "the `NAME` of the store for new videos")
+	optionalFlag(flags, &s.Duplicates, "duplicates", oneOf(model.DuplicatePolicyFirst, model.DuplicatePolicyBetter), "`WHICH` copy to keep: first (default) or better")
+	optionalFlag(flags, &s.Store, "store", verbatim, "the `NAME` of the store for new videos")
 	optionalSwitch(flags, &s.VirusScan, "virus-scan", "pass downloads through clamd")
 }
 
@@ -74,12 +75,12 @@ func (f *crawlerFlags) declareAll(flags *pflag.FlagSet) {
 	f.declareSource(flags)
 	f.declareFetch(flags)
 	f.declareImport(flags)
-	optional(flags, &s.Archive, "archive", oneOf(model.ArchiveModeOff, model.ArchiveModePages, model.ArchiveModeAll), "`WHAT` to keep a web archive of: off (default), pages or all")
-	optional(flags, &s.ScopeFile, "scope-file", verbatim, "have a recipe watch this `FILE` for prefixes to include and exclude")
-	optional(flags, &s.SeedsFile, "seeds-file", verbatim, "have a recipe watch this `FILE` for further start URLs")
-	optional(flags, &s.KeepVideos, "keep-videos", between(0, 1e9), "keep only the newest `N` videos")
-	optional(flags, &s.KeepBytes, "keep-size", config.ParseSize, "keep only the newest videos that fit in this `SIZE`")
-	optional(flags, &s.KeepDays, "keep-for", wholeUnits(day, 100*365*day), "keep a video for this `DURATION`, in whole days")
+	optionalFlag(flags, &s.Archive, "archive", oneOf(model.ArchiveModeOff, model.ArchiveModePages, model.ArchiveModeAll), "`WHAT` to keep a web archive of: off (default), pages or all")
+	optionalFlag(flags, &s.ScopeFile, "scope-file", verbatim, "have a recipe watch this `FILE` for prefixes to include and exclude")
+	optionalFlag(flags, &s.SeedsFile, "seeds-file", verbatim, "have a recipe watch this `FILE` for further start URLs")
+	optionalFlag(flags, &s.KeepVideos, "keep-videos", between(0, 1e9), "keep only the newest `N` videos")
+	optionalFlag(flags, &s.KeepBytes, "keep-size", config.ParseSize, "keep only the newest videos that fit in this `SIZE`")
+	optionalFlag(flags, &s.KeepDays, "keep-for", wholeUnits(day, 100*365*day), "keep a video for this `DURATION`, in whole days")
 }
 
 // resolve checks the flags and reads the files that they name. A result is
@@ -87,13 +88,13 @@ func (f *crawlerFlags) declareAll(flags *pflag.FlagSet) {
 func (f *crawlerFlags) resolve(p *program) (*model.Settings, *model.Secrets, error) {
 	s := f.settings
 	switch {
-	case deref(s.MaxSizeBytes) > 0 && deref(s.MinSizeBytes) > *s.MaxSizeBytes:
+	case optional.Value(s.MaxSizeBytes) > 0 && optional.Value(s.MinSizeBytes) > *s.MaxSizeBytes:
 		return nil, nil, usagef("--min-size is above --max-size, so every file would be refused")
-	case deref(s.MaxDurationSeconds) > 0 && deref(s.MinDurationSeconds) > *s.MaxDurationSeconds:
+	case optional.Value(s.MaxDurationSeconds) > 0 && optional.Value(s.MinDurationSeconds) > *s.MaxDurationSeconds:
 		return nil, nil, usagef("--min-duration is above --max-duration, so every video would be refused")
 	}
 	// With --server, the interpreter and the watched files are on the other machine.
-	if python := deref(s.Python); python != "" && p.cfg.Server == "" {
+	if python := optional.Value(s.Python); python != "" && p.cfg.Server == "" {
 		if _, err := script.FindPython(python); err != nil {
 			return nil, nil, usagef("--python: %w", err)
 		}
@@ -105,7 +106,7 @@ func (f *crawlerFlags) resolve(p *program) (*model.Settings, *model.Secrets, err
 		}
 	}
 	for _, file := range []**string{&s.ScopeFile, &s.SeedsFile} {
-		if name := deref(*file); name != "" && p.cfg.Server == "" {
+		if name := optional.Value(*file); name != "" && p.cfg.Server == "" {
 			path, err := filepath.Abs(name)
 			if err == nil {
 				_, err = os.Stat(path)
@@ -122,12 +123,12 @@ func (f *crawlerFlags) resolve(p *program) (*model.Settings, *model.Secrets, err
 
 func (f *crawlerFlags) secrets(p *program) (model.Secrets, error) {
 	secrets := model.Secrets{Proxy: f.proxy, Cookies: f.cookies}
-	if proxy := deref(f.proxy); proxy != "" {
+	if proxy := optional.Value(f.proxy); proxy != "" {
 		if _, err := httpx.ParseProxy(proxy); err != nil {
 			return secrets, usagef("--proxy: %w", err)
 		}
 	}
-	if name := deref(f.cookies); name != "" {
+	if name := optional.Value(f.cookies); name != "" {
 		text, err := p.readText(name, maxCookieBytes)
 		if err != nil {
 			return secrets, usagef("--cookies: %w", err)

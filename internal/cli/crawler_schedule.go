@@ -72,9 +72,9 @@ Schedules fire while 'reelin serve' is running.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	optional(flags, &input.IntervalSeconds, "every", interval, "run once in each `DURATION`")
-	optional(flags, &input.Cron, "cron", verbatim, "run by this `EXPRESSION`: five fields, or a name such as @daily")
-	optional(flags, &input.TimeZone, "time-zone", verbatim, "the `ZONE` of the cron expression, such as Asia/Tokyo (default UTC)")
+	optionalFlag(flags, &input.IntervalSeconds, "every", interval, "run once in each `DURATION`")
+	optionalFlag(flags, &input.Cron, "cron", verbatim, "run by this `EXPRESSION`: five fields, or a name such as @daily")
+	optionalFlag(flags, &input.TimeZone, "time-zone", verbatim, "the `ZONE` of the cron expression, such as Asia/Tokyo (default UTC)")
 	flags.BoolVar(&pause, "pause", false, "keep the schedule, but start no runs")
 	flags.BoolVar(&resume, "resume", false, "undo --pause")
 	flags.BoolVar(&remove, "remove", false, "remove the schedule")

@@ -13,9 +13,9 @@ import (
 	"github.com/reelin-dev/reelin/internal/httpx"
 )
 
-// optional declares a flag for a field that the API leaves alone when absent:
+// optionalFlag declares a flag for a field that the API leaves alone when absent:
 // *to stays nil until the flag is given.
-func optional[T any](flags *pflag.FlagSet, to **T, name string, parse func(string) (T, error), usage string) {
+func optionalFlag[T any](flags *pflag.FlagSet, to **T, name string, parse func(string) (T, error), usage string) {
 	flags.Func(name, usage, func(text string) error {
 		v, err := parse(text)
 		*to = &v
@@ -23,7 +23,7 @@ func optional[T any](flags *pflag.FlagSet, to **T, name string, parse func(strin
 	})
 }
 
-// optionalSwitch is optional for a flag that needs no value.
+// optionalSwitch is optionalFlag for a flag that needs no value.
 func optionalSwitch(flags *pflag.FlagSet, to **bool, name, usage string) {
 	flags.BoolFunc(name, usage, func(text string) error {
 		on, err := strconv.ParseBool(text)
@@ -35,7 +35,7 @@ func optionalSwitch(flags *pflag.FlagSet, to **bool, name, usage string) {
 	})
 }
 
-// parser turns one of config's flag values into a function for optional.
+// parser turns one of config's flag values into a function for optionalFlag.
 func parser[T any](bind func(*T) config.Value) func(string) (T, error) {
 	return func(text string) (v T, err error) {
 		err = bind(&v).Set(text)
@@ -80,14 +80,6 @@ func webURL(text string) (*url.URL, error) {
 		return nil, usagef("%q is not an http or https URL", shorten(text, 80))
 	}
 	return u, nil
-}
-
-// deref returns what v points to, or the zero value for nil.
-func deref[T any](v *T) (zero T) {
-	if v == nil {
-		return zero
-	}
-	return *v
 }
 
 // ifSet returns a pointer to v, or nil for the zero value.

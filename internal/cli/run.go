@@ -14,6 +14,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/optional"
 )
 
 const noRuns = "No runs found. Start one with `reelin crawl SOURCE`."
@@ -69,8 +70,8 @@ func newRunListCommand(p *program) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	optional(flags, &params.CrawlerID, "crawler", verbatim, "only runs of the crawler with this `ID`")
-	optional(flags, &params.Status, "status",
+	optionalFlag(flags, &params.CrawlerID, "crawler", verbatim, "only runs of the crawler with this `ID`")
+	optionalFlag(flags, &params.Status, "status",
 		oneOf(model.RunStatusRunning, model.RunStatusPaused, model.RunStatusCompleted, model.RunStatusFailed, model.RunStatusCancelled),
 		"only runs with this `STATUS`: running, paused, completed, failed or cancelled")
 	flags.Var(config.Count(&limit, 1, math.MaxInt32), "limit", "only the first `N`")
@@ -104,7 +105,7 @@ func writeRun(w io.Writer, run fullRun) {
 		head.field(fmt.Sprint("round ", round.Number), fmt.Sprintf("%s of a budget of %d", counted(round.Emitted, "item"), round.CandidateBudget))
 	}
 	head.field("started", fmt.Sprintf("%s (%s)", formatTime(run.StartedAt), run.Trigger))
-	head.field("finished", formatTime(deref(run.FinishedAt)))
+	head.field("finished", formatTime(optional.Value(run.FinishedAt)))
 	head.field("workflow", run.TemporalURL)
 	head.write(w)
 	if run.Error != "" {

@@ -48,9 +48,9 @@ After Ctrl-C or a crash, the same command carries the scan on.`,
 	flags.StringSliceVar(&s.paths, "path", nil, "look for this `URI` in place of the usual ones; may be repeated")
 	flags.Var(config.OneOf(&s.format, "csv", "jsonl"), "format", "the `FORMAT` of the results: csv, or jsonl as with --json")
 	flags.StringVar(&s.archive, "archive", "", "save WARC files and a crawl log in this `DIR`")
-	optional(flags, &s.params.DelayMs, "delay", wholeUnits(time.Millisecond, time.Minute),
+	optionalFlag(flags, &s.params.DelayMs, "delay", wholeUnits(time.Millisecond, time.Minute),
 		"the least `DURATION` between two requests to one host (default "+scan.DefaultDelay.String()+")")
-	optional(flags, &s.params.Parallel, "parallel", between(1, 256), "probe `N` batches of 500 domains at once, over all workers (default 4)")
+	optionalFlag(flags, &s.params.Parallel, "parallel", between(1, 256), "probe `N` batches of 500 domains at once, over all workers (default 4)")
 	return cmd
 }
 

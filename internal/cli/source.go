@@ -14,6 +14,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/optional"
 	"github.com/reelin-dev/reelin/internal/plan"
 	"github.com/reelin-dev/reelin/internal/protocol"
 	"github.com/reelin-dev/reelin/internal/source"
@@ -84,7 +85,7 @@ func (p *program) readCrawler(arg string, f *crawlerFlags) (sourceArg, error) {
 func (src sourceArg) inspect() (source.Definition, error) {
 	switch in := src.input; {
 	case in.SiteURL != nil:
-		return source.ForSite(*in.SiteURL, deref(in.Render))
+		return source.ForSite(*in.SiteURL, optional.Value(in.Render))
 	case in.SourceBase64 != nil:
 		definition, err := source.Inspect(*in.FileName, *in.SourceBase64)
 		if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/clamd"
 	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/optional"
 	"github.com/reelin-dev/reelin/internal/recipe"
 	"github.com/reelin-dev/reelin/internal/surt"
 	"github.com/reelin-dev/reelin/spider"
@@ -63,7 +64,7 @@ func (s *spiderCommand) run(ctx context.Context, arg string) (err error) {
 		}
 	}()
 	out := &spiderOutput{spiderCommand: s, stop: stop}
-	for _, open := range []func(context.Context) error{s.openScope, s.openState, s.openArchive, s.openClient, out.open} {
+	for _, open := range []func(context.Context) error{s.checkFolders, s.openScope, s.openState, s.openArchive, s.openClient, out.open} {
 		if err := open(ctx); err != nil {
 			return err
 		}
@@ -132,9 +133,19 @@ func (s *spiderCommand) read(arg string) error {
 		s.notef("warning: %s: %s", arg, note)
 	}
 	if secrets != nil {
-		s.options.Proxy, s.options.Cookies = deref(secrets.Proxy), []byte(deref(secrets.Cookies))
+		s.options.Proxy, s.options.Cookies = optional.Value(secrets.Proxy), []byte(optional.Value(secrets.Cookies))
 	}
 	return s.apply(s.recipe)
+}
+
+// checkFolders refuses a file where a flag wants a folder, before any is made.
+func (s *spiderCommand) checkFolders(context.Context) error {
+	for flag, dir := range map[string]string{"state": s.state, "cache": s.cache, "mirror": s.mirror, "archive": s.archive} {
+		if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+			return usagef("--%s: %s is a file, not a folder", flag, dir)
+		}
+	}
+	return nil
 }
 
 func (s *spiderCommand) openScope(ctx context.Context) (err error) {

@@ -43,9 +43,9 @@ func (f *spiderFlags) declare(flags *pflag.FlagSet) {
 		}
 	}
 	flags.SortFlags = false
-	optional(flags, &f.depth, "depth", between(0, many), "follow at most `N` links from the start (default: no limit)")
-	optional(flags, &f.concurrency, "concurrency", between(1, 1000), "fetch `N` pages at once (default 4 for each host)")
-	optional(flags, &f.delay, "delay", config.ParseDuration, "the least `DURATION` between two requests to one host (default "+recipe.DefaultDelay.String()+")")
+	optionalFlag(flags, &f.depth, "depth", between(0, many), "follow at most `N` links from the start (default: no limit)")
+	optionalFlag(flags, &f.concurrency, "concurrency", between(1, 1000), "fetch `N` pages at once (default 4 for each host)")
+	optionalFlag(flags, &f.delay, "delay", config.ParseDuration, "the least `DURATION` between two requests to one host (default "+recipe.DefaultDelay.String()+")")
 	optionalSwitch(flags, &f.sitemaps, "sitemaps", "also read the site's sitemaps")
 	flags.StringVar(&f.state, "state", "", "keep the queue in this `DIR`, and carry on from it")
 
@@ -55,20 +55,20 @@ func (f *spiderFlags) declare(flags *pflag.FlagSet) {
 	flags.Func("exclude", "leave out URLs that match this `REGEXP`; may be repeated", patterns(&f.exclude))
 	flags.StringVar(&f.scopeFile, "scope-file", "", "watch this `FILE` for prefixes to include and exclude")
 	flags.StringVar(&f.seedsFile, "seeds-file", "", "watch this `FILE` for further start URLs")
-	optional(flags, &f.maxURLs, "max-urls", between(1, many), "stop after `N` URLs")
-	optional(flags, &f.maxBytes, "max-bytes", config.ParseSize, "stop after downloading this `SIZE`")
-	optional(flags, &f.maxTime, "max-time", config.ParseDuration, "stop after this `DURATION`")
+	optionalFlag(flags, &f.maxURLs, "max-urls", between(1, many), "stop after `N` URLs")
+	optionalFlag(flags, &f.maxBytes, "max-bytes", config.ParseSize, "stop after downloading this `SIZE`")
+	optionalFlag(flags, &f.maxTime, "max-time", config.ParseDuration, "stop after this `DURATION`")
 	optionalSwitch(flags, &f.stopOnError, "stop-on-error", "stop at the first page that fails")
 
-	optional(flags, &f.crawler.config, "config", verbatim, "values for the recipe's config section: a `JSON` object, or @FILE")
+	optionalFlag(flags, &f.crawler.config, "config", verbatim, "values for the recipe's config section: a `JSON` object, or @FILE")
 	optionalSwitch(flags, &f.render, "render", "load pages in Chromium")
 	optionalSwitch(flags, &f.robots, "robots", "obey robots.txt; --robots=false is for a site of your own")
-	optional(flags, &f.userAgent, "user-agent", verbatim, "the `TEXT` of the User-Agent header, or a preset such as mobile")
-	optional(flags, &f.crawler.proxy, "proxy", verbatim, "fetch through this http, https, socks5 or socks5h `URL`")
-	optional(flags, &f.crawler.cookies, "cookies", verbatim, "send the cookies of this Netscape cookies.txt `FILE`")
-	optional(flags, &f.timeout, "timeout", config.ParseDuration, "give up an attempt after this `DURATION` (default 30s)")
-	optional(flags, &f.retries, "retries", between(0, 100), "repeat a failed request `N` times (default 2)")
-	optional(flags, &f.maxSize, "max-size", config.ParseSize, "report a body above this `SIZE` as too large (default 32MiB)")
+	optionalFlag(flags, &f.userAgent, "user-agent", verbatim, "the `TEXT` of the User-Agent header, or a preset such as mobile")
+	optionalFlag(flags, &f.crawler.proxy, "proxy", verbatim, "fetch through this http, https, socks5 or socks5h `URL`")
+	optionalFlag(flags, &f.crawler.cookies, "cookies", verbatim, "send the cookies of this Netscape cookies.txt `FILE`")
+	optionalFlag(flags, &f.timeout, "timeout", config.ParseDuration, "give up an attempt after this `DURATION` (default 30s)")
+	optionalFlag(flags, &f.retries, "retries", between(0, 100), "repeat a failed request `N` times (default 2)")
+	optionalFlag(flags, &f.maxSize, "max-size", config.ParseSize, "report a body above this `SIZE` as too large (default 32MiB)")
 
 	flags.Var(config.OneOf(&f.format, "jsonl", "csv"), "format", "the `FORMAT` of the rows, or else of the URLs: jsonl or csv")
 	flags.StringVar(&f.rows, "rows", "", "write the rows to this `FILE`, and print the URLs")

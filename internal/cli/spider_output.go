@@ -76,11 +76,11 @@ func (o *spiderOutput) open(context.Context) error {
 			return fileError(o.rows, err)
 		}
 		o.closers = append(o.closers, file.Close)
-		o.urls, o.table = &lineWriter{w: o.stdout}, newLineWriter(file, isCSV, o.recipe.Columns())
+		o.urls, o.table = &lineWriter{w: o.stdout}, o.newLineWriter(file, isCSV, o.recipe.Columns())
 	case o.json || o.recipe.YieldsNothing():
-		o.urls = newLineWriter(o.stdout, isCSV, []string{"url", "status", "outcome", "content_type", "size_bytes", "depth", "via", "total_ms", "error"})
+		o.urls = o.newLineWriter(o.stdout, isCSV, []string{"url", "status", "outcome", "content_type", "size_bytes", "depth", "via", "total_ms", "error"})
 	default:
-		o.table = newLineWriter(o.stdout, isCSV, o.recipe.Columns())
+		o.table = o.newLineWriter(o.stdout, isCSV, o.recipe.Columns())
 	}
 	return nil
 }
@@ -197,12 +197,12 @@ type lineWriter struct {
 	headed  bool
 }
 
-func newLineWriter(w io.Writer, isCSV bool, columns []string) *lineWriter {
+func (o *spiderOutput) newLineWriter(w io.Writer, isCSV bool, columns []string) *lineWriter {
 	if !isCSV {
 		return &lineWriter{w: w}
 	}
 	l := &lineWriter{w: w, columns: columns}
-	if file, ok := w.(*os.File); ok {
+	if file, ok := w.(*os.File); ok && o.state != "" {
 		info, err := file.Stat()
 		l.headed = err == nil && info.Mode().IsRegular() && info.Size() > 0 // A resumed crawl appends.
 	}

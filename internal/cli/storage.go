@@ -10,6 +10,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/optional"
 )
 
 func newStorageListCommand(p *program) *cobra.Command {
@@ -42,15 +43,15 @@ func newStorageMigrateCommand(p *program) *cobra.Command {
 deleted, so videos stay playable, and Ctrl-C is safe at any point.`,
 		Example: "  reelin storage migrate --to attic",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if deref(input.To) == "" {
+			if optional.Value(input.To) == "" {
 				return usagef("migrate needs --to NAME; `reelin storage list` shows the names")
 			}
 			return p.runJob(cmd.Context(), &input, "moved")
 		},
 	}
-	optional(cmd.Flags(), &input.To, "to", verbatim, "the `NAME` of the store to move to")
-	optional(cmd.Flags(), &input.From, "from", verbatim, "only files in the store with this `NAME`")
-	optional(cmd.Flags(), &input.CrawlerID, "crawler", verbatim, "only videos of the crawler with this `ID`")
+	optionalFlag(cmd.Flags(), &input.To, "to", verbatim, "the `NAME` of the store to move to")
+	optionalFlag(cmd.Flags(), &input.From, "from", verbatim, "only files in the store with this `NAME`")
+	optionalFlag(cmd.Flags(), &input.CrawlerID, "crawler", verbatim, "only videos of the crawler with this `ID`")
 	return cmd
 }
 
@@ -61,7 +62,7 @@ func newStorageVerifyCommand(p *program) *cobra.Command {
 		Short: "Find missing and damaged files, and rebuild thumbnails and previews",
 		RunE:  func(cmd *cobra.Command, _ []string) error { return p.runJob(cmd.Context(), &input, "rebuilt") },
 	}
-	optional(cmd.Flags(), &input.CrawlerID, "crawler", verbatim, "only videos of the crawler with this `ID`")
+	optionalFlag(cmd.Flags(), &input.CrawlerID, "crawler", verbatim, "only videos of the crawler with this `ID`")
 	optionalSwitch(cmd.Flags(), &input.DryRun, "dry-run", "report, and change nothing")
 	return cmd
 }
@@ -73,14 +74,14 @@ func newStorageGCCommand(p *program) *cobra.Command {
 		Short: "Remove files that no video needs, and held copies whose time is up",
 		RunE:  func(cmd *cobra.Command, _ []string) error { return p.runJob(cmd.Context(), &input, "removed") },
 	}
-	optional(cmd.Flags(), &input.GraceSeconds, "grace", wholeUnits(time.Second, 366*day), "leave unfinished uploads that are younger than this `DURATION`")
+	optionalFlag(cmd.Flags(), &input.GraceSeconds, "grace", wholeUnits(time.Second, 366*day), "leave unfinished uploads that are younger than this `DURATION`")
 	optionalSwitch(cmd.Flags(), &input.DryRun, "dry-run", "report, and change nothing")
 	return cmd
 }
 
 // runJob starts a storage job and follows it. verb is what it does to a file.
 func (p *program) runJob(ctx context.Context, input *model.JobInput, verb string) error {
-	if deref(input.DryRun) {
+	if optional.Value(input.DryRun) {
 		verb = "would be " + verb
 	}
 	var job model.Job

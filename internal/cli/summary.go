@@ -13,6 +13,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/optional"
 )
 
 // runToEnd is the body of a command that starts one run: it follows the run,
@@ -36,7 +37,7 @@ func (p *program) runToEnd(ctx context.Context, start func(*client) (model.Run, 
 }
 
 func writeSummary(w io.Writer, run fullRun) {
-	took := deref(run.FinishedAt).Sub(run.StartedAt).Round(time.Second)
+	took := optional.Value(run.FinishedAt).Sub(run.StartedAt).Round(time.Second)
 	fmt.Fprintf(w, "%s: %s%s (%s)\n", clean(run.CrawlerID), tally(run.Run),
 		when(run.Skipped > 0, fmt.Sprintf(", %d skipped", run.Skipped)),
 		clean(joinSet(", ", stopReason(run.Run), when(took > 0, config.FormatDuration(took)))))

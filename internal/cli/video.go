@@ -13,6 +13,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/optional"
 )
 
 // videoQuery is the flags that pick videos.
@@ -23,15 +24,15 @@ type videoQuery struct {
 
 func (q *videoQuery) declare(flags *pflag.FlagSet) {
 	flags.SortFlags = false
-	optional(flags, &q.params.Q, "search", verbatim, "only videos with these `WORDS` in their title, tags or author")
-	optional(flags, &q.params.CrawlerID, "crawler", verbatim, "only videos of the crawler with this `ID`")
-	optional(flags, &q.params.Tag, "tag", verbatim, "only videos with this `TAG`")
-	optional(flags, &q.params.Author, "author", verbatim, "only videos by this `NAME`")
+	optionalFlag(flags, &q.params.Q, "search", verbatim, "only videos with these `WORDS` in their title, tags or author")
+	optionalFlag(flags, &q.params.CrawlerID, "crawler", verbatim, "only videos of the crawler with this `ID`")
+	optionalFlag(flags, &q.params.Tag, "tag", verbatim, "only videos with this `TAG`")
+	optionalFlag(flags, &q.params.Author, "author", verbatim, "only videos by this `NAME`")
 	optionalSwitch(flags, &q.params.Pinned, "pinned", "only pinned videos")
-	optional(flags, &q.params.MinDurationSeconds, "min-duration", videoLength, "only videos of at least this `DURATION`")
-	optional(flags, &q.params.MaxDurationSeconds, "max-duration", videoLength, "only videos of at most this `DURATION`")
-	optional(flags, &q.params.MinHeight, "min-height", between(0, 100_000), "only videos of at least `N` lines")
-	optional(flags, &q.params.Sort, "sort",
+	optionalFlag(flags, &q.params.MinDurationSeconds, "min-duration", videoLength, "only videos of at least this `DURATION`")
+	optionalFlag(flags, &q.params.MaxDurationSeconds, "max-duration", videoLength, "only videos of at most this `DURATION`")
+	optionalFlag(flags, &q.params.MinHeight, "min-height", between(0, 100_000), "only videos of at least `N` lines")
+	optionalFlag(flags, &q.params.Sort, "sort",
 		oneOf(model.VideoSortNewest, model.VideoSortOldest, model.VideoSortTitle, model.VideoSortLongest, model.VideoSortLargest),
 		"the `ORDER`: newest (default), oldest, title, longest or largest")
 	flags.Var(config.Count(&q.limit, 1, math.MaxInt32), "limit", "only the first `N`")
@@ -54,7 +55,7 @@ func newVideoListCommand(p *program) *cobra.Command {
 		Short:   "List videos, or those with the words in their title, tags or author",
 		Example: "  reelin video list heron --min-duration 2m --sort longest\n  reelin video list --json | jq -r '.videos[].media_path'",
 		RunE: func(cmd *cobra.Command, words []string) error {
-			query.params.Q = ifSet(joinSet(" ", append(words, deref(query.params.Q))...))
+			query.params.Q = ifSet(joinSet(" ", append(words, optional.Value(query.params.Q))...))
 			hint := "No video matches."
 			if query.params == (model.ListVideosParams{}) {
 				hint = "No videos yet. Bring some in with `reelin crawl SOURCE` or `reelin video import PATH`."
@@ -96,7 +97,7 @@ func writeVideo(w io.Writer, v model.Video) {
 	t.field("author", v.Author)
 	t.field("tags", strings.Join(v.Tags, ", "))
 	t.field("category", v.Category)
-	t.field("published", formatTime(deref(v.PublishedAt)))
+	t.field("published", formatTime(optional.Value(v.PublishedAt)))
 	t.field("video", joinSet(", ", formatLength(v.DurationSeconds), fmt.Sprintf("%d×%d", v.Width, v.Height), formatBytes(v.SizeBytes), v.MIMEType))
 	t.field("page", v.DetailURL)
 	t.field("crawler", v.CrawlerID)
@@ -105,9 +106,9 @@ func writeVideo(w io.Writer, v model.Video) {
 	t.field("pinned", when(v.Pinned, "yes"))
 	t.field("sha256", v.SHA256)
 	t.field("store", v.Store)
-	t.field("file", deref(v.MediaPath))
-	t.field("thumbnail", deref(v.ThumbnailPath))
-	t.field("preview", deref(v.PreviewPath))
+	t.field("file", optional.Value(v.MediaPath))
+	t.field("thumbnail", optional.Value(v.ThumbnailPath))
+	t.field("preview", optional.Value(v.PreviewPath))
 	t.write(w)
 	if v.Description != "" {
 		fmt.Fprintf(w, "\n%s\n", cleanLines(v.Description))
@@ -134,11 +135,11 @@ func newVideoEditCommand(p *program) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	optional(flags, &patch.Title, "title", verbatim, "the new title, as `TEXT`")
-	optional(flags, &patch.Author, "author", verbatim, "the author's `NAME`")
-	optional(flags, &patch.Tags, "tags", commaSeparated, "all its `TAGS`, with commas between")
-	optional(flags, &patch.Category, "category", verbatim, "the category's `NAME`")
-	optional(flags, &patch.Description, "description", verbatim, "the new description, as `TEXT`")
+	optionalFlag(flags, &patch.Title, "title", verbatim, "the new title, as `TEXT`")
+	optionalFlag(flags, &patch.Author, "author", verbatim, "the author's `NAME`")
+	optionalFlag(flags, &patch.Tags, "tags", commaSeparated, "all its `TAGS`, with commas between")
+	optionalFlag(flags, &patch.Category, "category", verbatim, "the category's `NAME`")
+	optionalFlag(flags, &patch.Description, "description", verbatim, "the new description, as `TEXT`")
 	optionalSwitch(flags, &patch.Pinned, "pin", "exempt it from retention; --pin=false undoes that")
 	return cmd
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/optional"
 )
 
 func newVideoCopiesCommand(p *program) *cobra.Command {
@@ -38,14 +39,14 @@ your word: 'reelin video keep' or 'reelin video merge'.`,
 				t.row("COPY", "STATE", "TITLE", "OF VIDEO", "EVIDENCE")
 				for _, c := range copies {
 					evidence := joinSet("; ", joinSet(": ", string(c.Kind), strings.TrimSuffix(c.Evidence.Explanation, ".")),
-						when(c.HeldUntil != nil, "held until "+formatTime(deref(c.HeldUntil))))
+						when(c.HeldUntil != nil, "held until "+formatTime(optional.Value(c.HeldUntil))))
 					t.row(c.ID, c.State, shorten(c.Title, 30), c.Video.ID, evidence)
 				}
 				t.write(w)
 			})
 		},
 	}
-	optional(cmd.Flags(), &params.State, "state", oneOf(model.CopyStateMerged, model.CopyStateFlagged, model.CopyStateKept),
+	optionalFlag(cmd.Flags(), &params.State, "state", oneOf(model.CopyStateMerged, model.CopyStateFlagged, model.CopyStateKept),
 		"only copies in this `STATE`: merged, flagged or kept")
 	return cmd
 }
@@ -71,7 +72,7 @@ func newVideoKeepCommand(p *program) *cobra.Command {
 				kept, err := decode[model.Copy](api.GetCopy(ctx, args[0]))
 				return model.Decision{Copy: kept, Run: &run.Run}, err
 			}, func(w io.Writer, d model.Decision) {
-				fmt.Fprintln(w, clean(fmt.Sprintf("Kept both videos: %s and %s.", d.Copy.Video.ID, deref(d.Copy.OtherVideoID))))
+				fmt.Fprintln(w, clean(fmt.Sprintf("Kept both videos: %s and %s.", d.Copy.Video.ID, optional.Value(d.Copy.OtherVideoID))))
 			})
 		},
 	}
@@ -93,6 +94,6 @@ func newVideoMergeCommand(p *program) *cobra.Command {
 			})
 		},
 	}
-	optional(cmd.Flags(), &input.Keep, "keep", verbatim, "the `ID` of the video that stays (default: the older one)")
+	optionalFlag(cmd.Flags(), &input.Keep, "keep", verbatim, "the `ID` of the video that stays (default: the older one)")
 	return cmd
 }

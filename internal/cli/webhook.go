@@ -9,6 +9,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/optional"
 )
 
 func newWebhookAddCommand(p *program) *cobra.Command {
@@ -37,11 +38,11 @@ func newWebhookAddCommand(p *program) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			input.Events = new(append(deref(input.Events), event))
+			input.Events = new(append(optional.Value(input.Events), event))
 		}
 		return nil
 	})
-	optional(cmd.Flags(), &input.Secret, "secret", verbatim, "the signing `SECRET`, whsec_ and base64 (default: generated)")
+	optionalFlag(cmd.Flags(), &input.Secret, "secret", verbatim, "the signing `SECRET`, whsec_ and base64 (default: generated)")
 	return cmd
 }
 

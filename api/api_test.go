@@ -142,6 +142,7 @@ func TestBadInputGetsAProblemThatNamesTheFieldAndChangesNothing(t *testing.T) {
 		{"POST imports", `{"items": [{"source_id": "a", "title": "a", "media_local_file": "/etc/hostname"}]}`, "items.0"},
 		{"POST imports/folder", `{"paths": ["relative"]}`, "paths.0"},
 		{"POST imports/upload?title=x", "", "body"},
+		{"POST imports/upload", "a video", "title"},
 		{"POST webhooks", `{"url": "http://site.test", "secret": "hush"}`, "secret"},
 		{"GET videos?limit=0", "", "limit"},
 		{"GET videos?limit=many", "", "limit"},
@@ -168,6 +169,26 @@ func TestBadInputGetsAProblemThatNamesTheFieldAndChangesNothing(t *testing.T) {
 	assert.Equal(t, 413, s.ask("POST crawlers/upload", script+strings.Repeat("#", protocol.MaxScriptBytes)).status)
 	assert.Equal(t, before, s.ask("GET crawlers/bird-feeder", "").body)
 	assert.Equal(t, "1", s.ask("GET crawlers?cursor=&limit=", "").get("crawlers.#"))
+}
+
+func TestAnUploadMayBeAForm(t *testing.T) {
+	t.Parallel()
+	s := setup(t)
+	const (
+		note = "--b\r\nContent-Disposition: form-data; name=note\r\n\r\nhello\r\n"
+		file = "--b\r\nContent-Disposition: form-data; name=f; filename=birds.py\r\n\r\n" + script + "\r\n"
+		end  = "--b--\r\n"
+	)
+	send := func(route, body string) answer {
+		return s.ask(route, body, "Content-Type", "multipart/form-data; boundary=b")
+	}
+	for _, route := range []string{"POST crawlers/upload", "POST imports/upload"} {
+		for _, broken := range []string{note + end, note + file, "no form"} {
+			assert.Equal(t, "body", send(route, broken).get("field"), "%s %q", route, broken)
+		}
+	}
+	assert.Equal(t, "birds.py", send("POST crawlers/upload", note+file+end).get("file_name"))
+	assert.Equal(t, script, s.ask("GET crawlers/bird-feeder/source", "").body)
 }
 
 func TestACrawlerIsNeverReplacedByANamesake(t *testing.T) {

@@ -37,7 +37,7 @@ func attachment(c echo.Context, name string) func(library.Content, error) error 
 }
 
 func (s *server) StartScan(c echo.Context, p model.StartScanParams) error {
-	list, err := readBody(c, scan.MaxListBytes)
+	list, _, err := readUpload(c, scan.MaxListBytes)
 	if err != nil {
 		return err
 	}

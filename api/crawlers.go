@@ -7,7 +7,6 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/auth"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/protocol"
 )
 
 const plainText = "text/plain; charset=utf-8"
@@ -22,14 +21,6 @@ func (s *server) CreateCrawler(c echo.Context) error {
 		return err
 	}
 	return s.register(c, in)
-}
-
-func (s *server) UploadCrawler(c echo.Context, p model.UploadCrawlerParams) error {
-	text, err := readBody(c, protocol.MaxScriptBytes)
-	if err != nil {
-		return err
-	}
-	return s.register(c, model.CrawlerInput{SourceBase64: &text, ID: p.ID, FileName: p.FileName})
 }
 
 func (s *server) register(c echo.Context, in model.CrawlerInput) error {

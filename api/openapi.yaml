@@ -56,6 +56,7 @@ paths:
       operationId: uploadCrawler
       tags: [crawlers]
       summary: Register a script or recipe from its bytes
+      description: The body is the file, or a multipart form, whose first file is taken.
       parameters:
         - { name: id, in: query, schema: { type: string, maxLength: 1000 } }
         - { name: file_name, in: query, schema: { type: string, maxLength: 1000 } }
@@ -423,8 +424,10 @@ paths:
       operationId: importUpload
       tags: [imports]
       summary: Import the video in the request body
+      description: The body is the file, or a multipart form, whose first file is taken.
       parameters:
-        - { name: title, in: query, required: true, schema: { type: string, minLength: 1, maxLength: 1000 } }
+        - { name: title, in: query, schema: { type: string, maxLength: 1000 }, description: Needed unless a form names the file. }
+        - { $ref: "#/components/parameters/IdempotencyKey" }
       requestBody:
         required: true
         content: { application/octet-stream: { schema: { type: string, format: binary } } }
@@ -438,6 +441,8 @@ paths:
       operationId: importFolder
       tags: [imports]
       summary: Import files and folders of the server's machine
+      parameters:
+        - { $ref: "#/components/parameters/IdempotencyKey" }
       requestBody:
         required: true
         content: { application/json: { schema: { $ref: "#/components/schemas/FolderInput" } } }
@@ -735,7 +740,7 @@ paths:
       operationId: startScan
       tags: [scans]
       summary: Scan a list of domains
-      description: The body is the list as it was saved. An unfinished scan of the same list is carried on.
+      description: The body is the list as it was saved, or a multipart form with it. An unfinished scan of the same list is carried on.
       parameters:
         - { name: path, in: query, schema: { type: array, maxItems: 100, items: { type: string, maxLength: 1000 } }, description: "The URIs to look for, in place of the usual ones." }
         - { name: delay_ms, in: query, schema: { type: integer, minimum: 0, maximum: 60000 }, description: The least time between two requests to one host; 500 by default. }

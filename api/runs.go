@@ -3,11 +3,9 @@ package api
 import (
 	"encoding/json"
 	"fmt"
-	"net/http"
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/optional"
@@ -67,20 +65,12 @@ func (s *server) ImportItems(c echo.Context, p model.ImportItemsParams) error {
 	return accepted(c)(s.app.ImportItems(ctxOf(c), in, optional.Value(p.IdempotencyKey)))
 }
 
-func (s *server) ImportFolder(c echo.Context) error {
+func (s *server) ImportFolder(c echo.Context, p model.ImportFolderParams) error {
 	in, err := bind[model.FolderInput](c)
 	if err != nil {
 		return err
 	}
-	return accepted(c)(s.app.ImportFolders(ctxOf(c), in))
-}
-
-func (s *server) ImportUpload(c echo.Context, p model.ImportUploadParams) error {
-	if c.Request().ContentLength > download.MaxFileBytes {
-		return &http.MaxBytesError{Limit: download.MaxFileBytes}
-	}
-	body := http.MaxBytesReader(c.Response().Writer, c.Request().Body, download.MaxFileBytes)
-	return accepted(c)(s.app.ImportUpload(ctxOf(c), p.Title, body))
+	return accepted(c)(s.app.ImportFolders(ctxOf(c), in, optional.Value(p.IdempotencyKey)))
 }
 
 func (s *server) StreamEvents(c echo.Context, id string, p model.StreamEventsParams) error {

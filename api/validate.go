@@ -84,9 +84,12 @@ func reasonOf(err error) string {
 // bind reads a JSON body that must fit the operation's schema. It goes by the
 // content, not its declared type, and no error repeats a value, which may be a secret.
 func bind[T any](c echo.Context) (value T, err error) {
-	body, err := readBody(c, maxJSONBytes)
-	if err != nil {
+	if err := limitBody(c, maxJSONBytes); err != nil {
 		return value, err
+	}
+	body, err := io.ReadAll(c.Request().Body)
+	if err != nil {
+		return value, cutShort(err)
 	}
 	if body, err = textfile.Decode(body); err != nil {
 		return value, problem.Invalid("body", "the body is not text: %v", err)
@@ -104,22 +107,12 @@ func bind[T any](c echo.Context) (value T, err error) {
 	}
 	err = json.Unmarshal(body, &value)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return value, problem.Invalid(mistyped.Field, "%s cannot be read as %s", mistyped.Field, mistyped.Type.Kind())
+		// The schema has passed, and it takes 1e30 and 5.0 for integers.
+		return value, problem.Invalid(mistyped.Field, "%s must be a whole number of at most 18 digits, with no point or exponent", mistyped.Field)
 	} else if err != nil {
 		return value, problem.Invalid("body", "the body cannot be read: %v", err)
 	}
 	return value, nil
-}
-
-func readBody(c echo.Context, limit int64) ([]byte, error) {
-	if c.Request().ContentLength > limit {
-		return nil, &http.MaxBytesError{Limit: limit}
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(c.Response().Writer, c.Request().Body, limit))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
-		return nil, problem.Invalid("body", "the body did not arrive whole: %v", err)
-	}
-	return body, err
 }
 
 // withoutNulls treats a field that is null as absent.

@@ -250,6 +250,15 @@ func TestCommandsDriveARemoteServer(t *testing.T) {
 	assert.NoDirExists(t, u.data)
 }
 
+func TestARepeatedUploadIsOneRun(t *testing.T) {
+	t.Parallel()
+	_, api := shared(t)
+	upload := func() model.Run {
+		return parse[model.Run](api.post("imports/upload?title=Notes", "no video", "Idempotency-Key", t.Name()).is(202))
+	}
+	assert.Equal(t, upload().RunID, upload().RunID)
+}
+
 func TestWebhookIsSignedAndRetried(t *testing.T) {
 	t.Parallel()
 	u, api := shared(t)

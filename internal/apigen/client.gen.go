@@ -166,6 +166,8 @@ type ClientInterface interface {
 
 	// UploadCrawlerWithBody Register a script or recipe from its bytes
 	//
+	// The body is the file, or a multipart form, whose first file is taken.
+	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /crawlers/upload (the `UploadCrawler` operationId).
@@ -322,16 +324,18 @@ type ClientInterface interface {
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /imports/folder (the `ImportFolder` operationId).
-	ImportFolderWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	ImportFolderWithBody(ctx context.Context, params *ImportFolderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ImportFolder Import files and folders of the server's machine
 	//
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /imports/folder (the `ImportFolder` operationId).
-	ImportFolder(ctx context.Context, body ImportFolderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	ImportFolder(ctx context.Context, params *ImportFolderParams, body ImportFolderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ImportUploadWithBody Import the video in the request body
+	//
+	// The body is the file, or a multipart form, whose first file is taken.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -444,7 +448,7 @@ type ClientInterface interface {
 
 	// StartScanWithBody Scan a list of domains
 	//
-	// The body is the list as it was saved. An unfinished scan of the same list is carried on.
+	// The body is the list as it was saved, or a multipart form with it. An unfinished scan of the same list is carried on.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -761,6 +765,8 @@ func (c *Client) CreateCrawler(ctx context.Context, body CreateCrawlerJSONReques
 }
 
 // UploadCrawlerWithBody Register a script or recipe from its bytes
+//
+// The body is the file, or a multipart form, whose first file is taken.
 //
 // Takes any type of body and a specified content type.
 //
@@ -1128,8 +1134,8 @@ func (c *Client) ImportItems(ctx context.Context, params *ImportItemsParams, bod
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /imports/folder (the `ImportFolder` operationId).
-func (c *Client) ImportFolderWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewImportFolderRequestWithBody(c.Server, contentType, body)
+func (c *Client) ImportFolderWithBody(ctx context.Context, params *ImportFolderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewImportFolderRequestWithBody(c.Server, params, contentType, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1145,8 +1151,8 @@ func (c *Client) ImportFolderWithBody(ctx context.Context, contentType string, b
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /imports/folder (the `ImportFolder` operationId).
-func (c *Client) ImportFolder(ctx context.Context, body ImportFolderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewImportFolderRequest(c.Server, body)
+func (c *Client) ImportFolder(ctx context.Context, params *ImportFolderParams, body ImportFolderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewImportFolderRequest(c.Server, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1158,6 +1164,8 @@ func (c *Client) ImportFolder(ctx context.Context, body ImportFolderJSONRequestB
 }
 
 // ImportUploadWithBody Import the video in the request body
+//
+// The body is the file, or a multipart form, whose first file is taken.
 //
 // Takes any type of body and a specified content type.
 //
@@ -1460,7 +1468,7 @@ func (c *Client) AddSeeds(ctx context.Context, runID RunID, body AddSeedsJSONReq
 
 // StartScanWithBody Scan a list of domains
 //
-// The body is the list as it was saved. An unfinished scan of the same list is carried on.
+// The body is the list as it was saved, or a multipart form with it. An unfinished scan of the same list is carried on.
 //
 // Takes any type of body and a specified content type.
 //
@@ -2820,18 +2828,18 @@ func NewImportItemsRequestWithBody(server string, params *ImportItemsParams, con
 }
 
 // NewImportFolderRequest calls the generic ImportFolder builder with application/json body
-func NewImportFolderRequest(server string, body ImportFolderJSONRequestBody) (*http.Request, error) {
+func NewImportFolderRequest(server string, params *ImportFolderParams, body ImportFolderJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
 		return nil, err
 	}
 	bodyReader = bytes.NewReader(buf)
-	return NewImportFolderRequestWithBody(server, "application/json", bodyReader)
+	return NewImportFolderRequestWithBody(server, params, "application/json", bodyReader)
 }
 
 // NewImportFolderRequestWithBody constructs an http.Request for the ImportFolder method, with any body, and a specified content type
-func NewImportFolderRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+func NewImportFolderRequestWithBody(server string, params *ImportFolderParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	serverURL, err := url.Parse(server)
@@ -2855,6 +2863,21 @@ func NewImportFolderRequestWithBody(server string, contentType string, body io.R
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
 
 	return req, nil
 }
@@ -2887,12 +2910,16 @@ func NewImportUploadRequestWithBody(server string, params *ImportUploadParams, c
 		// per the OpenAPI spec (e.g. "color=blue,black,brown").
 		var rawQueryFragments []string
 
-		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "title", params.Title, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
-			return nil, err
-		} else {
-			for _, qp := range strings.Split(queryFrag, "&") {
-				rawQueryFragments = append(rawQueryFragments, qp)
+		if params.Title != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "title", *params.Title, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
 			}
+
 		}
 
 		if encoded := queryValues.Encode(); encoded != "" {
@@ -2907,6 +2934,21 @@ func NewImportUploadRequestWithBody(server string, params *ImportUploadParams, c
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
 
 	return req, nil
 }
@@ -4739,6 +4781,8 @@ type ClientWithResponsesInterface interface {
 
 	// UploadCrawlerWithBodyWithResponse Register a script or recipe from its bytes
 	//
+	// The body is the file, or a multipart form, whose first file is taken.
+	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /crawlers/upload (the `UploadCrawler` operationId).
@@ -4907,16 +4951,18 @@ type ClientWithResponsesInterface interface {
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /imports/folder (the `ImportFolder` operationId).
-	ImportFolderWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ImportFolderResponse, error)
+	ImportFolderWithBodyWithResponse(ctx context.Context, params *ImportFolderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ImportFolderResponse, error)
 
 	// ImportFolderWithResponse Import files and folders of the server's machine
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /imports/folder (the `ImportFolder` operationId).
-	ImportFolderWithResponse(ctx context.Context, body ImportFolderJSONRequestBody, reqEditors ...RequestEditorFn) (*ImportFolderResponse, error)
+	ImportFolderWithResponse(ctx context.Context, params *ImportFolderParams, body ImportFolderJSONRequestBody, reqEditors ...RequestEditorFn) (*ImportFolderResponse, error)
 
 	// ImportUploadWithBodyWithResponse Import the video in the request body
+	//
+	// The body is the file, or a multipart form, whose first file is taken.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5057,7 +5103,7 @@ type ClientWithResponsesInterface interface {
 
 	// StartScanWithBodyWithResponse Scan a list of domains
 	//
-	// The body is the list as it was saved. An unfinished scan of the same list is carried on.
+	// The body is the list as it was saved, or a multipart form with it. An unfinished scan of the same list is carried on.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -8150,6 +8196,8 @@ func (c *ClientWithResponses) CreateCrawlerWithResponse(ctx context.Context, bod
 
 // UploadCrawlerWithBodyWithResponse Register a script or recipe from its bytes
 //
+// The body is the file, or a multipart form, whose first file is taken.
+//
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /crawlers/upload (the `UploadCrawler` operationId).
@@ -8444,8 +8492,8 @@ func (c *ClientWithResponses) ImportItemsWithResponse(ctx context.Context, param
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /imports/folder (the `ImportFolder` operationId).
-func (c *ClientWithResponses) ImportFolderWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ImportFolderResponse, error) {
-	rsp, err := c.ImportFolderWithBody(ctx, contentType, body, reqEditors...)
+func (c *ClientWithResponses) ImportFolderWithBodyWithResponse(ctx context.Context, params *ImportFolderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ImportFolderResponse, error) {
+	rsp, err := c.ImportFolderWithBody(ctx, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -8457,8 +8505,8 @@ func (c *ClientWithResponses) ImportFolderWithBodyWithResponse(ctx context.Conte
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /imports/folder (the `ImportFolder` operationId).
-func (c *ClientWithResponses) ImportFolderWithResponse(ctx context.Context, body ImportFolderJSONRequestBody, reqEditors ...RequestEditorFn) (*ImportFolderResponse, error) {
-	rsp, err := c.ImportFolder(ctx, body, reqEditors...)
+func (c *ClientWithResponses) ImportFolderWithResponse(ctx context.Context, params *ImportFolderParams, body ImportFolderJSONRequestBody, reqEditors ...RequestEditorFn) (*ImportFolderResponse, error) {
+	rsp, err := c.ImportFolder(ctx, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -8466,6 +8514,8 @@ func (c *ClientWithResponses) ImportFolderWithResponse(ctx context.Context, body
 }
 
 // ImportUploadWithBodyWithResponse Import the video in the request body
+//
+// The body is the file, or a multipart form, whose first file is taken.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -8720,7 +8770,7 @@ func (c *ClientWithResponses) AddSeedsWithResponse(ctx context.Context, runID Ru
 
 // StartScanWithBodyWithResponse Scan a list of domains
 //
-// The body is the list as it was saved. An unfinished scan of the same list is carried on.
+// The body is the list as it was saved, or a multipart form with it. An unfinished scan of the same list is carried on.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //

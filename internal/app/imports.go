@@ -51,7 +51,7 @@ func (a *App) ImportItems(ctx context.Context, in model.ImportInput, key string)
 
 // ImportFolders starts a run of files and folders on this machine, or returns
 // the run of the same ones that is under way.
-func (a *App) ImportFolders(ctx context.Context, in model.FolderInput) (model.Run, error) {
+func (a *App) ImportFolders(ctx context.Context, in model.FolderInput, key string) (model.Run, error) {
 	paths := make([]string, len(in.Paths))
 	for i, path := range in.Paths {
 		field := fmt.Sprintf("paths.%d", i)
@@ -67,7 +67,7 @@ func (a *App) ImportFolders(ctx context.Context, in model.FolderInput) (model.Ru
 	if err := a.configure(&run.Settings, &run.Secrets, in.Settings, nil); err != nil {
 		return model.Run{}, err
 	}
-	run.Settings.CopyFiles = optional.Value(in.Copy)
+	run.Key, run.Settings.CopyFiles = key, optional.Value(in.Copy)
 	if id, err := a.queries().FindFolderRun(ctx, run.Source); err == nil {
 		return a.storedRun(ctx, id)
 	}
@@ -75,9 +75,12 @@ func (a *App) ImportFolders(ctx context.Context, in model.FolderInput) (model.Ru
 }
 
 // ImportUpload starts a run of the one video that content holds.
-func (a *App) ImportUpload(ctx context.Context, title string, content io.Reader) (model.Run, error) {
+func (a *App) ImportUpload(ctx context.Context, title string, content io.Reader, key string) (model.Run, error) {
+	if id, err := a.queries().GetRunIDByKey(ctx, plan.ImportCrawler, &key); err == nil {
+		return a.storedRun(ctx, id)
+	}
 	if title = strings.TrimSpace(textfile.Clean(title)); title == "" {
-		return model.Run{}, problem.Invalid("title", "title must not be blank")
+		return model.Run{}, problem.Invalid("title", "title is missing or blank")
 	}
 	if err := os.MkdirAll(a.UploadDir, 0o700); err != nil {
 		return model.Run{}, err
@@ -98,6 +101,7 @@ func (a *App) ImportUpload(ctx context.Context, title string, content io.Reader)
 	}
 
 	run := ledger.Import(plan.ImportCrawler, model.TriggerImport, dbgen.PlanKindList, nil)
+	run.Key = key
 	item := protocol.Item{SourceID: "upload-" + strings.ToLower(rand.Text()), Title: title}
 	return a.startWith(ctx, run, item, func(owner vault.Owner) error {
 		return source.Stage(ctx, a.Vault, owner, vault.Media, a.Vault.StoreName(""), file.Name())

@@ -51,7 +51,7 @@ skips those that have not changed. With --server, the paths are the server's;
 				input.Paths = append(input.Paths, path)
 			}
 			return p.runToEnd(cmd.Context(), func(api *client) (model.Run, error) {
-				return decode[model.Run](api.ImportFolder(cmd.Context(), input))
+				return decode[model.Run](api.ImportFolder(cmd.Context(), &model.ImportFolderParams{}, input))
 			})
 		},
 	}
@@ -121,7 +121,7 @@ func (p *program) upload(ctx context.Context, name, title string) error {
 	if !info.Mode().IsRegular() {
 		return usagef("%s is not a file; for a folder, use `reelin video import`", name)
 	}
-	params := model.ImportUploadParams{Title: cmp.Or(title, strings.TrimSuffix(info.Name(), filepath.Ext(name)), info.Name())}
+	params := model.ImportUploadParams{Title: new(cmp.Or(title, strings.TrimSuffix(info.Name(), filepath.Ext(name)), info.Name()))}
 	sized := func(_ context.Context, req *http.Request) error {
 		req.ContentLength = info.Size()
 		return nil

@@ -1182,9 +1182,19 @@ type ImportItemsParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ImportFolderParams defines parameters for ImportFolder.
+type ImportFolderParams struct {
+	// IdempotencyKey A repeat with the same key returns the first request's run.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // ImportUploadParams defines parameters for ImportUpload.
 type ImportUploadParams struct {
-	Title string `form:"title" json:"title"`
+	// Title Needed unless a form names the file.
+	Title *string `form:"title,omitempty" json:"title,omitempty"`
+
+	// IdempotencyKey A repeat with the same key returns the first request's run.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // ListJobsParams defines parameters for ListJobs.

@@ -104,7 +104,11 @@ func TestSettingsSourceAndRemoval(t *testing.T) {
 
 func TestTheFormHasEverySetting(t *testing.T) {
 	s := newSite(t)
-	_, _, body := s.get(adminToken, "/crawlers/"+s.addCrawler(model.CrawlerInput{Source: new(plainScript)}))
+	var body string
+	for _, source := range []string{plainScript, archiveRecipe} {
+		_, _, page := s.get(adminToken, "/crawlers/"+s.addCrawler(model.CrawlerInput{Source: &source}))
+		body += page
+	}
 	for field := range reflect.TypeFor[model.Settings]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		assert.True(t, strings.Contains(body, `name="settings.`+name+`"`), name)

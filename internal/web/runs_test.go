@@ -19,7 +19,7 @@ import (
 
 func TestARecipeWithNoVideosShowsItsFilesInstead(t *testing.T) {
 	s, ctx := newSite(t), t.Context()
-	crawler := s.addCrawler(model.CrawlerInput{Source: new("name: Town hall\nstart: https://example.org/\n")})
+	crawler := s.addCrawler(model.CrawlerInput{Source: new(archiveRecipe)})
 	id, err := s.Ledger.Create(ctx, ledger.Crawl(s.storedCrawler(crawler), model.TriggerManual, model.RunInput{}))
 	require.NoError(t, err)
 	for i := range 101 {

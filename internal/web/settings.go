@@ -42,13 +42,23 @@ func settingsForm(c model.Crawler, stores []string) []group {
 	downloads := group{"Downloads", "These limits add to the server's own.", []field{
 		number("host_connections", "Connections to a host", s.HostConnections, "", "Default"),
 		number("host_rate", "Requests to a host", s.HostRate, "a second", "Default"),
-		{Name: "user_agent", Label: "User agent", Type: "text", Value: optional.Value(s.UserAgent), Placeholder: "Default"},
+		text("user_agent", "User agent", s.UserAgent, "Default"),
 		{Name: "virus_scan", Label: "Scan with clamd", Type: "checkbox", Checked: optional.Value(s.VirusScan)},
 	}}
-	if c.NoVideos {
-		return []group{{"Each run", "A run goes on until the recipe's scope or quota ends it.", storage}, downloads}
+	ofKind := group{"Python", "An interpreter or a virtual environment on the server.", []field{
+		text("python", "Python", s.Python, "python3"),
+		number("idle_timeout_seconds", "Longest silence", s.IdleTimeoutSeconds, "s", "Default"),
+	}}
+	if c.Kind == model.CrawlerKindRecipe {
+		ofKind = group{"Steering", "Files on the server that a run watches as it goes.", []field{
+			text("seeds_file", "Start URLs", s.SeedsFile, "None"),
+			text("scope_file", "Scope rules", s.ScopeFile, "None"),
+		}}
 	}
-	form := []group{
+	if c.NoVideos {
+		return []group{{"Each run", "A run goes on until the recipe's scope or quota ends it.", storage}, downloads, ofKind}
+	}
+	return []group{
 		{"Each run", "A run asks the crawler for more, round after round, until it has its target.", append([]field{
 			number("target", "Target", s.Target, "videos", strconv.Itoa(plan.DefaultTarget)),
 			number("max_rounds", "Most rounds", s.MaxRounds, "", strconv.Itoa(plan.DefaultMaxRounds)),
@@ -70,14 +80,12 @@ func settingsForm(c model.Crawler, stores []string) []group {
 			number("keep_days", "Keep for", s.KeepDays, "days", "No limit"),
 		}},
 		downloads,
+		ofKind,
 	}
-	if c.Kind == model.CrawlerKindScript {
-		form = append(form, group{"Python", "An interpreter or a virtual environment on the server.", []field{
-			{Name: "python", Label: "Python", Type: "text", Value: optional.Value(s.Python), Placeholder: "python3"},
-			number("idle_timeout_seconds", "Longest silence", s.IdleTimeoutSeconds, "s", "Default"),
-		}})
-	}
-	return form
+}
+
+func text(name, label string, value *string, placeholder string) field {
+	return field{Name: name, Label: label, Type: "text", Value: optional.Value(value), Placeholder: placeholder}
 }
 
 func number[N int | float64](name, label string, value *N, unit, placeholder string) field {

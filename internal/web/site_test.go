@@ -40,8 +40,9 @@ const (
 	adminToken = "the-token-that-may-do-everything"
 	readToken  = "the-token-that-may-only-look"
 
-	clipSeconds = 12
-	plainScript = "CRAWLER_NAME = \"Harbour cams\"\nCRAWLER_PROTOCOL = \"crawler.v2\"\n"
+	clipSeconds   = 12
+	archiveRecipe = "name: Town hall\nstart: https://example.org/\n"
+	plainScript   = "CRAWLER_NAME = \"Harbour cams\"\nCRAWLER_PROTOCOL = \"crawler.v2\"\n"
 )
 
 // footage is the clip and previews that every seeded video shares.

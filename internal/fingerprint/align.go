@@ -232,9 +232,12 @@ func (a aligner) sharpen(p placement) float64 {
 		}
 	}
 	best := steps
-	for n := range fits {
-		if 1-fits[n].correlation() < 0.9*(1-fits[best].correlation()) {
-			best = n
+	// Of the moves that fit about equally, the least wins.
+	for move := 1; move <= steps; move++ {
+		for _, n := range [2]int{steps - move, steps + move} {
+			if 1-fits[n].correlation() < 0.9*(1-fits[best].correlation()) {
+				best = n
+			}
 		}
 	}
 	return p.offset + float64(best-steps)*step

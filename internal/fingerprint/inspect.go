@@ -107,6 +107,11 @@ func (in *inspector) nested() bool {
 func (in *inspector) meet(s stage) []meeting {
 	// Changing the frame rate moves a picture by up to one frame of the slower.
 	frameSlack := min(0.5, 0.75/min(in.fresh.fps, in.stored.fps))
+	if in.fresh.fps < 0.95*in.stored.fps {
+		// A stored frame that was dropped fits the one before as well as the one
+		// after, so the offset may be a frame out and both must still be in reach.
+		frameSlack = min(0.5, 1.6/in.fresh.fps)
+	}
 	overlap, middle := in.overlap(), s.pixels(s.central)
 	coarse := newLens(thumbSide, in.area.part(s.shown), s.w, s.h)
 	thumb := func(f *frame) grid {

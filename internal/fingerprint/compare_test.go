@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -255,4 +256,27 @@ func TestUndecodableFileIsAFaultAndCancellingIsNot(t *testing.T) {
 	require.NoError(t, os.WriteFile(junk, []byte(strings.Repeat("junk", 1000)), 0o600))
 	_, err = fingerprint.Extract(t.Context(), tools, junk, info)
 	assert.True(t, fault.Is(err, fault.MediaError), err)
+}
+
+// testdata/v1.print was written by version 1 for spec{Seed: 9, Seconds: 4, Sound: true}.
+// Libraries hold such prints for years, so it must never be made again.
+func TestPrintOfVersion1StillMatches(t *testing.T) {
+	t.Parallel()
+	data, err := os.ReadFile(filepath.Join("testdata", "v1.print"))
+	require.NoError(t, err)
+	var stored fingerprint.Print
+	require.NoError(t, stored.UnmarshalBinary(data))
+
+	trimmed := clip(t, spec{Seed: 9, From: 0.5, Seconds: 3.5, Width: 128, Height: 72, Sound: true})
+	match, err := trimmed.Compare(t.Context(), &stored)
+	require.NoError(t, err)
+	assert.Equal(t, fingerprint.Duplicate, match.Verdict)
+	assert.Contains(t, match.Explanation, "so does the sound")
+	assert.InDelta(t, 0.5, match.Offset, 0.1)
+	probes := trimmed.Probes()
+	assert.True(t, slices.ContainsFunc(stored.Keys(), func(key fingerprint.Hash) bool { return slices.Contains(probes, key) }), "the index would find it")
+
+	match, err = clip(t, spec{Seed: 10, Seconds: 4, Sound: true}).Compare(t.Context(), &stored)
+	require.NoError(t, err)
+	assert.Equal(t, fingerprint.Different, match.Verdict)
 }

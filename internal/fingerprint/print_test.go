@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/zlib"
 	"encoding/binary"
+	"errors"
 	"io"
 	"math"
 	"math/rand/v2"
@@ -61,7 +62,7 @@ func TestPrintSurvivesStorage(t *testing.T) {
 func TestHashesOfThisVersion(t *testing.T) {
 	t.Parallel()
 	keys := drawn(1, 30).Print().Keys()
-	assert.Equal(t, []Hash{0x22d6c5feb20c896c, 0xd01c96648a866aab}, []Hash{keys[0], keys[len(keys)-1]})
+	assert.Equal(t, []Hash{0x22d6c5feb20c896c, 0xd008962d8ac668ef}, []Hash{keys[0], keys[len(keys)-1]})
 }
 
 func TestDamageIsNoticed(t *testing.T) {
@@ -83,7 +84,8 @@ func TestDamageIsNoticed(t *testing.T) {
 	assert.ErrorIs(t, p.UnmarshalBinary(data), ErrVersion)
 }
 
-// FuzzPrint works inside the compression, which would otherwise refuse every change.
+// FuzzPrint tries its input as it is, and as the start of what is compressed,
+// since the checksum would otherwise refuse every change.
 func FuzzPrint(f *testing.F) {
 	sample := drawn(1, 4)
 	r, err := zlib.NewReader(bytes.NewReader(marshal(f, sample.Print())[len(magic)+1:]))
@@ -92,12 +94,16 @@ func FuzzPrint(f *testing.F) {
 	require.NoError(f, err)
 	fixed := binary.Size(header{}) + binary.Size(momentHeader{})
 	f.Add(body[:fixed])
+	f.Add([]byte(magic + "\x01\x78\x01"))
 	f.Fuzz(func(t *testing.T, head []byte) {
+		var p Print
+		if err := p.UnmarshalBinary(head); err != nil && !errors.Is(err, ErrVersion) {
+			require.ErrorIs(t, err, ErrDamaged)
+		}
 		data := bytes.NewBuffer(append([]byte(magic), Version))
 		w, _ := zlib.NewWriterLevel(data, zlib.NoCompression)
 		_, _ = w.Write(slices.Concat(head, body[fixed:]))
 		require.NoError(t, w.Close())
-		var p Print
 		if p.UnmarshalBinary(data.Bytes()) != nil {
 			return
 		}

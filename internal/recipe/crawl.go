@@ -21,6 +21,9 @@ import (
 	"github.com/reelin-dev/reelin/spider/chromium"
 )
 
+// ErrSeen is the error of a page that [Env.Skip] turned down.
+var ErrSeen = fmt.Errorf("%w: its video was seen before", spider.ErrSkip)
+
 // Env is what a crawl runs in. Only HTTP and Warn are required.
 type Env struct {
 	// HTTP makes the requests and keeps the cookies.
@@ -70,12 +73,15 @@ type Crawl struct {
 	watch   watch
 	tallies []tally
 	pages   atomic.Int64 // against Scope.Pages
+	sighted atomic.Bool  // a video was found
 
 	yielding sync.Mutex
 	refusal  error // of the first yield that failed
 
 	documents sync.Map // URLs that rules ask for as documents
-	logins    sync.Map // Authorization headers by the host of a start URL
+	// logins has the host of each start URL as it was given, with its
+	// Authorization header or "".
+	logins sync.Map
 }
 
 // Crawl prepares a crawl, to be closed. An error that is the recipe's fault is a [*Failure].
@@ -224,6 +230,7 @@ func (c *Crawl) add(req spider.Request) error {
 		password, _ := login.Password()
 		c.logins.Store(u.Host, "Basic "+base64.StdEncoding.EncodeToString([]byte(login.Username()+":"+password)))
 	}
+	c.logins.LoadOrStore(u.Host, "")
 	c.watch.expect(req.Method + " " + u.String() + " " + string(req.Body))
 	return c.engine.Add(req)
 }
@@ -263,7 +270,7 @@ func (c *Crawl) beforeFetch(ctx context.Context, req *spider.Request) error {
 		case err != nil:
 			return err
 		case seen:
-			return fmt.Errorf("%w: its video was seen before", spider.ErrSkip)
+			return ErrSeen
 		}
 	}
 	if most := c.recipe.Scope.Pages; most > 0 && isPage(req) && c.pages.Add(1) > int64(most) {

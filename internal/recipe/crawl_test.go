@@ -71,6 +71,10 @@ func TestADownloadGetsOnlyItsOwnHostsSecrets(t *testing.T) {
 	require.Len(t, v.finds, 2)
 	assert.Equal(t, map[string]string{"Referer": origin + "/", "User-Agent": "Finch", "Authorization": "Basic YTpi", "Cookie": "visit=1"}, v.finds[0].Item.Headers)
 	assert.Equal(t, map[string]string{"Referer": origin + "/", "User-Agent": "Finch"}, v.finds[1].Item.Headers)
+
+	v = pages{"/": redirect("https://other.test/"), "https://other.test/": links("/a.mp4")}.crawl(t, start+"videos: true\nrequests: {headers: {Authorization: key}}")
+	require.Len(t, v.finds, 1)
+	assert.NotContains(t, v.finds[0].Item.Headers, "Authorization", "a host that the start URL redirects to was never given the key")
 }
 
 func TestRules(t *testing.T) {

@@ -107,6 +107,7 @@ func (c *Crawl) findVideos(ctx context.Context, p *spider.Page) error {
 
 // take names a sighting and hands it over.
 func (c *Crawl) take(ctx context.Context, s sighting) error {
+	c.sighted.Store(true)
 	id, own, err := c.identify(ctx, s)
 	if err != nil || c.env.Item == nil {
 		return err
@@ -191,11 +192,10 @@ func (c *Crawl) headersFor(link, referer string, p *spider.Page) map[string]stri
 		req.Header.Set("User-Agent", agents[0])
 	}
 	maps.Copy(req.Header, http.Header(c.recipe.Requests.Headers).Clone())
-	if u.Host != seedHost(&p.Request) {
+	if login, trusted := c.logins.Load(u.Host); !trusted {
 		req.Header.Del("Authorization")
 		req.Header.Del("Cookie")
-	}
-	if login, ok := c.logins.Load(u.Host); ok {
+	} else if login != "" {
 		req.Header.Set("Authorization", login.(string))
 	}
 	for _, cookie := range c.env.HTTP.Jar().Cookies(u) {

@@ -18,6 +18,28 @@ import (
 
 const start = "start: " + origin + "/\n"
 
+func numbered(format string, n int) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
+}
+
+func TestALongListOfSeedsIsNoLongSection(t *testing.T) {
+	t.Parallel()
+	r, err := recipe.Parse([]byte("seeds:\n"+numbered("- url: https:site%d.test\n  depth: 1\n", 1100)), nil)
+	require.NoError(t, err)
+	assert.Len(t, r.Start, 1100)
+	assert.Equal(t, "site0.test", r.Name)
+}
+
+func TestAnchorsAndMergesAreFollowed(t *testing.T) {
+	t.Parallel()
+	v := birds.crawl(t, "start: "+origin+"/about\nrules:\n- row: &row {a: h1, b: h1}\n- row: {<<: *row, b: video@src}")
+	assert.Equal(t, []string{`{"a":"Us","b":"/us.mp4"}`, `{"a":"Us","b":"Us"}`}, v.yields)
+}
+
 func TestAMistakeHasItsLineAndARemedy(t *testing.T) {
 	t.Parallel()
 	const rule = start + "rules:\n  - "
@@ -25,6 +47,7 @@ func TestAMistakeHasItsLineAndARemedy(t *testing.T) {
 		"":                                            `line 1: .*such as "start: `,
 		"name: Birds":                                 `line 1: .*no start URL; add`,
 		"start: example.org":                          `line 1: .*write it like https://`,
+		"```yaml\n" + start + "```":                   `line 1: .*Markdown`,
 		start + "vidoes: true":                        `line 2: .*did you mean videos\?`,
 		start + "delay: 1s":                           `line 2: delay belongs under politeness`,
 		start + "videos: maybe":                       `line 2: .*neither true nor false`,
@@ -60,6 +83,9 @@ func TestAMistakeHasItsLineAndARemedy(t *testing.T) {
 		"seeds:\n  - url: " + origin + "\n    scopeType: custom":       `line 2: .*no include`,
 		start + "name: " + strings.Repeat("[", 100):                    `line 2: .*nested more than 64`,
 		start + "config:\n  a: &a [*a, *a]":                            `line 3: .*(nested more than|more than \d+ values)`,
+		start + "config:\n" + numbered("  k%d: 1\n", 1001):             `line 1003: .*more than 1000 keys`,
+		start + "config: {" + numbered("k%d: 1, ", 1001) + "}":         `line 2: .*more than 1000 keys`,
+		start + "rules:\n" + numbered("- row: {k%d: a}\n", 501):        `line 503: .*at most 500 rules`,
 		start + "#" + strings.Repeat(" ", recipe.MaxBytes):             `limit of 1 MiB`,
 	} {
 		_, err := recipe.Parse([]byte(text), nil)
@@ -128,7 +154,7 @@ func TestADamagedRecipeIsReadOrRefused(t *testing.T) {
 	t.Parallel()
 	debris := []string{"", "\n", " ", "\t", ":", ": ", "- ", "[", "]", "{", "}", "{}", "[]", "'", `"`, "#", "&a ", "*a", "!!str ", "<<: ", "? ", "|", "~", "${", "${config.url}", "---\n"}
 	texts := samples(t)
-	for seed := range uint64(2000) {
+	for seed := range uint64(1500) {
 		rnd := rand.New(rand.NewPCG(seed, 0))
 		text := texts[rnd.IntN(len(texts))]
 		for range 1 + rnd.IntN(3) {

@@ -146,7 +146,7 @@ func (r *Recipe) check(root *node) error {
 	if len(r.Start) == 0 {
 		return &Mistake{1, errors.New(`the recipe has no start URL; add a line such as "start: https://example.org/"`)}
 	}
-	r.Name = cmp.Or(strings.Join(strings.Fields(textfile.Clean(r.Name)), " "), nameOf(r.Start[0].URL))
+	r.Name = cmp.Or(strings.Join(strings.Fields(textfile.Clean(r.Name)), " "), nameOf(r.Start[0].page(0).URL))
 	if utf8.RuneCountInString(r.Name) > maxNameRunes {
 		return cmp.Or(root.get("name"), root).errorf("the name is longer than %d characters", maxNameRunes)
 	}
@@ -167,6 +167,9 @@ func (r *Recipe) check(root *node) error {
 
 // nameOf names a crawler after its start URL.
 func nameOf(link string) string {
+	if u, err := httpx.Resolve("", link); err == nil {
+		link = u.String()
+	}
 	_, name, _ := strings.Cut(httpx.Redact(link), "://")
 	runes := []rune(strings.TrimSuffix(name, "/"))
 	return string(runes[:min(len(runes), maxNameRunes)])
@@ -225,16 +228,17 @@ func (r *Recipe) Columns() []string {
 	}
 	for _, rule := range r.Rules {
 		if rule.Row != nil {
-			names = slices.Concat(names, rule.Row.names(), carried)
+			names = append(names, slices.Concat(rule.Row.names(), carried)...)
 		}
 		if rule.Document != nil {
-			names = slices.Concat(names, rule.Document.names(), carried, documentFields())
+			names = append(names, slices.Concat(rule.Document.names(), carried, documentFields())...)
 		}
 	}
 	var columns []string
+	listed := map[string]bool{}
 	for _, name := range names {
-		if !isHelper(name) && !slices.Contains(columns, name) {
-			columns = append(columns, name)
+		if !isHelper(name) && !listed[name] {
+			listed[name], columns = true, append(columns, name)
 		}
 	}
 	return columns

@@ -12,6 +12,11 @@ import (
 	"github.com/reelin-dev/reelin/spider"
 )
 
+const (
+	maxRules  = 500
+	maxFields = 2000
+)
+
 // A rule does one thing with the pages that it matches.
 type rule struct {
 	Name     string         `key:"name" doc:"What messages call the rule."`
@@ -25,7 +30,8 @@ type rule struct {
 	Filters  []filter       `key:"filters" doc:"Clean-ups of every field, after the field's own."`
 	Render   Render         `key:"render" doc:"Load the matching pages in Chromium."`
 
-	at *node
+	at    *node
+	index int // among the recipe's rules
 }
 
 func itemFields() []string {
@@ -147,8 +153,12 @@ func (r *rule) String() string {
 // checkRules checks what depends on the fields that other rules hand over.
 func checkRules(rules []rule) error {
 	var carried []string
-	for _, r := range rules {
-		carried = append(carried, r.Follow.names()...)
+	fields := 0
+	for i, r := range rules {
+		if fields += len(r.fields()); i >= maxRules || fields > maxFields {
+			return r.at.errorf("a recipe has at most %d rules, and %d fields in them all", maxRules, maxFields)
+		}
+		rules[i].index, carried = i, append(carried, r.Follow.names()...)
 	}
 	for _, r := range rules {
 		known := slices.Clone(carried)

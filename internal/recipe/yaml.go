@@ -19,6 +19,7 @@ import (
 const (
 	maxNesting = 64
 	maxValues  = 200_000
+	maxKeys    = 1000 // of one mapping
 )
 
 // A node is a YAML value and the line that it is on.
@@ -115,7 +116,7 @@ func parseYAML(text string) (*node, error) {
 		return nil, &Mistake{line, errors.New("it has a no-break space, as text copied from a web page may; type a plain one")}
 	}
 	tokens := lexer.Tokenize(text)
-	if err := checkNesting(tokens); err != nil {
+	if err := cmp.Or(checkNesting(tokens), checkWidth(tokens)); err != nil {
 		return nil, err
 	}
 	file, err := parser.Parse(tokens, 0)
@@ -146,8 +147,13 @@ func parseYAML(text string) (*node, error) {
 
 func advise(text string, number int) string {
 	lines := strings.Split(text, "\n")
-	if line := lines[min(max(number, 1), len(lines))-1]; strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
+	switch line := strings.TrimLeft(lines[min(max(number, 1), len(lines))-1], " "); {
+	case strings.HasPrefix(line, "\t"):
 		return "indent with spaces, not tabs"
+	case strings.HasPrefix(line, "```"):
+		return "remove the ``` lines, which are Markdown"
+	case strings.HasPrefix(line, "//"):
+		return "start a comment with #"
 	}
 	return `check the indentation, and put a value in 'single quotes' if it starts with punctuation or holds a backslash, ": " or " #"`
 }
@@ -173,7 +179,35 @@ func checkNesting(tokens token.Tokens) error {
 	return nil
 }
 
-var errNesting = fmt.Errorf("values are nested more than %d deep", maxNesting)
+// checkWidth runs ahead of the parser, whose time grows with the square of the
+// number of keys that stand one below another.
+func checkWidth(tokens token.Tokens) error {
+	type block struct{ column, keys int }
+	var open []block
+	for i, t := range tokens {
+		isKey := t.Type == token.MappingKeyType || i+1 < len(tokens) && tokens[i+1].Type == token.MappingValueType
+		if !isKey && t.Type != token.SequenceEntryType {
+			continue
+		}
+		for len(open) > 0 && open[len(open)-1].column > t.Position.Column {
+			open = open[:len(open)-1]
+		}
+		if len(open) == 0 || open[len(open)-1].column < t.Position.Column {
+			open = append(open, block{column: t.Position.Column})
+		}
+		if last := &open[len(open)-1]; isKey {
+			if last.keys++; last.keys > maxKeys {
+				return &Mistake{t.Position.Line, errWidth}
+			}
+		}
+	}
+	return nil
+}
+
+var (
+	errNesting = fmt.Errorf("values are nested more than %d deep", maxNesting)
+	errWidth   = fmt.Errorf("a section has more than %d keys", maxKeys)
+)
 
 // A translation turns the parser's tree into nodes.
 type translation struct {
@@ -243,12 +277,19 @@ func (t *translation) entries(n *node, entries []*ast.MappingValueNode, depth in
 			merged = append(merged, value)
 		}
 	}
+	own := map[string]bool{}
+	for _, key := range n.keys {
+		own[spelling(key.text)] = true
+	}
 	for _, other := range merged {
 		for i, key := range other.keys {
-			if n.get(key.text) == nil {
-				n.keys, n.values = append(n.keys, key), append(n.values, other.values[i])
+			if name := spelling(key.text); !own[name] {
+				own[name], n.keys, n.values = true, append(n.keys, key), append(n.values, other.values[i])
 			}
 		}
+	}
+	if len(n.keys) > maxKeys {
+		return n.blame(errWidth)
 	}
 	return nil
 }

@@ -37,9 +37,12 @@ type Row struct {
 // A tally is what a rule has come to.
 type tally struct{ pages, results atomic.Int64 }
 
-// Report returns a line for each rule that matched no page or yielded nothing.
-// It is meant for a crawl that has run from its start to its end.
+// Report returns a line for each rule that matched no page or yielded nothing,
+// and for a search for videos that found none. It is meant for a crawl that has run from its start to its end.
 func (c *Crawl) Report() (lines []string) {
+	if c.recipe.Videos && c.browser == nil && !c.sighted.Load() {
+		lines = append(lines, "no page had a video; if JavaScript builds the pages, add --render to a URL, or \"render: true\" to a recipe")
+	}
 	for i := range c.tallies {
 		switch rule, t := &c.recipe.Rules[i], &c.tallies[i]; {
 		case rule.fields() == nil, t.results.Load() > 0:
@@ -113,7 +116,7 @@ func (c *Crawl) apply(ctx context.Context, r *rule, p *spider.Page, rows []spide
 		case r.Item != nil:
 			err = c.yieldItem(ctx, r, p, values)
 		case r.Row != nil:
-			key := fmt.Sprintf("%s %d %d", p.Key, r.at.line, i)
+			key := fmt.Sprintf("%s %d %d", p.Key, r.index, i)
 			err = yield(ctx, c, c.env.Row, Row{key, p, withoutHelpers(values)})
 		default:
 			used = c.follow(r, p, values)

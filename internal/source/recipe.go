@@ -74,6 +74,7 @@ func (r *Runner) runRecipe(ctx context.Context, j job, sink protocol.Sink) (prot
 		return protocol.Outcome{Ending: protocol.Failed, Error: err.Error()}, nil
 	}
 	round.budget, round.env.HTTP, round.env.Archive, round.env.Chromium = j.Budget, j.HTTP, j.Archive, r.Chromium
+	round.resumed = j.Number > 1
 	// The last run's leads are needed, should its end have left them unswept.
 	if err := frontier.Sweep(ctx, r.Pool); err != nil {
 		return protocol.Outcome{}, err

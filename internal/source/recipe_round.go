@@ -37,6 +37,8 @@ type recipeRound struct {
 	sink    protocol.Sink
 	options httpx.Options // for the clients of the recipe's proxies
 	budget  int
+	// resumed says that earlier rounds have had some of the pages.
+	resumed bool
 	// Either path may be empty.
 	scopeFile, seedsFile string
 	// expired are source ids that await a fresh link, which costs no budget.
@@ -50,6 +52,9 @@ type recipeRound struct {
 
 	known                    map[string]bool
 	emitted, pages, warnings atomic.Int64
+	// Only observe writes these, and events come one at a time.
+	seenPages int
+	quotas    map[string]bool // the reasons that were logged
 	// idle says which rules came to nothing, after a round that found no item.
 	idle []string
 
@@ -62,7 +67,8 @@ func newRecipeRound(text []byte, settings plan.Settings, secrets plan.Secrets, s
 	if err == nil && settings.UserAgent != "" {
 		err = r.SetUserAgent(settings.UserAgent)
 	}
-	round := &recipeRound{recipe: r, sink: sink, options: settings.HTTP(secrets, nil), budget: math.MaxInt, known: map[string]bool{}}
+	round := &recipeRound{recipe: r, sink: sink, options: settings.HTTP(secrets, nil), budget: math.MaxInt}
+	round.known, round.quotas = map[string]bool{}, map[string]bool{}
 	round.scopeFile, round.seedsFile = settings.ScopeFile, settings.SeedsFile
 	round.env = recipe.Env{Item: round.take, Skip: round.skip, Warn: round.warn}
 	if secrets.Proxy == "" { // The crawler's own proxy wins.
@@ -87,7 +93,7 @@ func (r *recipeRound) play(ctx context.Context, run func(*recipe.Crawl) error) (
 	for _, client := range r.proxied {
 		client.Close()
 	}
-	r.sink.Log(fmt.Sprintf("pages fetched: %d; items yielded: %d", r.pages.Load(), r.emitted.Load()))
+	r.sink.Log(fmt.Sprintf("pages fetched: %d; skipped as seen: %d; items yielded: %d", r.pages.Load(), r.seenPages, r.emitted.Load()))
 	outcome := protocol.Outcome{Ending: protocol.Finished, Emitted: int(r.emitted.Load())}
 	switch failure, failed := errors.AsType[*recipe.Failure](err); {
 	case failed:
@@ -96,7 +102,7 @@ func (r *recipeRound) play(ctx context.Context, run func(*recipe.Crawl) error) (
 		outcome.Ending = protocol.OverBudget
 	case err != nil:
 		return outcome, err
-	case len(r.known) == 0:
+	case len(r.known) == 0 && r.seenPages == 0 && !r.resumed:
 		r.idle = crawl.Report()
 		for _, line := range r.idle {
 			r.sink.Log(line)
@@ -132,6 +138,13 @@ func (r *recipeRound) observe(e spider.Event) {
 	case e.Hop() == spider.HopPrerequisite:
 	case e.Kind == spider.Complete, e.Kind == spider.NotModified:
 		r.sink.Progress(protocol.Progress{Checked: int(r.pages.Add(1)), Emitted: int(r.emitted.Load()), Message: httpx.Redact(e.URL)})
+	case e.Kind == spider.OverQuota:
+		if reason := e.Err.Error(); !r.quotas[reason] {
+			r.quotas[reason] = true
+			r.warn(recipe.Trouble(e.Result))
+		}
+	case e.Kind == spider.Skipped && errors.Is(e.Err, recipe.ErrSeen):
+		r.seenPages++
 	case recipe.Troubled(e):
 		r.warn(recipe.Trouble(e.Result))
 	}

@@ -228,6 +228,9 @@ func TestQuotasSpanTheRoundsOfARun(t *testing.T) {
 	})
 	r.play(1)
 	assert.Equal(t, []string{"/b"}, r.finish())
+	var log string
+	require.NoError(t, r.Pool.QueryRow(t.Context(), "SELECT string_agg(text, '|') FROM log_lines").Scan(&log))
+	assert.Equal(t, 1, strings.Count(log, "the host's quota of 3 URLs is used up"), log)
 }
 
 func TestSeedsAndScopeComeFromFilesAndTheAPI(t *testing.T) {
@@ -279,13 +282,13 @@ func TestAnArchiveOnlyCrawlerRevalidates(t *testing.T) {
 func TestRowsAndCleanDocumentsAreFilesOfTheRun(t *testing.T) {
 	t.Parallel()
 	const clean, flagged = "%PDF-1.4 a guide to trees", "%PDF-1.4 a harmless file that the scanner is told to flag"
-	r := newRecipeRig(t, "start: SITE\nrules:\n- row: {heading: h1}\n- document: {url: a@href, from: h1}", plan.Settings{VirusScan: true},
+	r := newRecipeRig(t, "start: SITE\nrules: [{row: {heading: h1}}, {row: {link: a@href}}, {document: {url: a@href, from: h1}}]", plan.Settings{VirusScan: true},
 		map[string]string{"/": "<h1>Trees</h1>" + links("/guide.pdf", "/flagged.pdf"), "/guide.pdf": clean, "/flagged.pdf": flagged})
 	r.runner.Scanner = clamd.New(clamdtest.Start(t, []byte(flagged)))
 	r.finish()
 	files := r.files()
 	require.Len(t, files, 3)
-	assert.JSONEq(t, `{"heading": "Trees"}`, files["rows.jsonl"])
+	assert.Equal(t, `{"heading":"Trees"}`+"\n"+`{"link":"/guide.pdf"}`+"\n", files["rows.jsonl"])
 	names := slices.Sorted(maps.Keys(files))
 	name := names[slices.IndexFunc(names, func(name string) bool { return strings.HasSuffix(name, "-guide.pdf") })]
 	assert.Equal(t, clean, files[name])

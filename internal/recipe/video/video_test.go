@@ -238,15 +238,41 @@ func TestNumberedVideosAreNeverJoined(t *testing.T) {
 	}
 }
 
-func FuzzFind(f *testing.F) {
-	f.Add(`<a href=/w><video src=a.mp4></video></a><script type="application/ld+json">{"@type":"VideoObject","url":"b.mp4"}</script>`)
-	f.Add(`<rss><item><link>/a</link><group><content url="a.mp4"/></group></item></rss>`)
-	f.Fuzz(func(t *testing.T, doc string) {
-		videos, _, _ := Find(page("/w/1", "text/html", doc))
-		for _, v := range videos {
-			require.NotEmpty(t, v.Sources)
-			assert.Regexp(t, `^[\w.-]{1,160}$`, SourceID(MediaKey(v.Sources[0])))
-			assert.NotEmpty(t, TitleOf(v.Sources[0]))
+var documents = []string{
+	`<a href=/w><video src=a.mp4></video></a><script type="application/ld+json">{"@type":"VideoObject","url":"b.mp4","embedUrl":"/e"}</script>`,
+	`<meta property=og:video content=//c.test/c.m3u8?e=1><div data-x='"/d.mp4"'><h2>D</h2><video><source src=/e/720p.webm></video><iframe src=/f></iframe>`,
+	`<rss><item><link>/a</link><group><content url="a.mp4"/></group></item></rss>`,
+	`<urlset><url><loc>/a</loc><video><content_loc>/a%20b.mp4?sig=1</content_loc></video></url></urlset>`,
+}
+
+// checkFind holds for any document: each video has a web link, an id and a title.
+func checkFind(t *testing.T, doc string) {
+	videos, _, _ := Find(page("/w/1", "text/html", doc))
+	for _, v := range videos {
+		require.NotEmpty(t, v.Sources, doc)
+		assert.Regexp(t, `^https?://`, v.Sources[0], doc)
+		assert.Regexp(t, `^[\w.-]{1,160}$`, SourceID(MediaKey(v.Sources[0])), doc)
+		assert.NotEmpty(t, TitleOf(v.Sources[0]), doc)
+	}
+}
+
+func TestSplicedDocumentsGiveUsableVideos(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(500) {
+		rnd := rand.New(rand.NewPCG(seed, 0))
+		doc := documents[rnd.IntN(len(documents))]
+		for range 1 + rnd.IntN(4) {
+			at, other := rnd.IntN(len(doc)), documents[rnd.IntN(len(documents))]
+			from := rnd.IntN(len(other))
+			doc = doc[:at] + other[from:from+rnd.IntN(len(other)-from)] + doc[at:]
 		}
-	})
+		checkFind(t, doc)
+	}
+}
+
+func FuzzFind(f *testing.F) {
+	for _, doc := range documents {
+		f.Add(doc)
+	}
+	f.Fuzz(checkFind)
 }

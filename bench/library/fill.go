@@ -6,20 +6,18 @@ import (
 	"log"
 	"math/rand/v2"
 	"os"
+	"slices"
+	"strings"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/dbgen"
-	"github.com/reelin-dev/reelin/internal/library"
-	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/vault"
 )
 
-const (
-	batchSize = 1000
-	filmBytes = 256 << 20
-)
+const filmBytes = 256 << 20
 
 // fill makes a library of n videos, unless the database has one. Their rows are
 // made as an import makes them, but all share the one media file at film.
@@ -33,13 +31,8 @@ func fill(ctx context.Context, url string, words *corpus, n int, film string) er
 		return err
 	}
 	log.Printf("adding %d videos", n)
-	for from := 0; from < n; from += batchSize {
-		err := db.InTx(ctx, pool, func(q *dbgen.Queries) error {
-			return addVideos(ctx, &vault.Tx{Queries: q}, words, from, min(from+batchSize, n), n)
-		})
-		if err != nil {
-			return err
-		}
+	if err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return addVideos(ctx, tx, words, n) }); err != nil {
+		return err
 	}
 	if err := finish(ctx, pool, film); err != nil {
 		return err
@@ -47,26 +40,36 @@ func fill(ctx context.Context, url string, words *corpus, n int, film string) er
 	return writeFilm(film)
 }
 
-// addVideos flags one video in 200 as a possible copy of the one before.
-func addVideos(ctx context.Context, tx *vault.Tx, words *corpus, from, to, n int) error {
-	var previous string
-	for i := from; i < to; i++ {
-		specimen := words.video(i, n)
-		v, err := library.Claim(ctx, tx, dbgen.Item{ID: int64(i), RunID: "bench"}, specimen)
-		if err != nil {
-			return err
-		}
-		if err := tx.ShowVideo(ctx, tiles(v.DurationSeconds), v.ID); err != nil {
-			return err
-		}
-		if i%200 == 199 {
-			if err := library.Flag(ctx, tx, previous, v.ID, specimen, model.Evidence{}); err != nil {
-				return err
-			}
-		}
-		previous = v.ID
+// addVideos builds the indexes afterwards, since keeping them up row by row takes minutes.
+func addVideos(ctx context.Context, tx pgx.Tx, words *corpus, n int) error {
+	var drop, create string
+	err := tx.QueryRow(ctx, `
+		SELECT 'DROP INDEX ' || string_agg(indexname, ', '), string_agg(indexdef, '; ')
+		FROM pg_indexes WHERE tablename = 'videos' AND indexname LIKE 'videos_by_%'`).Scan(&drop, &create)
+	if err != nil {
+		return err
 	}
-	return nil
+	if _, err := tx.Exec(ctx, drop); err != nil {
+		return err
+	}
+	columns := strings.Fields(`id state item_id run_id crawler_id source_id sha256 size_bytes duration_seconds height info tiles
+		title author tags category description detail_url quality sort_title terms pinned`)
+	_, err = tx.CopyFrom(ctx, pgx.Identifier{"videos"}, columns, pgx.CopyFromSlice(n, func(i int) ([]any, error) {
+		v := words.video(i, n).Row(dbgen.Item{ID: int64(i), RunID: "bench"})
+		terms := pgtype.TSVector{Valid: true}
+		for _, term := range slices.Compact(slices.Sorted(slices.Values(v.Terms))) {
+			terms.Lexemes = append(terms.Lexemes, pgtype.TSVectorLexeme{Word: term})
+		}
+		return []any{
+			v.ID, "ready", v.ItemID, v.RunID, v.CrawlerID, v.SourceID, v.SHA256, v.SizeBytes, v.DurationSeconds, v.Height, v.Info, tiles(v.DurationSeconds),
+			v.Title, v.Author, v.Tags, v.Category, v.Description, v.DetailURL, v.Quality, v.SortTitle, terms, i%500 == 0,
+		}, nil
+	}))
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, create)
+	return err
 }
 
 func finish(ctx context.Context, pool *pgxpool.Pool, film string) error {
@@ -79,7 +82,10 @@ func finish(ctx context.Context, pool *pgxpool.Pool, film string) error {
 		return err
 	}
 	for _, statement := range []string{
-		`UPDATE videos SET pinned = true WHERE seq % 500 = 0`,
+		// One video in 200 is a possible copy of the one before.
+		`INSERT INTO copies (video_id, other_video_id, kind, state, crawler_id, data, sha256, size_bytes, info, evidence)
+		 SELECT v.id, o.id, 'perceptual', 'flagged', o.crawler_id, jsonb_build_object('title', o.title), o.sha256, o.size_bytes, o.info, '{}'
+		 FROM videos v JOIN videos o ON o.seq = v.seq + 1 WHERE o.seq % 200 = 0`,
 		`INSERT INTO seen SELECT crawler_id, source_id, id FROM videos`,
 		`INSERT INTO crawlers (id, name, kind, protocol, file_name, origin, source)
 		 SELECT DISTINCT crawler_id, crawler_id, 'script', 'crawler.v2', 'crawler.py', '', ''::bytea FROM videos`,

@@ -42,14 +42,19 @@ func specimenOf(v dbgen.Video) Specimen {
 // Claim reserves s's hash for an item, as a video that nobody sees yet. The
 // caller holds [Lock].
 func Claim(ctx context.Context, tx *vault.Tx, item dbgen.Item, s Specimen) (dbgen.Video, error) {
-	return tx.ClaimVideo(ctx, dbgen.ClaimVideoParams{
+	return tx.ClaimVideo(ctx, s.Row(item))
+}
+
+// Row returns s as a new video of an item.
+func (s Specimen) Row(item dbgen.Item) dbgen.ClaimVideoParams {
+	return dbgen.ClaimVideoParams{
 		ID: strings.ToLower(rand.Text()[:16]), ItemID: item.ID, RunID: item.RunID,
 		CrawlerID: s.CrawlerID, SourceID: s.Item.SourceID,
 		SHA256: s.SHA256, SizeBytes: s.SizeBytes, DurationSeconds: s.Info.Duration, Height: s.Info.Height, Info: s.Info,
 		Title: s.Item.Title, Author: s.Item.Author, Tags: append([]string{}, s.Item.Tags...), Category: s.Item.Category,
 		Description: s.Item.Description, DetailURL: s.Item.DetailURL, PublishedAt: s.Item.PublishedAt, Quality: s.Item.Quality,
 		SortTitle: sortTitle(s.Item.Title), Terms: terms(s.Item.Title, s.Item.Author, s.Item.Tags),
-	})
+	}
 }
 
 // Better reports whether s should replace v's file under the policy "better":

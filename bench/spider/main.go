@@ -2,7 +2,8 @@
 // how that changes with the size of the crawl, and the memory of a long queue.
 // Each crawler is a process of its own, and the site's CPU is not counted.
 //
-// It runs `reelin spider` from $REELIN_TEST_BINARY, which `make bench` sets.
+// `reelin crawl` has its queue in Postgres. Its time includes that of the
+// database and of Temporal, and of starting and stopping both.
 package main
 
 import (
@@ -18,6 +19,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -43,11 +45,22 @@ func main() {
 	}
 }
 
-// A crawler is a command line that lacks only the URL.
+// A crawler is a command line in which startURL stands for the site.
 type crawler struct {
 	name string
 	args []string
 }
+
+const startURL = "START_URL"
+
+// recipe follows every link. With videos it also searches each page for them,
+// as `reelin crawl URL` does.
+const recipe = `name: Videos %[1]t
+config: {url: "http://127.0.0.1/"}
+start: ${config.url}
+videos: %[1]t
+politeness: {delay: 0s, host_concurrency: %[2]d}
+`
 
 func run(only string, runs int) error {
 	self, err := os.Executable()
@@ -59,30 +72,41 @@ func run(only string, runs int) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	script := filepath.Join(dir, "peer.py")
-	if err := os.WriteFile(script, scrapySpider, 0o600); err != nil {
-		return err
+	script, links, videos := filepath.Join(dir, "peer.py"), filepath.Join(dir, "links.yaml"), filepath.Join(dir, "videos.yaml")
+	for path, text := range map[string][]byte{
+		script: scrapySpider, links: fmt.Appendf(nil, recipe, false, connections), videos: fmt.Appendf(nil, recipe, true, connections),
+	} {
+		if err := os.WriteFile(path, text, 0o600); err != nil {
+			return err
+		}
+	}
+	binary, data := cmp.Or(os.Getenv("REELIN_TEST_BINARY"), "../bin/reelin"), filepath.Join(dir, "data")
+	// Making a data folder is no part of a crawl.
+	if out, err := exec.Command(binary, "storage", "gc", "--data", data).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, out)
 	}
 	home, _ := os.UserHomeDir()
 	python := cmp.Or(os.Getenv("SCRAPY_PYTHON"), filepath.Join(home, ".cache/reelin/bench/bin/python"))
 	var (
-		colly   = crawler{"Colly", []string{self, "-as", "colly"}}
-		scrapy  = crawler{"Scrapy", []string{python, script}}
-		library = crawler{"spider package", []string{self, "-as", "library"}}
-		ours    = []crawler{library}
+		colly   = crawler{"Colly", []string{self, "-as", "colly", startURL}}
+		scrapy  = crawler{"Scrapy", []string{python, script, startURL}}
+		library = crawler{"spider package", []string{self, "-as", "library", startURL}}
+		command = crawler{"reelin spider", []string{
+			binary, "spider", startURL, "--allow-private", "--json", "--delay", "0", "--concurrency", strconv.Itoa(connections),
+		}}
 	)
-	if binary := os.Getenv("REELIN_TEST_BINARY"); binary != "" {
-		ours = append(ours, crawler{"reelin spider", []string{
-			binary, "spider", "--allow-private", "--json", "--delay", "0", "--concurrency", strconv.Itoa(connections),
-		}})
+	// It waits for the Postgres that it starts, whose CPU time then counts as its own.
+	product := func(name, file string) crawler {
+		return crawler{name, []string{binary, "crawl", file, "--allow-private", "--data", data, "--config", `{"url": "` + startURL + `"}`}}
 	}
+	all := []crawler{colly, scrapy, library, command, product("reelin crawl", links), product("  with videos", videos)}
 	for _, part := range []struct {
 		name string
 		run  func() error
 	}{
-		{"speed", func() error { return speed(append([]crawler{colly, scrapy}, ours...), runs) }},
-		{"scale", func() error { return scale(ours[len(ours)-1]) }},
-		{"memory", func() error { return memory(crawler{library.name, []string{self, "-as", "queue"}}) }},
+		{"speed", func() error { return speed(all, runs) }},
+		{"scale", func() error { return scale(command) }},
+		{"memory", func() error { return memory(crawler{library.name, []string{self, "-as", "queue", startURL}}) }},
 	} {
 		if only == "" || only == part.name {
 			if err := part.run(); err != nil {
@@ -149,7 +173,10 @@ type usage struct {
 // measure crawls s, and fails unless every page was fetched.
 func (c crawler) measure(s *site) (usage, error) {
 	defer s.Close()
-	cmd := exec.Command(c.args[0], append(c.args[1:], s.URL+"/page/0")...)
+	cmd := exec.Command(c.args[0])
+	for _, arg := range c.args[1:] {
+		cmd.Args = append(cmd.Args, strings.ReplaceAll(arg, startURL, s.URL+"/page/0"))
+	}
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	if err := cmd.Run(); err != nil {

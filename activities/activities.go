@@ -30,7 +30,7 @@ type Crawl struct {
 	Runner   *source.Runner
 	Pipeline *ingest.Pipeline
 	Jobs     *upkeep.Jobs
-	// AllowPrivate is the setting of the runs that schedules start.
+	// AllowPrivate lifts the private-address rule for every run that a schedule starts.
 	AllowPrivate bool
 	Log          *slog.Logger
 }

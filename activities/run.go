@@ -152,7 +152,7 @@ func (a *Crawl) CreateScheduledRun(ctx context.Context, firing Firing) (string, 
 	case err != nil || crawler.Schedule == nil || crawler.Schedule.Paused:
 		return "", err
 	}
-	run := ledger.Crawl(crawler, model.TriggerSchedule, model.RunInput{AllowPrivate: &a.AllowPrivate})
+	run := ledger.Crawl(crawler, model.TriggerSchedule, model.RunInput{AllowPrivate: new(a.AllowPrivate || crawler.Schedule.AllowPrivate)})
 	run.Key = firing.Key
 	id, err := a.Ledger.Create(ctx, run)
 	if _, busy := problem.As(err); busy {

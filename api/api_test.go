@@ -126,8 +126,8 @@ func TestBadInputGetsAProblemThatNamesTheFieldAndChangesNothing(t *testing.T) {
 		{"POST crawlers", `{"sauce": "x"}`, "sauce"},
 		{"POST crawlers", `{"source": "CRAWLER_NAME = 'x'", "id": "../x"}`, "id"},
 		{"POST crawlers", `{"source_url": "file:///etc/hostname"}`, "source_url"},
-		{"PATCH crawlers/bird-feeder", `{"settings": {"target": -1}}`, "settings.target"},
-		{"PATCH crawlers/bird-feeder", `{"settings": {"target": 3, "store": "nowhere"}}`, "settings.store"},
+		{"PATCH crawlers/bird-feeder", `{"settings": {"unique_target": -1}}`, "settings.unique_target"},
+		{"PATCH crawlers/bird-feeder", `{"settings": {"unique_target": 3, "store": "nowhere"}}`, "settings.store"},
 		{"PATCH crawlers/bird-feeder", `{"settings": {"min_size_bytes": 9, "max_size_bytes": 1}}`, "settings.min_size_bytes"},
 		{"PATCH crawlers/bird-feeder", `{"settings": {"max_size_bytes": 1e30}}`, "settings.max_size_bytes"},
 		{"PATCH crawlers/bird-feeder", `{"settings": {"user_agent": "a\r\nX: b"}}`, "settings.user_agent"},
@@ -234,12 +234,12 @@ func TestNamesWithNoASCIIGetIDsOfTheirOwn(t *testing.T) {
 func TestSecretsAreWrittenButNeverRead(t *testing.T) {
 	t.Parallel()
 	s := setup(t)
-	created := s.register(map[string]any{"source": script, "settings": map[string]any{"target": 3, "perceptual": false}, "secrets": map[string]any{
+	created := s.register(map[string]any{"source": script, "settings": map[string]any{"unique_target": 3, "perceptual": false}, "secrets": map[string]any{
 		"config": map[string]string{"key": "hush"}, "proxy": "http://user:hush@proxy.test:3128",
 		"cookies": "site.test\tFALSE\t/\tFALSE\t0\tid\thush\n",
 	}})
 	assert.JSONEq(t, `{"config": true, "proxy": true, "cookies": true}`, created.get("secrets"))
-	patched := s.ask("PATCH crawlers/bird-feeder", `{"settings": {"target": 0, "max_height": 720, "store": null}, "secrets": {"proxy": ""}}`)
+	patched := s.ask("PATCH crawlers/bird-feeder", `{"settings": {"unique_target": 0, "max_height": 720, "store": null}, "secrets": {"proxy": ""}}`)
 	assert.JSONEq(t, `{"config": true, "proxy": false, "cookies": true}`, patched.get("secrets"))
 	assert.JSONEq(t, `{"max_height": 720, "perceptual": false}`, patched.get("settings"))
 	assert.NotContains(t, created.body+patched.body+s.ask("GET crawlers", "").body, "hush")

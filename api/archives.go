@@ -45,8 +45,8 @@ func (s *server) StartScan(c echo.Context, p model.StartScanParams) error {
 		List: list, Paths: optional.Value(p.Path), Delay: scan.DefaultDelay,
 		Archive: optional.Value(p.Archive), AllowPrivate: optional.Value(p.AllowPrivate),
 	}
-	if p.DelayMs != nil {
-		req.Delay = time.Duration(*p.DelayMs) * time.Millisecond
+	if p.DelaySeconds != nil {
+		req.Delay = time.Duration(*p.DelaySeconds * float64(time.Second))
 	}
 	return reply(c, http.StatusAccepted)(s.app.StartScan(ctxOf(c), req, optional.Value(p.Parallel)))
 }

@@ -743,7 +743,7 @@ paths:
       description: The body is the list as it was saved, or a multipart form with it. An unfinished scan of the same list is carried on.
       parameters:
         - { name: path, in: query, schema: { type: array, maxItems: 100, items: { type: string, maxLength: 1000 } }, description: "The URIs to look for, in place of the usual ones." }
-        - { name: delay_ms, in: query, schema: { type: integer, minimum: 0, maximum: 60000 }, description: The least time between two requests to one host; 500 by default. }
+        - { name: delay_seconds, in: query, schema: { type: number, format: double, minimum: 0, maximum: 60 }, description: The least time between two requests to one host; 0.5 by default. }
         - { name: parallel, in: query, schema: { type: integer, minimum: 1, maximum: 256 }, description: "Batches of 500 domains under way at once, over all workers; 4 by default." }
         - { name: archive, in: query, schema: { type: boolean }, description: "Keep WARC files and a crawl log." }
         - { name: allow_private, in: query, schema: { type: boolean } }
@@ -944,13 +944,13 @@ components:
       additionalProperties: false
       description: An absent field is left as it is. Zero or empty restores the default.
       properties:
-        target: { type: integer, minimum: 0, maximum: 1000000, description: New videos a run; 10 by default. }
+        unique_target: { type: integer, minimum: 0, maximum: 1000000, description: New videos a run; 10 by default. }
         max_rounds: { type: integer, minimum: 0, maximum: 100, description: 8 by default. }
         python: { type: string, maxLength: 4096, description: An interpreter or a virtual environment. }
         idle_timeout_seconds: { type: integer, minimum: 0, maximum: 604800, description: How long a script may stay silent. }
         user_agent: { type: string, maxLength: 1000 }
-        host_connections: { type: integer, minimum: 0, maximum: 256 }
-        host_rate: { type: number, format: double, minimum: 0, maximum: 100000, description: Requests a second to one host. }
+        connections: { type: integer, minimum: 0, maximum: 256, description: To one host. }
+        requests_per_second: { type: number, format: double, minimum: 0, maximum: 100000, description: To one host. }
         max_height: { type: integer, minimum: 0, maximum: 100000, description: The tallest rendition of a stream to take. }
         min_size_bytes: { type: integer, format: int64, minimum: 0 }
         max_size_bytes: { type: integer, format: int64, minimum: 0 }
@@ -960,7 +960,7 @@ components:
         duplicates: { $ref: "#/components/schemas/DuplicatePolicy" }
         store: { type: string, maxLength: 200, description: The store that takes new videos. }
         keep_videos: { type: integer, minimum: 0, maximum: 1000000000, description: "Retention: the most videos to keep." }
-        keep_bytes: { type: integer, format: int64, minimum: 0, description: "Retention: the most bytes to keep." }
+        keep_size_bytes: { type: integer, format: int64, minimum: 0, description: "Retention: the most bytes to keep." }
         keep_days: { type: integer, minimum: 0, maximum: 100000, description: "Retention: how long to keep a video." }
         archive: { $ref: "#/components/schemas/ArchiveMode" }
         virus_scan: { type: boolean, description: Pass downloads through clamd. }
@@ -1001,15 +1001,17 @@ components:
         interval_seconds: { type: integer, minimum: 1, maximum: 31622400 }
         time_zone: { type: string, maxLength: 100, description: An IANA name; UTC by default. }
         paused: { type: boolean }
+        allow_private: { type: boolean, description: Let its runs reach loopback and private addresses. }
 
     Schedule:
       type: object
-      required: [cron, interval_seconds, time_zone, paused, next_runs]
+      required: [cron, interval_seconds, time_zone, paused, allow_private, next_runs]
       properties:
         cron: { type: string }
         interval_seconds: { type: integer }
         time_zone: { type: string }
         paused: { type: boolean }
+        allow_private: { type: boolean }
         next_runs: { type: array, items: { type: string, format: date-time } }
 
     CheckOptions:
@@ -1093,7 +1095,7 @@ components:
       properties:
         unique_target: { type: integer, minimum: 1, maximum: 1000000, description: The crawler's target if absent. }
         all: { type: boolean, description: Run until the source is exhausted. }
-        budget: { type: integer, minimum: 1, maximum: 10000000, description: The first round's candidate budget. }
+        candidate_budget: { type: integer, minimum: 1, maximum: 10000000, description: Of the first round. }
         max_rounds: { type: integer, minimum: 1, maximum: 100 }
         allow_private: { type: boolean, description: Let fetches reach loopback and private addresses. }
         recrawl: { type: boolean, description: "Fetch a recipe's pages in full, with no revalidation." }
@@ -1179,7 +1181,13 @@ components:
         detail_url: { type: string }
         status: { $ref: "#/components/schemas/ItemStatus" }
         stage: { $ref: "#/components/schemas/Stage" }
-        reason: { type: string, description: A stable code. }
+        reason:
+          type: string
+          description: >-
+            A stable code; later versions may add some. For a duplicate: exact, perceptual, deleted_before, seen_before.
+            For a failure: invalid_item, not_a_video, http_error, network_error, link_expired, incomplete, too_large,
+            filtered, live_stream, drm, unsupported, private_address, infected, media_error, internal_error.
+            For a skipped item: run_ended.
         message: { type: string, description: "A sentence for a person: why it ended so, or why it waits." }
         bytes_done: { type: integer, format: int64 }
         bytes_total: { type: integer, format: int64, description: 0 if unknown. }
@@ -1300,10 +1308,10 @@ components:
       type: object
       additionalProperties: false
       properties:
-        title: { type: string, minLength: 1, maxLength: 1000 }
-        author: { type: string, maxLength: 1000 }
-        tags: { type: array, maxItems: 200, items: { type: string, maxLength: 200 } }
-        category: { type: string, maxLength: 1000 }
+        title: { type: string, minLength: 1, maxLength: 4096 }
+        author: { type: string, maxLength: 4096 }
+        tags: { type: array, maxItems: 500, items: { type: string, maxLength: 512 } }
+        category: { type: string, maxLength: 4096 }
         description: { type: string, maxLength: 100000 }
         pinned: { type: boolean }
 
@@ -1399,6 +1407,7 @@ components:
         from: { type: string, maxLength: 200, description: Migrate only what is in this store. }
         crawler_id: { type: string, maxLength: 200, description: Migrate or verify only this crawler's videos. }
         dry_run: { type: boolean, description: "Report what verify or gc would do, and change nothing." }
+        force: { type: boolean, description: Let gc remove orphans even if they are most of a store. }
         grace_seconds: { type: integer, minimum: 0, maximum: 31622400, description: gc leaves unfinished uploads that are younger than this. }
 
     Job:

@@ -118,15 +118,15 @@ func TestBadRequestsNameTheField(t *testing.T) {
 	_, api := shared(t)
 	crawler := "crawlers/" + api.register(newSite(t).listing())
 	for field, a := range map[string]answer{
-		"source":        api.post("crawlers", object{"source": "print('no name')"}),
-		"unique_target": api.post(crawler+"/runs", object{"unique_target": 0}),
-		"budget":        api.post(crawler+"/runs", object{"budget": "many"}),
-		"proxy":         api.send(http.MethodPatch, crawler, object{"secrets": object{"proxy": "no proxy"}}),
-		"store":         api.send(http.MethodPatch, crawler, object{"settings": object{"store": "nowhere"}}),
-		"cron":          api.send(http.MethodPut, crawler+"/schedule", object{"cron": "61 * * * *"}),
-		"time_zone":     api.send(http.MethodPut, crawler+"/schedule", object{"cron": "@daily", "time_zone": "Nowhere/Land"}),
-		"limit":         api.get("videos?limit=-1"),
-		"cursor":        api.get("videos?cursor=nonsense"),
+		"source":           api.post("crawlers", object{"source": "print('no name')"}),
+		"unique_target":    api.post(crawler+"/runs", object{"unique_target": 0}),
+		"candidate_budget": api.post(crawler+"/runs", object{"candidate_budget": "many"}),
+		"proxy":            api.send(http.MethodPatch, crawler, object{"secrets": object{"proxy": "no proxy"}}),
+		"store":            api.send(http.MethodPatch, crawler, object{"settings": object{"store": "nowhere"}}),
+		"cron":             api.send(http.MethodPut, crawler+"/schedule", object{"cron": "61 * * * *"}),
+		"time_zone":        api.send(http.MethodPut, crawler+"/schedule", object{"cron": "@daily", "time_zone": "Nowhere/Land"}),
+		"limit":            api.get("videos?limit=-1"),
+		"cursor":           api.get("videos?cursor=nonsense"),
 	} {
 		require.Contains(t, []int{400, 422}, a.status, "%s: %s", a.request, a.body)
 		assert.Contains(t, a.problem(a.status)["field"], field)
@@ -225,7 +225,7 @@ func TestRunKeepsTheScriptThatItStartedWith(t *testing.T) {
 	slow, release := s.held("slow", []byte("no video"))
 	script := s.listing(slow, s.item("second-round"))
 	crawler := api.register(script)
-	id := parse[model.Run](api.post("crawlers/"+crawler+"/runs", object{"budget": 1, "allow_private": true}).is(202)).RunID
+	id := parse[model.Run](api.post("crawlers/"+crawler+"/runs", object{"candidate_budget": 1, "allow_private": true}).is(202)).RunID
 	s.awaitHit("slow")
 
 	changed := strings.ReplaceAll(string(read(t, script)), "second-round", "changed")

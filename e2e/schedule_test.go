@@ -43,6 +43,17 @@ func TestScheduleDoesNotOverlap(t *testing.T) {
 	assert.Empty(t, decode[model.Crawler](u.do("crawler", "schedule", crawler, "--pause")).Schedule.NextRuns)
 }
 
+func TestScheduleKeepsAllowPrivate(t *testing.T) {
+	t.Parallel()
+	u, api := shared(t)
+	s := newSite(t)
+	crawler := api.register(s.listing(s.video("a")))
+	u.do("crawler", "schedule", crawler, "1s", "--allow-private")
+	await(t, "a scheduled run", func() bool { return len(api.runsOf(crawler)) > 0 })
+	u.do("crawler", "schedule", crawler, "--remove")
+	assert.Equal(t, map[string]string{"a": "imported"}, api.awaitRun(api.runsOf(crawler)[0].RunID).outcomes())
+}
+
 var firingPattern = regexp.MustCompile(`"workflowId":\s*"scheduled-[^"]*-(\d{4}-\d\d-\d\dT[\d:]+Z)"`)
 
 // firing returns the time for which a schedule started a run.

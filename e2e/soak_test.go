@@ -85,7 +85,7 @@ func (s *soak) run() {
 	crawler := s.api.register(s.site.script(`for item in unseen():
     visit("turn-of-" + item["source_id"])
     emit(item)`, items...))
-	input := object{"unique_target": target, "budget": len(items) / 5, "allow_private": true}
+	input := object{"unique_target": target, "candidate_budget": len(items) / 5, "allow_private": true}
 	s.runID = parse[model.Run](s.api.post("crawlers/"+crawler+"/runs", input).is(202)).RunID
 
 	for i, f := range faults {

@@ -11,7 +11,7 @@ SELECT * FROM jobs WHERE seq < @before ORDER BY seq DESC LIMIT @max_rows;
 SELECT * FROM jobs WHERE status = 'running' ORDER BY seq;
 
 -- name: CollectedSince :one
-SELECT EXISTS (SELECT FROM jobs WHERE request->>'kind' = 'gc' AND started_at > @since);
+SELECT EXISTS (SELECT FROM jobs WHERE request->>'kind' = 'gc' AND request->>'dry_run' IS DISTINCT FROM 'true' AND started_at > @since);
 
 -- name: CountJob :exec
 UPDATE jobs SET done = done + sqlc.arg(done), changed = changed + sqlc.arg(changed), size_bytes = size_bytes + sqlc.arg(size_bytes),
@@ -80,7 +80,7 @@ WHERE f.owner_kind IN ('item', 'job')
 
 -- name: ListRetainingCrawlers :many
 SELECT id, settings FROM crawlers
-WHERE (@crawler_id::text = '' OR id = @crawler_id) AND settings ?| ARRAY['keep_videos', 'keep_bytes', 'keep_days'];
+WHERE (@crawler_id::text = '' OR id = @crawler_id) AND settings ?| ARRAY['keep_videos', 'keep_size_bytes', 'keep_days'];
 
 -- The newest stay. Pinned videos neither go nor count.
 -- name: ListSurplusVideos :many

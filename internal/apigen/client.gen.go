@@ -3795,9 +3795,9 @@ func NewStartScanRequestWithBody(server string, params *StartScanParams, content
 
 		}
 
-		if params.DelayMs != nil {
+		if params.DelaySeconds != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "delay_ms", *params.DelayMs, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "delay_seconds", *params.DelaySeconds, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "number", Format: "double"}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {

@@ -1054,11 +1054,11 @@ func (w *ServerInterfaceWrapper) StartScan(ctx echo.Context) error {
 		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter path: %s", err))
 	}
 
-	// ------------- Optional query parameter "delay_ms" -------------
+	// ------------- Optional query parameter "delay_seconds" -------------
 
-	err = runtime.BindQueryParameterWithOptions("form", true, false, "delay_ms", ctx.QueryParams(), &params.DelayMs, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "delay_seconds", ctx.QueryParams(), &params.DelaySeconds, runtime.BindQueryParameterOptions{Type: "number", Format: "double"})
 	if err != nil {
-		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter delay_ms: %s", err))
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter delay_seconds: %s", err))
 	}
 
 	// ------------- Optional query parameter "parallel" -------------

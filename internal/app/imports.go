@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/reelin-dev/reelin/internal/dbgen"
@@ -68,10 +69,14 @@ func (a *App) ImportFolders(ctx context.Context, in model.FolderInput, key strin
 		return model.Run{}, err
 	}
 	run.Key, run.Settings.CopyFiles = key, optional.Value(in.Copy)
-	if id, err := a.queries().FindFolderRun(ctx, run.Source); err == nil {
-		return a.storedRun(ctx, id)
+	underWay, err := a.queries().FindFolderRun(ctx, run.Source)
+	if err != nil {
+		return a.start(ctx, run)
 	}
-	return a.start(ctx, run)
+	if underWay.Settings.AllowPrivate = false; !reflect.DeepEqual(underWay.Settings, run.Settings) {
+		return model.Run{}, problem.Conflict("run %s is importing these paths with other settings; let it finish, or cancel it", underWay.ID)
+	}
+	return a.storedRun(ctx, underWay.ID)
 }
 
 // ImportUpload starts a run of the one video that content holds.

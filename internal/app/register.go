@@ -5,22 +5,18 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"path"
 	"strings"
-	"time"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/dbgen"
-	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/optional"
 	"github.com/reelin-dev/reelin/internal/plan"
 	"github.com/reelin-dev/reelin/internal/problem"
-	"github.com/reelin-dev/reelin/internal/protocol"
 	"github.com/reelin-dev/reelin/internal/source"
 	"github.com/reelin-dev/reelin/internal/textfile"
 )
@@ -130,7 +126,7 @@ func (a *App) define(ctx context.Context, in model.CrawlerInput) (d source.Defin
 		d, err = source.ForSite(*in.SiteURL, optional.Value(in.Render))
 	default:
 		field, origin = "source_url", cmp.Or(origin, withoutSecrets(*in.SourceURL))
-		d, err = a.fetchSource(ctx, *in.SourceURL, fileName, optional.Value(in.AllowPrivate))
+		d, err = source.Fetch(ctx, in, a.Hosts, a.AllowPrivate)
 	}
 	if err != nil {
 		return d, "", problem.Invalid(field, "%v", err)
@@ -144,23 +140,4 @@ func withoutSecrets(link string) string {
 		return httpx.Redact(link) + "#" + shortHash(query)
 	}
 	return httpx.Redact(link)
-}
-
-func (a *App) fetchSource(ctx context.Context, link, fileName string, allowPrivate bool) (source.Definition, error) {
-	u, err := httpx.Resolve("", link)
-	if err != nil {
-		return source.Definition{}, err
-	}
-	client, err := httpx.New(httpx.Options{Hosts: a.Hosts, AllowPrivate: a.AllowPrivate || allowPrivate})
-	if err != nil {
-		return source.Definition{}, err
-	}
-	defer client.Close()
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	text, err := download.Small(ctx, client, u.String(), nil, protocol.MaxScriptBytes)
-	if err != nil {
-		return source.Definition{}, err
-	}
-	return source.Inspect(cmp.Or(fileName, path.Base(u.Path)), text)
 }

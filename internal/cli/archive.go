@@ -31,13 +31,13 @@ type captureView struct {
 	Time      time.Time `json:"time"`
 	Method    string    `json:"method"`
 	Status    int       `json:"status"`
-	MIME      string    `json:"mime"`
+	MIME      string    `json:"mime_type"`
 	Digest    string    `json:"digest"`
 	Revisit   bool      `json:"revisit"`
 	Truncated string    `json:"truncated"`
-	File      string    `json:"filename"`
+	File      string    `json:"file_name"`
 	Offset    int64     `json:"offset"`
-	Length    int64     `json:"length"`
+	Length    int64     `json:"size_bytes"`
 }
 
 func viewCapture(e archive.Entry) captureView {
@@ -195,7 +195,7 @@ file is never replaced.
 			if err != nil {
 				return err
 			}
-			return p.print(map[string]any{"file": file, "captures": captures}, func(w io.Writer) {
+			return p.print(map[string]any{"path": file, "captures": captures}, func(w io.Writer) {
 				fmt.Fprintf(w, "Packed %s into %s\n", counted(captures, "capture"), clean(file))
 			})
 		},

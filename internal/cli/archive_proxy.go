@@ -72,8 +72,8 @@ Modes:
 	flags.Func("at", "replay the captures closest to this `TIME`; patch those older than it", setMoment(&a.at))
 	flags.Var(config.Count(&a.port, 0, 65535), "port", "the loopback `PORT` to listen on (default: a free one)")
 	flags.StringVar(&a.upstream, "proxy", "", "fetch through the proxy at this `URL`")
-	flags.BoolVar(&a.options.Media, "media", false, "also record the bodies of video and audio")
-	flags.BoolVar(&a.options.Secrets, "secrets", false, "also record cookies and credentials")
+	flags.BoolVar(&a.options.Media, "archive-media", false, "also record the bodies of video and audio")
+	flags.BoolVar(&a.options.Secrets, "archive-secrets", false, "also record cookies and credentials")
 	return cmd
 }
 
@@ -128,9 +128,8 @@ func (a *archiveProxy) record(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, w.Close()) }()
-	limits := httpx.Limits{Connections: a.cfg.HostConnections, RequestsPerSecond: a.cfg.HostRate, BytesPerSecond: a.cfg.Bandwidth}
 	client, err := httpx.New(httpx.Options{
-		Hosts: httpx.NewHosts(limits, nil), Proxy: a.upstream, AllowPrivate: a.cfg.AllowPrivate,
+		Hosts: httpx.NewHosts(a.cfg.Limits(), nil), Proxy: a.upstream, AllowPrivate: a.cfg.AllowPrivate,
 		StallTimeout: replay.StallTimeout, Wrap: w.WrapAndLog,
 	})
 	if err != nil {

@@ -5,18 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
 	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/protocol"
 	"github.com/reelin-dev/reelin/internal/source"
 )
 
@@ -101,27 +98,14 @@ func (p *program) checkHere(ctx context.Context, in model.CrawlerInput, trial so
 		return report, usageError{err}
 	}
 	trial.CrawlerID, trial.Settings.AllowPrivate = optional.Value(in.ID), p.cfg.AllowPrivate
+	hosts := httpx.NewHosts(p.cfg.Limits(), nil)
 	if in.SourceURL != nil {
-		if trial.Definition, err = p.fetchDefinition(ctx, *in.SourceURL); err != nil {
+		if trial.Definition, err = source.Fetch(ctx, in, hosts, p.cfg.AllowPrivate); err != nil {
 			return report, err
 		}
 	}
 	tools, _ := media.New(media.Config{FFmpeg: p.cfg.FFmpeg, FFprobe: p.cfg.FFprobe}) // without them, local files pass untried
-	hosts := httpx.NewHosts(httpx.Limits{Connections: p.cfg.HostConnections, RequestsPerSecond: p.cfg.HostRate}, nil)
 	return source.Checker{Hosts: hosts, Media: tools, Chromium: p.cfg.Chromium, Secrets: p.cfg.Secrets()}.Check(ctx, trial)
-}
-
-func (p *program) fetchDefinition(ctx context.Context, link string) (source.Definition, error) {
-	client, err := httpx.New(httpx.Options{AllowPrivate: p.cfg.AllowPrivate})
-	if err != nil {
-		return source.Definition{}, err
-	}
-	defer client.Close()
-	text, err := download.Small(ctx, client, link, nil, protocol.MaxScriptBytes)
-	if err != nil {
-		return source.Definition{}, err
-	}
-	return source.Inspect(path.Base(httpx.Redact(link)), text)
 }
 
 func writeReport(w io.Writer, r model.CheckReport) {

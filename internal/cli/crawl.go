@@ -32,7 +32,8 @@ or the id of a registered crawler. If that crawler has an unfinished run, it is
 carried on: after Ctrl-C or a crash, give the same command again.
 
 --target, --budget, --max-rounds and --recrawl apply to this run. The flags
-after --all are saved with the crawler; 0 or "" restores the default.`,
+after --all are saved with the crawler; 0 for a number, or "" for a text,
+restores the default.`,
 		Example: `  reelin crawl birds.py --target 25
   reelin crawl https://example.org/videos --target all
   reelin crawl birds --proxy socks5://127.0.0.1:1080 --max-size 500MB
@@ -78,7 +79,7 @@ after --all are saved with the crawler; 0 or "" restores the default.`,
 		input.All, input.UniqueTarget = nil, &n
 		return nil
 	})
-	optionalFlag(flags, &input.Budget, "budget", between(1, maxBudget), "ask for at most `N` items in the first round")
+	optionalFlag(flags, &input.CandidateBudget, "budget", between(1, maxBudget), "ask for at most `N` items in the first round")
 	optionalFlag(flags, &input.MaxRounds, "max-rounds", between(1, maxRounds), "stop after `N` rounds (default: the crawler's, else 8)")
 	optionalSwitch(flags, &input.Recrawl, "recrawl", "fetch a recipe's pages in full, even if unchanged")
 	flags.BoolVar(&all, "all", false, "run every registered crawler, one after another")

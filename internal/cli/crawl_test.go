@@ -87,7 +87,7 @@ func TestCrawlSendsOnlyWhatWasGiven(t *testing.T) {
 	assert.JSONEq(t, `{"source_url": "https://example.org/birds.py?v=2",
 		"settings": {"max_size_bytes": 1500000, "min_duration_seconds": 120, "perceptual": false},
 		"secrets": {"config": {"page": 2}, "proxy": ""}}`, <-crawlers)
-	assert.JSONEq(t, `{"all": true, "budget": 4}`, <-runs)
+	assert.JSONEq(t, `{"all": true, "candidate_budget": 4}`, <-runs)
 }
 
 func TestCrawlCarriesOnTheRunInItsWay(t *testing.T) {

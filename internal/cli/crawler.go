@@ -35,7 +35,7 @@ func newCrawlerNewCommand(p *program) *cobra.Command {
 			case !isSourceName(file):
 				file += ".py"
 			case !strings.EqualFold(filepath.Ext(file), ".py"):
-				return usagef("new writes Python scripts; for a recipe, start from one in docs/recipes.md")
+				return usagef("new writes Python scripts; for a recipe, `reelin crawler schema` lists the keys")
 			}
 			name = cmp.Or(name, strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
 			text := script.Starter(name)
@@ -76,7 +76,7 @@ func newCrawlerAddCommand(p *program) *cobra.Command {
 
 SOURCE is a script, a recipe or a URL; or a crawler's id, to change its settings.
 A flag that is left out keeps its saved value; 0 or "" restores the default.`,
-		Example: "  reelin crawler add birds.py --target 50\n  reelin crawler add birds --keep-for 90d --proxy ''",
+		Example: "  reelin crawler add birds.py --target 50\n  reelin crawler add birds --keep-days 90 --proxy ''",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			src, err := p.readCrawler(args[0], &saved)
 			if err != nil {
@@ -89,7 +89,7 @@ A flag that is left out keeps its saved value; 0 or "" restores the default.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	optionalFlag(flags, &saved.settings.Target, "target", between(0, maxTarget), "import `N` new videos a run (default 10)")
+	optionalFlag(flags, &saved.settings.UniqueTarget, "target", between(0, maxTarget), "import `N` new videos a run (default 10)")
 	optionalFlag(flags, &saved.settings.MaxRounds, "max-rounds", between(0, maxRounds), "stop a run after `N` rounds (default 8)")
 	saved.declareAll(flags)
 	return cmd

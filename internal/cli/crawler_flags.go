@@ -14,11 +14,12 @@ import (
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/plan"
 	"github.com/reelin-dev/reelin/internal/script"
 )
 
 const (
-	maxTarget      = 1_000_000
+	maxTarget      = plan.MaxTarget
 	maxBudget      = 10_000_000
 	maxRounds      = 100
 	maxConfigBytes = 1 << 20
@@ -50,8 +51,8 @@ func (f *crawlerFlags) declareFetch(flags *pflag.FlagSet) {
 	optionalFlag(flags, &f.proxy, "proxy", verbatim, "fetch through this http, https, socks5 or socks5h `URL`")
 	optionalFlag(flags, &f.cookies, "cookies", verbatim, "send the cookies of this Netscape cookies.txt `FILE`")
 	optionalFlag(flags, &s.UserAgent, "user-agent", verbatim, "the `TEXT` of the User-Agent header")
-	optionalFlag(flags, &s.HostConnections, "connections", between(0, 256), "open at most `N` connections to one host")
-	optionalFlag(flags, &s.HostRate, "rate", parser(config.Rate), "send at most `N` requests a second to one host")
+	optionalFlag(flags, &s.Connections, "connections", between(0, 256), "open at most `N` connections to one host")
+	optionalFlag(flags, &s.RequestsPerSecond, "rate", parser(config.Rate), "send at most `N` requests a second to one host")
 	optionalFlag(flags, &s.MaxHeight, "max-height", between(0, 100_000), "of a stream's renditions, take the best of at most `N` lines")
 }
 
@@ -79,8 +80,8 @@ func (f *crawlerFlags) declareAll(flags *pflag.FlagSet) {
 	optionalFlag(flags, &s.ScopeFile, "scope-file", verbatim, "have a recipe watch this `FILE` for prefixes to include and exclude")
 	optionalFlag(flags, &s.SeedsFile, "seeds-file", verbatim, "have a recipe watch this `FILE` for further start URLs")
 	optionalFlag(flags, &s.KeepVideos, "keep-videos", between(0, 1e9), "keep only the newest `N` videos")
-	optionalFlag(flags, &s.KeepBytes, "keep-size", config.ParseSize, "keep only the newest videos that fit in this `SIZE`")
-	optionalFlag(flags, &s.KeepDays, "keep-for", wholeUnits(day, 100*365*day), "keep a video for this `DURATION`, in whole days")
+	optionalFlag(flags, &s.KeepSizeBytes, "keep-size", config.ParseSize, "keep only the newest videos that fit in this `SIZE`")
+	optionalFlag(flags, &s.KeepDays, "keep-days", between(0, 100_000), "keep a video for `N` days")
 }
 
 // resolve checks the flags and reads the files that they name. A result is

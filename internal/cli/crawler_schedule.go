@@ -25,7 +25,8 @@ func newCrawlerScheduleCommand(p *program) *cobra.Command {
 		Long: `Show, set, pause or remove a crawler's schedule.
 
 WHEN is an interval or a cron expression, as --every and --cron take them.
-Schedules fire while 'reelin serve' is running.`,
+Schedules fire while 'reelin serve' or a cluster's worker is running.
+--allow-private is saved with the schedule.`,
 		Example: `  reelin crawler schedule birds 6h
   reelin crawler schedule birds '30 3 * * *' --time-zone Europe/Oslo
   reelin crawler schedule birds --pause`,
@@ -45,6 +46,9 @@ Schedules fire while 'reelin serve' is running.`,
 			}
 			if pause || resume {
 				input.Paused = &pause
+			}
+			if p.cfg.Origin("allow-private") == config.FromFlag && !remove {
+				input.AllowPrivate = &p.cfg.AllowPrivate
 			}
 			// Any schedule will do as the one that is changed: the mistakes are the same.
 			if _, err := (schedule.Spec{Cron: "@daily"}).With(input); err != nil {
@@ -110,5 +114,5 @@ func describeSchedule(s *model.Schedule) string {
 	if s.Cron != "" {
 		text = joinSet(" ", "at", s.Cron, s.TimeZone)
 	}
-	return text + when(s.Paused, " (paused)")
+	return text + when(s.AllowPrivate, ", private addresses allowed") + when(s.Paused, " (paused)")
 }

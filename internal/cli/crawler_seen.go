@@ -12,6 +12,8 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/protocol"
 )
 
 const (
@@ -50,11 +52,16 @@ func newSeenImportCommand(p *program) *cobra.Command {
 		Use:   "import ID [FILE]",
 		Short: "Add the source ids in FILE or stdin, one a line, to a crawler's seen list",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			text, err := p.readText(append(args, "-")[1], maxSeenFileBytes)
+			name := append(args, "-")[1]
+			file, err := p.readFile(name, maxSeenFileBytes)
 			if err != nil {
 				return err
 			}
-			return p.changeSeen(cmd.Context(), (*client).importSeen, args[0], nonBlankLines(text), "Added %s; %d listed already.\n")
+			ids, err := protocol.ParseSeen(file)
+			if err != nil {
+				return usagef("%s: %w", name, err)
+			}
+			return p.changeSeen(cmd.Context(), (*client).importSeen, args[0], ids, "Added %s; %d listed already.\n")
 		},
 	}
 }
@@ -81,7 +88,7 @@ func (c *client) forgetSeen(ctx context.Context, crawler string, ids []string) (
 // changed, and of the rest.
 func (p *program) changeSeen(ctx context.Context, change func(*client, context.Context, string, []string) (*http.Response, error), crawler string, ids []string, report string) error {
 	return ask(ctx, p, node.Read, func(api *client) (total model.Count, err error) {
-		if _, err := getCrawler(ctx, api, crawler); err != nil {
+		if _, err := getCrawler(ctx, api, crawler); err != nil && crawler != plan.ImportCrawler {
 			return total, err
 		}
 		for batch := range slices.Chunk(ids, seenBatch) {
@@ -95,14 +102,4 @@ func (p *program) changeSeen(ctx context.Context, change func(*client, context.C
 	}, func(w io.Writer, n model.Count) {
 		fmt.Fprintf(w, report, counted(n.Count, "source id"), len(ids)-n.Count)
 	})
-}
-
-// nonBlankLines returns the lines of text, without the spaces around them.
-func nonBlankLines(text []byte) (lines []string) {
-	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimSpace(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return lines
 }

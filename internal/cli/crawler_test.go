@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -43,4 +44,17 @@ func TestScheduleTellsAnIntervalFromCron(t *testing.T) {
 		require.Zero(t, u.run("crawler", "schedule", "birds", arg).code, arg)
 		assert.JSONEq(t, want, <-bodies)
 	}
+}
+
+func TestSeenImportTakesAJSONArrayForTheImportsOwnList(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.remote(routes{"POST /crawlers/import/seen": func(w http.ResponseWriter, r *http.Request) {
+		var ids model.SourceIDs
+		assert.NoError(t, json.NewDecoder(r.Body).Decode(&ids))
+		assert.Equal(t, []string{"a", "7"}, ids.SourceIds)
+		answer(http.StatusOK, model.Count{Count: 2})(w, r)
+	}})
+	u.stdin = `["a", 7]`
+	assert.Equal(t, outcome{stdout: "Added 2 source ids; 0 listed already.\n"}, u.run("crawler", "seen", "import", "import"))
 }

@@ -75,7 +75,8 @@ func (p *program) chooseDemoFolder() error {
 		return fmt.Errorf("make a folder for the demo: %w", err)
 	}
 	p.cfg.Isolate(dir)
-	return nil
+	// Later commands on this folder then read this file, and not the user's own.
+	return os.WriteFile(filepath.Join(dir, "config.yaml"), []byte("# The demo uses none of your stores or services.\n"), 0o600)
 }
 
 func (p *program) crawlDemo(ctx context.Context, site *demo.Site) error {
@@ -91,7 +92,7 @@ func (p *program) crawlDemo(ctx context.Context, site *demo.Site) error {
 		if err != nil {
 			return model.Run{}, err
 		}
-		input := model.RunInput{UniqueTarget: new(demo.Target), Budget: new(demo.Budget), AllowPrivate: new(true)}
+		input := model.RunInput{UniqueTarget: new(demo.Target), CandidateBudget: new(demo.Budget), AllowPrivate: new(true)}
 		return p.startOrCarryOn(ctx, api, crawler, input, began)
 	})
 }

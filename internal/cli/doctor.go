@@ -23,6 +23,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/script"
 	"github.com/reelin-dev/reelin/internal/store"
 	"github.com/reelin-dev/reelin/internal/version"
+	"github.com/reelin-dev/reelin/spider/chromium"
 )
 
 // examinationLimit bounds each thing that doctor waits for.
@@ -180,16 +181,11 @@ print(*(package for module, package in packages.items() if not find_spec(module)
 }
 
 func (p *program) examineChromium(context.Context) (string, error) {
-	names := []string{"chromium", "chromium-browser", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"}
-	if p.cfg.Chromium != "" {
-		names = []string{p.cfg.Chromium}
+	browser, err := chromium.New(p.cfg.Chromium)
+	if err != nil {
+		return "", errors.New("not found; only rendered pages need it (apt install chromium, or set --chromium)")
 	}
-	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, nil
-		}
-	}
-	return "", errors.New("not found; only rendered pages need it (apt install chromium, or set --chromium)")
+	return browser.Path(), nil
 }
 
 // examineStore asks for a file that is not there: a store that says so is reachable.

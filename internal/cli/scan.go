@@ -48,7 +48,7 @@ After Ctrl-C or a crash, the same command carries the scan on.`,
 	flags.StringSliceVar(&s.paths, "path", nil, "look for this `URI` in place of the usual ones; may be repeated")
 	flags.Var(config.OneOf(&s.format, "csv", "jsonl"), "format", "the `FORMAT` of the results: csv, or jsonl as with --json")
 	flags.StringVar(&s.archive, "archive", "", "save WARC files and a crawl log in this `DIR`")
-	optionalFlag(flags, &s.params.DelayMs, "delay", wholeUnits(time.Millisecond, time.Minute),
+	optionalFlag(flags, &s.params.DelaySeconds, "delay", scanDelay,
 		"the least `DURATION` between two requests to one host (default "+scan.DefaultDelay.String()+")")
 	optionalFlag(flags, &s.params.Parallel, "parallel", between(1, 256), "probe `N` batches of 500 domains at once, over all workers (default 4)")
 	return cmd
@@ -145,4 +145,9 @@ func (s *scanCommand) printResults(ctx context.Context, api *client, job model.S
 		err = out.Error()
 	}
 	return stdoutError(err)
+}
+
+func scanDelay(text string) (seconds float64, err error) {
+	ms, err := wholeUnits(time.Millisecond, time.Minute)(text)
+	return float64(ms) / 1000, err
 }

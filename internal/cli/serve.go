@@ -53,8 +53,8 @@ func signInLink(address, token string) string {
 func newWorkerCommand(p *program) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker",
-		Short: "Do the work of crawls, with no pages or schedules",
-		Long: `Do the work of crawls, with no pages or schedules. With --database-url and
+		Short: "Do the work of crawls, with no pages or API",
+		Long: `Do the work of crawls, with no pages or API. With --database-url and
 --temporal-address, any number of workers on any number of hosts share it.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := p.refuseServer(cmd); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/recipe"
 )
 
@@ -56,7 +57,7 @@ func (f *spiderFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&f.scopeFile, "scope-file", "", "watch this `FILE` for prefixes to include and exclude")
 	flags.StringVar(&f.seedsFile, "seeds-file", "", "watch this `FILE` for further start URLs")
 	optionalFlag(flags, &f.maxURLs, "max-urls", between(1, many), "stop after `N` URLs")
-	optionalFlag(flags, &f.maxBytes, "max-bytes", config.ParseSize, "stop after downloading this `SIZE`")
+	optionalFlag(flags, &f.maxBytes, "max-total-size", config.ParseSize, "stop after downloading this `SIZE`")
 	optionalFlag(flags, &f.maxTime, "max-time", config.ParseDuration, "stop after this `DURATION`")
 	optionalSwitch(flags, &f.stopOnError, "stop-on-error", "stop at the first page that fails")
 
@@ -73,7 +74,7 @@ func (f *spiderFlags) declare(flags *pflag.FlagSet) {
 	flags.Var(config.OneOf(&f.format, "jsonl", "csv"), "format", "the `FORMAT` of the rows, or else of the URLs: jsonl or csv")
 	flags.StringVar(&f.rows, "rows", "", "write the rows to this `FILE`, and print the URLs")
 	flags.StringVar(&f.documents, "documents", "documents", "save a recipe's documents in this `DIR`")
-	flags.BoolVar(&f.all, "all", false, "also print robots.txt, and the URLs that are out of scope or over a quota")
+	flags.BoolVar(&f.all, "print-all", false, "also print robots.txt, and the URLs that are out of scope or over a quota")
 	flags.StringVar(&f.mirror, "mirror", "", "save the pages in this `DIR`, as HOST/PATH")
 	flags.StringVar(&f.cache, "cache", "", "keep pages in this `DIR`, and revalidate those that it has")
 	flags.BoolVar(&f.recrawl, "recrawl", false, "fetch cached pages in full")
@@ -89,6 +90,8 @@ func (f *spiderFlags) apply(r *recipe.Recipe) error {
 	switch {
 	case f.archive == "" && (f.archiving.Media || f.archiving.Secrets || f.archiving.FileBytes != 0):
 		return usagef("--archive-media, --archive-secrets and --archive-size need --archive DIR")
+	case model.ArchiveMode(f.archive).Valid():
+		return usagef("here --archive takes a folder; for one of that name, write ./%s", f.archive)
 	case f.rows != "" && r.YieldsNothing():
 		return usagef("--rows needs a recipe with rules that yield something")
 	}

@@ -15,10 +15,10 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/reelin-dev/reelin/internal/export"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/recipe"
+	"github.com/reelin-dev/reelin/internal/textfile"
 	"github.com/reelin-dev/reelin/spider"
 )
 
@@ -48,7 +48,7 @@ type urlLine struct {
 	Outcome   spider.Kind      `json:"outcome"`
 	Error     string           `json:"error,omitempty"`
 	Method    string           `json:"method,omitempty"`
-	Type      string           `json:"content_type,omitempty"`
+	Type      string           `json:"mime_type,omitempty"`
 	Size      int64            `json:"size_bytes"`
 	Location  string           `json:"location,omitempty"`
 	Depth     int              `json:"depth"`
@@ -78,7 +78,7 @@ func (o *spiderOutput) open(context.Context) error {
 		o.closers = append(o.closers, file.Close)
 		o.urls, o.table = &lineWriter{w: o.stdout}, o.newLineWriter(file, isCSV, o.recipe.Columns())
 	case o.json || o.recipe.YieldsNothing():
-		o.urls = o.newLineWriter(o.stdout, isCSV, []string{"url", "status", "outcome", "content_type", "size_bytes", "depth", "via", "total_ms", "error"})
+		o.urls = o.newLineWriter(o.stdout, isCSV, []string{"url", "status", "outcome", "mime_type", "size_bytes", "depth", "via", "total_ms", "error"})
 	default:
 		o.table = o.newLineWriter(o.stdout, isCSV, o.recipe.Columns())
 	}
@@ -216,7 +216,7 @@ func (l *lineWriter) write(v any) error {
 	}
 	names, cells, values := make([]string, len(l.columns)), make([]string, len(l.columns)), asValues(v)
 	for i, name := range l.columns {
-		names[i], cells[i] = export.Inert(name), export.Inert(recipe.Text(values[name]))
+		names[i], cells[i] = textfile.Inert(name), textfile.Inert(recipe.Text(values[name]))
 	}
 	records := [][]string{names, cells}
 	if l.headed {

@@ -75,6 +75,7 @@ func newStorageGCCommand(p *program) *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return p.runJob(cmd.Context(), &input, "removed") },
 	}
 	optionalFlag(cmd.Flags(), &input.GraceSeconds, "grace", wholeUnits(time.Second, 366*day), "leave unfinished uploads that are younger than this `DURATION`")
+	optionalSwitch(cmd.Flags(), &input.Force, "force", "remove unknown files even if they are most of a store")
 	optionalSwitch(cmd.Flags(), &input.DryRun, "dry-run", "report, and change nothing")
 	return cmd
 }

@@ -145,7 +145,13 @@ func newVideoEditCommand(p *program) *cobra.Command {
 }
 
 func commaSeparated(text string) ([]string, error) {
-	return append([]string{}, nonBlankLines([]byte(strings.ReplaceAll(text, ",", "\n")))...), nil
+	tags := []string{}
+	for tag := range strings.SplitSeq(text, ",") {
+		if tag = strings.TrimSpace(tag); tag != "" {
+			tags = append(tags, tag)
+		}
+	}
+	return tags, nil
 }
 
 func newVideoDeleteCommand(p *program) *cobra.Command {

@@ -4,9 +4,13 @@
 package config
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/store"
 )
 
@@ -94,10 +98,30 @@ const (
 	FromFlag     Origin = "flag"
 )
 
+func (o Origin) outranks(other Origin) bool {
+	order := []Origin{FromDefault, FromFile, FromVariable, FromFlag}
+	return slices.Index(order, o) > slices.Index(order, other)
+}
+
 // Origin reports where the setting with this flag name got its value.
 func (c *Config) Origin(name string) Origin {
 	if origin, ok := c.origins[name]; ok {
 		return origin
 	}
 	return FromDefault
+}
+
+// Limits returns how hard this process may press a host.
+func (c *Config) Limits() httpx.Limits {
+	return httpx.Limits{Connections: c.HostConnections, RequestsPerSecond: c.HostRate, BytesPerSecond: c.Bandwidth}
+}
+
+// Scratch returns the folder for one kind of work under way. Old files in it
+// are deleted, so a --scratch-dir that the user may share gets a subfolder
+// which belongs to this data folder alone.
+func (c *Config) Scratch(kind string) string {
+	if c.ScratchDir == filepath.Join(c.Data, "scratch") {
+		return filepath.Join(c.ScratchDir, kind)
+	}
+	return filepath.Join(c.ScratchDir, fmt.Sprintf("reelin-%.4x", sha256.Sum256([]byte(c.Data))), kind)
 }

@@ -57,6 +57,10 @@ func Load(flags *pflag.FlagSet, getenv func(string) string) (Config, error) {
 			return Config{}, err
 		}
 	}
+	// A data folder that is named more directly than the server is what the user means.
+	if c.Origin("data").outranks(c.Origin("server")) {
+		c.Server = ""
+	}
 	c.derive()
 	return c, c.validate()
 }
@@ -87,7 +91,7 @@ func (c *Config) derive() {
 	c.StoreDir = cmp.Or(c.StoreDir, filepath.Join(c.Data, "library"))
 	c.ScratchDir = cmp.Or(c.ScratchDir, filepath.Join(c.Data, "scratch"))
 	t := &c.Temporal
-	t.TLS = t.TLS || c.Origin("temporal-tls") == FromDefault && cmp.Or(t.APIKey, t.TLSCA, t.TLSCert) != ""
+	t.TLS = t.TLS || c.Origin("temporal-tls") == FromDefault && cmp.Or(t.APIKey, t.TLSCA, t.TLSCert, t.TLSServerName) != ""
 }
 
 // validate finds the mistakes that lie between settings.
@@ -99,13 +103,13 @@ func (c *Config) validate() error {
 	case c.Listen == "":
 		return errors.New("listen is empty; write it like 127.0.0.1:8080")
 	case (c.TLSCert == "") != (c.TLSKey == ""):
-		return errors.New("tls-cert and tls-key go together; set both or neither")
+		return errors.New("tls_cert and tls_key go together; set both or neither")
 	case (c.Temporal.TLSCert == "") != (c.Temporal.TLSKey == ""):
-		return errors.New("temporal-tls-cert and temporal-tls-key go together; set both or neither")
+		return errors.New("temporal_tls_cert and temporal_tls_key go together; set both or neither")
 	case c.ReadToken != "" && c.ReadToken == c.Token:
-		return errors.New("read-token equals token, so it could write too; choose another")
+		return errors.New("read_token equals token, so it could write too; choose another")
 	case !slices.Contains(names, c.DefaultStore):
-		return fmt.Errorf("default-store: no store is named %q (there are: %s)%s", c.DefaultStore, strings.Join(names, ", "), Suggest(c.DefaultStore, names))
+		return fmt.Errorf("default_store: no store is named %q (there are: %s)%s", c.DefaultStore, strings.Join(names, ", "), Suggest(c.DefaultStore, names))
 	}
 	return nil
 }

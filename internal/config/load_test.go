@@ -65,6 +65,28 @@ func TestFlagBeatsVariableBeatsFileBeatsDefault(t *testing.T) {
 		[]Origin{c.Origin("downloads"), c.Origin("media-jobs"), c.Origin("host-connections"), c.Origin("listen")})
 }
 
+func TestDataFolderBeatsAServerThatIsNamedLessDirectly(t *testing.T) {
+	t.Parallel()
+	const server = "http://reelin.test"
+	c, err := load(t, "", env{"REELIN_SERVER": server}, "--data", t.TempDir())
+	require.NoError(t, err)
+	assert.Empty(t, c.Server)
+	c, err = load(t, "", env{"REELIN_SERVER": server, "REELIN_DATA": t.TempDir()})
+	require.NoError(t, err)
+	assert.Equal(t, server, c.Server)
+}
+
+func TestLibrariesThatShareAScratchFolderKeepToTheirOwnPart(t *testing.T) {
+	t.Parallel()
+	scratch := func(data string) string {
+		c, err := load(t, "scratch_dir: /mnt/big", nil, "--data", data)
+		require.NoError(t, err)
+		return c.Scratch("work")
+	}
+	assert.Regexp(t, `^/mnt/big/reelin-\w+/work$`, scratch("/srv/a"))
+	assert.NotEqual(t, scratch("/srv/a"), scratch("/srv/b"))
+}
+
 func TestFileInDataFolderComesBeforeTheUsersOwn(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()
@@ -153,7 +175,7 @@ func TestMistakesSayWhereAndWhat(t *testing.T) {
 		`--listen: "localhost" is not HOST:PORT`:                                         {args: []string{"--listen=localhost"}},
 		`--data: the path is empty`:                                                      {args: []string{"--data="}},
 		`no store is named "locl"`:                                                       {args: []string{"--default-store=locl"}},
-		`tls-cert and tls-key go together`:                                               {args: []string{"--tls-cert=c.pem"}},
+		`tls_cert and tls_key go together`:                                               {args: []string{"--tls-cert=c.pem"}},
 		`config file /no/such.yaml: no such file`:                                        {args: []string{"--config-file=/no/such.yaml"}},
 		`pass --data DIR`:                                                                {vars: env{"HOME": ""}},
 	} {

@@ -14,7 +14,7 @@ import (
 )
 
 const collectedSince = `-- name: CollectedSince :one
-SELECT EXISTS (SELECT FROM jobs WHERE request->>'kind' = 'gc' AND started_at > $1)
+SELECT EXISTS (SELECT FROM jobs WHERE request->>'kind' = 'gc' AND request->>'dry_run' IS DISTINCT FROM 'true' AND started_at > $1)
 `
 
 func (q *Queries) CollectedSince(ctx context.Context, since time.Time) (bool, error) {
@@ -334,7 +334,7 @@ func (q *Queries) ListJobs(ctx context.Context, before int64, maxRows int) ([]Jo
 
 const listRetainingCrawlers = `-- name: ListRetainingCrawlers :many
 SELECT id, settings FROM crawlers
-WHERE ($1::text = '' OR id = $1) AND settings ?| ARRAY['keep_videos', 'keep_bytes', 'keep_days']
+WHERE ($1::text = '' OR id = $1) AND settings ?| ARRAY['keep_videos', 'keep_size_bytes', 'keep_days']
 `
 
 type ListRetainingCrawlersRow struct {

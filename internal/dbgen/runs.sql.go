@@ -21,6 +21,17 @@ func (q *Queries) AddLogLines(ctx context.Context, runID string, round int, line
 	return err
 }
 
+const anyRun = `-- name: AnyRun :one
+SELECT EXISTS (SELECT FROM runs)
+`
+
+func (q *Queries) AnyRun(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, anyRun)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const beginRound = `-- name: BeginRound :exec
 INSERT INTO rounds (run_id, number, candidate_budget) VALUES ($1, $2, $3)
 ON CONFLICT (run_id, number) DO NOTHING
@@ -88,15 +99,20 @@ func (q *Queries) CreateRun(ctx context.Context, arg CreateRunParams) error {
 }
 
 const findFolderRun = `-- name: FindFolderRun :one
-SELECT r.id FROM runs r JOIN plans p ON p.run_id = r.id
+SELECT r.id, p.settings FROM runs r JOIN plans p ON p.run_id = r.id
 WHERE r.finished_at IS NULL AND p.kind = 'folder' AND p.source = $1
 `
 
-func (q *Queries) FindFolderRun(ctx context.Context, source []byte) (string, error) {
+type FindFolderRunRow struct {
+	ID       string
+	Settings plan.Settings
+}
+
+func (q *Queries) FindFolderRun(ctx context.Context, source []byte) (FindFolderRunRow, error) {
 	row := q.db.QueryRow(ctx, findFolderRun, source)
-	var id string
-	err := row.Scan(&id)
-	return id, err
+	var i FindFolderRunRow
+	err := row.Scan(&i.ID, &i.Settings)
+	return i, err
 }
 
 const finishRun = `-- name: FinishRun :exec

@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/textfile"
 )
 
 // JSONLines writes one video a line, as the API shows it.
@@ -39,7 +39,7 @@ func CSV(w io.Writer, videos iter.Seq2[model.Video, error]) error {
 	write := func(v model.Video, side int) error {
 		var row []string
 		for _, column := range columns(v) {
-			row = append(row, Inert(column[side]))
+			row = append(row, textfile.Inert(column[side]))
 		}
 		return out.Write(row)
 	}
@@ -91,13 +91,4 @@ func columns(v model.Video) [][2]string {
 		{"store", v.Store},
 		{"media_path", mediaPath},
 	}
-}
-
-// Inert returns a CSV cell that no spreadsheet runs as a formula.
-func Inert(cell string) string {
-	visible := strings.TrimLeftFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
-	if strings.IndexAny(visible, "=+-@＝＋－＠") == 0 || strings.IndexAny(cell, "\t\r\n") == 0 {
-		return "'" + cell
-	}
-	return cell
 }

@@ -43,13 +43,13 @@ func Crawl(c dbgen.Crawler, trigger model.Trigger, in model.RunInput) NewRun {
 	run := NewRun{
 		CrawlerID: c.ID, Trigger: trigger, Kind: dbgen.PlanKind(c.Kind), FileName: c.FileName, Source: c.Source,
 		Settings: c.Settings, Secrets: c.Secrets, All: optional.Value(in.All) || c.Settings.NoVideos,
-		Target:    cmp.Or(optional.Value(in.UniqueTarget), c.Settings.Target, plan.DefaultTarget),
+		Target:    cmp.Or(optional.Value(in.UniqueTarget), c.Settings.UniqueTarget, plan.DefaultTarget),
 		MaxRounds: cmp.Or(optional.Value(in.MaxRounds), c.Settings.MaxRounds, plan.DefaultMaxRounds),
 	}
 	if run.All {
 		run.Target = plan.MaxTarget
 	}
-	run.FirstBudget = cmp.Or(optional.Value(in.Budget), protocol.FirstBudget(run.Target))
+	run.FirstBudget = cmp.Or(optional.Value(in.CandidateBudget), protocol.FirstBudget(run.Target))
 	run.Settings.AllowPrivate, run.Settings.Recrawl = optional.Value(in.AllowPrivate), optional.Value(in.Recrawl)
 	return run
 }

@@ -644,7 +644,7 @@ type Item struct {
 	// Message A sentence for a person: why it ended so, or why it waits.
 	Message string `json:"message"`
 
-	// Reason A stable code.
+	// Reason A stable code; later versions may add some. For a duplicate: exact, perceptual, deleted_before, seen_before. For a failure: invalid_item, not_a_video, http_error, network_error, link_expired, incomplete, too_large, filtered, live_stream, drm, unsupported, private_address, infected, media_error, internal_error. For a skipped item: run_ended.
 	Reason   string `json:"reason"`
 	SourceID string `json:"source_id"`
 
@@ -699,6 +699,9 @@ type JobInput struct {
 
 	// DryRun Report what verify or gc would do, and change nothing.
 	DryRun *bool `json:"dry_run,omitempty"`
+
+	// Force Let gc remove orphans even if they are most of a store.
+	Force *bool `json:"force,omitempty"`
 
 	// From Migrate only what is in this store.
 	From *string `json:"from,omitempty"`
@@ -856,9 +859,9 @@ type RunInput struct {
 	// AllowPrivate Let fetches reach loopback and private addresses.
 	AllowPrivate *bool `json:"allow_private,omitempty"`
 
-	// Budget The first round's candidate budget.
-	Budget    *int `json:"budget,omitempty"`
-	MaxRounds *int `json:"max_rounds,omitempty"`
+	// CandidateBudget Of the first round.
+	CandidateBudget *int `json:"candidate_budget,omitempty"`
+	MaxRounds       *int `json:"max_rounds,omitempty"`
 
 	// Recrawl Fetch a recipe's pages in full, with no revalidation.
 	Recrawl *bool `json:"recrawl,omitempty"`
@@ -896,6 +899,7 @@ type Scan struct {
 
 // Schedule defines model for Schedule.
 type Schedule struct {
+	AllowPrivate    bool        `json:"allow_private"`
 	Cron            string      `json:"cron"`
 	IntervalSeconds int         `json:"interval_seconds"`
 	NextRuns        []time.Time `json:"next_runs"`
@@ -905,6 +909,9 @@ type Schedule struct {
 
 // ScheduleInput Give `cron` or `interval_seconds`. With neither, the other fields change the present schedule.
 type ScheduleInput struct {
+	// AllowPrivate Let its runs reach loopback and private addresses.
+	AllowPrivate *bool `json:"allow_private,omitempty"`
+
 	// Cron Five fields, or a name such as @daily.
 	Cron            *string `json:"cron,omitempty"`
 	IntervalSeconds *int    `json:"interval_seconds,omitempty"`
@@ -943,21 +950,20 @@ type Settings struct {
 	// Archive Keep a web archive of pages, or of pages and media.
 	Archive *ArchiveMode `json:"archive,omitempty"`
 
-	// Duplicates Keep the first copy (the default), or swap in a better one under the same video id.
-	Duplicates      *DuplicatePolicy `json:"duplicates,omitempty"`
-	HostConnections *int             `json:"host_connections,omitempty"`
+	// Connections To one host.
+	Connections *int `json:"connections,omitempty"`
 
-	// HostRate Requests a second to one host.
-	HostRate *float64 `json:"host_rate,omitempty"`
+	// Duplicates Keep the first copy (the default), or swap in a better one under the same video id.
+	Duplicates *DuplicatePolicy `json:"duplicates,omitempty"`
 
 	// IdleTimeoutSeconds How long a script may stay silent.
 	IdleTimeoutSeconds *int `json:"idle_timeout_seconds,omitempty"`
 
-	// KeepBytes Retention: the most bytes to keep.
-	KeepBytes *int64 `json:"keep_bytes,omitempty"`
-
 	// KeepDays Retention: how long to keep a video.
 	KeepDays *int `json:"keep_days,omitempty"`
+
+	// KeepSizeBytes Retention: the most bytes to keep.
+	KeepSizeBytes *int64 `json:"keep_size_bytes,omitempty"`
 
 	// KeepVideos Retention: the most videos to keep.
 	KeepVideos         *int     `json:"keep_videos,omitempty"`
@@ -978,6 +984,9 @@ type Settings struct {
 	// Python An interpreter or a virtual environment.
 	Python *string `json:"python,omitempty"`
 
+	// RequestsPerSecond To one host.
+	RequestsPerSecond *float64 `json:"requests_per_second,omitempty"`
+
 	// ScopeFile A file on the worker that a recipe's run watches for scope rules.
 	ScopeFile *string `json:"scope_file,omitempty"`
 
@@ -987,9 +996,9 @@ type Settings struct {
 	// Store The store that takes new videos.
 	Store *string `json:"store,omitempty"`
 
-	// Target New videos a run; 10 by default.
-	Target    *int    `json:"target,omitempty"`
-	UserAgent *string `json:"user_agent,omitempty"`
+	// UniqueTarget New videos a run; 10 by default.
+	UniqueTarget *int    `json:"unique_target,omitempty"`
+	UserAgent    *string `json:"user_agent,omitempty"`
 
 	// VirusScan Pass downloads through clamd.
 	VirusScan *bool `json:"virus_scan,omitempty"`
@@ -1257,8 +1266,8 @@ type StartScanParams struct {
 	// Path The URIs to look for, in place of the usual ones.
 	Path *[]string `form:"path,omitempty" json:"path,omitempty"`
 
-	// DelayMs The least time between two requests to one host; 500 by default.
-	DelayMs *int `form:"delay_ms,omitempty" json:"delay_ms,omitempty"`
+	// DelaySeconds The least time between two requests to one host; 0.5 by default.
+	DelaySeconds *float64 `form:"delay_seconds,omitempty" json:"delay_seconds,omitempty"`
 
 	// Parallel Batches of 500 domains under way at once, over all workers; 4 by default.
 	Parallel *int `form:"parallel,omitempty" json:"parallel,omitempty"`

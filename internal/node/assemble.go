@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -64,8 +63,6 @@ func (s *services) Close() {
 	}
 }
 
-func (s *services) scratch(name string) string { return filepath.Join(s.cfg.ScratchDir, name) }
-
 func (s *services) openApp(ctx context.Context) error {
 	configs := map[string]store.Config{config.LocalStore: {Type: "local", Path: s.cfg.StoreDir}}
 	maps.Copy(configs, s.cfg.Stores)
@@ -84,13 +81,13 @@ func (s *services) openApp(ctx context.Context) error {
 	listener := db.Listen(pool)
 	s.stops = append(s.stops, pool.Close, listener.Close)
 
-	files := vault.New(vault.Config{Pool: pool, Stores: stores, DefaultStore: s.cfg.DefaultStore, CacheDir: s.scratch("cache"), Log: s.log})
+	files := vault.New(vault.Config{Pool: pool, Stores: stores, DefaultStore: s.cfg.DefaultStore, CacheDir: s.cfg.Scratch("cache"), Log: s.log})
 	videos := library.New(pool, files, s.cfg.HoldFor)
 	runs := ledger.New(pool, listener, files, videos)
 	hosts := s.newHosts(pool)
 	// Only a worker needs ffmpeg, and startWorker says so if it is missing.
 	tools, _ := media.New(media.Config{FFmpeg: s.cfg.FFmpeg, FFprobe: s.cfg.FFprobe})
-	shelf := capture.NewShelf(pool, files, clamd.New(s.cfg.Clamd), s.scratch("archives"), s.log)
+	shelf := capture.NewShelf(pool, files, clamd.New(s.cfg.Clamd), s.cfg.Scratch("archives"), s.log)
 	s.app = &app.App{
 		Shelf: shelf, Scans: scan.NewLedger(pool, files, shelf, httpx.Options{}),
 		Pool: pool, Vault: files, Library: videos, Ledger: runs, Hosts: hosts, StoreTypes: types,
@@ -98,14 +95,14 @@ func (s *services) openApp(ctx context.Context) error {
 		Hooks:    &webhook.Hooks{Pool: pool, Listener: listener, Ledger: runs, Library: videos},
 		Checker:  source.Checker{Hosts: hosts, Media: tools, Chromium: s.cfg.Chromium, Secrets: s.secrets()},
 		Temporal: s.env.Temporal, WorkflowsURL: s.workflowsURL(),
-		AllowPrivate: s.cfg.AllowPrivate, UploadDir: s.scratch("work"), Log: s.log,
+		AllowPrivate: s.cfg.AllowPrivate, UploadDir: s.cfg.Scratch("work"), Log: s.log,
 	}
 	return nil
 }
 
 // newHosts shares the limits through the database only if other workers can reach it.
 func (s *services) newHosts(pool *pgxpool.Pool) *httpx.Hosts {
-	limits := httpx.Limits{Connections: s.cfg.HostConnections, RequestsPerSecond: s.cfg.HostRate, BytesPerSecond: s.cfg.Bandwidth}
+	limits := s.cfg.Limits()
 	if !s.env.Shared {
 		return httpx.NewHosts(limits, nil)
 	}

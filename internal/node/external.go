@@ -40,11 +40,10 @@ func pingDatabase(ctx context.Context, url string) error {
 	return nil
 }
 
-// externalTemporal turns the settings into an endpoint. Any TLS setting, and an
-// API key too, switches TLS on.
+// externalTemporal turns the settings into an endpoint.
 func externalTemporal(t config.Temporal) (embedded.Endpoint, error) {
 	endpoint := embedded.Endpoint{Address: t.Address, Namespace: cmp.Or(t.Namespace, client.DefaultNamespace), APIKey: t.APIKey}
-	if !t.TLS && cmp.Or(t.APIKey, t.TLSCA, t.TLSCert, t.TLSKey, t.TLSServerName) == "" {
+	if !t.TLS {
 		return endpoint, nil
 	}
 	endpoint.TLS = &tls.Config{ServerName: t.TLSServerName}

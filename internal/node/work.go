@@ -25,9 +25,9 @@ func (s *services) startWorker(ctx context.Context) error {
 	sessions := session.NewCache(a.Ledger, a.Hosts)
 	runner := &source.Runner{
 		Pool: a.Pool, Ledger: a.Ledger, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Scanner: clamd.New(s.cfg.Clamd),
-		Dir: s.scratch("rounds"), CacheDir: s.scratch("pages"), Chromium: s.cfg.Chromium, Secrets: s.secrets(),
+		Dir: s.cfg.Scratch("rounds"), CacheDir: s.cfg.Scratch("pages"), Chromium: s.cfg.Chromium, Secrets: s.secrets(),
 	}
-	pipeline := &ingest.Pipeline{Pool: a.Pool, Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Dir: s.scratch("work")}
+	pipeline := &ingest.Pipeline{Pool: a.Pool, Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Dir: s.cfg.Scratch("work")}
 	cfg := worker.Config{
 		Activities: []any{
 			&activities.Scan{Ledger: a.Scans},
@@ -79,7 +79,7 @@ func (s *services) equip(p *ingest.Pipeline) (err error) {
 		return err
 	}
 	p.Scan = clamd.New(s.cfg.Clamd).ScanFile
-	p.Downloader, err = download.New(download.Config{Dir: s.scratch("downloads"), Media: p.Media, MinFreeBytes: s.cfg.MinFree})
+	p.Downloader, err = download.New(download.Config{Dir: s.cfg.Scratch("downloads"), Media: p.Media, MinFreeBytes: s.cfg.MinFree})
 	return err
 }
 

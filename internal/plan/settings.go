@@ -28,13 +28,13 @@ const ImportCrawler = "import"
 // Settings is the stored form of [model.Settings], which explains the fields.
 // Zero means the default.
 type Settings struct {
-	Target             int                   `json:"target,omitempty"`
+	UniqueTarget       int                   `json:"unique_target,omitempty"`
 	MaxRounds          int                   `json:"max_rounds,omitempty"`
 	Python             string                `json:"python,omitempty"`
 	IdleTimeoutSeconds int                   `json:"idle_timeout_seconds,omitempty"`
 	UserAgent          string                `json:"user_agent,omitempty"`
-	HostConnections    int                   `json:"host_connections,omitempty"`
-	HostRate           float64               `json:"host_rate,omitempty"`
+	Connections        int                   `json:"connections,omitempty"`
+	RequestsPerSecond  float64               `json:"requests_per_second,omitempty"`
 	MaxHeight          int                   `json:"max_height,omitempty"`
 	MinSizeBytes       int64                 `json:"min_size_bytes,omitempty"`
 	MaxSizeBytes       int64                 `json:"max_size_bytes,omitempty"`
@@ -44,7 +44,7 @@ type Settings struct {
 	Duplicates         model.DuplicatePolicy `json:"duplicates,omitempty"`
 	Store              string                `json:"store,omitempty"`
 	KeepVideos         int                   `json:"keep_videos,omitempty"`
-	KeepBytes          int64                 `json:"keep_bytes,omitempty"`
+	KeepSizeBytes      int64                 `json:"keep_size_bytes,omitempty"`
 	KeepDays           int                   `json:"keep_days,omitempty"`
 	Archive            model.ArchiveMode     `json:"archive,omitempty"`
 	VirusScan          bool                  `json:"virus_scan,omitempty"`
@@ -117,7 +117,7 @@ func (s Settings) HTTP(secrets Secrets, hosts *httpx.Hosts) httpx.Options {
 		Cookies:           []byte(secrets.Cookies),
 		AllowPrivate:      s.AllowPrivate,
 		UserAgent:         s.UserAgent,
-		Connections:       s.HostConnections,
-		RequestsPerSecond: s.HostRate,
+		Connections:       s.Connections,
+		RequestsPerSecond: s.RequestsPerSecond,
 	}
 }

@@ -3,7 +3,8 @@ package scan
 import (
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/reelin-dev/reelin/internal/textfile"
 )
 
 // Header returns the names of the columns that [Result.Row] fills.
@@ -19,6 +20,5 @@ func (r *Result) Row(paths []string) []string {
 	for _, p := range paths {
 		row = append(row, strconv.FormatBool(slices.Contains(r.Found, p)))
 	}
-	// An error can quote the site, and a spreadsheet would run a formula.
-	return append(row, strings.TrimLeft(r.Error, "=+-@\t\r"))
+	return append(row, textfile.Inert(r.Error)) // It can quote the site.
 }

@@ -19,6 +19,7 @@ type Spec struct {
 	IntervalSeconds int    `json:"interval_seconds,omitempty"`
 	TimeZone        string `json:"time_zone"`
 	Paused          bool   `json:"paused,omitempty"`
+	AllowPrivate    bool   `json:"allow_private,omitempty"`
 }
 
 // With returns s changed by the fields that in has.
@@ -36,6 +37,9 @@ func (s Spec) With(in model.ScheduleInput) (Spec, error) {
 	}
 	if in.Paused != nil {
 		s.Paused = *in.Paused
+	}
+	if in.AllowPrivate != nil {
+		s.AllowPrivate = *in.AllowPrivate
 	}
 
 	zone, err := time.LoadLocation(s.TimeZone)
@@ -166,7 +170,7 @@ func members(set uint64, first, last int) []int {
 
 // Model describes s as of now.
 func (s Spec) Model(now time.Time) *model.Schedule {
-	m := &model.Schedule{Cron: s.Cron, IntervalSeconds: s.IntervalSeconds, TimeZone: s.TimeZone, Paused: s.Paused, NextRuns: []time.Time{}}
+	m := &model.Schedule{Cron: s.Cron, IntervalSeconds: s.IntervalSeconds, TimeZone: s.TimeZone, Paused: s.Paused, AllowPrivate: s.AllowPrivate, NextRuns: []time.Time{}}
 	if !s.Paused {
 		m.NextRuns = s.Next(now, 5)
 	}

@@ -73,11 +73,6 @@ func (s *Scope) Excludes(u *url.URL) bool { return s.exclude.cover(u) }
 // Bounded reports whether there is any rule to include.
 func (s *Scope) Bounded() bool { return len(s.include) > 0 }
 
-// Allows reports whether u is not excluded and, in a bounded scope, included.
-func (s *Scope) Allows(u *url.URL) bool {
-	return !s.Excludes(u) && (!s.Bounded() || s.Includes(u))
-}
-
 // prefixes is sorted, and none of its members starts with another.
 type prefixes []string
 

@@ -65,10 +65,10 @@ func TestRules(t *testing.T) {
 		scope, problems := surt.ParseScope([]string{rule})
 		require.Empty(t, problems, rule)
 		for raw := range strings.FieldsSeq(urls[0]) {
-			assert.True(t, scope.Allows(parse(t, raw)), "%s allows %s", rule, raw)
+			assert.True(t, allows(scope, parse(t, raw)), "%s allows %s", rule, raw)
 		}
 		for raw := range strings.FieldsSeq(urls[1]) {
-			assert.False(t, scope.Allows(parse(t, raw)), "%s refuses %s", rule, raw)
+			assert.False(t, allows(scope, parse(t, raw)), "%s refuses %s", rule, raw)
 		}
 	}
 }
@@ -79,11 +79,11 @@ func TestExclusionWinsAndBadLinesAreNamed(t *testing.T) {
 	require.Len(t, problems, 3)
 	assert.ErrorContains(t, problems[0], `line 4: "http://(com example" is not a SURT prefix`)
 	assert.ErrorContains(t, problems[1], "line 6")
-	assert.True(t, scope.Allows(parse(t, "http://example.com/public")))
-	assert.False(t, scope.Allows(parse(t, "http://example.com/private/a")))
+	assert.True(t, allows(scope, parse(t, "http://example.com/public")))
+	assert.False(t, allows(scope, parse(t, "http://example.com/private/a")))
 
 	open, _ := surt.ParseScope([]string{"-example.com"})
-	assert.True(t, open.Allows(parse(t, "http://example.org/")))
+	assert.True(t, allows(open, parse(t, "http://example.org/")))
 }
 
 func TestManyRulesMatchAsEachAlone(t *testing.T) {
@@ -98,8 +98,8 @@ func TestManyRulesMatchAsEachAlone(t *testing.T) {
 		u := parse(t, some())
 		require.Equal(t, slices.ContainsFunc(rules, func(rule string) bool {
 			one, _ := surt.ParseScope([]string{rule})
-			return one.Allows(u)
-		}), scope.Allows(u), "%v %v", rules, u)
+			return allows(one, u)
+		}), allows(scope, u), "%v %v", rules, u)
 	}
 }
 
@@ -122,14 +122,14 @@ func TestWatchScopeFollowsEdits(t *testing.T) {
 	current, err := surt.WatchScope(t.Context(), path, func(err error) { warnings <- err })
 	require.NoError(t, err)
 	page, other := parse(t, "http://example.com/a"), parse(t, "http://example.org/")
-	assert.True(t, current().Allows(page))
+	assert.True(t, allows(current(), page))
 
 	require.NoError(t, os.WriteFile(path, []byte("((\n"), 0o600))
 	assert.ErrorContains(t, <-warnings, "scope.txt: no rule is usable: line 1")
-	assert.False(t, current().Allows(other), "a typo does not open the scope")
+	assert.False(t, allows(current(), other), "a typo does not open the scope")
 
 	require.NoError(t, os.WriteFile(path, []byte("example.com\n-example.com/a"), 0o600))
-	assert.Eventually(t, func() bool { return !current().Allows(page) }, time.Minute, 10*time.Millisecond)
+	assert.Eventually(t, func() bool { return !allows(current(), page) }, time.Minute, 10*time.Millisecond)
 }
 
 func TestWatchSeedsAddsEachOnce(t *testing.T) {
@@ -148,4 +148,8 @@ func TestWatchSeedsAddsEachOnce(t *testing.T) {
 	assert.Equal(t, "https://b.test/page", <-seeds)
 	assert.ErrorContains(t, <-warnings, `seeds.txt: line 2: "not a url"`)
 	assert.Empty(t, warnings)
+}
+
+func allows(s *surt.Scope, u *url.URL) bool {
+	return !s.Excludes(u) && (!s.Bounded() || s.Includes(u))
 }

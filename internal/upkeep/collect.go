@@ -16,8 +16,8 @@ import (
 const (
 	// defaultGrace is how old an unfinished upload must be to count as abandoned.
 	defaultGrace = 24 * time.Hour
-	// fewOrphans is how many a scheduled collection removes from a store without
-	// a second thought. See [collection.sweep].
+	// fewOrphans is how many a collection removes from a store without a
+	// second thought. See [collection.sweep].
 	fewOrphans = 25
 	lookUpSize = 1000
 )
@@ -106,8 +106,13 @@ func (c *collection) sweep(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if c.job.Scheduled && len(orphans) > min(max(fewOrphans, listed/100), listed/2) {
-		return fmt.Errorf("%d of its %d files are unknown to this library and were left alone; `reelin storage gc` removes them", len(orphans), listed)
+	most, err := c.mostOrphans(ctx, listed)
+	if err != nil {
+		return err
+	}
+	if len(orphans) > most {
+		return fmt.Errorf("%d of its %d files are unknown to this library and were left alone; "+
+			"if no other library uses the store, `reelin storage gc --force` removes them", len(orphans), listed)
 	}
 	for _, orphan := range orphans {
 		deleted := c.dryRun
@@ -121,6 +126,19 @@ func (c *collection) sweep(ctx context.Context, name string) error {
 		}
 	}
 	return nil
+}
+
+// mostOrphans returns how many of a store's files may be removed unasked.
+func (c *collection) mostOrphans(ctx context.Context, listed int) (int, error) {
+	switch used, err := c.queries().AnyRun(ctx); {
+	case optional.Value(c.job.Request.Force):
+		return listed, err
+	case !used:
+		return 0, err
+	case c.job.Scheduled:
+		return min(max(fewOrphans, listed/100), listed/2), nil
+	}
+	return max(fewOrphans, listed/2), nil
 }
 
 // findOrphans looks only at files that are named as reelin names them.

@@ -25,7 +25,7 @@ func (j *Jobs) eachSurplus(ctx context.Context, crawlerID string, fn func(dbgen.
 	}
 	for _, c := range crawlers {
 		surplus, err := j.queries().ListSurplusVideos(ctx, dbgen.ListSurplusVideosParams{
-			CrawlerID: c.ID, KeepVideos: c.Settings.KeepVideos, KeepBytes: c.Settings.KeepBytes, KeepDays: c.Settings.KeepDays,
+			CrawlerID: c.ID, KeepVideos: c.Settings.KeepVideos, KeepBytes: c.Settings.KeepSizeBytes, KeepDays: c.Settings.KeepDays,
 		})
 		if err != nil {
 			return err

@@ -125,14 +125,26 @@ func TestCollectionSparesImportsInFlightAndTheUsersOwnFiles(t *testing.T) {
 	assert.Zero(t, r.run(t, model.JobInput{Kind: model.JobKindVerify}, false).Failed)
 }
 
-func TestScheduledCollectionDoesNotEmptyAStoreThatTheDatabaseHasLost(t *testing.T) {
+func TestCollectionDoesNotEmptyAStoreThatTheDatabaseHasLost(t *testing.T) {
 	t.Parallel()
 	r := setup(t)
 	r.orphan(t, "one")
 	r.orphan(t, "two")
-	job := r.run(t, model.JobInput{Kind: model.JobKindGc}, true)
-	assert.Contains(t, job.Problems[0].Message, "2 of its 2 files are unknown")
-	assert.Len(t, r.Stored("local"), 2)
+	refused := func(scheduled bool, files int) {
+		job := r.run(t, model.JobInput{Kind: model.JobKindGc}, scheduled)
+		require.NotEmpty(t, job.Problems)
+		assert.Contains(t, job.Problems[0].Message, fmt.Sprintf("%d of its %[1]d files are unknown", files))
+		assert.Len(t, r.Stored("local"), files)
+	}
+	refused(false, 2) // The library is new.
+	r.Run("site", dbgen.PlanKindList, plan.Settings{})
+	refused(true, 2)
+	for i := range 30 {
+		r.orphan(t, fmt.Sprint(i))
+	}
+	refused(false, 32)
+	r.run(t, model.JobInput{Kind: model.JobKindGc, Force: new(true)}, false)
+	assert.Empty(t, r.Stored("local"))
 }
 
 func TestCollectionEndsAHoldWhenItExpires(t *testing.T) {
@@ -167,7 +179,7 @@ func TestRetentionKeepsTheNewestAndThePinned(t *testing.T) {
 		return ids
 	}
 	assert.Equal(t, []string{newest.ID, middle.ID, pinned.ID}, retain(plan.Settings{KeepVideos: 2, KeepDays: 1}))
-	assert.Equal(t, []string{newest.ID, pinned.ID}, retain(plan.Settings{KeepBytes: newest.SizeBytes + 1}))
+	assert.Equal(t, []string{newest.ID, pinned.ID}, retain(plan.Settings{KeepSizeBytes: newest.SizeBytes + 1}))
 	_, err = r.Pool.Exec(ctx, "UPDATE videos SET created_at = now() - interval '25 hours'")
 	require.NoError(t, err)
 	assert.Equal(t, []string{pinned.ID}, retain(plan.Settings{KeepDays: 1}))

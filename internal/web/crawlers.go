@@ -63,7 +63,7 @@ type crawlerPage struct {
 
 // Target is how many new videos a run gets unless told otherwise.
 func (c crawlerPage) Target() int {
-	return cmp.Or(optional.Value(c.Settings.Target), plan.DefaultTarget)
+	return cmp.Or(optional.Value(c.Settings.UniqueTarget), plan.DefaultTarget)
 }
 
 func (p *Pages) crawler(r *http.Request) (view, error) {

@@ -71,7 +71,7 @@ func TestARefusedCrawlerKeepsWhatWasTyped(t *testing.T) {
 
 func TestSettingsSourceAndRemoval(t *testing.T) {
 	s := newSite(t)
-	id := s.addCrawler(model.CrawlerInput{Source: new("\n" + plainScript), Settings: &model.Settings{Target: new(25), MaxRounds: new(3)}})
+	id := s.addCrawler(model.CrawlerInput{Source: new("\n" + plainScript), Settings: &model.Settings{UniqueTarget: new(25), MaxRounds: new(3)}})
 	b := s.admin()
 	b.open("/crawlers/" + id)
 	assert.Equal(t, "\n"+plainScript, value[string](b, `$("[name=source]").value`))

@@ -40,8 +40,8 @@ func settingsForm(c model.Crawler, stores []string) []group {
 		dropdown("store", "Store", s.Store, storeOptions...),
 	}
 	downloads := group{"Downloads", "These limits add to the server's own.", []field{
-		number("host_connections", "Connections to a host", s.HostConnections, "", "Default"),
-		number("host_rate", "Requests to a host", s.HostRate, "a second", "Default"),
+		number("connections", "Connections to a host", s.Connections, "", "Default"),
+		number("requests_per_second", "Requests to a host", s.RequestsPerSecond, "a second", "Default"),
 		text("user_agent", "User agent", s.UserAgent, "Default"),
 		{Name: "virus_scan", Label: "Scan with clamd", Type: "checkbox", Checked: optional.Value(s.VirusScan)},
 	}}
@@ -60,7 +60,7 @@ func settingsForm(c model.Crawler, stores []string) []group {
 	}
 	return []group{
 		{"Each run", "A run asks the crawler for more, round after round, until it has its target.", append([]field{
-			number("target", "Target", s.Target, "videos", strconv.Itoa(plan.DefaultTarget)),
+			number("unique_target", "Target", s.UniqueTarget, "videos", strconv.Itoa(plan.DefaultTarget)),
 			number("max_rounds", "Most rounds", s.MaxRounds, "", strconv.Itoa(plan.DefaultMaxRounds)),
 		}, storage...)},
 		{"Filters", "Videos outside these limits are not imported.", []field{
@@ -76,7 +76,7 @@ func settingsForm(c model.Crawler, stores []string) []group {
 		}},
 		{"Retention", "The oldest videos past a limit are deleted. Pinned ones stay.", []field{
 			number("keep_videos", "Most videos", s.KeepVideos, "", "No limit"),
-			megabytes("keep_bytes", "Most space", s.KeepBytes, "No limit"),
+			megabytes("keep_size_bytes", "Most space", s.KeepSizeBytes, "No limit"),
 			number("keep_days", "Keep for", s.KeepDays, "days", "No limit"),
 		}},
 		downloads,

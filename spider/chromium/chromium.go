@@ -83,6 +83,9 @@ func New(path string) (*Browser, error) {
 	return nil, fmt.Errorf("rendering needs Chromium, and %q was not found: install Chromium or Chrome, or give its path", names[0])
 }
 
+// Path returns the program that b runs.
+func (b *Browser) Path() string { return b.path }
+
 // Renderer returns a renderer that uses b.
 func (b *Browser) Renderer(opts Options) spider.Renderer {
 	opts.Timeout = cmp.Or(opts.Timeout, 30*time.Second) + opts.Wait

@@ -43,9 +43,8 @@ type Config struct {
 
 // server implements the generated interface. Its methods only translate.
 type server struct {
-	app  *app.App
-	spec *openapi3.T
-	log  *slog.Logger
+	app *app.App
+	log *slog.Logger
 }
 
 // New returns the handler of everything that reelin serves.
@@ -54,12 +53,12 @@ func New(cfg Config) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &server{app: cfg.App, spec: spec, log: cfg.Log}
+	s := &server{app: cfg.App, log: cfg.Log}
 	metrics := newMetrics(cfg.App)
 
 	e := echo.New()
 	e.HTTPErrorHandler = s.handleError
-	e.Use(s.observe(metrics), s.validate)
+	e.Use(s.observe(metrics), routesOf(spec).validate)
 	apigen.RegisterHandlersWithBaseURL(withHead{e}, s, prefix)
 	e.GET(prefix+"/openapi.json", func(c echo.Context) error { return c.JSON(http.StatusOK, spec) })
 

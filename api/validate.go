@@ -26,22 +26,32 @@ const (
 	operationKey = "operation"
 )
 
-var (
-	echoParameter   = regexp.MustCompile(`:(\w+)`)
-	unknownProperty = regexp.MustCompile(`^property "(.*)" is unsupported$`)
-)
+var unknownProperty = regexp.MustCompile(`^property "(.*)" is unsupported$`)
+
+// route has its path as Echo writes it.
+type route struct{ method, path string }
+
+type routes map[route]*openapi3.Operation
+
+func routesOf(spec *openapi3.T) routes {
+	all := routes{}
+	for path, item := range spec.Paths.Map() {
+		for method, operation := range item.Operations() {
+			all[route{method, prefix + strings.NewReplacer("{", ":", "}", "").Replace(path)}] = operation
+		}
+	}
+	return all
+}
 
 // validate checks a request's parameters against the specification. Its body
 // is checked when the handler binds it.
-func (s *server) validate(next echo.HandlerFunc) echo.HandlerFunc {
+func (operations routes) validate(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r := c.Request()
-		path := s.spec.Paths.Value(echoParameter.ReplaceAllString(strings.TrimPrefix(c.Path(), prefix), "{$1}"))
-		method := strings.Replace(r.Method, http.MethodHead, http.MethodGet, 1)
-		if path == nil || path.Operations()[method] == nil {
+		operation := operations[route{strings.Replace(r.Method, http.MethodHead, http.MethodGet, 1), c.Path()}]
+		if operation == nil {
 			return next(c)
 		}
-		operation := path.Operations()[method]
 		c.Set(operationKey, operation)
 
 		// Forms and templates leave "cursor=" where they have no cursor.

@@ -51,6 +51,8 @@ type Gate struct {
 	tokens  map[Role]string
 	origins *http.CrossOriginProtection
 	guesses throttle
+	// cookieName differs between servers, since cookies do not tell ports apart.
+	cookieName string
 	// secure marks the cookie for HTTPS alone, even behind a proxy that ends TLS.
 	secure bool
 }
@@ -67,7 +69,7 @@ type Config struct {
 func NewGate(cfg Config, next http.Handler, refuse Refuse) *Gate {
 	g := &Gate{
 		next: next, refuse: refuse, origins: http.NewCrossOriginProtection(),
-		tokens: map[Role]string{Admin: cfg.Token, Reader: cfg.ReadToken},
+		tokens: map[Role]string{Admin: cfg.Token, Reader: cfg.ReadToken}, cookieName: "reelin_" + derive(cfg.Token, "name")[:6],
 	}
 	if public, err := url.Parse(cfg.PublicURL); err == nil && public.Host != "" {
 		_ = g.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host) // well formed, as just parsed
@@ -85,7 +87,7 @@ func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var role Role
-	switch cookie, err := r.Cookie(g.cookieName()); {
+	switch cookie, err := r.Cookie(g.cookieName); {
 	case r.URL.Path == "/login":
 		g.login(w, r)
 		return
@@ -168,9 +170,6 @@ func asToken(token string) string { return token }
 // asCookie keeps the token itself out of the browser. Changing the token signs everyone out.
 func asCookie(token string) string { return derive(token, "cookie") }
 
-// cookieName differs between servers, since cookies do not tell ports apart.
-func (g *Gate) cookieName() string { return "reelin_" + derive(g.tokens[Admin], "name")[:6] }
-
 func derive(token, purpose string) string {
 	mac := hmac.New(sha256.New, []byte(token))
 	mac.Write([]byte(purpose))
@@ -179,7 +178,7 @@ func derive(token, purpose string) string {
 
 func (g *Gate) setCookie(w http.ResponseWriter, r *http.Request, value string, life time.Duration) {
 	http.SetCookie(w, &http.Cookie{
-		Name: g.cookieName(), Value: value, Path: "/", MaxAge: int(life / time.Second),
+		Name: g.cookieName, Value: value, Path: "/", MaxAge: int(life / time.Second),
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: g.secure || r.TLS != nil,
 	})
 }

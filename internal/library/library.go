@@ -3,11 +3,9 @@ package library
 
 import (
 	"context"
-	"errors"
-	"io"
-	"io/fs"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -26,6 +24,7 @@ type Library struct {
 	q       *dbgen.Queries
 	vault   *vault.Vault
 	holdFor time.Duration
+	memo    atomic.Pointer[memo]
 }
 
 // New returns a library that holds a merged copy's file for holdFor.
@@ -114,48 +113,6 @@ func (l *Library) describe(ctx context.Context, rows []dbgen.Video) ([]model.Vid
 		}
 	}
 	return videos, err
-}
-
-// Content is an open file, with what it takes to serve it.
-type Content struct {
-	io.ReadSeekCloser
-	MIME   string
-	SHA256 string
-}
-
-// Open opens a video's file in one of the roles of package vault.
-func (l *Library) Open(ctx context.Context, id, role string) (Content, error) {
-	v, err := getKept(ctx, l.q, id)
-	if err != nil {
-		return Content{}, err
-	}
-	mime := "image/jpeg"
-	switch role {
-	case vault.Media:
-		mime = v.Info.MIME
-	case vault.Preview:
-		mime = "video/mp4"
-	}
-	return l.open(ctx, vault.Video(id), role, mime)
-}
-
-func (l *Library) open(ctx context.Context, owner vault.Owner, role, mime string) (Content, error) {
-	// A migration may move the file between the look-up and the opening.
-	for range 2 {
-		f, err := l.q.GetFile(ctx, owner.Kind, owner.ID, role)
-		if db.NoRows(err) {
-			break
-		} else if err != nil {
-			return Content{}, err
-		}
-		r, err := l.vault.Open(ctx, f)
-		if err == nil {
-			return Content{ReadSeekCloser: r, MIME: mime, SHA256: f.SHA256}, nil
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return Content{}, problem.Unavailable("cannot read from store %q: %v", f.Store, err)
-		}
-	}
-	return Content{}, problem.NotFound(role+" file for "+string(owner.Kind), owner.ID)
 }
 
 // SpriteVTT returns the WebVTT index of a video's sprite sheet, which it

@@ -32,6 +32,7 @@ func (v *Vault) InTx(ctx context.Context, fn func(tx *Tx) error) error {
 	if err != nil {
 		return err
 	}
+	v.commits.Add(1)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), collectTimeout)
 	defer cancel()
 	for _, f := range tx.dropped {
@@ -43,6 +44,9 @@ func (v *Vault) InTx(ctx context.Context, fn func(tx *Tx) error) error {
 	}
 	return nil
 }
+
+// Commits counts this process's transactions, any of which may have changed who owns a file.
+func (v *Vault) Commits() uint64 { return v.commits.Load() }
 
 // Refer saves a reference, in place of what its owner had in that role.
 func (tx *Tx) Refer(ctx context.Context, f File) error {

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -92,7 +93,8 @@ type Config struct {
 
 // Vault is safe for concurrent use, by several processes too.
 type Vault struct {
-	cfg Config
+	cfg     Config
+	commits atomic.Uint64
 }
 
 // New returns a vault, touching neither disk nor network.

@@ -45,7 +45,7 @@ func addVideos(ctx context.Context, tx pgx.Tx, words *corpus, n int) error {
 	var drop, create string
 	err := tx.QueryRow(ctx, `
 		SELECT 'DROP INDEX ' || string_agg(indexname, ', '), string_agg(indexdef, '; ')
-		FROM pg_indexes WHERE tablename = 'videos' AND indexname LIKE 'videos_by_%'`).Scan(&drop, &create)
+		FROM pg_indexes WHERE indexname LIKE '%s_by_%' AND tablename IN ('videos', 'listings')`).Scan(&drop, &create)
 	if err != nil {
 		return err
 	}

@@ -127,13 +127,46 @@ CREATE TABLE videos (
 CREATE INDEX videos_by_item ON videos (item_id);
 CREATE INDEX videos_unready ON videos (state, seq) WHERE state <> 'ready';
 CREATE INDEX videos_by_crawler ON videos (crawler_id, seq) WHERE state = 'ready';
-CREATE INDEX videos_by_author ON videos USING hash (author) WHERE state = 'ready' AND author <> '';
-CREATE INDEX videos_by_title ON videos (sort_title, seq) WHERE state = 'ready';
-CREATE INDEX videos_by_duration ON videos (duration_seconds, seq) WHERE state = 'ready';
-CREATE INDEX videos_by_size ON videos (size_bytes, seq) WHERE state = 'ready';
-CREATE INDEX videos_pinned ON videos (seq) WHERE state = 'ready' AND pinned;
-CREATE INDEX videos_by_tag ON videos USING gin (tags) WITH (fastupdate = off) WHERE state = 'ready';
-CREATE INDEX videos_by_term ON videos USING gin (terms) WITH (fastupdate = off) WHERE state = 'ready';
+
+-- What the library is filtered and sorted by, for each ready video. Searching
+-- these narrow rows is some four times as fast as searching videos.
+CREATE TABLE listings (
+    seq              bigint PRIMARY KEY REFERENCES videos (seq) ON DELETE CASCADE,
+    size_bytes       bigint NOT NULL,
+    duration_seconds double precision NOT NULL,
+    height           integer NOT NULL,
+    pinned           boolean NOT NULL,
+    crawler_id       text NOT NULL,
+    author           text NOT NULL,
+    tags             text[] NOT NULL,
+    sort_title       text COLLATE "C" NOT NULL,
+    terms            tsvector NOT NULL
+);
+CREATE INDEX listings_by_crawler ON listings (crawler_id);
+CREATE INDEX listings_by_author ON listings USING hash (author) WHERE author <> '';
+CREATE INDEX listings_by_title ON listings (sort_title, seq);
+CREATE INDEX listings_by_duration ON listings (duration_seconds, seq);
+CREATE INDEX listings_by_size ON listings (size_bytes, seq);
+CREATE INDEX listings_by_height ON listings (height);
+CREATE INDEX listings_by_pin ON listings (seq) WHERE pinned;
+CREATE INDEX listings_by_tag ON listings USING gin (tags) WITH (fastupdate = off);
+CREATE INDEX listings_by_term ON listings USING gin (terms) WITH (fastupdate = off);
+
+-- +goose StatementBegin
+CREATE FUNCTION list_video() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF OLD.state = 'ready' THEN
+        DELETE FROM listings WHERE seq = OLD.seq;
+    END IF;
+    IF NEW.state = 'ready' THEN
+        INSERT INTO listings VALUES (NEW.seq, NEW.size_bytes, NEW.duration_seconds, NEW.height, NEW.pinned,
+                                     NEW.crawler_id, NEW.author, NEW.tags, NEW.sort_title, NEW.terms);
+    END IF;
+    RETURN NULL;
+END
+$$;
+-- +goose StatementEnd
+CREATE TRIGGER list_video AFTER INSERT OR UPDATE ON videos FOR EACH ROW EXECUTE FUNCTION list_video();
 
 -- The queue between a crawler and its workflow, and the record of a run.
 -- Whoever changes an item's status locks its run's row first.

@@ -6,3 +6,7 @@ SELECT pg_advisory_xact_lock(hashtextextended(@name::text, 0));
 -- that the conditions which a search leaves out cost nothing.
 -- name: PlanForArguments :exec
 SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true);
+
+-- Leaves the planner bitmap and table scans, which keep no order.
+-- name: PlanToGather :exec
+SELECT set_config('enable_indexscan', 'off', true), set_config('max_parallel_workers_per_gather', '0', true);

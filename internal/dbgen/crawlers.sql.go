@@ -26,7 +26,7 @@ func (q *Queries) DeleteCrawler(ctx context.Context, id string) error {
 const describeCrawler = `-- name: DescribeCrawler :one
 SELECT c.id, c.name, c.kind, c.protocol, c.file_name, c.origin, c.settings, c.secrets, c.schedule,
        c.created_at, c.updated_at,
-       (SELECT count(*) FROM videos v WHERE v.crawler_id = c.id AND v.state = 'ready')::integer AS videos,
+       (SELECT count(*) FROM listings l WHERE l.crawler_id = c.id)::integer AS videos,
        (SELECT count(*) FROM seen s WHERE s.crawler_id = c.id)::integer AS seen
 FROM crawlers c WHERE c.id = $1
 `
@@ -201,7 +201,7 @@ const overview = `-- name: Overview :one
 SELECT count(*)::integer AS videos, coalesce(sum(size_bytes), 0)::bigint AS size_bytes,
        (SELECT count(*) FROM crawlers)::integer AS crawlers,
        (SELECT count(*) FROM runs WHERE finished_at IS NULL)::integer AS active_runs
-FROM videos WHERE state = 'ready'
+FROM listings
 `
 
 type OverviewRow struct {

@@ -29,3 +29,13 @@ func (q *Queries) PlanForArguments(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, planForArguments)
 	return err
 }
+
+const planToGather = `-- name: PlanToGather :exec
+SELECT set_config('enable_indexscan', 'off', true), set_config('max_parallel_workers_per_gather', '0', true)
+`
+
+// Leaves the planner bitmap and table scans, which keep no order.
+func (q *Queries) PlanToGather(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, planToGather)
+	return err
+}

@@ -389,33 +389,46 @@ func (q *Queries) ListCatalogued(ctx context.Context, maxRows int) ([]ListCatalo
 	return items, nil
 }
 
-const searchVideos = `-- name: SearchVideos :many
-SELECT id, seq, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, tiles, title, author, tags, category, description, detail_url, published_at, quality, sort_title, terms, pinned, created_at FROM videos
-WHERE state = 'ready'
-  AND ($1::text = '' OR terms @@ ($1::text)::tsquery)
-  AND ($2::text = '' OR crawler_id = $2)
-  AND ($3::text = '' OR tags @> ARRAY[$3::text])
-  AND ($4::text = '' OR (author = $4 AND author <> ''))
-  AND ($5::boolean IS NULL OR pinned = $5)
-  AND ($6::float8 = 0 OR duration_seconds >= $6)
-  AND ($7::float8 = 0 OR duration_seconds <= $7)
-  AND ($8::integer = 0 OR height >= $8)
-  AND ($9::bigint = 0 OR CASE $10::text
-        WHEN 'oldest' THEN seq > $9
-        WHEN 'title' THEN (sort_title, seq) > ($11::text, $9::bigint)
-        WHEN 'longest' THEN (duration_seconds, seq) < ($12::float8, $9::bigint)
-        WHEN 'largest' THEN (size_bytes, seq) < ($13::bigint, $9::bigint)
-        ELSE seq < $9 END)
-ORDER BY
-    CASE WHEN $10::text = 'title' THEN sort_title END,
-    CASE WHEN $10::text = 'longest' THEN duration_seconds END DESC,
-    CASE WHEN $10::text = 'largest' THEN size_bytes END DESC,
-    CASE WHEN $10::text IN ('title', 'oldest') THEN seq END,
-    CASE WHEN $10::text NOT IN ('title', 'oldest') THEN seq END DESC
-LIMIT $14
+const searchListings = `-- name: SearchListings :many
+WITH judged AS NOT MATERIALIZED (
+    SELECT seq, sort_title, duration_seconds, size_bytes, (
+            ($3::text = '' OR terms @@ ($3::text)::tsquery)
+        AND ($4::text = '' OR crawler_id = $4)
+        AND ($5::text = '' OR tags @> ARRAY[$5::text])
+        AND ($6::text = '' OR (author = $6 AND author <> ''))
+        AND ($7::boolean IS NULL OR pinned = $7)
+        AND ($8::float8 = 0 OR duration_seconds >= $8)
+        AND ($9::float8 = 0 OR duration_seconds <= $9)
+        AND ($10::integer = 0 OR height >= $10)
+    )::boolean AS hit
+    FROM listings
+), ordered AS (
+    SELECT seq, sort_title, duration_seconds, size_bytes, hit FROM judged
+    WHERE ($1::integer > 0 OR hit)
+      AND ($11::bigint = 0 OR CASE $12::text
+            WHEN 'oldest' THEN seq > $11
+            WHEN 'title' THEN (sort_title, seq) > ($13::text, $11::bigint)
+            WHEN 'longest' THEN (duration_seconds, seq) < ($14::float8, $11::bigint)
+            WHEN 'largest' THEN (size_bytes, seq) < ($15::bigint, $11::bigint)
+            ELSE seq < $11 END)
+    ORDER BY
+        CASE WHEN $12::text = 'title' THEN sort_title END,
+        CASE WHEN $12::text = 'longest' THEN duration_seconds END DESC,
+        CASE WHEN $12::text = 'largest' THEN size_bytes END DESC,
+        CASE WHEN $12::text IN ('title', 'oldest') THEN seq END,
+        CASE WHEN $12::text NOT IN ('title', 'oldest') THEN seq END DESC
+    LIMIT greatest($1::integer, $2::integer)
+), numbered AS (
+    SELECT seq, sort_title, duration_seconds, size_bytes, hit, row_number() OVER () AS place FROM ordered
+)
+SELECT seq, sort_title, duration_seconds, size_bytes, hit, (place = $1::integer)::boolean AS at_limit
+FROM numbered WHERE hit OR place = $1::integer
+LIMIT $2::integer
 `
 
-type SearchVideosParams struct {
+type SearchListingsParams struct {
+	Walk            int
+	MaxRows         int
 	Query           string
 	CrawlerID       string
 	Tag             string
@@ -429,13 +442,24 @@ type SearchVideosParams struct {
 	SortTitle       string
 	DurationSeconds float64
 	SizeBytes       int64
-	MaxRows         int
 }
 
-// Run after PlanForArguments: each CASE and each unused filter then folds
-// away, leaving a plain walk of one index from the cursor on.
-func (q *Queries) SearchVideos(ctx context.Context, arg SearchVideosParams) ([]Video, error) {
-	rows, err := q.db.Query(ctx, searchVideos,
+type SearchListingsRow struct {
+	Seq             int64
+	SortTitle       string
+	DurationSeconds float64
+	SizeBytes       int64
+	Hit             bool
+	AtLimit         bool
+}
+
+// Run after PlanForArguments: each CASE and each unused filter then folds away.
+// With walk > 0 it looks at only that many videos past the cursor, and returns
+// the last of them even if it is no hit, to show that the library goes on.
+func (q *Queries) SearchListings(ctx context.Context, arg SearchListingsParams) ([]SearchListingsRow, error) {
+	rows, err := q.db.Query(ctx, searchListings,
+		arg.Walk,
+		arg.MaxRows,
 		arg.Query,
 		arg.CrawlerID,
 		arg.Tag,
@@ -449,41 +473,21 @@ func (q *Queries) SearchVideos(ctx context.Context, arg SearchVideosParams) ([]V
 		arg.SortTitle,
 		arg.DurationSeconds,
 		arg.SizeBytes,
-		arg.MaxRows,
 	)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	items := []Video{}
+	items := []SearchListingsRow{}
 	for rows.Next() {
-		var i Video
+		var i SearchListingsRow
 		if err := rows.Scan(
-			&i.ID,
 			&i.Seq,
-			&i.State,
-			&i.ItemID,
-			&i.RunID,
-			&i.CrawlerID,
-			&i.SourceID,
-			&i.SHA256,
-			&i.SizeBytes,
-			&i.DurationSeconds,
-			&i.Height,
-			&i.Info,
-			&i.Tiles,
-			&i.Title,
-			&i.Author,
-			&i.Tags,
-			&i.Category,
-			&i.Description,
-			&i.DetailURL,
-			&i.PublishedAt,
-			&i.Quality,
 			&i.SortTitle,
-			&i.Terms,
-			&i.Pinned,
-			&i.CreatedAt,
+			&i.DurationSeconds,
+			&i.SizeBytes,
+			&i.Hit,
+			&i.AtLimit,
 		); err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package library
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/dbgen"
@@ -10,6 +11,9 @@ import (
 	"github.com/reelin-dev/reelin/internal/page"
 	"github.com/reelin-dev/reelin/internal/problem"
 )
+
+// walkRows is how many videos a search looks at, in order, before it changes its method.
+const walkRows = 3000
 
 // Search selects videos. A zero field does not filter.
 type Search struct {
@@ -45,26 +49,60 @@ func (l *Library) Search(ctx context.Context, s Search, req page.Request) (model
 	if query == "" && tidy(s.Text) != "" {
 		return model.VideoList{Videos: []model.Video{}}, nil
 	}
-	var rows []dbgen.Video
-	err = db.Tailored(ctx, l.pool, func(q *dbgen.Queries) (err error) {
-		rows, err = q.SearchVideos(ctx, dbgen.SearchVideosParams{
-			Query: query, CrawlerID: s.CrawlerID, Tag: s.Tag, Author: s.Author, Pinned: s.Pinned,
-			MinDuration: s.MinDuration, MaxDuration: s.MaxDuration, MinHeight: s.MinHeight, Sort: string(sort),
-			Seq: after.Seq, SortTitle: after.Title, DurationSeconds: after.Duration, SizeBytes: after.Size,
-			MaxRows: req.Rows(),
-		})
-		return err
+	found, err := l.find(ctx, dbgen.SearchListingsParams{
+		Query: query, CrawlerID: s.CrawlerID, Tag: s.Tag, Author: s.Author, Pinned: s.Pinned,
+		MinDuration: s.MinDuration, MaxDuration: s.MaxDuration, MinHeight: s.MinHeight, Sort: string(sort),
+		Seq: after.Seq, SortTitle: after.Title, DurationSeconds: after.Duration, SizeBytes: after.Size,
+		MaxRows: req.Rows(),
 	})
 	if err != nil {
 		return model.VideoList{}, err
 	}
-	rows, next := page.Cut(req, rows, func(v dbgen.Video) position {
+	found, next := page.Cut(req, found, func(v listing) position {
 		last := position{Sort: sort, Seq: v.Seq, Duration: v.DurationSeconds, Size: v.SizeBytes}
 		if sort == model.VideoSortTitle {
 			last.Title = v.SortTitle
 		}
 		return last
 	})
-	videos, err := l.describe(ctx, rows)
+	videos, err := l.describeListed(ctx, found)
 	return model.VideoList{Videos: videos, NextCursor: next}, err
+}
+
+type listing = dbgen.SearchListingsRow
+
+// find walks the library in order, which fills a page at once if hits are common.
+// If they are not, it gathers them all through the indexes and sorts them. Left to
+// choose, Postgres takes hits for evenly spread, and may walk the whole library.
+func (l *Library) find(ctx context.Context, params dbgen.SearchListingsParams) (found []listing, err error) {
+	err = db.Tailored(ctx, l.pool, func(q *dbgen.Queries) error {
+		params.Walk = max(walkRows, params.MaxRows)
+		if found, err = q.SearchListings(ctx, params); err != nil || len(found) == 0 {
+			return err
+		}
+		if last := found[len(found)-1]; !last.AtLimit || last.Hit && len(found) == params.MaxRows {
+			return nil
+		}
+		if err := q.PlanToGather(ctx); err != nil {
+			return err
+		}
+		params.Walk = 0
+		found, err = q.SearchListings(ctx, params)
+		return err
+	})
+	return found, err
+}
+
+// describeListed keeps the order, and leaves out a video that has just gone.
+func (l *Library) describeListed(ctx context.Context, found []listing) ([]model.Video, error) {
+	seqs, places := make([]int64, len(found)), make(map[int64]int, len(found))
+	for i, v := range found {
+		seqs[i], places[v.Seq] = v.Seq, i
+	}
+	rows, err := l.q.GetVideosBySeq(ctx, seqs)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(rows, func(a, b dbgen.Video) int { return places[a.Seq] - places[b.Seq] })
+	return l.describe(ctx, slices.DeleteFunc(rows, func(v dbgen.Video) bool { return !kept(v) }))
 }

@@ -2,8 +2,13 @@ package library_test
 
 import (
 	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -86,6 +91,50 @@ func TestPagesCoverEachOrderOnceDespiteTies(t *testing.T) {
 	assert.Equal(t, []string{"a", "A"}, titles(t, r, library.Search{Tag: "a"}, 1))
 	assert.Equal(t, []string{"é"}, titles(t, r, library.Search{MinDuration: 0.5}, 1))
 	assert.Empty(t, titles(t, r, library.Search{CrawlerID: "other"}, 1))
+}
+
+func TestHitsAreFoundHoweverFarApart(t *testing.T) {
+	t.Parallel()
+	r := ingesttest.New(t)
+	// Around 3,000 videos from a cursor, the search changes its method.
+	hits := []int{1, 2, 3, 2999, 3000, 3001, 6001, 6002, 6500}
+	_, err := r.Pool.Exec(t.Context(), `
+		INSERT INTO videos (id, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info,
+		                    title, author, tags, category, description, detail_url, quality, sort_title, terms)
+		SELECT n, 'ready', 0, '', '', '', n, n, n, 0, '{}', n, '', '{}', '', '', '', '', to_char(n, '0000'),
+		       CASE WHEN n = ANY ($1::integer[]) THEN 'heron' ELSE '' END::tsvector
+		FROM generate_series(1, 6500) AS n`, hits)
+	require.NoError(t, err)
+	for sort, ascending := range map[model.VideoSort]bool{"newest": false, "oldest": true, "title": true, "longest": false, "largest": false} {
+		want := strings.Fields(strings.Trim(fmt.Sprint(hits), "[]"))
+		if !ascending {
+			slices.Reverse(want)
+		}
+		for limit := 1; limit <= 6; limit++ {
+			assert.Equal(t, want, titles(t, r, library.Search{Text: "heron", Sort: sort}, limit), "%s by %d", sort, limit)
+		}
+	}
+}
+
+func TestADeletedVideoIsGoneAtOnceThoughItsFileStays(t *testing.T) {
+	t.Parallel()
+	r := ingesttest.New(t)
+	shelve(t, r, protocol.Item{Title: "The user's own"})
+	id, path := r.Videos()[0].ID, filepath.Join(t.TempDir(), "own.mp4")
+	require.NoError(t, os.WriteFile(path, []byte("footage"), 0o600))
+	file := vault.File{OwnerKind: dbgen.OwnerKindVideo, OwnerID: id, Role: vault.Media, Store: vault.InPlace, Key: path}
+	require.NoError(t, r.Vault.InTx(t.Context(), func(tx *vault.Tx) error { return tx.Refer(t.Context(), file) }))
+	for range 2 {
+		content, err := r.Library.Open(t.Context(), id, vault.Media)
+		require.NoError(t, err)
+		require.NoError(t, iotest.TestReader(content, []byte("footage")))
+		require.NoError(t, content.Close())
+	}
+
+	require.NoError(t, r.Library.Delete(t.Context(), id))
+	_, err := r.Library.Open(t.Context(), id, vault.Media)
+	require.ErrorContains(t, err, "there is no video")
+	assert.Empty(t, titles(t, r, library.Search{}, 1))
 }
 
 func TestAnEditIsSearchable(t *testing.T) {

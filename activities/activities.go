@@ -20,8 +20,12 @@ import (
 	"github.com/reelin-dev/reelin/internal/upkeep"
 )
 
-// heartbeatEvery also bounds how long a cancellation takes to arrive.
-const heartbeatEvery = time.Second
+// Each heartbeat is a write to Temporal's database, and its answer is how a
+// cancellation arrives. Only a crawler's end is waited for, so only it beats fast.
+const (
+	heartbeatEvery     = 2 * time.Second
+	fastHeartbeatEvery = time.Second
+)
 
 // Crawl holds the activities of crawls and imports.
 type Crawl struct {
@@ -43,10 +47,14 @@ type Crawl struct {
 // the activity back to Temporal without waiting for the timeout. Heartbeats
 // outlast it, so that an activity has time to wind down.
 func beat(ctx context.Context, details func() any) (context.Context, func()) {
+	return beatEvery(ctx, heartbeatEvery, details)
+}
+
+func beatEvery(ctx context.Context, interval time.Duration, details func() any) (context.Context, func()) {
 	beating, stop := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
-		ticker := time.NewTicker(heartbeatEvery)
+		ticker := time.NewTicker(interval)
 		defer ticker.Stop()
 		for stopping := activity.GetWorkerStopChannel(ctx); ; {
 			select {

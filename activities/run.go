@@ -54,7 +54,7 @@ func (a *Crawl) BeginRound(ctx context.Context, round source.Round) error {
 
 // RunScript runs the crawler, whatever its kind, and queues what it finds.
 func (a *Crawl) RunScript(ctx context.Context, round source.Round) (protocol.Outcome, error) {
-	ctx, stop := beat(ctx, nil)
+	ctx, stop := beatEvery(ctx, fastHeartbeatEvery, nil)
 	defer stop()
 	outcome, err := a.Runner.Run(ctx, round)
 	// The error quotes the script's log. It is in the ledger.

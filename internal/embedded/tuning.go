@@ -50,7 +50,11 @@ func tuning() dc.StaticClient {
 		dc.ReplicationLowPriorityProcessorSchedulerWorkerCount.Key(): 1,
 
 		// Bookkeeping for features that reelin does not use.
-		dc.WorkerHeartbeatsEnabled.Key(): false,
-		dc.HistoryScannerEnabled.Key():   false,
+		dc.WorkerHeartbeatsEnabled.Key():                   false,
+		dc.HistoryScannerEnabled.Key():                     false,
+		dc.ExternalPayloadsEnabled.Key():                   false,
+		dc.HistoryHealthSignalMetricsEnabled.Key():         false,
+		dc.PersistenceHealthSignalMetricsEnabled.Key():     false,
+		dc.PersistenceHealthSignalAggregationEnabled.Key(): false,
 	}
 }

@@ -97,6 +97,9 @@ func (s *server) handleError(err error, c echo.Context) {
 		refusal = &problem.Error{Status: http.StatusBadRequest, Detail: "the request holds a value that cannot be stored: " + err.Error()}
 	case ctxOf(c).Err() != nil:
 		refusal = &problem.Error{Status: http.StatusServiceUnavailable, Detail: "the request was interrupted"}
+	case db.Away(err):
+		c.Response().Header().Set("Retry-After", "1")
+		refusal = &problem.Error{Status: http.StatusServiceUnavailable, Detail: "the database is not available: " + err.Error()}
 	default:
 		s.log.Error("a request failed", "method", c.Request().Method, "route", c.Path(), "error", err)
 		refusal = &problem.Error{Status: http.StatusInternalServerError, Detail: err.Error()}

@@ -28,6 +28,14 @@ func BadData(err error) bool {
 	return ok && (strings.HasPrefix(refusal.Code, "22") || strings.HasPrefix(refusal.Code, "54"))
 }
 
+// Away reports whether Postgres could not be reached, or ended the connection
+// as it does when it stops (SQLSTATE class 57P).
+func Away(err error) bool {
+	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
+	farewell, told := errors.AsType[*pgconn.PgError](err)
+	return unreachable || told && strings.HasPrefix(farewell.Code, "57P")
+}
+
 // Tailored runs queries whose filters are optional. Each is planned for its
 // actual arguments, so that the filters left out cost nothing.
 func Tailored(ctx context.Context, pool *pgxpool.Pool, fn func(q *dbgen.Queries) error) error {

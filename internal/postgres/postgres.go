@@ -27,7 +27,10 @@ const (
 	maxLogBytes = 4 << 20
 )
 
-var errPortTaken = errors.New("its port is taken")
+var (
+	errPortTaken = errors.New("its port is taken")
+	errShutDown  = errors.New("it was told to shut down")
+)
 
 // Config says where a server's programs and files are.
 type Config struct {
@@ -217,7 +220,7 @@ func (s *Server) relaunch(ctx context.Context, cause error) *process {
 			return nil
 		case <-time.After(pause):
 		}
-		s.cfg.Log.Warn("PostgreSQL has stopped; starting it again", "cause", cause)
+		s.cfg.Log.Warn("PostgreSQL has stopped; starting it again", "cause", cmp.Or(cause, errShutDown))
 		p, err := s.launch(ctx)
 		if err == nil {
 			return p

@@ -24,8 +24,8 @@ const (
 )
 
 func main() {
-	small := flag.Int("small", 1000, "items in the small run; the large one has ten times as many")
-	allNew := flag.Int("new", 200, "items in the run whose every item is a new video")
+	small := flag.Int("small", 200, "items in the small run; the large one has ten times as many, and the full size is 1000")
+	allNew := flag.Int("new", 100, "items in the run whose every item is a new video")
 	seen := flag.Int("seen", 1_000_000, "ids in the seen list")
 	only := flag.String("only", "start,new,scale,seen", "the parts to run")
 	flag.Parse()

@@ -210,6 +210,7 @@ func TestPauseResumeAndRetry(t *testing.T) {
 	resumed := u.do("run", "resume", "--follow", id).run()
 	assert.Equal(t, "completed source_exhausted", resumed.ending())
 	assert.Equal(t, map[string]string{"late": "failed http_error", "a": "imported"}, resumed.outcomes())
+	api.record("crawl-paused", id)
 
 	s.video("late")
 	retried := u.do("run", "retry", id).run()
@@ -308,4 +309,5 @@ func TestWebhookIsSignedAndRetried(t *testing.T) {
 		}
 	}
 	assert.NotContains(t, string(api.get("webhooks").body), *hook.Secret)
+	api.record("webhook", deliveries["run.finished"][0].header.Get("Webhook-Id"))
 }

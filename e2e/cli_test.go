@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,6 +51,23 @@ func TestDemo(t *testing.T) {
 	item := printed["items"].([]any)[0].(object)
 	assertKeys(t, item, "source_id status reason message video")
 	assertKeys(t, item["video"], "id crawler_id source_id title sha256 size_bytes duration_seconds width height media_path thumbnail_path preview_path")
+}
+
+func TestScanOfAList(t *testing.T) {
+	t.Parallel()
+	u, api := shared(t)
+	s := newSite(t)
+	s.file("", []byte("<title>Home</title>"))
+	s.file("robots.txt", []byte("User-agent: *\nAllow: /\n"))
+	domain := strings.TrimPrefix(s.URL, "http://")
+	list := write(t, filepath.Join(t.TempDir(), "domains.csv"), []byte("\ufeffDomain\r\n"+domain+"\r\n"))
+
+	done := u.do("scan", list, "--delay", "0", "--allow-private")
+	result := decode[object](done)
+	assert.Equal(t, []any{domain, true, []any{"/robots.txt"}}, []any{result["domain"], result["serving"], result["found"]})
+	named := regexp.MustCompile(`Scanning 1 domain as (\S+)`).FindStringSubmatch(done.stderr.String())
+	require.NotNil(t, named)
+	api.record("scan", named[1])
 }
 
 func TestEmptyListsAndUnknownIDs(t *testing.T) {

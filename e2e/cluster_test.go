@@ -81,6 +81,7 @@ func TestManyWorkers(t *testing.T) {
 		}
 		history, _ := api.history(r.RunID)
 		assert.Regexp(t, `"continuedExecutionRunId":\s*"[^"]`, history)
+		api.record("crawl-continued", r.RunID)
 	})
 
 	t.Run("a host's limit is shared", func(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 
 func TestExactTargetOverSeveralRounds(t *testing.T) {
 	t.Parallel()
-	u, _ := shared(t)
+	u, api := shared(t)
 	s, first := newSite(t), footage()
 	a, b := encode(t, first), newClip(t)
 	script := s.listing(
@@ -43,6 +43,7 @@ func TestExactTargetOverSeveralRounds(t *testing.T) {
 	assert.Equal(t, 1, s.hits("dead"), "a failure is not tried again within its run")
 	assert.Equal(t, 1, s.hits("b"))
 	assert.Len(t, u.videos("--crawler", r.CrawlerID), 3)
+	api.recordWithChildren("crawl-rounds", r.RunID)
 
 	next := u.crawl(r.CrawlerID, "--target", "3")
 	assert.Equal(t, "completed source_exhausted", next.ending())
@@ -137,7 +138,7 @@ func TestSilentScriptTimesOut(t *testing.T) {
 
 func TestScriptFailsThreeTimesWithNoNewItem(t *testing.T) {
 	t.Parallel()
-	u, _ := shared(t)
+	u, api := shared(t)
 	s := newSite(t)
 	s.file("started", nil)
 	script := s.script(`visit("started")
@@ -151,6 +152,7 @@ raise RuntimeError("the listing has moved")`, s.video("a"))
 	assert.Contains(t, done.stderr.String(), "the listing has moved")
 	assert.Equal(t, map[string]string{"a": "imported"}, r.outcomes(), "what it printed before the crash counts")
 	assert.Equal(t, 1+3, s.hits("started"))
+	api.record("crawl-crashing", r.RunID)
 }
 
 func TestMissingModuleGetsTheCommandThatInstallsIt(t *testing.T) {

@@ -41,6 +41,9 @@ func TestScheduleDoesNotOverlap(t *testing.T) {
 	release()
 	await(t, "the next run", func() bool { return len(api.runsOf(crawler)) > 1 })
 	assert.Empty(t, decode[model.Crawler](u.do("crawler", "schedule", crawler, "--pause")).Schedule.NextRuns)
+	if id, _ := api.firing(runs[0]); id != "" {
+		api.record("scheduled", id)
+	}
 }
 
 func TestScheduleKeepsAllowPrivate(t *testing.T) {
@@ -54,19 +57,20 @@ func TestScheduleKeepsAllowPrivate(t *testing.T) {
 	assert.Equal(t, map[string]string{"a": "imported"}, api.awaitRun(api.runsOf(crawler)[0].RunID).outcomes())
 }
 
-var firingPattern = regexp.MustCompile(`"workflowId":\s*"scheduled-[^"]*-(\d{4}-\d\d-\d\dT[\d:]+Z)"`)
+var firingPattern = regexp.MustCompile(`"workflowId":\s*"(scheduled-[^"]*-(\d{4}-\d\d-\d\dT[\d:]+Z))"`)
 
-// firing returns the time for which a schedule started a run.
-func (c *client) firing(r model.Run) time.Time {
+// firing returns the workflow that a schedule started for a run, and the time
+// that was due.
+func (c *client) firing(r model.Run) (workflowID string, due time.Time) {
 	c.t.Helper()
 	history, _ := c.history(r.RunID)
 	match := firingPattern.FindStringSubmatch(history)
 	if match == nil {
-		return time.Time{} // a check on runs has got ahead of the schedule's workflow
+		return "", time.Time{} // a check on runs has got ahead of the schedule's workflow
 	}
-	due, err := time.Parse(time.RFC3339, match[1])
+	due, err := time.Parse(time.RFC3339, match[2])
 	require.NoError(c.t, err)
-	return due
+	return match[1], due
 }
 
 // The daily crawler misses one time while the server is down, and the frequent
@@ -106,7 +110,7 @@ func TestScheduleCatchesUpWithOneRun(t *testing.T) {
 			if r.FinishedAt == nil {
 				return false
 			}
-			if at := api.firing(r); at.After(restarted) {
+			if _, at := api.firing(r); at.After(restarted) {
 				return true
 			} else if !at.IsZero() {
 				missed = append(missed, at)

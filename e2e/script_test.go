@@ -151,7 +151,7 @@ func TestChildThatKeepsStdoutOpenIsEnded(t *testing.T) {
 
 func TestCancelEndsAScriptThatIgnoresSignals(t *testing.T) {
 	t.Parallel()
-	u, _ := shared(t)
+	u, api := shared(t)
 	s, marker := newSite(t), rand.Text()
 	slow, _ := s.held("slow", nil)
 	crawl := u.startCrawl(s.script(stubbornChild(marker)+`signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -167,6 +167,7 @@ time.sleep(3600)`, slow), "--id", "deaf-"+strings.ToLower(marker))
 	assert.Equal(t, map[string]string{"slow": "skipped run_ended"}, r.outcomes())
 	requireNoneNaming(t, marker)
 	requireNoneNaming(t, r.RunID)
+	api.recordWithChildren("crawl-cancelled", r.RunID)
 }
 
 // localFiles is Python that downloads each item itself.

@@ -2,41 +2,15 @@ package e2e
 
 import (
 	"crypto/rand"
-	"encoding/base64"
 	"fmt"
 	"net/http"
-	"net/url"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-var (
-	payloadPattern  = regexp.MustCompile(`"data":\s*"([^"]*)"`)
-	workflowPattern = regexp.MustCompile(`"workflowId":\s*"([^"]*)"`)
-)
-
-// history returns a workflow's history as the Temporal Web UI gets it, followed
-// by its payloads decoded, and the other workflows that it names.
-func (c *client) history(workflowID string) (text string, relatives map[string]bool) {
-	c.t.Helper()
-	text = string(c.get("/temporal/api/v1/namespaces/default/workflows/" + url.PathEscape(workflowID) + "/history").is(200).body)
-	relatives = map[string]bool{}
-	for _, match := range workflowPattern.FindAllStringSubmatch(text, -1) {
-		relatives[match[1]] = true
-	}
-	delete(relatives, workflowID)
-	for _, match := range payloadPattern.FindAllStringSubmatch(text, -1) {
-		payload, err := base64.StdEncoding.DecodeString(match[1])
-		require.NoError(c.t, err)
-		text += string(payload)
-	}
-	return text, relatives
-}
 
 func TestSecretsAreWrittenAndNeverRead(t *testing.T) {
 	t.Parallel()

@@ -89,8 +89,8 @@ func (s *soak) run() {
 	s.runID = parse[model.Run](s.api.post("crawlers/"+crawler+"/runs", input).is(202)).RunID
 
 	for i, f := range faults {
-		resumed := s.endure(f, each)
-		s.t.Logf("fault %d, %s: work resumed in %.1f s", i+1, f.name, resumed.Seconds())
+		up, resumed := s.endure(f, each)
+		s.t.Logf("fault %d, %s: up in %.1f s, work resumed in %.1f s", i+1, f.name, up.Seconds(), resumed.Seconds())
 		if s.full {
 			assert.Less(s.t, resumed, resumeLimit, f.name)
 		}
@@ -163,7 +163,8 @@ func (s *soak) pause(least, most time.Duration) {
 
 // endure lets count items through a fault: some are in flight when it strikes,
 // some come while it lasts, and the last makes sure that there is work to resume.
-func (s *soak) endure(f fault, count int) (resumed time.Duration) {
+// It returns how long after the mending began the server answered, and an item settled.
+func (s *soak) endure(f fault, count int) (up, resumed time.Duration) {
 	await(s.t, "the run to catch up", func() bool { return s.settled() >= s.released-count/2 })
 	first := s.released
 	s.release(count / 2)
@@ -176,9 +177,10 @@ func (s *soak) endure(f fault, count int) (resumed time.Duration) {
 	mended := time.Now()
 	mend()
 	before := s.settled()
+	up = time.Since(mended)
 	s.release(1)
 	await(s.t, "work to resume after "+f.name, func() bool { return s.settled() > before })
-	return time.Since(mended)
+	return up, time.Since(mended)
 }
 
 // settled counts the items that have ended, waiting while the server cannot say.

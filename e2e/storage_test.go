@@ -30,6 +30,7 @@ func TestImportAFolderAndRescanIt(t *testing.T) {
 	video := *first.Items[0].Video
 	assert.Equal(t, []string{"Grey heron", mine}, []string{video.Title, *video.MediaPath})
 	api.get("videos/" + video.ID + "/preview").is(200)
+	api.recordWithChildren("crawl-folder", first.RunID)
 	assert.Empty(t, u.do("video", "import", dir).run().Items, "unchanged files are skipped")
 
 	moved := filepath.Join(dir, "moved.mp4")
@@ -101,7 +102,9 @@ func TestLibraryMovesToS3(t *testing.T) {
 
 	migration := u.start("storage", "migrate", "--to", "remote", "--json")
 	play(t, api, clips, migration)
-	assert.Equal(t, 8, decode[model.Job](migration.wait(t).exits(0)).Changed)
+	migrated := decode[model.Job](migration.wait(t).exits(0))
+	assert.Equal(t, 8, migrated.Changed)
+	api.record("storage", migrated.ID)
 	assert.Empty(t, filesIn(t, filepath.Join(u.data, "library")))
 	assert.ElementsMatch(t, keys, keysIn(t, bucket))
 	assert.Nil(t, u.videos()[0].MediaPath)

@@ -159,7 +159,8 @@ func importCost(ctx context.Context, tools *media.Tools, minute string, minutes 
 		return stash.Preview(ctx, path, info.Duration, dir, "-preset", "slow", "-crf", "21", "-c:a", "aac", "-b:a", "128k")
 	})
 	c.stashQuickPreview = m.time(func() error {
-		return stash.Preview(ctx, path, info.Duration, dir, "-preset", "veryfast", "-crf", "26", "-an")
+		return stash.Preview(ctx, path, info.Duration, dir, "-preset", "veryfast", "-crf", "26",
+			"-x264-params", "me=dia:subme=1:partitions=i8x8,i4x4:weightp=0", "-an")
 	})
 	return c, m.err
 }

@@ -29,6 +29,10 @@ type Assets struct {
 // toneMap brings high dynamic range down to what any screen shows.
 const toneMap = "zscale=t=linear:npl=100,format=gbrpf32le,zscale=p=bt709,tonemap=hable:desat=0,zscale=t=bt709:m=bt709:r=tv"
 
+// quickMotion spares x264 the finer motion search, which a small preview does
+// not repay.
+const quickMotion = "me=dia:subme=1:partitions=i8x8,i4x4:weightp=0"
+
 // Generate writes a probed video's assets into dir, which it makes if need be,
 // over those of an earlier call. It uses one core, for a time that hardly
 // depends on the video's length. A video of which no frame can be decoded is a
@@ -93,7 +97,7 @@ func (g generator) sample(ctx context.Context, preview string) (*stills, error) 
 }
 
 func (g generator) seek(ctx context.Context, preview string) (*stills, error) {
-	const secondsPerTile, maxTiles = 20, 36
+	const secondsPerTile, maxTiles = 30, 36
 	tiles := int(min(maxTiles, max(maxPieces, g.info.VideoDuration/secondsPerTile)))
 	keys, err := g.tools.keyframes(ctx, g.path, g.info, tiles)
 	if err != nil {
@@ -154,7 +158,7 @@ func (g generator) render(ctx context.Context, p plan, found *stills, preview st
 	if preview != "" {
 		args = append(args, "-map", "[preview]", "-r", decimal(p.fps),
 			"-map_metadata", "-1", "-map_chapters", "-1",
-			"-c:v", "libx264", "-preset", "veryfast", "-crf", "26", "-threads", "1",
+			"-c:v", "libx264", "-preset", "veryfast", "-crf", "26", "-x264-params", quickMotion, "-threads", "1",
 			"-movflags", "+faststart", "-f", "mp4", File(preview))
 	}
 	args = append(args, "-map", "[stills]", "-fps_mode", "passthrough", "-threads", "1", "-f", "rawvideo", "pipe:1")

@@ -145,7 +145,7 @@ func TestLongVideoGetsMoreTiles(t *testing.T) {
 	t.Parallel()
 	g := generate(t, ffmpeg(t, "a.mp4", clock(900)+x264+"-g 50"), costly)
 	requireSampledAcross(t, g, 900)
-	assert.Len(t, g.Tiles.Ends, 36)
+	assert.Len(t, g.Tiles.Ends, 30, "one for each half minute")
 }
 
 func TestSoundLongerThanPicture(t *testing.T) {

@@ -149,6 +149,10 @@ func (p plan) source(path string, info Info, width, height int) (args []string, 
 			info.VideoStream, steady, p.stride, p.frames, p.limit, resize, retime)
 	}
 
+	if info.Width >= 2*width {
+		// Halving hides block edges, and a piece is too short for them to build up.
+		decoding = append(decoding, "-skip_loop_filter:v", "nokey")
+	}
 	// ffmpeg aims up to 0.14 s early, and a broadcast stream is sought by
 	// decoding time and then played up to a keyframe.
 	aim := 0.2

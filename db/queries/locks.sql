@@ -10,3 +10,8 @@ SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit
 -- Leaves the planner bitmap and table scans, which keep no order.
 -- name: PlanToGather :exec
 SELECT set_config('enable_indexscan', 'off', true), set_config('max_parallel_workers_per_gather', '0', true);
+
+-- Has pages read off an index. Until a bulk import has been analyzed, the
+-- planner would sort all the remaining rows for each page.
+-- name: PlanInOrder :exec
+SELECT set_config('enable_sort', 'off', true);

@@ -30,6 +30,17 @@ func (q *Queries) PlanForArguments(ctx context.Context) error {
 	return err
 }
 
+const planInOrder = `-- name: PlanInOrder :exec
+SELECT set_config('enable_sort', 'off', true)
+`
+
+// Has pages read off an index. Until a bulk import has been analyzed, the
+// planner would sort all the remaining rows for each page.
+func (q *Queries) PlanInOrder(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, planInOrder)
+	return err
+}
+
 const planToGather = `-- name: PlanToGather :exec
 SELECT set_config('enable_indexscan', 'off', true), set_config('max_parallel_workers_per_gather', '0', true)
 `

@@ -16,7 +16,16 @@ const seenPage = 20_000
 
 // WriteSeen writes a crawler's seen list, one source id a line.
 func (l *Ledger) WriteSeen(ctx context.Context, w io.Writer, crawlerID string) error {
-	return writeIDs(w, func(after string) ([]string, error) { return l.q.PageSeen(ctx, crawlerID, after, seenPage) })
+	return writeIDs(w, func(after string) (ids []string, err error) {
+		err = db.InTx(ctx, l.pool, func(q *dbgen.Queries) (err error) {
+			if err := q.PlanInOrder(ctx); err != nil {
+				return err
+			}
+			ids, err = q.PageSeen(ctx, crawlerID, after, seenPage)
+			return err
+		})
+		return ids, err
+	})
 }
 
 // WriteSkipped writes the source ids that a round should not print: the seen

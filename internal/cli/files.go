@@ -16,13 +16,16 @@ import (
 
 // readFile reads a file that the user named, or stdin for "-".
 func (p *program) readFile(name string, limit int64) ([]byte, error) {
-	r := p.stdin
+	r, tooLarge := p.stdin, usagef("%s is larger than the limit of %s", name, config.FormatSize(limit))
 	if name != "-" {
 		f, err := os.Open(name)
 		if err != nil {
 			return nil, fileError(name, err)
 		}
 		defer f.Close()
+		if info, err := f.Stat(); err == nil && info.Size() > limit {
+			return nil, tooLarge
+		}
 		r = f
 	}
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
@@ -30,7 +33,7 @@ func (p *program) readFile(name string, limit int64) ([]byte, error) {
 		return nil, fileError(name, err)
 	}
 	if int64(len(data)) > limit {
-		return nil, usagef("%s is larger than the limit of %s", name, config.FormatSize(limit))
+		return nil, tooLarge
 	}
 	return data, nil
 }

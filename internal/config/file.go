@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,11 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
 
 	"github.com/reelin-dev/reelin/internal/textfile"
+	"github.com/reelin-dev/reelin/internal/yamlfile"
 )
 
 const maxFileBytes = 256 << 10
@@ -35,7 +33,7 @@ func (c *Config) readFile() error {
 		}
 		return fmt.Errorf("config file %s: %w", name, err)
 	}
-	root, err := parseYAML(text)
+	root, err := yamlfile.Parse(string(text))
 	if err == nil {
 		err = (&fileReader{config: c, seen: map[string]bool{}}).read("", root)
 	}
@@ -83,7 +81,7 @@ func (r *fileReader) read(prefix string, node ast.Node) error {
 		_, nested := entry.Value.(*ast.MappingNode)
 		isPrefix := slices.ContainsFunc(keys, func(k string) bool { return strings.HasPrefix(k, key+"_") })
 		switch i := slices.Index(keys, key); {
-		case isPrefix && (nested || isNull(entry.Value)):
+		case isPrefix && (nested || yamlfile.IsNull(entry.Value)):
 			err = r.read(key+"_", entry.Value)
 		case i < 0:
 			err = errorAt(entry.Key, "unknown setting %q%s", key, Suggest(key, keys))
@@ -102,7 +100,7 @@ func (r *fileReader) read(prefix string, node ast.Node) error {
 
 // apply gives the table's i-th setting the entry's value.
 func (r *fileReader) apply(i int, entry *ast.MappingValueNode) (err error) {
-	if isNull(entry.Value) {
+	if yamlfile.IsNull(entry.Value) {
 		return nil
 	}
 	c, dir := r.config, filepath.Dir(r.config.File)
@@ -129,55 +127,15 @@ func (r *fileReader) apply(i int, entry *ast.MappingValueNode) (err error) {
 	return nil
 }
 
-// parseYAML returns the body of the one document in text; nil if it is empty.
-func parseYAML(text []byte) (ast.Node, error) {
-	file, err := parser.ParseBytes(text, 0)
-	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		// The library's own message quotes the lines around, secrets and all.
-		line := syntax.GetToken().Position.Line
-		return nil, fmt.Errorf("line %d: not valid YAML: %s", line, cmp.Or(unseenMistake(text, line), syntax.GetMessage()))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("not valid YAML: %w", err)
-	}
-	var body ast.Node
-	for _, doc := range file.Docs {
-		if _, directive := doc.Body.(*ast.DirectiveNode); directive || isNull(doc.Body) {
-			continue
-		}
-		if body != nil {
-			return nil, errorAt(doc.Body, "a second document begins; remove the --- before it")
-		}
-		body = doc.Body
-	}
-	return body, nil
-}
-
-// unseenMistake names white space on a line that an editor does not show.
-func unseenMistake(text []byte, number int) string {
-	lines := strings.Split(string(text), "\n")
-	switch line := lines[min(max(number, 1), len(lines))-1]; {
-	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
-		return "it is indented with a tab; use spaces"
-	case strings.Contains(line, "\u00a0"):
-		return "it has a no-break space, as text copied from a web page may; type a plain one"
-	}
-	return ""
-}
-
 func errorAt(node ast.Node, format string, args ...any) error {
 	return fmt.Errorf("line %d: %w", node.GetToken().Position.Line, fmt.Errorf(format, args...))
-}
-
-func isNull(node ast.Node) bool {
-	return node == nil || node.Type() == ast.NullType || node.Type() == ast.CommentType
 }
 
 func mapping(node ast.Node) ([]*ast.MappingValueNode, error) {
 	if m, ok := node.(*ast.MappingNode); ok {
 		return m.Values, nil
 	}
-	if isNull(node) {
+	if yamlfile.IsNull(node) {
 		return nil, nil
 	}
 	return nil, errorAt(node, `expected lines of the form "key: value"`)

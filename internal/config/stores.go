@@ -10,12 +10,13 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/yamlfile"
 )
 
 // stores takes the file's "stores" section as text, for a flag or a variable.
 func stores(to *map[string]store.Config) Value {
 	parse := func(dir, text string) (map[string]store.Config, error) {
-		node, err := parseYAML([]byte(text))
+		node, err := yamlfile.Parse(text)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +74,7 @@ func readStore(node ast.Node) (cfg store.Config, err error) {
 		switch field, known := fields[key]; {
 		case !known:
 			return cfg, errorAt(entry.Key, "a store has no setting %q%s", key, Suggest(key, slices.Sorted(maps.Keys(fields))))
-		case isNull(entry.Value):
+		case yamlfile.IsNull(entry.Value):
 		case field.Kind() == reflect.String:
 			var text string
 			text, err = scalar(entry.Value)

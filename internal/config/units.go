@@ -41,7 +41,7 @@ var durationTerm = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)\s*([a-z]+)[\s,]*`)
 // ParseDuration reads a length of time such as 90s, 1h30m, 7d or "2 weeks".
 // Only 0 needs no unit.
 func ParseDuration(s string) (time.Duration, error) {
-	rest := strings.ToLower(strings.TrimSpace(s))
+	rest := strings.ToLower(strings.Join(strings.Fields(s), " "))
 	if rest == "0" {
 		return 0, nil
 	}

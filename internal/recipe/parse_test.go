@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/reelin-dev/reelin/internal/recipe"
+	"github.com/reelin-dev/reelin/internal/yamlfile"
 )
 
 const start = "start: " + origin + "/\n"
@@ -140,7 +141,7 @@ func TestATypoInAKeyIsFoundOnItsLine(t *testing.T) {
 // checkParse holds for any text: it is a recipe, or is refused at a line that it has.
 func checkParse(t *testing.T, text string) {
 	r, err := recipe.Parse([]byte(text), nil)
-	if mistake, placed := errors.AsType[*recipe.Mistake](err); placed {
+	if mistake, placed := errors.AsType[*yamlfile.Mistake](err); placed {
 		assert.Positive(t, mistake.Line, text)
 		assert.LessOrEqual(t, mistake.Line, strings.Count(text, "\n")+strings.Count(text, "\r")+1, text)
 	}

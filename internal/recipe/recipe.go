@@ -15,6 +15,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/textfile"
+	"github.com/reelin-dev/reelin/internal/yamlfile"
 )
 
 const (
@@ -108,7 +109,7 @@ type Limits struct {
 }
 
 // Parse reads a recipe or a Browsertrix crawl config. config is the crawler's
-// own, a JSON object or empty. An error about one line is a [*Mistake].
+// own, a JSON object or empty. An error about one line is a [*yamlfile.Mistake].
 func Parse(text []byte, config json.RawMessage) (*Recipe, error) {
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("the recipe is larger than the limit of %d MiB", MaxBytes>>20)
@@ -144,7 +145,7 @@ func Parse(text []byte, config json.RawMessage) (*Recipe, error) {
 
 func (r *Recipe) check(root *node) error {
 	if len(r.Start) == 0 {
-		return &Mistake{1, errors.New(`the recipe has no start URL; add a line such as "start: https://example.org/"`)}
+		return &yamlfile.Mistake{Line: 1, Err: errors.New(`the recipe has no start URL; add a line such as "start: https://example.org/"`)}
 	}
 	r.Name = cmp.Or(strings.Join(strings.Fields(textfile.Clean(r.Name)), " "), nameOf(r.Start[0].page(0).URL))
 	if utf8.RuneCountInString(r.Name) > maxNameRunes {

@@ -5,22 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
+
+	"github.com/reelin-dev/reelin/internal/yamlfile"
 )
 
-// Limits of the YAML, with its aliases expanded.
-const (
-	maxNesting = 64
-	maxValues  = 200_000
-	maxKeys    = 1000 // of one mapping
-)
+// maxValues limits the YAML, with its aliases expanded.
+const maxValues = 200_000
 
 // A node is a YAML value and the line that it is on.
 type node struct {
@@ -43,26 +37,16 @@ const (
 	mapping
 )
 
-// A Mistake is something wrong with a recipe.
-type Mistake struct {
-	Line int
-	Err  error
-}
-
-func (m *Mistake) Error() string { return fmt.Sprintf("line %d: %v", m.Line, m.Err) }
-
-func (m *Mistake) Unwrap() error { return m.Err }
-
 func (n *node) errorf(format string, args ...any) error {
-	return &Mistake{n.line, fmt.Errorf(format, args...)}
+	return &yamlfile.Mistake{Line: n.line, Err: fmt.Errorf(format, args...)}
 }
 
 // blame gives err the line of n, unless it has one.
 func (n *node) blame(err error) error {
-	if _, placed := errors.AsType[*Mistake](err); placed || err == nil {
+	if _, placed := errors.AsType[*yamlfile.Mistake](err); placed || err == nil {
 		return err
 	}
-	return &Mistake{n.line, err}
+	return &yamlfile.Mistake{Line: n.line, Err: err}
 }
 
 // spelling lets a key be written in any letter case, with or without "_" and "-".
@@ -106,108 +90,14 @@ func quote(text string) string {
 	return string(quoted)
 }
 
-// noBreakSpace finds one where YAML needs a space: in an indent, or after a key.
-var noBreakSpace = regexp.MustCompile(`(?m)^[ -]*(\w+:)?\x{a0}`)
-
 // parseYAML returns the one document in text.
 func parseYAML(text string) (*node, error) {
-	if at := noBreakSpace.FindStringIndex(text); at != nil {
-		line := strings.Count(text[:at[1]], "\n") + 1
-		return nil, &Mistake{line, errors.New("it has a no-break space, as text copied from a web page may; type a plain one")}
-	}
-	tokens := lexer.Tokenize(text)
-	if err := cmp.Or(checkNesting(tokens), checkWidth(tokens)); err != nil {
+	body, err := yamlfile.Parse(text)
+	if err != nil {
 		return nil, err
 	}
-	file, err := parser.Parse(tokens, 0)
-	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		line := syntax.GetToken().Position.Line
-		return nil, &Mistake{line, fmt.Errorf("not valid YAML: %s; %s", syntax.GetMessage(), advise(text, line))}
-	} else if err != nil {
-		return nil, fmt.Errorf("not valid YAML: %w", err)
-	}
-	root, t := &node{line: 1}, translation{anchors: map[string]ast.Node{}}
-	for _, doc := range file.Docs {
-		if _, directive := doc.Body.(*ast.DirectiveNode); directive || doc.Body == nil {
-			continue
-		}
-		body, err := t.node(doc.Body, 0)
-		switch {
-		case err != nil:
-			return nil, err
-		case body.shape == null:
-		case root.shape != null:
-			return nil, body.errorf("a second document begins; remove the --- before it")
-		default:
-			root = body
-		}
-	}
-	return root, nil
+	return (&translation{anchors: map[string]ast.Node{}}).node(body, 0)
 }
-
-func advise(text string, number int) string {
-	lines := strings.Split(text, "\n")
-	switch line := strings.TrimLeft(lines[min(max(number, 1), len(lines))-1], " "); {
-	case strings.HasPrefix(line, "\t"):
-		return "indent with spaces, not tabs"
-	case strings.HasPrefix(line, "```"):
-		return "remove the ``` lines, which are Markdown"
-	case strings.HasPrefix(line, "//"):
-		return "start a comment with #"
-	}
-	return `check the indentation, and put a value in 'single quotes' if it starts with punctuation or holds a backslash, ": " or " #"`
-}
-
-// checkNesting runs ahead of the parser, whose memory grows with the square of the depth.
-func checkNesting(tokens token.Tokens) error {
-	brackets, openers := 0, 0
-	for _, t := range tokens {
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			brackets++
-		case token.SequenceEndType, token.MappingEndType:
-			brackets = max(brackets-1, 0)
-		case token.SequenceEntryType, token.MappingKeyType:
-			openers++
-		default:
-			openers = 0
-		}
-		if brackets+openers > maxNesting {
-			return &Mistake{t.Position.Line, errNesting}
-		}
-	}
-	return nil
-}
-
-// checkWidth runs ahead of the parser, whose time grows with the square of the
-// number of keys that stand one below another.
-func checkWidth(tokens token.Tokens) error {
-	type block struct{ column, keys int }
-	var open []block
-	for i, t := range tokens {
-		isKey := t.Type == token.MappingKeyType || i+1 < len(tokens) && tokens[i+1].Type == token.MappingValueType
-		if !isKey && t.Type != token.SequenceEntryType {
-			continue
-		}
-		for len(open) > 0 && open[len(open)-1].column > t.Position.Column {
-			open = open[:len(open)-1]
-		}
-		if len(open) == 0 || open[len(open)-1].column < t.Position.Column {
-			open = append(open, block{column: t.Position.Column})
-		}
-		if last := &open[len(open)-1]; isKey {
-			if last.keys++; last.keys > maxKeys {
-				return &Mistake{t.Position.Line, errWidth}
-			}
-		}
-	}
-	return nil
-}
-
-var (
-	errNesting = fmt.Errorf("values are nested more than %d deep", maxNesting)
-	errWidth   = fmt.Errorf("a section has more than %d keys", maxKeys)
-)
 
 // A translation turns the parser's tree into nodes.
 type translation struct {
@@ -222,8 +112,8 @@ func (t *translation) node(from ast.Node, depth int) (*node, error) {
 	n := &node{line: from.GetToken().Position.Line}
 	if t.values++; t.values > maxValues {
 		return nil, n.errorf("the recipe has more than %d values", maxValues)
-	} else if depth > maxNesting {
-		return nil, n.blame(errNesting)
+	} else if depth > yamlfile.MaxNesting {
+		return nil, n.blame(yamlfile.ErrNesting)
 	}
 	switch from := from.(type) {
 	case *ast.NullNode, *ast.CommentGroupNode:
@@ -288,8 +178,8 @@ func (t *translation) entries(n *node, entries []*ast.MappingValueNode, depth in
 			}
 		}
 	}
-	if len(n.keys) > maxKeys {
-		return n.blame(errWidth)
+	if len(n.keys) > yamlfile.MaxKeys {
+		return n.blame(yamlfile.ErrWidth)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/PuerkitoBio/goquery"
 	"golang.org/x/net/html"
 
+	"github.com/reelin-dev/reelin/internal/markup"
 	"github.com/reelin-dev/reelin/spider"
 )
 
@@ -29,7 +30,7 @@ type reader struct {
 }
 
 func readHTML(p *spider.Page) ([]Video, []Lead, error) {
-	root, err := html.ParseWithOptions(strings.NewReader(p.Text()), html.ParseOptionEnableScripting(false))
+	root, err := markup.ParseHTML(p.Text())
 	if err != nil {
 		return nil, nil, fmt.Errorf("parse the page: %w", err)
 	}

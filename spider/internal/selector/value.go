@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/reelin-dev/reelin/internal/markup"
 )
 
 // A Func selects within a value.
@@ -80,7 +82,7 @@ func (v *Value) tree() (*html.Node, error) {
 	if v.mayXML && isXML(v.text) {
 		v.node, err = parseXML(v.text)
 	} else {
-		v.node, err = html.ParseWithOptions(strings.NewReader(v.text), html.ParseOptionEnableScripting(false))
+		v.node, err = markup.ParseHTML(v.text)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("parse the page: %w", err)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/reelin-dev/reelin/internal/markup"
 )
 
 const maxXMLDepth = 512
@@ -21,6 +23,9 @@ func isXML(text string) bool {
 // parseXML builds the same kind of tree as for HTML, so that CSS and XPath work
 // on both. Names keep their case and their prefix: "media:content".
 func parseXML(text string) (*html.Node, error) {
+	if err := markup.CheckSize(text); err != nil {
+		return nil, err
+	}
 	d := xml.NewDecoder(strings.NewReader(text))
 	d.Strict, d.Entity = false, xml.HTMLEntity
 	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }

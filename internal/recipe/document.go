@@ -28,6 +28,11 @@ type Document struct {
 	SHA256 string
 }
 
+// textExtensions covers what cannot be told by its first bytes.
+var textExtensions = map[string]string{
+	"text/html": "html", "text/plain": "txt", "text/csv": "csv", "text/xml": "xml", "application/xml": "xml", "application/json": "json",
+}
+
 func (c *Crawl) saveDocument(ctx context.Context, p *spider.Page) error {
 	name, ext := fileName(p)
 	if p.IsHTML() && filetype.IsSupported(ext) && !filetype.Is(p.Content, ext) {
@@ -39,7 +44,7 @@ func (c *Crawl) saveDocument(ctx context.Context, p *spider.Page) error {
 	}
 	sum := fmt.Sprintf("%x", sha256.Sum256(p.Content))
 	d := Document{Row: Row{Key: p.Key, Page: p, Values: map[string]any{}}, SHA256: sum}
-	d.Name = fmt.Sprintf("%.12s-%s.%s", sum, cmp.Or(name, "document"), cmp.Or(ext, "bin"))
+	d.Name = fmt.Sprintf("%.12s-%s.%s", sum, cmp.Or(name, "document"), cmp.Or(ext, textExtensions[p.MIME], "bin"))
 	maps.Copy(d.Values, withoutHelpers(carriedBy(&p.Request)))
 	maps.Copy(d.Values, map[string]any{
 		"url": p.URL, "page_url": p.Meta[metaDocument], "file": d.Name, "mime_type": p.MIME, "size_bytes": len(p.Content), "sha256": sum,

@@ -43,7 +43,8 @@ func applyConfig(root *node, given json.RawMessage) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(own)) {
 		if values[name] == nil {
-			return fmt.Errorf("the crawler's config has %.60q, which the recipe's config section lacks%s", name, config.Suggest(name, slices.Sorted(maps.Keys(values))))
+			advice := cmp.Or(config.Suggest(name, slices.Sorted(maps.Keys(values))), "; add it there, or give a --config without it")
+			return fmt.Errorf("the crawler's config has %.60q, which the recipe's config section lacks%s", name, advice)
 		}
 		values[name] = fromJSON(own[name])
 	}

@@ -54,7 +54,7 @@ func (c Checker) checkRecipe(ctx context.Context, t trial) (model.CheckReport, e
 }
 
 func (c Checker) newTrialRound(t trial, sink protocol.Sink) (*recipeRound, error) {
-	round, err := newRecipeRound(t.Source, t.Settings, t.Trial.Secrets, sink)
+	round, err := newRecipeRound(t.Source, t.Settings, t.Secrets, sink)
 	round.env.HTTP, round.env.Chromium = t.HTTP, c.Chromium
 	return round, err
 }

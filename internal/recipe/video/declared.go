@@ -39,13 +39,15 @@ func (r *reader) walkLinkedData(value gjson.Result, depth int) {
 func (r *reader) readVideoObject(fields map[string]gjson.Result) {
 	// A value may be text, an object that has the text, or a list of either.
 	first := func(name, inner string) string {
-		for _, value := range fields[name].Array() {
-			if value.IsObject() {
-				value = value.Map()[inner]
-			}
-			return strings.ReplaceAll(value.String(), "&amp;", "&")
+		values := fields[name].Array()
+		if len(values) == 0 {
+			return ""
 		}
-		return ""
+		value := values[0]
+		if value.IsObject() {
+			value = value.Map()[inner]
+		}
+		return strings.ReplaceAll(value.String(), "&amp;", "&")
 	}
 	f := &find{kind: declared, vouched: true, Video: Video{
 		Page:        resolve(r.page, cmp.Or(first("url", "@id"), first("mainEntityOfPage", "@id"))),

@@ -3,13 +3,14 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"math/rand/v2"
 	"net/url"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // pageSize is that of the library's page. The API is asked for as many.
@@ -91,7 +92,7 @@ func lists(c *corpus) []list {
 
 func timeLists(ctx context.Context, reelin server, words *corpus, samples int) error {
 	fmt.Printf("Pages of %d videos, %d requests each. Times are p95 in ms, and last/first is of medians.\n", pageSize, samples)
-	fmt.Printf("%-30s %7s %10s %9s %11s %10s %11s\n", "", "videos", "API first", "API last", "HTML first", "HTML last", "last/first")
+	fmt.Printf("%-30s %7s %8s %10s %9s %11s %10s %11s\n", "", "videos", "API p50", "API first", "API last", "HTML first", "HTML last", "last/first")
 	var worst, worstRatio float64
 	for _, l := range lists(words) {
 		count, cursor, err := findLastPage(ctx, reelin, l.query)
@@ -104,7 +105,7 @@ func timeLists(ctx context.Context, reelin server, words *corpus, samples int) e
 			return err
 		}
 		ratio := max(t[1].percentile(50)/t[0].percentile(50), t[3].percentile(50)/t[2].percentile(50))
-		fmt.Printf("%-30s %7d %10.1f %9.1f %11.1f %10.1f %11.2f\n", l.name, count,
+		fmt.Printf("%-30s %7d %8.1f %10.1f %9.1f %11.1f %10.1f %11.2f\n", l.name, count, t[0].percentile(50),
 			t[0].percentile(95), t[1].percentile(95), t[2].percentile(95), t[3].percentile(95), ratio)
 		worst, worstRatio = max(worst, t[0].percentile(95), t[1].percentile(95), t[2].percentile(95), t[3].percentile(95)), max(worstRatio, ratio)
 	}
@@ -127,11 +128,17 @@ func timeLists(ctx context.Context, reelin server, words *corpus, samples int) e
 // on the machine slows them alike.
 func sample(ctx context.Context, s server, n int, paths func() []string) ([]timings, error) {
 	var all []timings
+	if s.cpu != nil {
+		s.cpu.lap()
+	}
 	for range n {
 		for i, path := range paths() {
 			took, err := s.get(ctx, path, "", io.Discard)
 			if err != nil {
 				return nil, err
+			}
+			if s.cpu != nil {
+				took = s.cpu.lap()
 			}
 			if i == len(all) {
 				all = append(all, nil)
@@ -166,33 +173,29 @@ func findLastPage(ctx context.Context, s server, q query) (count int, cursor str
 		if err != nil {
 			return 0, "", err
 		}
-		if count += len(page.Videos); page.NextCursor == nil {
+		if count += page.videos; page.next == "" {
 			break
 		}
-		cursors = append(cursors, *page.NextCursor)
+		cursors = append(cursors, page.next)
 	}
 	skip := count - pageSize
 	if skip <= 0 {
 		return count, "", nil
 	}
 	page, err := fetch(ctx, s, q.with("cursor", cursors[(skip-1)/stride]), (skip-1)%stride+1)
-	if err != nil {
-		return 0, "", err
-	}
-	return count, *page.NextCursor, nil
+	return count, page.next, err
 }
 
-// videoList leaves out the fields that it would be slow to decode.
-type videoList struct {
-	Videos     []struct{ ID string }
-	NextCursor *string `json:"next_cursor"`
+// listPage is as much of a list as it takes to walk it. Decoding the videos
+// would double the time that the walks take.
+type listPage struct {
+	videos int
+	// next is empty on the last page.
+	next string
 }
 
-func fetch(ctx context.Context, s server, q query, limit int) (list videoList, err error) {
+func fetch(ctx context.Context, s server, q query, limit int) (listPage, error) {
 	var body bytes.Buffer
-	if _, err := s.get(ctx, q.api(limit), "", &body); err != nil {
-		return list, err
-	}
-	err = json.Unmarshal(body.Bytes(), &list)
-	return list, err
+	_, err := s.get(ctx, q.api(limit), "", &body)
+	return listPage{bytes.Count(body.Bytes(), []byte(`"sha256":`)), gjson.GetBytes(body.Bytes(), "next_cursor").String()}, err
 }

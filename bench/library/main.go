@@ -27,19 +27,20 @@ const token = "the-token-of-the-benchmark"
 
 func main() {
 	videos := flag.Int("videos", 100_000, "the size of the library")
-	samples := flag.Int("samples", 40, "how often each page is fetched")
+	samples := flag.Int("samples", 20, "how often each page is fetched")
+	cpu := flag.Bool("cpu", false, "time lists by the CPU that the server and PostgreSQL use, for a busy Linux machine")
 	keep := flag.String("keep", "", "keep the library in this `folder`, and use it again if it is there")
 	bare := flag.String("bare", "", "serve the file that follows at this `address`, and do nothing else")
 	flag.Parse()
 	if *bare != "" {
 		log.Fatal(http.ListenAndServe(*bare, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, flag.Arg(0)) })))
 	}
-	if err := run(*keep, *videos, *samples); err != nil {
+	if err := run(*keep, *videos, *samples, *cpu); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(dir string, videos, samples int) (err error) {
+func run(dir string, videos, samples int, cpu bool) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	if dir == "" {
@@ -72,6 +73,12 @@ func run(dir string, videos, samples int) (err error) {
 		return err
 	}
 	defer reelin.stop()
+	if cpu {
+		if reelin.cpu = (cpuMeter{}); reelin.cpu.lap() == 0 {
+			return errors.New("-cpu needs Linux's /proc")
+		}
+		fmt.Println("Lists are timed by CPU, the server's background work included.")
+	}
 	peer, err := start(ctx, "/", func(address string) []string { return []string{os.Args[0], "-bare", address, film} })
 	if err != nil {
 		return err
@@ -84,6 +91,8 @@ func run(dir string, videos, samples int) (err error) {
 type server struct {
 	url  string
 	stop func()
+	// cpu, if set, times lists in place of the clock.
+	cpu cpuMeter
 }
 
 // start runs a command on a free address, and waits until a path answers.
@@ -98,7 +107,7 @@ func start(ctx context.Context, ready string, command func(address string) []str
 	if err := cmd.Start(); err != nil {
 		return server{}, err
 	}
-	s := server{"http://" + listener.Addr().String(), func() {
+	s := server{url: "http://" + listener.Addr().String(), stop: func() {
 		_ = cmd.Process.Signal(os.Interrupt)
 		_ = cmd.Wait()
 	}}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/tidwall/gjson"
 )
 
 // rangeTime is how long both servers together are asked for ranges of one size.
@@ -14,11 +16,11 @@ const rangeTime = 3 * time.Second
 
 // timeRanges asks both servers in turn for the same parts of the same file.
 func timeRanges(ctx context.Context, reelin, peer server) error {
-	newest, err := fetch(ctx, reelin, query{}, 1)
-	if err != nil {
+	var newest strings.Builder
+	if _, err := reelin.get(ctx, query{}.api(1), "", &newest); err != nil {
 		return err
 	}
-	media := "/api/v1/videos/" + newest.Videos[0].ID + "/media"
+	media := "/api/v1/videos/" + gjson.Get(newest.String(), "videos.0.id").String() + "/media"
 	fmt.Printf("\nRange requests at random offsets, one at a time. Speeds are medians in MB/s.\n%-10s %8s %10s %6s\n", "", "reelin", "ServeFile", "ratio")
 	for _, size := range []int{64 << 10, 256 << 10, 1 << 20, 4 << 20, 32 << 20} {
 		var took [2]timings

@@ -46,6 +46,18 @@ WHERE id = @id;
 -- name: ListCatalogued :many
 SELECT id, (count(*) OVER ())::integer AS total FROM videos WHERE state = 'catalogued' ORDER BY seq LIMIT @max_rows;
 
+-- With "=" and an order by seq alone, Postgres may walk all newer videos to
+-- reach an old crawler's. As written, only videos_by_crawler has the order.
+-- name: ListNewestOfCrawlers :many
+SELECT v.crawler_id, v.id, v.title
+FROM unnest(@crawler_ids::text[]) AS c (id), LATERAL (
+    SELECT crawler_id, id, title, seq FROM videos
+    WHERE crawler_id BETWEEN c.id AND c.id AND state = 'ready'
+    ORDER BY crawler_id DESC, seq DESC
+    LIMIT @each::integer
+) AS v
+ORDER BY v.seq DESC;
+
 -- Run after PlanForArguments: each CASE and each unused filter then folds away.
 -- With walk > 0 it looks at only that many videos past the cursor, and returns
 -- the last of them even if it is no hit, to show that the library goes on.

@@ -389,6 +389,45 @@ func (q *Queries) ListCatalogued(ctx context.Context, maxRows int) ([]ListCatalo
 	return items, nil
 }
 
+const listNewestOfCrawlers = `-- name: ListNewestOfCrawlers :many
+SELECT v.crawler_id, v.id, v.title
+FROM unnest($1::text[]) AS c (id), LATERAL (
+    SELECT crawler_id, id, title, seq FROM videos
+    WHERE crawler_id BETWEEN c.id AND c.id AND state = 'ready'
+    ORDER BY crawler_id DESC, seq DESC
+    LIMIT $2::integer
+) AS v
+ORDER BY v.seq DESC
+`
+
+type ListNewestOfCrawlersRow struct {
+	CrawlerID string
+	ID        string
+	Title     string
+}
+
+// With "=" and an order by seq alone, Postgres may walk all newer videos to
+// reach an old crawler's. As written, only videos_by_crawler has the order.
+func (q *Queries) ListNewestOfCrawlers(ctx context.Context, crawlerIds []string, each int) ([]ListNewestOfCrawlersRow, error) {
+	rows, err := q.db.Query(ctx, listNewestOfCrawlers, crawlerIds, each)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []ListNewestOfCrawlersRow{}
+	for rows.Next() {
+		var i ListNewestOfCrawlersRow
+		if err := rows.Scan(&i.CrawlerID, &i.ID, &i.Title); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const searchListings = `-- name: SearchListings :many
 WITH judged AS NOT MATERIALIZED (
     SELECT seq, sort_title, duration_seconds, size_bytes, (

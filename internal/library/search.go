@@ -69,6 +69,19 @@ func (l *Library) Search(ctx context.Context, s Search, req page.Request) (model
 	return model.VideoList{Videos: videos, NextCursor: next}, err
 }
 
+// Glimpse is enough of a video to link to it.
+type Glimpse = dbgen.ListNewestOfCrawlersRow
+
+// Newest returns up to n of each crawler's latest videos, by the crawler's id.
+func (l *Library) Newest(ctx context.Context, crawlerIDs []string, n int) (map[string][]Glimpse, error) {
+	rows, err := l.q.ListNewestOfCrawlers(ctx, crawlerIDs, n)
+	newest := map[string][]Glimpse{}
+	for _, v := range rows {
+		newest[v.CrawlerID] = append(newest[v.CrawlerID], v)
+	}
+	return newest, err
+}
+
 type listing = dbgen.SearchListingsRow
 
 // find walks the library in order, which fills a page at once if hits are common.

@@ -22,7 +22,7 @@ const (
 type crawlersPage struct {
 	model.CrawlerList
 	// Newest holds each crawler's latest videos, by its id.
-	Newest map[string][]model.Video
+	Newest map[string][]library.Glimpse
 }
 
 func (p *Pages) crawlers(r *http.Request) (view, error) {
@@ -30,19 +30,16 @@ func (p *Pages) crawlers(r *http.Request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	data := crawlersPage{CrawlerList: list, Newest: map[string][]model.Video{}}
+	var ids []string
 	var last []model.Run
 	for _, c := range list.Crawlers {
 		if c.LastRun != nil {
 			last = append(last, *c.LastRun)
 		}
-		newest, err := p.app.Library.Search(r.Context(), library.Search{CrawlerID: c.ID}, page.Request{Limit: stripSize})
-		if err != nil {
-			return view{}, err
-		}
-		data.Newest[c.ID] = newest.Videos
+		ids = append(ids, c.ID)
 	}
-	return view{name: "crawlers", Title: "Crawlers", Section: "crawlers", Poll: pollWhileActive(last), Data: data}, nil
+	newest, err := p.app.Library.Newest(r.Context(), ids, stripSize)
+	return view{name: "crawlers", Title: "Crawlers", Section: "crawlers", Poll: pollWhileActive(last), Data: crawlersPage{list, newest}}, err
 }
 
 type newCrawlerPage struct{ Starter string }

@@ -3,6 +3,7 @@ package web_test
 import (
 	"net/http"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/protocol"
 )
 
 func (s *site) storedCrawler(id string) dbgen.Crawler {
@@ -100,6 +102,24 @@ func TestSettingsSourceAndRemoval(t *testing.T) {
 	b.click("#remove")
 	b.confirm()
 	b.see(".empty", "No crawlers yet")
+}
+
+func TestATileShowsItsCrawlersNewestVideos(t *testing.T) {
+	s := newSite(t)
+	s.addCrawler(model.CrawlerInput{Source: new(plainScript)})
+	for _, title := range []string{"One", "Two", "Three", "Four", "Five"} {
+		s.addEntry(s.specimen(protocol.Item{Title: title}))
+	}
+	other := s.specimen(protocol.Item{Title: "Another's"})
+	other.CrawlerID = "harbour-cams-2"
+	s.addEntry(other)
+
+	_, _, body := s.get(readToken, "/crawlers")
+	var titles []string
+	for _, link := range regexp.MustCompile(`/videos/\w+" title="(.*?)"`).FindAllStringSubmatch(body, -1) {
+		titles = append(titles, link[1])
+	}
+	assert.Equal(t, []string{"Five", "Four", "Three", "Two"}, titles)
 }
 
 func TestTheFormHasEverySetting(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var recordAs = flag.String("record", "", "save workflows' histories in workflows/testdata/`NAME`, to be replayed")
+var recordAs = flag.String("record", "", "save histories and a library under this `NAME` in testdata, for later builds to open")
 
 var (
 	payloadPattern  = regexp.MustCompile(`"data":\s*"([^"]*)"`)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -63,9 +64,14 @@ type site struct {
 	requests map[string]int
 }
 
-func newSite(t *testing.T) *site {
+func newSite(t *testing.T) *site { return newSiteAt(t, "127.0.0.1:0") }
+
+func newSiteAt(t *testing.T, address string) *site {
 	s := &site{t: t, handlers: map[string]http.HandlerFunc{}, requests: map[string]int{}}
-	server := httptest.NewServer(s)
+	listener, err := net.Listen("tcp", address)
+	require.NoError(t, err)
+	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: s}}
+	server.Start()
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()

@@ -65,7 +65,7 @@ func (s *Sample) examine(ctx context.Context, a aligner, p placement) (Match, er
 	f.evidence = f.in.inspect()
 	if promising := f.checked == 0 || f.sameScene >= 0.5*f.in.overlap().length(); s.sparse && promising {
 		var err error
-		if f.in, err = s.lookAgain(ctx, a, f.in); err != nil {
+		if f.in, err = s.lookAgain(ctx, a, f); err != nil {
 			return Match{}, err
 		}
 		f.evidence = f.in.inspect()
@@ -104,7 +104,7 @@ const checkpointReach = 0.6
 
 // lookAgain decodes a long file at moments that the print holds, and places the
 // videos anew by those frames.
-func (s *Sample) lookAgain(ctx context.Context, a aligner, first *inspector) (*inspector, error) {
+func (s *Sample) lookAgain(ctx context.Context, a aligner, first findings) (*inspector, error) {
 	var spans []span
 	var seconds float64
 	for _, t := range s.checkpoints(first) {
@@ -118,14 +118,16 @@ func (s *Sample) lookAgain(ctx context.Context, a aligner, first *inspector) (*i
 		}
 	}
 	if len(spans) == 0 {
-		return first, nil
+		return first.in, nil
 	}
-	more, err := s.windows(ctx, spans, max(finestGap, 2*seconds/maxFrames))
+	// In fast motion only the very frame that was stored will match, so hardly any is skipped.
+	const maxCheckedFrames = maxFrames * 7 / 4
+	more, err := s.windows(ctx, spans, max(finestGap, seconds/maxCheckedFrames))
 	if err != nil {
 		return nil, err
 	}
 	a.frames = overlay(slices.DeleteFunc(slices.Clone(s.frames), func(f frame) bool { return f.lone() }), more)
-	p := first.placement
+	p := first.in.placement
 	if again := a.vote(p.area); again.support > 0 && math.Abs(again.offset-p.offset) < checkpointReach {
 		p = again
 	}
@@ -136,9 +138,10 @@ func (s *Sample) lookAgain(ctx context.Context, a aligner, first *inspector) (*i
 
 // checkpoints returns, in order, the times in the new video of the stored
 // moments that have detail, of those just past where another intro or ending may
-// reach, and of one moment in each stretch of the overlap.
-func (s *Sample) checkpoints(in *inspector) []float64 {
-	const stretches = 20
+// reach, of a few that seemed to differ, and of one in each stretch of the overlap.
+func (s *Sample) checkpoints(first findings) []float64 {
+	const stretches, secondChances = 20, 8
+	in := first.in
 	overlap := in.overlap()
 	body := span{overlap.from + freeEnd(overlap), overlap.to - freeEnd(overlap)}
 	var times, inBody []float64
@@ -159,6 +162,9 @@ func (s *Sample) checkpoints(in *inspector) []float64 {
 	}
 	if len(inBody) > 0 {
 		times = append(times, inBody[0], inBody[len(inBody)-1])
+	}
+	for _, t := range spread(first.doubted, secondChances) {
+		times = append(times, t-in.offset)
 	}
 	// The cheapest moment to decode is the one soonest after a keyframe.
 	cost := func(t float64) float64 { return t - s.keyframeBefore(t-checkpointReach) }

@@ -4,6 +4,8 @@ package fingerprint
 type evidence struct {
 	// checked counts the moments compared, and matched those that are alike.
 	checked, matched int
+	// doubted holds the stored times of the others.
+	doubted []float64
 	// common is the stretch of the stored video that the two share, and conflict
 	// how far from either end of their overlap they show different things.
 	common   span
@@ -28,6 +30,11 @@ func (in *inspector) inspect() evidence {
 	in.matchTone(s, meetings)
 	e := evidence{checked: len(meetings), common: in.overlap(), marks: in.findMarks(meetings)}
 	in.grade(s, meetings, s.pixels(s.comparable, e.marks.unmarked(s)), e.marks.noise)
+	for _, m := range meetings {
+		if m.grade != alike {
+			e.doubted = append(e.doubted, m.stored.time)
+		}
+	}
 
 	if meetings = e.trimEnds(meetings); len(meetings) == 0 {
 		return e

@@ -225,6 +225,13 @@ func TestLongVideos(t *testing.T) {
 	})
 }
 
+func TestLongVideoInWhichNoFrameResemblesTheNext(t *testing.T) {
+	t.Parallel()
+	path := mediatest.Clip(t, spec{Seed: 11, Seconds: 95, FPS: 12, Width: 64, Height: 36, Filter: "scroll=h=0.137:v=0.291"})
+	match := arrive(t, extract(t, path), extract(t, remake(t, "copy.mp4", "-g 31", path)))
+	assert.Equal(t, fingerprint.Duplicate, match.Verdict, match.Explanation)
+}
+
 func TestOddFilesAreSampled(t *testing.T) {
 	t.Parallel()
 	for name, s := range map[string]spec{

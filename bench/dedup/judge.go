@@ -137,7 +137,7 @@ func (j *judge) arrive(ctx context.Context, seq int64, stored *fingerprint.Print
 	if err != nil {
 		return fingerprint.Match{}, err
 	}
-	defer tx.Rollback(ctx) //nolint:errcheck // the database is thrown away
+	defer tx.Rollback(ctx)
 	q := dbgen.New(tx)
 	if err := index.Add(ctx, q, seq, stored); err != nil {
 		return fingerprint.Match{}, err

@@ -42,7 +42,7 @@ func (in *inspector) inspect() evidence {
 	e.tally(meetings)
 	picture := s.pixels(s.inPicture, e.marks.unmarked(s))
 	e.motion = followMotion(meetings, picture)
-	e.vague = featureless(s, meetings, picture) && !(in.untouched() && identical(meetings, picture))
+	e.vague = featureless(s, meetings, picture) && (!in.untouched() || !identical(meetings, picture))
 	return e
 }
 

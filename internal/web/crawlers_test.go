@@ -79,7 +79,7 @@ func TestSettingsSourceAndRemoval(t *testing.T) {
 	assert.Equal(t, "\n"+plainScript, value[string](b, `$("[name=source]").value`))
 
 	b.fill("source", strings.Replace(plainScript, "Harbour", "River", 1))
-	b.fill("settings.target", "")
+	b.fill("settings.unique_target", "")
 	b.fill("settings.min_size_bytes", "2.5")
 	b.fill("settings.max_size_bytes", "1")
 	b.fill("settings.duplicates", "better")

@@ -28,7 +28,7 @@ func TestARecipeWithNoVideosShowsItsFilesInstead(t *testing.T) {
 	for _, path := range []string{"/crawlers", "/crawlers/" + crawler, "/runs", "/runs/" + id} {
 		status, _, body := s.get(adminToken, path)
 		assert.Equal(t, http.StatusOK, status, path)
-		assert.Empty(t, regexp.MustCompile(`imported|duplicate|unique_target|settings.target`).FindString(body), path)
+		assert.Empty(t, regexp.MustCompile(`imported|duplicate|unique_target`).FindString(body), path)
 	}
 	_, _, body := s.get(readToken, "/runs/"+id)
 	assert.Contains(t, body, "101 files · 707 B")

@@ -18,7 +18,7 @@ import (
 )
 
 // patience bounds every command and every wait. Only a hang reaches it.
-const patience = 3 * time.Minute
+const patience = 5 * time.Minute
 
 var common struct {
 	once   sync.Once

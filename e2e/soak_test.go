@@ -56,6 +56,7 @@ type soak struct {
 	listings []listing
 	// released counts the listings that the script has been allowed to print.
 	released int
+	ended    bool
 }
 
 // listing is an entry of the site. Copies have the same footage, and a dead
@@ -87,6 +88,7 @@ func (s *soak) run() {
     emit(item)`, items...))
 	input := object{"unique_target": target, "candidate_budget": len(items) / 5, "allow_private": true}
 	s.runID = parse[model.Run](s.api.post("crawlers/"+crawler+"/runs", input).is(202)).RunID
+	defer s.explainStall()
 
 	for i, f := range faults {
 		up, resumed := s.endure(f, each)
@@ -96,7 +98,19 @@ func (s *soak) run() {
 		}
 	}
 	s.release(len(s.listings) - s.released)
-	s.check(s.api.awaitRun(s.runID), target)
+	r := s.api.awaitRun(s.runID)
+	s.ended = true
+	s.check(r, target)
+}
+
+// explainStall logs what a run that the test gives up on was waiting for.
+func (s *soak) explainStall() {
+	if s.ended || !s.t.Failed() {
+		return
+	}
+	for _, path := range []string{"runs/" + s.runID, "/temporal/api/v1/namespaces/default/workflows/" + s.runID} {
+		s.t.Logf("%s: %s", path, s.api.get(path).body)
+	}
 }
 
 // plan returns the faults in order. Every kind is among them.

@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/durationpb"
 )
 
@@ -19,6 +20,8 @@ const (
 	// finished workflows. Runs and items are in the product's own tables.
 	retention   = 3 * 24 * time.Hour
 	dialTimeout = 30 * time.Second
+	// heartbeatPatience is about as long as an activity may go without a heartbeat.
+	heartbeatPatience = 8 * time.Second
 )
 
 // Endpoint is the way to one namespace of a Temporal service.
@@ -66,6 +69,7 @@ func (e Endpoint) dial(ctx context.Context, log *slog.Logger) (client.Client, er
 		Logger:            clientLog{log},
 		ConnectionOptions: client.ConnectionOptions{TLS: e.TLS, TLSDisabled: e.TLS == nil},
 	}
+	options.ConnectionOptions.DialOptions = []grpc.DialOption{grpc.WithChainUnaryInterceptor(patientHeartbeats)}
 	if e.APIKey != "" {
 		options.Credentials = client.NewAPIKeyStaticCredentials(e.APIKey)
 	}
@@ -79,6 +83,18 @@ func (e Endpoint) dial(ctx context.Context, log *slog.Logger) (client.Client, er
 		return nil, fmt.Errorf("cannot reach Temporal at %s: check --temporal-address and the TLS settings (%w)", e.Address, err)
 	}
 	return c, nil
+}
+
+// patientHeartbeats replaces the SDK's deadline for a heartbeat, which is a
+// second when heartbeats are frequent. On a machine too busy to meet that, no
+// heartbeat would count, and every long activity would start over without end.
+func patientHeartbeats(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+	if method == workflowservice.WorkflowService_RecordActivityTaskHeartbeat_FullMethodName {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), heartbeatPatience)
+		defer cancel()
+	}
+	return invoke(ctx, method, req, reply, conn, opts...)
 }
 
 func describeNamespace(ctx context.Context, c client.Client, name string) error {

@@ -1366,7 +1366,7 @@ components:
       type: object
       additionalProperties: false
       properties:
-        keep: { type: string, maxLength: 200, description: The id of the video that stays; by default the older one. }
+        keep: { type: string, maxLength: 200, description: "The id of the video that stays; by default the older one, unless the other is over twice as long." }
 
     Decision:
       type: object

@@ -94,6 +94,6 @@ func newVideoMergeCommand(p *program) *cobra.Command {
 			})
 		},
 	}
-	optionalFlag(cmd.Flags(), &input.Keep, "keep", verbatim, "the `ID` of the video that stays (default: the older one)")
+	optionalFlag(cmd.Flags(), &input.Keep, "keep", verbatim, "the `ID` of the video that stays (default: the older, unless the other is over twice as long)")
 	return cmd
 }

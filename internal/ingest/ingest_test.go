@@ -198,6 +198,17 @@ func TestShortClipOfALongerVideoIsImportedAndFlagged(t *testing.T) {
 	assert.InDelta(t, 12, flag.Evidence.OffsetSeconds, 0.5)
 }
 
+func TestMergeKeepsAVideoRatherThanAnOlderClipOfIt(t *testing.T) {
+	t.Parallel()
+	r := ingesttest.New(t)
+	r.Import(r.Link("part", mediatest.Clip(t, mediatest.Spec{Seed: 3, From: 12, Seconds: 8})), plan.Settings{})
+	whole := r.Import(r.Link("whole", mediatest.Clip(t, mediatest.Spec{Seed: 3, Seconds: 30})), plan.Settings{})
+	require.Len(t, r.Copies(), 1)
+	require.NoError(t, r.Library.Merge(t.Context(), r.Copies()[0].ID, ""))
+	require.Len(t, r.Videos(), 1)
+	assert.Equal(t, whole.Video.ID, r.Videos()[0].ID)
+}
+
 func TestPolicyBetterSwapsTheFileUnderTheSameID(t *testing.T) {
 	t.Parallel()
 	r, big, better := ingesttest.New(t), original(t), plan.Settings{Duplicates: model.DuplicatePolicyBetter}

@@ -45,7 +45,7 @@ func (l *Library) Keep(ctx context.Context, copyID string) (held *Held, err erro
 }
 
 // Merge makes one video of a pair. keepID is the one that stays, or empty for
-// the older. The other's file is held, so that Keep can bring it back.
+// the older, unless that is a mere clip of the other. The other's file is held, so that Keep can bring it back.
 func (l *Library) Merge(ctx context.Context, copyID, keepID string) error {
 	return l.vault.InTx(ctx, func(tx *vault.Tx) error {
 		if err := Lock(ctx, tx); err != nil {
@@ -55,19 +55,22 @@ func (l *Library) Merge(ctx context.Context, copyID, keepID string) error {
 		if err != nil || c.State == model.CopyStateMerged {
 			return err
 		}
-		stayID, goID, evidence := c.VideoID, *c.OtherVideoID, c.Evidence
-		if keepID == goID {
-			stayID, goID, evidence = goID, stayID, reversed(evidence)
-		} else if keepID != "" && keepID != stayID {
-			return problem.Invalid("keep", "keep must be %s or %s, the two videos of this pair", stayID, goID)
-		}
-		if _, err := getKept(ctx, tx.Queries, stayID); err != nil {
-			return err
-		}
-		going, err := getKept(ctx, tx.Queries, goID)
+		staying, err := getKept(ctx, tx.Queries, c.VideoID)
 		if err != nil {
 			return err
 		}
+		going, err := getKept(ctx, tx.Queries, *c.OtherVideoID)
+		if err != nil {
+			return err
+		}
+		evidence := c.Evidence
+		switch {
+		case keepID == going.ID, keepID == "" && going.Info.Duration > 2*staying.Info.Duration:
+			staying, going, evidence = going, staying, reversed(evidence)
+		case keepID != "" && keepID != staying.ID:
+			return problem.Invalid("keep", "keep must be %s or %s, the two videos of this pair", staying.ID, going.ID)
+		}
+		stayID, goID := staying.ID, going.ID
 		if err := tx.RepointCopies(ctx, stayID, evidence.OffsetSeconds, goID); err != nil {
 			return err
 		}

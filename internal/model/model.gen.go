@@ -761,7 +761,7 @@ type LogList struct {
 
 // MergeInput defines model for MergeInput.
 type MergeInput struct {
-	// Keep The id of the video that stays; by default the older one.
+	// Keep The id of the video that stays; by default the older one, unless the other is over twice as long.
 	Keep *string `json:"keep,omitempty"`
 }
 

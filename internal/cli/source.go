@@ -144,7 +144,7 @@ func suggestFile(name string) string {
 // register creates or updates the crawler, and returns it.
 func (p *program) register(ctx context.Context, api *client, src sourceArg) (model.Crawler, error) {
 	if src.registered == "" {
-		resp, err := api.CreateCrawler(ctx, src.input)
+		resp, err := api.CreateCrawler(ctx, src.input) //nolint:bodyclose // decode closes it.
 		crawler, err := decode[model.Crawler](resp, err)
 		if err == nil && resp.StatusCode == http.StatusCreated && src.input.ID == nil {
 			err = p.noteNamesake(ctx, api, crawler)

@@ -156,7 +156,7 @@ func TestMistakesSayWhereAndWhat(t *testing.T) {
 		vars env
 		args []string
 	}{
-		`config.yaml, line 2: unknown setting "downloas"; did you mean downloads?`:       {file: "\ndownloas: 3"},
+		`config.yaml, line 2: unknown setting "downlods"; did you mean downloads?`:       {file: "\ndownlods: 3"},
 		`line 2: unknown setting "temporal_addrss"; did you mean temporal_address?`:      {file: "temporal:\n  addrss: x"},
 		`line 1: downloads: "many" is not a whole number from 1 to 1024`:                 {file: "downloads: many", args: []string{"--downloads=2"}},
 		`line 2: hold_for is set twice`:                                                  {file: "hold_for: 1d\nhold-for: 2d"},

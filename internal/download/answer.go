@@ -155,7 +155,7 @@ type faultReader struct {
 func (f *faultReader) Read(p []byte) (n int, err error) {
 	if f.err == nil {
 		var err error
-		if n, err = f.r.Read(p); err != nil && !errors.Is(err, io.EOF) {
+		if n, err = f.r.Read(p); err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection.
 			err = brokeOff(f.link, err)
 		}
 		f.err = err

@@ -251,7 +251,7 @@ func TestFailedStartSaysWhyAndMakesNothing(t *testing.T) {
 		"cannot connect to the database":  func(c *config.Config) { c.DatabaseURL = "postgres://me:secret@" + closed + "/db" },
 		"is not a connection string":      func(c *config.Config) { c.DatabaseURL = "postgres://me:secret@host:port/db" },
 		"cannot reach Temporal at":        func(c *config.Config) { c.Temporal.Address = closed },
-		"holds no certificate":            func(c *config.Config) { c.Temporal.Address, c.Temporal.TLSCA = closed, text },
+		"holds no certificate":            func(c *config.Config) { c.Temporal.Address, c.Temporal.TLS, c.Temporal.TLSCA = closed, true, text },
 		"--tls-cert and --tls-key need":   func(c *config.Config) { c.TLSCert, c.TLSKey = text, text },
 		"data folder (not a directory): ": func(c *config.Config) { c.Data = text },
 	} {
@@ -296,7 +296,7 @@ func TestTemporalIsReachedOverTLSWithTheAPIKey(t *testing.T) {
 
 	cfg := embeddedConfig(t)
 	withCertificate(t, &cfg)
-	cfg.Temporal = config.Temporal{Address: temporal.Listener.Addr().String(), APIKey: "key", TLSCA: cfg.TLSCert, TLSCert: cfg.TLSCert, TLSKey: cfg.TLSKey}
+	cfg.Temporal = config.Temporal{Address: temporal.Listener.Addr().String(), APIKey: "key", TLS: true, TLSCA: cfg.TLSCert, TLSCert: cfg.TLSCert, TLSKey: cfg.TLSKey}
 	_, err := node.Connect(t.Context(), cfg, node.Control, quiet())
 	require.ErrorContains(t, err, "Forbidden")
 	assert.Equal(t, "Bearer key", heard.Load())

@@ -25,7 +25,7 @@ func TestOnlyWebAddressesBecomeLinks(t *testing.T) {
 	for address, want := range map[string]bool{
 		"https://example.org/a?b#c": true, "HTTP://example.org": true,
 		"javascript:alert(1)": false, "javascript://example.org/%0Aalert(1)": false, "\x01 javascript:alert(1)": false, "java\tscript:alert(1)": false,
-		"data:text/html,x": false, "file:///home": false, "//example.org": false, "/logout": false, "http:/logout": false, "": false,
+		" javascript:alert(1)": false, "data:text/html,x": false, "file:///home": false, "//example.org": false, "/logout": false, "http:/logout": false, "": false,
 	} {
 		assert.Equal(t, want, isWebURL(address), address)
 	}

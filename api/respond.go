@@ -66,7 +66,7 @@ func serve(c echo.Context) func(library.Content, error) error {
 		header.Set("Content-Type", cmp.Or(content.MIME, "application/octet-stream"))
 		header.Set("Content-Security-Policy", "default-src 'none'; media-src 'self'; img-src 'self'")
 		header.Set("Cache-Control", "private, max-age=60")
-		header.Set("ETag", `"`+content.SHA256+`"`)
+		header.Set("ETag", `"`+content.File.SHA256+`"`)
 		http.ServeContent(sendfile{c.Response()}, c.Request(), "", time.Time{}, content.ReadSeekCloser)
 		return nil
 	}

@@ -55,7 +55,7 @@ func (a *App) openOwned(ctx context.Context, owner vault.Owner, name string) (li
 		return library.Content{}, err
 	}
 	r, err := a.Vault.Open(ctx, f)
-	return library.Content{ReadSeekCloser: r, SHA256: f.SHA256}, err
+	return library.Content{ReadSeekCloser: r, File: f}, err
 }
 
 // DeleteCrawlerFiles deletes the files of all a crawler's runs. They go

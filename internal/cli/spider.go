@@ -75,12 +75,7 @@ func (s *spiderCommand) run(ctx context.Context, arg string) (err error) {
 	}
 	defer crawl.Close()
 	if s.seedsFile != "" {
-		add := func(link string) {
-			if err := crawl.Add(link); err != nil {
-				s.warn(err)
-			}
-		}
-		if err := surt.WatchSeeds(ctx, s.seedsFile, add, s.warn); err != nil {
+		if err := crawl.WatchSeeds(ctx, s.seedsFile); err != nil {
 			return usagef("--seeds-file: %w", err)
 		}
 	}
@@ -213,11 +208,10 @@ func (s *spiderCommand) openArchive(ctx context.Context) error {
 }
 
 func (s *spiderCommand) openClient(context.Context) (err error) {
+	limits := s.cfg.Limits()
 	// The crawl keeps to its own concurrency. The spare connections are for what a browser loads.
-	s.options.Hosts = httpx.NewHosts(httpx.Limits{
-		Connections:       s.recipe.Politeness.HostConcurrency + httpx.DefaultConnections,
-		RequestsPerSecond: s.cfg.HostRate, BytesPerSecond: s.cfg.Bandwidth,
-	}, nil)
+	limits.Connections = s.recipe.Politeness.HostConcurrency + httpx.DefaultConnections
+	s.options.Hosts = httpx.NewHosts(limits, nil)
 	s.options.AllowPrivate, s.options.StallTimeout = s.cfg.AllowPrivate, s.recipe.Requests.Timeout
 	if s.env.HTTP, err = httpx.New(s.options); err != nil {
 		return usageError{err}

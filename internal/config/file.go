@@ -128,7 +128,7 @@ func (r *fileReader) apply(i int, entry *ast.MappingValueNode) (err error) {
 }
 
 func errorAt(node ast.Node, format string, args ...any) error {
-	return fmt.Errorf("line %d: %w", node.GetToken().Position.Line, fmt.Errorf(format, args...))
+	return &yamlfile.Mistake{Line: node.GetToken().Position.Line, Err: fmt.Errorf(format, args...)}
 }
 
 func mapping(node ast.Node) ([]*ast.MappingValueNode, error) {

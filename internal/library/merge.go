@@ -45,7 +45,8 @@ func (l *Library) Keep(ctx context.Context, copyID string) (held *Held, err erro
 }
 
 // Merge makes one video of a pair. keepID is the one that stays, or empty for
-// the older, unless that is a mere clip of the other. The other's file is held, so that Keep can bring it back.
+// the older, unless that is a mere clip of the other. The other's file is held,
+// so that Keep can bring it back.
 func (l *Library) Merge(ctx context.Context, copyID, keepID string) error {
 	return l.vault.InTx(ctx, func(tx *vault.Tx) error {
 		if err := Lock(ctx, tx); err != nil {

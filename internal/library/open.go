@@ -19,9 +19,8 @@ const memoLife = time.Second
 // Content is an open file, with what it takes to serve it.
 type Content struct {
 	io.ReadSeekCloser
-	MIME   string
-	SHA256 string
-	file   vault.File
+	MIME string
+	File vault.File
 }
 
 // memo holds the files that were opened lately. A player asks for many ranges of
@@ -50,7 +49,7 @@ func (l *Library) Open(ctx context.Context, id, role string) (Content, error) {
 	recent, key := l.recent(), memoKey{id, role}
 	if known, ok := recent.files.Load(key); ok {
 		content := known.(Content)
-		if r, err := l.vault.Open(ctx, content.file); err == nil {
+		if r, err := l.vault.Open(ctx, content.File); err == nil {
 			content.ReadSeekCloser = r
 			return content, nil
 		}
@@ -68,7 +67,7 @@ func (l *Library) Open(ctx context.Context, id, role string) (Content, error) {
 	}
 	content, err := l.open(ctx, vault.Video(id), role, mime)
 	if err == nil {
-		recent.files.Store(key, Content{MIME: mime, SHA256: content.SHA256, file: content.file})
+		recent.files.Store(key, Content{MIME: mime, File: content.File})
 	}
 	return content, err
 }
@@ -84,7 +83,7 @@ func (l *Library) open(ctx context.Context, owner vault.Owner, role, mime string
 		}
 		r, err := l.vault.Open(ctx, f)
 		if err == nil {
-			return Content{ReadSeekCloser: r, MIME: mime, SHA256: f.SHA256, file: f}, nil
+			return Content{ReadSeekCloser: r, MIME: mime, File: f}, nil
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return Content{}, problem.Unavailable("cannot read from store %q: %v", f.Store, err)
 		}

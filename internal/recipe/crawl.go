@@ -221,6 +221,15 @@ func (c *Crawl) On(handle func(spider.Event), of ...spider.Kind) { c.engine.On(h
 // Add adds a start URL, before or during the crawl.
 func (c *Crawl) Add(link string) error { return c.add(spider.Request{URL: link}) }
 
+// WatchSeeds adds the start URLs in a file, and those that it gains until ctx ends.
+func (c *Crawl) WatchSeeds(ctx context.Context, path string) error {
+	return surt.WatchSeeds(ctx, path, func(link string) {
+		if err := c.Add(link); err != nil {
+			c.env.Warn(err)
+		}
+	}, c.env.Warn)
+}
+
 func (c *Crawl) add(req spider.Request) error {
 	u, err := httpx.Resolve("", req.URL)
 	if err != nil {

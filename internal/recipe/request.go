@@ -120,11 +120,14 @@ func inURL(before, value string) string {
 	return strings.ReplaceAll(url.PathEscape(value), "%2F", "/")
 }
 
+// withoutEscapes leaves only the quotes that open and close JSON's strings.
+var withoutEscapes = strings.NewReplacer(`\\`, "", `\"`, "")
+
 // inJSON escapes a value within a string. Elsewhere a number stays a number,
 // and what is not JSON becomes a string.
 func inJSON(before, value string) string {
 	quoted := quote(value)
-	switch quotes := strings.Count(strings.NewReplacer(`\\`, "", `\"`, "").Replace(before), `"`); {
+	switch quotes := strings.Count(withoutEscapes.Replace(before), `"`); {
 	case quotes%2 == 1:
 		return quoted[1 : len(quoted)-1]
 	case json.Valid([]byte(value)):

@@ -38,7 +38,8 @@ type Row struct {
 type tally struct{ pages, results atomic.Int64 }
 
 // Report returns a line for each rule that matched no page or yielded nothing,
-// and for a search for videos that found none. It is meant for a crawl that has run from its start to its end.
+// and for a search for videos that found none. It is meant for a crawl that has
+// run from its start to its end.
 func (c *Crawl) Report() (lines []string) {
 	if c.recipe.Videos && c.browser == nil && !c.sighted.Load() {
 		lines = append(lines, "no page had a video; if JavaScript builds the pages, add --render to a URL, or \"render: true\" to a recipe")

@@ -121,12 +121,7 @@ func (r *recipeRound) open(ctx context.Context) (crawl *recipe.Crawl, err error)
 	if crawl, err = r.recipe.Crawl(ctx, r.env); err != nil || r.seedsFile == "" {
 		return crawl, err
 	}
-	add := func(link string) {
-		if err := crawl.Add(link); err != nil {
-			r.warn(err)
-		}
-	}
-	if err := surt.WatchSeeds(ctx, r.seedsFile, add, r.warn); err != nil {
+	if err := crawl.WatchSeeds(ctx, r.seedsFile); err != nil {
 		crawl.Close()
 		return nil, &recipe.Failure{Err: fmt.Errorf("read the seeds file: %w", err)}
 	}

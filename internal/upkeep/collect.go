@@ -130,10 +130,11 @@ func (c *collection) sweep(ctx context.Context, name string) error {
 
 // mostOrphans returns how many of a store's files may be removed unasked.
 func (c *collection) mostOrphans(ctx context.Context, listed int) (int, error) {
+	if optional.Value(c.job.Request.Force) {
+		return listed, nil
+	}
 	switch used, err := c.queries().AnyRun(ctx); {
-	case optional.Value(c.job.Request.Force):
-		return listed, err
-	case !used:
+	case err != nil, !used:
 		return 0, err
 	case c.job.Scheduled:
 		return min(max(fewOrphans, listed/100), listed/2), nil

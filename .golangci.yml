@@ -46,37 +46,37 @@ linters:
     depguard:
       rules:
         temporal-server:
-          files: ["$all", "!**/internal/embedded/**"]
+          files: ["$all", "!**/internal/stack/temporal/**"]
           deny:
-            - { pkg: go.temporal.io/server, desc: only internal/embedded links the Temporal server }
+            - { pkg: go.temporal.io/server, desc: only internal/stack/temporal links the Temporal server }
         spider:
           files: ["**/spider/**", "!$test"]
           deny:
             - { pkg: go.temporal.io, desc: spider knows nothing of Temporal }
             - { pkg: github.com/jackc, desc: spider knows nothing of Postgres }
             - { pkg: github.com/reelin-dev/reelin/internal/library, desc: spider knows nothing of videos }
-            - { pkg: github.com/reelin-dev/reelin/internal/protocol, desc: spider knows nothing of videos }
+            - { pkg: github.com/reelin-dev/reelin/internal/crawler/protocol, desc: spider knows nothing of videos }
         below-cli:
           files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**"]
           deny:
             - { pkg: github.com/reelin-dev/reelin/internal/cli, desc: imports point away from cli }
-            - { pkg: github.com/reelin-dev/reelin/internal/node, desc: only cli starts a node }
+            - { pkg: github.com/reelin-dev/reelin/internal/stack, desc: only cli starts a node }
         below-node:
-          files: ["$all", "!$test", "!**/internal/cli/**", "!**/internal/node/**"]
+          files: ["$all", "!$test", "!**/internal/cli/**", "!**/internal/stack/**"]
           deny:
             - { pkg: github.com/reelin-dev/reelin/api$, desc: only node serves the API }
             - { pkg: github.com/reelin-dev/reelin/internal/web$, desc: only node serves the pages }
             - { pkg: github.com/reelin-dev/reelin/worker$, desc: only node starts a worker }
         below-api:
-          files: ["$all", "!$test", "!**/internal/node/**", "!**/api/**", "!**/internal/web/**"]
+          files: ["$all", "!$test", "!**/internal/stack/**", "!**/api/**", "!**/internal/web/**"]
           deny:
             - { pkg: github.com/reelin-dev/reelin/internal/app$, desc: app is called by the API and the pages }
         below-app:
-          files: ["$all", "!$test", "!**/internal/node/**", "!**/internal/app/**", "!**/worker/**"]
+          files: ["$all", "!$test", "!**/internal/stack/**", "!**/internal/app/**", "!**/worker/**"]
           deny:
             - { pkg: github.com/reelin-dev/reelin/workflows$, desc: app starts workflows and worker registers them }
         below-workflows:
-          files: ["$all", "!$test", "!**/internal/node/**", "!**/internal/app/**", "!**/worker/**", "!**/workflows/**"]
+          files: ["$all", "!$test", "!**/internal/stack/**", "!**/internal/app/**", "!**/worker/**", "!**/workflows/**"]
           deny:
             - { pkg: github.com/reelin-dev/reelin/activities$, desc: workflows call activities }
   exclusions:

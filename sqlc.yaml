@@ -6,7 +6,7 @@ sql:
     gen:
       go:
         package: dbgen
-        out: internal/dbgen
+        out: internal/gen/dbgen
         sql_package: pgx/v5
         emit_pointers_for_null_types: true
         emit_empty_slices: true
@@ -38,7 +38,7 @@ sql:
           - column: items.reason
             go_type: github.com/reelin-dev/reelin/internal/fault.Reason
           - column: items.data
-            go_type: github.com/reelin-dev/reelin/internal/protocol.Item
+            go_type: github.com/reelin-dev/reelin/internal/crawler/protocol.Item
           - column: items.info
             go_type: { import: github.com/reelin-dev/reelin/internal/media, type: Info, pointer: true }
           - column: videos.info
@@ -50,7 +50,7 @@ sql:
           - column: copies.state
             go_type: github.com/reelin-dev/reelin/internal/model.CopyState
           - column: copies.data
-            go_type: github.com/reelin-dev/reelin/internal/protocol.Item
+            go_type: github.com/reelin-dev/reelin/internal/crawler/protocol.Item
           - column: copies.info
             go_type: github.com/reelin-dev/reelin/internal/media.Info
           - column: copies.evidence
@@ -60,11 +60,11 @@ sql:
           - column: crawlers.kind
             go_type: github.com/reelin-dev/reelin/internal/model.CrawlerKind
           - column: "*.settings"
-            go_type: github.com/reelin-dev/reelin/internal/plan.Settings
+            go_type: github.com/reelin-dev/reelin/internal/crawler.Settings
           - column: "*.secrets"
-            go_type: github.com/reelin-dev/reelin/internal/plan.Secrets
+            go_type: github.com/reelin-dev/reelin/internal/crawler.Secrets
           - column: crawlers.schedule
-            go_type: { import: github.com/reelin-dev/reelin/internal/schedule, type: Spec, pointer: true }
+            go_type: { import: github.com/reelin-dev/reelin/internal/crawler/schedule, type: Spec, pointer: true }
           - column: items.evidence
             go_type: { import: github.com/reelin-dev/reelin/internal/model, type: Evidence, pointer: true }
           - column: videos.terms

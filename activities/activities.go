@@ -14,10 +14,10 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.temporal.io/sdk/activity"
 
+	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/ingest"
-	"github.com/reelin-dev/reelin/internal/ledger"
-	"github.com/reelin-dev/reelin/internal/source"
-	"github.com/reelin-dev/reelin/internal/upkeep"
+	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/storage/jobs"
 )
 
 // Each heartbeat is a write to Temporal's database, and its answer is how a
@@ -30,10 +30,10 @@ const (
 // Crawl holds the activities of crawls and imports.
 type Crawl struct {
 	Pool     *pgxpool.Pool
-	Ledger   *ledger.Ledger
+	Ledger   *runs.Ledger
 	Runner   *source.Runner
 	Pipeline *ingest.Pipeline
-	Jobs     *upkeep.Jobs
+	Jobs     *jobs.Jobs
 	// AllowPrivate lifts the private-address rule for every run that a schedule starts.
 	AllowPrivate bool
 	Log          *slog.Logger

@@ -10,30 +10,30 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/ingest"
-	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/source"
+	"github.com/reelin-dev/reelin/internal/runs"
 )
 
 // reportEvery is how often a download's progress is written for people to see.
 const reportEvery = 400 * time.Millisecond
 
 // Download fetches an item's file into the store. Its heartbeats carry its progress.
-func (a *Crawl) Download(ctx context.Context, ticket ledger.Ticket) (model.ItemStatus, error) {
+func (a *Crawl) Download(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
 	var latest atomic.Pointer[download.Progress]
 	ctx, stop := beat(ctx, func() any { return latest.Load() })
 	defer stop()
 	go a.report(ctx, ticket, &latest)
-	return a.attempt(ctx, ticket, func(ctx context.Context, ticket ledger.Ticket) (model.ItemStatus, error) {
+	return a.attempt(ctx, ticket, func(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
 		return a.Pipeline.Download(ctx, ticket, func(p download.Progress) { latest.Store(&p) })
 	})
 }
 
 // report runs apart from the download, so that a slow database does not slow it.
-func (a *Crawl) report(ctx context.Context, ticket ledger.Ticket, latest *atomic.Pointer[download.Progress]) {
+func (a *Crawl) report(ctx context.Context, ticket runs.Ticket, latest *atomic.Pointer[download.Progress]) {
 	var reported download.Progress
 	for {
 		select {
@@ -48,28 +48,28 @@ func (a *Crawl) report(ctx context.Context, ticket ledger.Ticket, latest *atomic
 }
 
 // Deduplicate fingerprints an item and settles it if it is a copy.
-func (a *Crawl) Deduplicate(ctx context.Context, ticket ledger.Ticket) (model.ItemStatus, error) {
+func (a *Crawl) Deduplicate(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
 	ctx, stop := beat(ctx, nil)
 	defer stop()
 	return a.attempt(ctx, ticket, a.Pipeline.Deduplicate)
 }
 
 // Publish generates an item's thumbnail and previews, and makes it a video.
-func (a *Crawl) Publish(ctx context.Context, ticket ledger.Ticket) (model.ItemStatus, error) {
+func (a *Crawl) Publish(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
 	ctx, stop := beat(ctx, nil)
 	defer stop()
 	return a.attempt(ctx, ticket, a.Pipeline.Publish)
 }
 
 // AbandonItem fails an item whose workflow was ended from outside.
-func (a *Crawl) AbandonItem(ctx context.Context, ticket ledger.Ticket) (model.ItemStatus, error) {
+func (a *Crawl) AbandonItem(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
 	item, err := a.Ledger.Fail(ctx, ticket, fault.InternalError, "the item's workflow was ended from outside")
 	return item.Status, err
 }
 
 // attempt runs one step. A fault fails the item, which is a result. Any other
 // error is the machinery's, and Temporal retries it for as long as it takes.
-func (a *Crawl) attempt(ctx context.Context, ticket ledger.Ticket, step func(context.Context, ledger.Ticket) (model.ItemStatus, error)) (model.ItemStatus, error) {
+func (a *Crawl) attempt(ctx context.Context, ticket runs.Ticket, step func(context.Context, runs.Ticket) (model.ItemStatus, error)) (model.ItemStatus, error) {
 	status, err := step(ctx, ticket)
 	if err == nil {
 		return status, nil
@@ -102,7 +102,7 @@ func (a *Crawl) NextPreviews(ctx context.Context, round source.Round) ([]string,
 	if err != nil {
 		return nil, err
 	}
-	report := ledger.RoundReport{RunID: round.RunID, Number: round.Number}
+	report := runs.RoundReport{RunID: round.RunID, Number: round.Number}
 	if total > 0 {
 		report.Progress.Message = fmt.Sprintf("making previews, %d to go", total)
 	}

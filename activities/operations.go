@@ -3,14 +3,14 @@ package activities
 import (
 	"context"
 
-	"github.com/reelin-dev/reelin/internal/upkeep"
-	"github.com/reelin-dev/reelin/internal/webhook"
+	"github.com/reelin-dev/reelin/internal/notify/webhook"
+	"github.com/reelin-dev/reelin/internal/storage/jobs"
 )
 
 // Operations holds the activities of storage jobs and webhooks.
 type Operations struct {
-	Jobs    *upkeep.Jobs
-	Rebuild upkeep.Rebuild
+	Jobs    *jobs.Jobs
+	Rebuild jobs.Rebuild
 	Hooks   *webhook.Hooks
 }
 

@@ -7,12 +7,12 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/dbgen"
-	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/crawler/source"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
-	"github.com/reelin-dev/reelin/internal/protocol"
-	"github.com/reelin-dev/reelin/internal/source"
+	"github.com/reelin-dev/reelin/internal/runs"
 )
 
 // Tally counts a run's settled items.
@@ -60,7 +60,7 @@ func (a *Crawl) RunScript(ctx context.Context, round source.Round) (protocol.Out
 	// The error quotes the script's log. It is in the ledger.
 	outcome.Error = ""
 	switch {
-	case errors.Is(err, ledger.ErrRunOver):
+	case errors.Is(err, runs.ErrRunOver):
 		return outcome, temporal.NewNonRetryableApplicationError(err.Error(), "RunOver", nil)
 	case err != nil && ctx.Err() == nil:
 		a.Log.Warn("a round was interrupted and will be run again", "run", round.RunID, "error", err)
@@ -76,7 +76,7 @@ type Cursor struct {
 
 // Batch is some waiting items and the place after them.
 type Batch struct {
-	Tickets []ledger.Ticket
+	Tickets []runs.Ticket
 	Next    int64
 }
 
@@ -152,7 +152,7 @@ func (a *Crawl) CreateScheduledRun(ctx context.Context, firing Firing) (string, 
 	case err != nil || crawler.Schedule == nil || crawler.Schedule.Paused:
 		return "", err
 	}
-	run := ledger.Crawl(crawler, model.TriggerSchedule, model.RunInput{AllowPrivate: new(a.AllowPrivate || crawler.Schedule.AllowPrivate)})
+	run := runs.Crawl(crawler, model.TriggerSchedule, model.RunInput{AllowPrivate: new(a.AllowPrivate || crawler.Schedule.AllowPrivate)})
 	run.Key = firing.Key
 	id, err := a.Ledger.Create(ctx, run)
 	if _, busy := problem.As(err); busy {

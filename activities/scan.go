@@ -3,7 +3,7 @@ package activities
 import (
 	"context"
 
-	"github.com/reelin-dev/reelin/internal/scan"
+	"github.com/reelin-dev/reelin/internal/domainscan"
 )
 
 // batchesAtATime keeps the history of one run of a scan's workflow short.
@@ -11,7 +11,7 @@ const batchesAtATime = 1000
 
 // Scan holds the activities of domain scans.
 type Scan struct {
-	Ledger *scan.Ledger
+	Ledger *domainscan.Ledger
 }
 
 // ScanBatch names one batch of a scan's domains.

@@ -15,9 +15,9 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/labstack/echo/v4"
 
-	"github.com/reelin-dev/reelin/internal/apigen"
 	"github.com/reelin-dev/reelin/internal/app"
-	"github.com/reelin-dev/reelin/internal/auth"
+	"github.com/reelin-dev/reelin/internal/gen/apigen"
+	"github.com/reelin-dev/reelin/internal/web/auth"
 )
 
 const (

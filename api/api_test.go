@@ -21,11 +21,11 @@ import (
 
 	"github.com/reelin-dev/reelin/api"
 	"github.com/reelin-dev/reelin/internal/app"
-	"github.com/reelin-dev/reelin/internal/auth"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
-	"github.com/reelin-dev/reelin/internal/protocol"
-	"github.com/reelin-dev/reelin/internal/upkeep"
-	"github.com/reelin-dev/reelin/internal/webhook"
+	"github.com/reelin-dev/reelin/internal/notify/webhook"
+	"github.com/reelin-dev/reelin/internal/storage/jobs"
+	"github.com/reelin-dev/reelin/internal/web/auth"
 )
 
 const (
@@ -46,7 +46,7 @@ func setup(t *testing.T) server {
 	handler, err := api.New(api.Config{
 		App: &app.App{
 			Pool: r.Pool, Ledger: r.Ledger, Library: r.Library, Vault: r.Vault, Log: log, UploadDir: t.TempDir(),
-			Jobs: &upkeep.Jobs{Pool: r.Pool, Vault: r.Vault}, Hooks: &webhook.Hooks{Pool: r.Pool},
+			Jobs: &jobs.Jobs{Pool: r.Pool, Vault: r.Vault}, Hooks: &webhook.Hooks{Pool: r.Pool},
 		},
 		Auth: auth.Config{Token: token, ReadToken: "read-token"}, TemporalUI: http.NotFoundHandler(), Log: log,
 	})

@@ -7,10 +7,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/reelin-dev/reelin/internal/domainscan"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/scan"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 )
 
 func (s *server) ListRunFiles(c echo.Context, runID string, p model.ListRunFilesParams) error {
@@ -37,12 +37,12 @@ func attachment(c echo.Context, name string) func(library.Content, error) error 
 }
 
 func (s *server) StartScan(c echo.Context, p model.StartScanParams) error {
-	list, _, err := readUpload(c, scan.MaxListBytes)
+	list, _, err := readUpload(c, domainscan.MaxListBytes)
 	if err != nil {
 		return err
 	}
-	req := scan.Request{
-		List: list, Paths: optional.Value(p.Path), Delay: scan.DefaultDelay,
+	req := domainscan.Request{
+		List: list, Paths: optional.Value(p.Path), Delay: domainscan.DefaultDelay,
 		Archive: optional.Value(p.Archive), AllowPrivate: optional.Value(p.AllowPrivate),
 	}
 	if p.DelaySeconds != nil {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/reelin-dev/reelin/internal/auth"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/web/auth"
 )
 
 const plainText = "text/plain; charset=utf-8"

@@ -6,9 +6,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/runs"
 )
 
 func (s *server) StartRun(c echo.Context, id string, p model.StartRunParams) error {
@@ -85,7 +85,7 @@ func (s *server) StreamEvents(c echo.Context, id string, p model.StreamEventsPar
 // text cannot end an event or forge one.
 type events struct{ *echo.Response }
 
-func (e events) Item(settled ledger.Settled) error {
+func (e events) Item(settled runs.Settled) error {
 	return e.send(fmt.Sprintf("event: item\nid: %d", settled.Tick), settled.Item)
 }
 

@@ -10,12 +10,12 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/problem"
-	"github.com/reelin-dev/reelin/internal/protocol"
-	"github.com/reelin-dev/reelin/internal/textfile"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
 // maxFormName keeps a file's name within the limit of the parameter that it stands in for.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 func (s *server) ListVideos(c echo.Context, p model.ListVideosParams) error {
@@ -36,19 +36,19 @@ func (s *server) DeleteVideo(c echo.Context, id string) error {
 }
 
 func (s *server) GetVideoMedia(c echo.Context, id string) error {
-	return serve(c)(s.app.Library.Open(ctxOf(c), id, vault.Media))
+	return serve(c)(s.app.Library.Open(ctxOf(c), id, storage.Media))
 }
 
 func (s *server) GetVideoThumbnail(c echo.Context, id string) error {
-	return serve(c)(s.app.Library.Open(ctxOf(c), id, vault.Thumbnail))
+	return serve(c)(s.app.Library.Open(ctxOf(c), id, storage.Thumbnail))
 }
 
 func (s *server) GetVideoPreview(c echo.Context, id string) error {
-	return serve(c)(s.app.Library.Open(ctxOf(c), id, vault.Preview))
+	return serve(c)(s.app.Library.Open(ctxOf(c), id, storage.Preview))
 }
 
 func (s *server) GetVideoSprite(c echo.Context, id string) error {
-	return serve(c)(s.app.Library.Open(ctxOf(c), id, vault.Sprite))
+	return serve(c)(s.app.Library.Open(ctxOf(c), id, storage.Sprite))
 }
 
 func (s *server) GetVideoSpriteVTT(c echo.Context, id string) error {

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reelin-dev/reelin/internal/store/storetest"
+	"github.com/reelin-dev/reelin/internal/storage/backend/backendtest"
 	"github.com/reelin-dev/reelin/internal/testenv"
 )
 
@@ -33,7 +33,7 @@ func (u *user) work(args ...string) *process {
 // No two kinds of work share a process here, and no two processes a folder.
 func TestManyWorkers(t *testing.T) {
 	t.Parallel()
-	remote := storetest.WebDAV(t)
+	remote := backendtest.WebDAV(t)
 	settings := []string{
 		"REELIN_DATABASE_URL=" + testenv.Database(t), "REELIN_TEMPORAL_ADDRESS=" + testenv.Temporal(t, shortHistories),
 		withStore(t, remote.Config), "REELIN_DEFAULT_STORE=remote",

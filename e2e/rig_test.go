@@ -13,8 +13,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/reelin-dev/reelin/internal/postgres"
-	"github.com/reelin-dev/reelin/internal/store/storetest"
+	"github.com/reelin-dev/reelin/internal/stack/postgres"
+	"github.com/reelin-dev/reelin/internal/storage/backend/backendtest"
 	"github.com/reelin-dev/reelin/internal/testenv"
 )
 
@@ -22,7 +22,7 @@ import (
 // Each of those means returns the function that mends the damage.
 type rig struct {
 	t      *testing.T
-	remote *storetest.Server
+	remote *backendtest.Server
 	// hosts[0] serves, and any others are workers.
 	hosts []*host
 	api   *client
@@ -41,7 +41,7 @@ type host struct {
 
 // newRig starts one server with the embedded stack, or with workers a cluster.
 func newRig(t *testing.T, workers int) *rig {
-	r := &rig{t: t, remote: storetest.WebDAV(t)}
+	r := &rig{t: t, remote: backendtest.WebDAV(t)}
 	settings := []string{withStore(t, r.remote.Config), "REELIN_DEFAULT_STORE=remote", "REELIN_MIN_FREE=0", "REELIN_HOLD_FOR=1s"}
 	if workers > 0 {
 		r.databaseHome = t.TempDir()

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/store"
-	"github.com/reelin-dev/reelin/internal/store/storetest"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
+	"github.com/reelin-dev/reelin/internal/storage/backend/backendtest"
 )
 
 func TestImportAFolderAndRescanIt(t *testing.T) {
@@ -61,12 +61,12 @@ func play(t *testing.T, api *client, clips map[string][]byte, during *process) {
 	})
 }
 
-func put(t *testing.T, s store.Store, key string, content []byte) {
+func put(t *testing.T, s backend.Store, key string, content []byte) {
 	t.Helper()
 	require.NoError(t, s.Put(t.Context(), key, bytes.NewReader(content), int64(len(content)), hash(content)))
 }
 
-func keysIn(t *testing.T, s store.Store) (keys []string) {
+func keysIn(t *testing.T, s backend.Store) (keys []string) {
 	t.Helper()
 	for entry, err := range s.List(t.Context()) {
 		require.NoError(t, err)
@@ -81,7 +81,7 @@ func (c *client) keysOf(videos []model.Video) (keys []string) {
 	for _, v := range videos {
 		for part, ext := range map[string]string{"media": v.Extension, "thumbnail": "jpg", "preview": "mp4", "sprite": "jpg"} {
 			sum := hash(c.get("videos/" + v.ID + "/" + part).is(200).body)
-			if keys = append(keys, store.Key(sum, ext)); part == "media" {
+			if keys = append(keys, backend.Key(sum, ext)); part == "media" {
 				assert.Equal(c.t, v.SHA256, sum, "the file of %s", v.SourceID)
 			}
 		}
@@ -91,7 +91,7 @@ func (c *client) keysOf(videos []model.Video) (keys []string) {
 
 func TestLibraryMovesToS3(t *testing.T) {
 	t.Parallel()
-	s3 := storetest.S3(t)
+	s3 := backendtest.S3(t)
 	u, s, bucket := newUser(t, withStore(t, s3.Config)), newSite(t), s3.Store()
 	server := u.serve()
 	api := server.client(t)
@@ -127,7 +127,7 @@ func TestLibraryMovesToS3(t *testing.T) {
 
 	t.Run("gc removes orphans alone", func(t *testing.T) {
 		u, orphan := u.in(t), []byte("left by a crash")
-		put(t, bucket, store.Key(hash(orphan), "mp4"), orphan)
+		put(t, bucket, backend.Key(hash(orphan), "mp4"), orphan)
 		put(t, bucket, "notes.txt", []byte("the user's own"))
 		assert.Equal(t, 1, decode[model.Job](u.do("storage", "gc")).Changed)
 		assert.ElementsMatch(t, append([]string{"notes.txt"}, keys...), keysIn(t, bucket))
@@ -154,8 +154,8 @@ func TestLibraryMovesToS3(t *testing.T) {
 	t.Run("verify rebuilds a preview and reports a damaged video", func(t *testing.T) {
 		u, api, preview := u.in(t), server.client(t), "videos/"+r.video("a").ID+"/preview"
 		assert.Empty(t, decode[model.Job](u.do("storage", "verify")).Problems)
-		require.NoError(t, bucket.Delete(t.Context(), store.Key(hash(api.get(preview).body), "mp4")))
-		put(t, bucket, store.Key(hash(b), "mp4"), bytes.Repeat([]byte{0}, len(b)))
+		require.NoError(t, bucket.Delete(t.Context(), backend.Key(hash(api.get(preview).body), "mp4")))
+		put(t, bucket, backend.Key(hash(b), "mp4"), bytes.Repeat([]byte{0}, len(b)))
 
 		job := decode[model.Job](u.try("storage", "verify", "--json").exits(1))
 		repaired := map[string]bool{}

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 	"github.com/reelin-dev/reelin/internal/testenv"
 )
 
@@ -59,8 +59,8 @@ func (u *user) in(t *testing.T) *user {
 }
 
 // withStore is the setting that defines a store named "remote".
-func withStore(t *testing.T, config store.Config) string {
-	text, err := yaml.Marshal(map[string]store.Config{"remote": config})
+func withStore(t *testing.T, config backend.Config) string {
+	text, err := yaml.Marshal(map[string]backend.Config{"remote": config})
 	require.NoError(t, err)
 	return "REELIN_STORES=" + string(text)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/reelin-dev/reelin/internal/httpx"
-	"github.com/reelin-dev/reelin/internal/textfile"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
 // A ProxyProvider names the proxies to use: http, https, socks5 or socks5h

@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/sdk/client"
 	temporal "go.temporal.io/sdk/worker"
 
-	"github.com/reelin-dev/reelin/internal/queue"
+	"github.com/reelin-dev/reelin/internal/config/taskqueue"
 	"github.com/reelin-dev/reelin/workflows"
 )
 
@@ -38,7 +38,7 @@ type Config struct {
 
 // Start begins polling, and returns the function that stops it.
 func Start(c client.Client, cfg Config) (stop func(), err error) {
-	main := temporal.New(c, queue.Workflows, options(0))
+	main := temporal.New(c, taskqueue.Workflows, options(0))
 	main.RegisterWorkflow(workflows.CrawlWorkflow)
 	main.RegisterWorkflow(workflows.ItemWorkflow)
 	main.RegisterWorkflow(workflows.PreviewsWorkflow)
@@ -50,7 +50,7 @@ func Start(c client.Client, cfg Config) (stop func(), err error) {
 	if cfg.Schedules {
 		opts := options(0)
 		opts.LocalActivityWorkerOnly = true
-		schedules := temporal.New(c, queue.Schedules, opts)
+		schedules := temporal.New(c, taskqueue.Schedules, opts)
 		schedules.RegisterWorkflow(workflows.ScheduledWorkflow)
 		workers = append(workers, schedules)
 	}
@@ -58,9 +58,9 @@ func Start(c client.Client, cfg Config) (stop func(), err error) {
 		name, queue string
 		slots       int
 	}{
-		{"crawl", queue.Crawl, crawlers},
-		{"download", queue.Download, cfg.Downloads},
-		{"media", queue.Media, cfg.MediaJobs},
+		{"crawl", taskqueue.Crawl, crawlers},
+		{"download", taskqueue.Download, cfg.Downloads},
+		{"media", taskqueue.Media, cfg.MediaJobs},
 	} {
 		if slices.Contains(cfg.Kinds, kind.name) {
 			opts := options(kind.slots)

@@ -18,10 +18,10 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/reelin-dev/reelin/activities"
-	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/protocol"
-	"github.com/reelin-dev/reelin/internal/source"
+	"github.com/reelin-dev/reelin/internal/runs"
 )
 
 // play is what a scripted crawler does in one pass. Each letter of items is an
@@ -85,7 +85,7 @@ func (w *world) finishRun(end activities.Ending) error {
 	return nil
 }
 
-func (w *world) abandon(ledger.Ticket) (model.ItemStatus, error) { return model.ItemStatusFailed, nil }
+func (w *world) abandon(runs.Ticket) (model.ItemStatus, error) { return model.ItemStatusFailed, nil }
 
 func (w *world) runScript(round source.Round) (protocol.Outcome, error) {
 	w.mu.Lock()
@@ -109,7 +109,7 @@ func (w *world) lastItems(cursor activities.Cursor) (batch activities.Batch, _ e
 	defer w.mu.Unlock()
 	for batch.Next = cursor.After; batch.Next < int64(len(w.fates)); batch.Next++ {
 		if !w.started[batch.Next] {
-			batch.Tickets = append(batch.Tickets, ledger.Ticket{ID: batch.Next, Attempt: 1})
+			batch.Tickets = append(batch.Tickets, runs.Ticket{ID: batch.Next, Attempt: 1})
 		}
 	}
 	return batch, nil
@@ -135,7 +135,7 @@ func (w *world) review(round source.Round) (activities.Review, error) {
 	return review, nil
 }
 
-func (w *world) item(ctx workflow.Context, ticket ledger.Ticket) (model.ItemStatus, error) {
+func (w *world) item(ctx workflow.Context, ticket runs.Ticket) (model.ItemStatus, error) {
 	w.mu.Lock()
 	w.started[ticket.ID] = true
 	w.inFlight++

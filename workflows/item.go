@@ -4,22 +4,22 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/reelin-dev/reelin/activities"
-	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/config/taskqueue"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/queue"
+	"github.com/reelin-dev/reelin/internal/runs"
 )
 
 // ItemWorkflow takes one item from its link to a video, and stops at the first
 // step that settles it as a copy or a failure.
-func ItemWorkflow(ctx workflow.Context, ticket ledger.Ticket) (model.ItemStatus, error) {
+func ItemWorkflow(ctx workflow.Context, ticket runs.Ticket) (model.ItemStatus, error) {
 	var do *activities.Crawl
 	steps := []struct {
 		queue    string
 		activity any
 	}{
-		{queue.Download, do.Download},
-		{queue.Media, do.Deduplicate},
-		{queue.Media, do.Publish},
+		{taskqueue.Download, do.Download},
+		{taskqueue.Media, do.Deduplicate},
+		{taskqueue.Media, do.Publish},
 	}
 	var status model.ItemStatus
 	for _, step := range steps {

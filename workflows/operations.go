@@ -7,7 +7,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/reelin-dev/reelin/activities"
-	"github.com/reelin-dev/reelin/internal/queue"
+	"github.com/reelin-dev/reelin/internal/config/taskqueue"
 )
 
 // StorageWorkflow drives a migration, verification or collection to its end.
@@ -16,7 +16,7 @@ func StorageWorkflow(ctx workflow.Context, jobID string) error {
 	var do *activities.Operations
 	for !historyIsLong(ctx) {
 		var over bool
-		if err := workflow.ExecuteActivity(on(ctx, queue.Download), do.AdvanceJob, jobID).Get(ctx, &over); err != nil || over {
+		if err := workflow.ExecuteActivity(on(ctx, taskqueue.Download), do.AdvanceJob, jobID).Get(ctx, &over); err != nil || over {
 			return err
 		}
 	}
@@ -27,7 +27,7 @@ func StorageWorkflow(ctx workflow.Context, jobID string) error {
 // Attempts are counted, not time, so that our own downtime loses none.
 func WebhookWorkflow(ctx workflow.Context, deliveryID string) error {
 	var do *activities.Operations
-	patient := workflow.WithRetryPolicy(on(ctx, queue.Workflows), temporal.RetryPolicy{
+	patient := workflow.WithRetryPolicy(on(ctx, taskqueue.Workflows), temporal.RetryPolicy{
 		InitialInterval: time.Second, BackoffCoefficient: 2, MaximumInterval: time.Hour, MaximumAttempts: 84,
 	})
 	failure := workflow.ExecuteActivity(patient, do.Deliver, deliveryID).Get(ctx, nil)

@@ -7,10 +7,10 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/reelin-dev/reelin/activities"
-	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/config/taskqueue"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/protocol"
-	"github.com/reelin-dev/reelin/internal/queue"
+	"github.com/reelin-dev/reelin/internal/runs"
 )
 
 // window bounds a run's items in flight. It is what keeps a large run from
@@ -25,7 +25,7 @@ type pass struct {
 	scriptErr error
 
 	cursor  int64
-	waiting []ledger.Ticket
+	waiting []runs.Ticket
 }
 
 // pass imports items while the crawler is still printing them. It returns with
@@ -49,7 +49,7 @@ func (c *crawl) pass(ctx workflow.Context) (outcome protocol.Outcome, whole bool
 }
 
 func (p *pass) startScript(ctx workflow.Context) workflow.CancelFunc {
-	scriptCtx, stop := workflow.WithCancel(workflow.WithWaitForCancellation(on(ctx, queue.Crawl), true))
+	scriptCtx, stop := workflow.WithCancel(workflow.WithWaitForCancellation(on(ctx, taskqueue.Crawl), true))
 	script := workflow.ExecuteActivity(scriptCtx, p.do.RunScript, p.round())
 	p.Crawling = true
 	workflow.Go(ctx, func(ctx workflow.Context) {
@@ -91,7 +91,7 @@ func (p *pass) refill(ctx workflow.Context) (drained bool, err error) {
 	cursor := activities.Cursor{RunID: p.RunID, After: p.cursor}
 	var batch activities.Batch
 	if p.Crawling {
-		pollCtx, stopPoll := workflow.WithCancel(on(ctx, queue.Workflows))
+		pollCtx, stopPoll := workflow.WithCancel(on(ctx, taskqueue.Workflows))
 		defer stopPoll()
 		poll := workflow.ExecuteActivity(pollCtx, p.do.NextItems, cursor)
 		if err := workflow.Await(ctx, func() bool { return poll.IsReady() || !p.Crawling || p.mustStop(ctx) }); err != nil || !poll.IsReady() {
@@ -105,7 +105,7 @@ func (p *pass) refill(ctx workflow.Context) (drained bool, err error) {
 	return err == nil && len(batch.Tickets) == 0, err
 }
 
-func (p *pass) startItem(ctx workflow.Context, ticket ledger.Ticket) {
+func (p *pass) startItem(ctx workflow.Context, ticket runs.Ticket) {
 	child := workflow.ExecuteChildWorkflow(childNamed(ctx, ticket.String()), ItemWorkflow, ticket)
 	p.InFlight++
 	workflow.Go(ctx, func(ctx workflow.Context) {

@@ -7,8 +7,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/reelin-dev/reelin/activities"
-	"github.com/reelin-dev/reelin/internal/queue"
-	"github.com/reelin-dev/reelin/internal/source"
+	"github.com/reelin-dev/reelin/internal/config/taskqueue"
+	"github.com/reelin-dev/reelin/internal/crawler/source"
 )
 
 // makePreviews cancels its child for the length of a pause.
@@ -38,7 +38,7 @@ func PreviewsWorkflow(ctx workflow.Context, round source.Round) error {
 		}
 		var started []workflow.Future
 		for _, id := range videos {
-			started = append(started, workflow.ExecuteActivity(on(ctx, queue.Media), do.Illustrate, id))
+			started = append(started, workflow.ExecuteActivity(on(ctx, taskqueue.Media), do.Illustrate, id))
 		}
 		for _, previews := range started {
 			if err := previews.Get(ctx, nil); err != nil {

@@ -6,7 +6,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/reelin-dev/reelin/activities"
-	"github.com/reelin-dev/reelin/internal/queue"
+	"github.com/reelin-dev/reelin/internal/config/taskqueue"
 )
 
 const defaultParallelBatches = 4
@@ -34,7 +34,7 @@ func ScanWorkflow(ctx workflow.Context, in ScanInput) error {
 			running--
 			continue
 		}
-		probe := workflow.ExecuteActivity(on(ctx, queue.Crawl), do.ProbeBatch, activities.ScanBatch{ScanID: in.ScanID, Number: batches[0]})
+		probe := workflow.ExecuteActivity(on(ctx, taskqueue.Crawl), do.ProbeBatch, activities.ScanBatch{ScanID: in.ScanID, Number: batches[0]})
 		finished.AddFuture(probe, func(f workflow.Future) { failure = f.Get(ctx, nil) })
 		batches, running = batches[1:], running+1
 	}

@@ -6,7 +6,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/reelin-dev/reelin/activities"
-	"github.com/reelin-dev/reelin/internal/queue"
+	"github.com/reelin-dev/reelin/internal/config/taskqueue"
 )
 
 // ScheduledWorkflow is what a crawler's schedule starts. It records a run, with
@@ -21,7 +21,7 @@ func ScheduledWorkflow(ctx workflow.Context, crawlerID string) error {
 	}
 	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
 		WorkflowID:            runID,
-		TaskQueue:             queue.Workflows,
+		TaskQueue:             taskqueue.Workflows,
 		WorkflowTaskTimeout:   TaskTimeout,
 		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
 		ParentClosePolicy:     enums.PARENT_CLOSE_POLICY_ABANDON,

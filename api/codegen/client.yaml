@@ -1,5 +1,5 @@
 package: apigen
-output: internal/apigen/client.gen.go
+output: internal/gen/apigen/client.gen.go
 generate:
   client: true
 additional-imports:

@@ -1,5 +1,5 @@
 package: apigen
-output: internal/apigen/server.gen.go
+output: internal/gen/apigen/server.gen.go
 generate:
   echo-server: true
 additional-imports:

@@ -15,9 +15,9 @@ import (
 
 	"github.com/reelin-dev/reelin/bench/internal/stash"
 	"github.com/reelin-dev/reelin/bench/internal/studio"
-	"github.com/reelin-dev/reelin/internal/dbgen"
 	"github.com/reelin-dev/reelin/internal/fingerprint"
 	"github.com/reelin-dev/reelin/internal/fingerprint/index"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/media"
 )
 

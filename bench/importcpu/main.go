@@ -25,7 +25,7 @@ import (
 	"github.com/reelin-dev/reelin/bench/internal/studio"
 	"github.com/reelin-dev/reelin/internal/fingerprint"
 	"github.com/reelin-dev/reelin/internal/media"
-	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 )
 
 func main() {
@@ -127,7 +127,7 @@ func importCost(ctx context.Context, tools *media.Tools, minute string, minutes 
 	var info media.Info
 	var sample *fingerprint.Sample
 	c.probe = m.time(func() error {
-		if _, _, err := store.HashFile(path); err != nil {
+		if _, _, err := backend.HashFile(path); err != nil {
 			return err
 		}
 		info, err = tools.Probe(ctx, path)

@@ -20,7 +20,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reelin-dev/reelin/internal/postgres"
+	"github.com/reelin-dev/reelin/internal/stack/postgres"
 )
 
 const token = "the-token-of-the-benchmark"

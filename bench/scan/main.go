@@ -25,11 +25,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/domainscan"
+	"github.com/reelin-dev/reelin/internal/domainscan/scantest"
 	"github.com/reelin-dev/reelin/internal/httpx"
-	"github.com/reelin-dev/reelin/internal/postgres"
-	"github.com/reelin-dev/reelin/internal/scan"
-	"github.com/reelin-dev/reelin/internal/scan/scantest"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/stack/postgres"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 const (
@@ -115,8 +115,8 @@ func scanHosts(ctx context.Context) error {
 		return err
 	}
 	defer pool.Close()
-	ledger := scan.NewLedger(pool, vault.New(vault.Config{Pool: pool}), nil, httpx.Options{Resolver: scantest.Resolver(), StallTimeout: 5 * time.Minute})
-	job, err := ledger.Start(ctx, scan.Request{List: list.Bytes(), AllowPrivate: true})
+	ledger := domainscan.NewLedger(pool, storage.New(storage.Config{Pool: pool}), nil, httpx.Options{Resolver: scantest.Resolver(), StallTimeout: 5 * time.Minute})
+	job, err := ledger.Start(ctx, domainscan.Request{List: list.Bytes(), AllowPrivate: true})
 	if err != nil {
 		return err
 	}

@@ -10,33 +10,33 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.temporal.io/sdk/client"
 
-	"github.com/reelin-dev/reelin/internal/capture"
-	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/archive/capture"
+	"github.com/reelin-dev/reelin/internal/crawler/source"
+	"github.com/reelin-dev/reelin/internal/domainscan"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/httpx"
-	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/notify/webhook"
 	"github.com/reelin-dev/reelin/internal/problem"
-	"github.com/reelin-dev/reelin/internal/scan"
-	"github.com/reelin-dev/reelin/internal/source"
-	"github.com/reelin-dev/reelin/internal/upkeep"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/storage/jobs"
 	"github.com/reelin-dev/reelin/internal/version"
-	"github.com/reelin-dev/reelin/internal/webhook"
 )
 
 // App is safe for concurrent use, by several processes too.
 type App struct {
 	Pool   *pgxpool.Pool
-	Ledger *ledger.Ledger
+	Ledger *runs.Ledger
 	// Library's methods are the operations on videos and copies.
 	Library *library.Library
-	Vault   *vault.Vault
+	Vault   *storage.Vault
 	Shelf   *capture.Shelf
-	Scans   *scan.Ledger
+	Scans   *domainscan.Ledger
 	// StoreTypes holds the type of each store, by name.
 	StoreTypes map[string]string
-	Jobs       *upkeep.Jobs
+	Jobs       *jobs.Jobs
 	Hooks      *webhook.Hooks
 	Checker    source.Checker
 	Hosts      *httpx.Hosts

@@ -5,13 +5,13 @@ import (
 	"context"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/capture"
-	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/archive/capture"
+	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
-	"github.com/reelin-dev/reelin/internal/source"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 // maxReplayItems is how many of a run's items a replay compares.
@@ -29,8 +29,8 @@ func (a *App) RunFiles(ctx context.Context, id string, earlier bool) (model.RunF
 	return describeFiles(id)(a.Shelf.Files(ctx, capture.Run(id)))
 }
 
-func describeFiles(owner string) func([]vault.File, error) (model.RunFileList, error) {
-	return func(files []vault.File, err error) (model.RunFileList, error) {
+func describeFiles(owner string) func([]storage.File, error) (model.RunFileList, error) {
+	return func(files []storage.File, err error) (model.RunFileList, error) {
 		list := model.RunFileList{Files: make([]model.RunFile, len(files))}
 		for i, f := range files {
 			list.Files[i] = model.RunFile{Name: f.Role, SizeBytes: f.SizeBytes, SHA256: f.SHA256}
@@ -47,7 +47,7 @@ func (a *App) OpenRunFile(ctx context.Context, id, name string) (library.Content
 	return a.openOwned(ctx, capture.Run(id), name)
 }
 
-func (a *App) openOwned(ctx context.Context, owner vault.Owner, name string) (library.Content, error) {
+func (a *App) openOwned(ctx context.Context, owner storage.Owner, name string) (library.Content, error) {
 	f, err := a.queries().GetFile(ctx, owner.Kind, owner.ID, name)
 	if db.NoRows(err) {
 		return library.Content{}, problem.NotFound("file", owner.ID+"/"+name)
@@ -61,11 +61,11 @@ func (a *App) openOwned(ctx context.Context, owner vault.Owner, name string) (li
 // DeleteCrawlerFiles deletes the files of all a crawler's runs. They go
 // together, since later runs refer to earlier ones.
 func (a *App) DeleteCrawlerFiles(ctx context.Context, id string) error {
-	return a.Vault.InTx(ctx, func(tx *vault.Tx) error {
-		if err := ledger.LockCrawler(ctx, tx.Queries, id); err != nil {
+	return a.Vault.InTx(ctx, func(tx *storage.Tx) error {
+		if err := runs.LockCrawler(ctx, tx.Queries, id); err != nil {
 			return err
 		}
-		if err := ledger.RequireIdle(ctx, tx.Queries, id); err != nil {
+		if err := runs.RequireIdle(ctx, tx.Queries, id); err != nil {
 			return err
 		}
 		runs, err := tx.ListRunsWithFiles(ctx, id)

@@ -3,9 +3,9 @@ package app
 import (
 	"context"
 
+	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/source"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 )
 
 // CheckCrawler makes a dry run of a crawler.

@@ -5,13 +5,13 @@ import (
 	"time"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/dbgen"
-	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/source"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/page"
-	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/model/page"
 	"github.com/reelin-dev/reelin/internal/problem"
-	"github.com/reelin-dev/reelin/internal/source"
+	"github.com/reelin-dev/reelin/internal/runs"
 )
 
 // Crawler describes one crawler.
@@ -119,7 +119,7 @@ func (a *App) saveCrawler(ctx context.Context, q *dbgen.Queries, c dbgen.Crawler
 }
 
 // configure applies both patches, which may be nil.
-func (a *App) configure(settings *plan.Settings, secrets *plan.Secrets, settingsPatch *model.Settings, secretsPatch *model.Secrets) (err error) {
+func (a *App) configure(settings *crawler.Settings, secrets *crawler.Secrets, settingsPatch *model.Settings, secretsPatch *model.Secrets) (err error) {
 	if *settings, err = settings.With(settingsPatch); err != nil {
 		return err
 	}
@@ -133,14 +133,14 @@ func (a *App) configure(settings *plan.Settings, secrets *plan.Secrets, settings
 // and runs stay.
 func (a *App) RemoveCrawler(ctx context.Context, id string) error {
 	return db.InTx(ctx, a.Pool, func(q *dbgen.Queries) error {
-		if err := ledger.LockCrawler(ctx, q, id); err != nil {
+		if err := runs.LockCrawler(ctx, q, id); err != nil {
 			return err
 		}
 		c, err := q.LockCrawler(ctx, id)
 		if err != nil {
 			return orNoCrawler(err, id)
 		}
-		if err := ledger.RequireIdle(ctx, q, id); err != nil {
+		if err := runs.RequireIdle(ctx, q, id); err != nil {
 			return err
 		}
 		if c.Schedule != nil {

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/httpx"
-	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/runs"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 // Follower hears of a run as it goes. An error from it ends the following.
 type Follower interface {
 	// Item is called once for each item that settles, in order.
-	Item(item ledger.Settled) error
+	Item(item runs.Settled) error
 	// Run is called at the start and when the run has changed.
 	Run(run model.Run) error
 }

@@ -12,17 +12,17 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/problem"
-	"github.com/reelin-dev/reelin/internal/protocol"
-	"github.com/reelin-dev/reelin/internal/source"
-	"github.com/reelin-dev/reelin/internal/textfile"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
 // ImportItems starts a run of the given items and links. key is an idempotency
@@ -42,7 +42,7 @@ func (a *App) ImportItems(ctx context.Context, in model.ImportInput, key string)
 	if list.Len() == 0 {
 		return model.Run{}, problem.Invalid("urls", "give at least one of urls and items")
 	}
-	run := ledger.Import(plan.ImportCrawler, model.TriggerImport, dbgen.PlanKindList, list.Bytes())
+	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, dbgen.PlanKindList, list.Bytes())
 	if err := a.configure(&run.Settings, &run.Secrets, in.Settings, in.Secrets); err != nil {
 		return model.Run{}, err
 	}
@@ -64,7 +64,7 @@ func (a *App) ImportFolders(ctx context.Context, in model.FolderInput, key strin
 		}
 		paths[i] = filepath.Clean(path)
 	}
-	run := ledger.Import(plan.ImportCrawler, model.TriggerImport, dbgen.PlanKindFolder, source.Folders(paths))
+	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, dbgen.PlanKindFolder, source.Folders(paths))
 	if err := a.configure(&run.Settings, &run.Secrets, in.Settings, nil); err != nil {
 		return model.Run{}, err
 	}
@@ -81,7 +81,7 @@ func (a *App) ImportFolders(ctx context.Context, in model.FolderInput, key strin
 
 // ImportUpload starts a run of the one video that content holds.
 func (a *App) ImportUpload(ctx context.Context, title string, content io.Reader, key string) (model.Run, error) {
-	if id, err := a.queries().GetRunIDByKey(ctx, plan.ImportCrawler, &key); err == nil {
+	if id, err := a.queries().GetRunIDByKey(ctx, crawler.ImportCrawler, &key); err == nil {
 		return a.storedRun(ctx, id)
 	}
 	if title = strings.TrimSpace(textfile.Clean(title)); title == "" {
@@ -105,25 +105,25 @@ func (a *App) ImportUpload(ctx context.Context, title string, content io.Reader,
 		return model.Run{}, problem.Invalid("body", "the upload is empty; send the video's bytes as the request body")
 	}
 
-	run := ledger.Import(plan.ImportCrawler, model.TriggerImport, dbgen.PlanKindList, nil)
+	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, dbgen.PlanKindList, nil)
 	run.Key = key
 	item := protocol.Item{SourceID: "upload-" + strings.ToLower(rand.Text()), Title: title}
-	return a.startWith(ctx, run, item, func(owner vault.Owner) error {
-		return source.Stage(ctx, a.Vault, owner, vault.Media, a.Vault.StoreName(""), file.Name())
+	return a.startWith(ctx, run, item, func(owner storage.Owner) error {
+		return source.Stage(ctx, a.Vault, owner, storage.Media, a.Vault.StoreName(""), file.Name())
 	})
 }
 
 // startWith starts a run of one item, whose file give hands to it.
-func (a *App) startWith(ctx context.Context, run ledger.NewRun, item protocol.Item, give func(vault.Owner) error) (model.Run, error) {
+func (a *App) startWith(ctx context.Context, run runs.NewRun, item protocol.Item, give func(storage.Owner) error) (model.Run, error) {
 	id, err := a.Ledger.NewItemID(ctx)
 	if err != nil {
 		return model.Run{}, err
 	}
-	if err := give(vault.Item(id)); err != nil {
+	if err := give(storage.Item(id)); err != nil {
 		return model.Run{}, err
 	}
 	item.MediaLocalFile = "stored"
-	run.Given = &ledger.Find{ID: id, Item: item}
+	run.Given = &runs.Find{ID: id, Item: item}
 	return a.start(ctx, run)
 }
 
@@ -135,17 +135,17 @@ func (a *App) KeepCopy(ctx context.Context, id string) (decision model.Decision,
 		return decision, err
 	}
 	if held != nil {
-		run := ledger.Import(held.CrawlerID, model.TriggerKeep, dbgen.PlanKindList, nil)
-		run.Settings = plan.Settings{Perceptual: new(false), Store: held.File.Store}
+		run := runs.Import(held.CrawlerID, model.TriggerKeep, dbgen.PlanKindList, nil)
+		run.Settings = crawler.Settings{Perceptual: new(false), Store: held.File.Store}
 		var started model.Run
-		if held.File.Store == vault.InPlace {
+		if held.File.Store == storage.InPlace {
 			held.Item.MediaLocalFile = held.File.Key
-			run.Kind, run.Given = dbgen.PlanKindFolder, &ledger.Find{Item: held.Item}
+			run.Kind, run.Given = dbgen.PlanKindFolder, &runs.Find{Item: held.Item}
 			started, err = a.start(ctx, run)
 		} else {
-			started, err = a.startWith(ctx, run, held.Item, func(owner vault.Owner) error {
+			started, err = a.startWith(ctx, run, held.Item, func(owner storage.Owner) error {
 				held.File.OwnerKind, held.File.OwnerID = owner.Kind, owner.ID
-				return a.Vault.InTx(ctx, func(tx *vault.Tx) error { return tx.Refer(ctx, held.File) })
+				return a.Vault.InTx(ctx, func(tx *storage.Tx) error { return tx.Refer(ctx, held.File) })
 			})
 		}
 		if err != nil {
@@ -194,7 +194,7 @@ func (a *App) RetryRun(ctx context.Context, id string) (model.Run, error) {
 		return model.Run{}, err
 	}
 
-	run := ledger.Import(earlier.CrawlerID, model.TriggerRetry, dbgen.PlanKindList, list.Bytes())
+	run := runs.Import(earlier.CrawlerID, model.TriggerRetry, dbgen.PlanKindList, list.Bytes())
 	if len(paths) > 0 {
 		run.Kind, run.Source = dbgen.PlanKindFolder, source.Folders(paths)
 	}
@@ -202,7 +202,7 @@ func (a *App) RetryRun(ctx context.Context, id string) (model.Run, error) {
 		return model.Run{}, problem.Conflict("run %s has no failed item that can be tried again without its crawler", id)
 	}
 	run.Settings, run.Secrets = before.Settings, before.Secrets
-	if earlier.CrawlerID == plan.ImportCrawler {
+	if earlier.CrawlerID == crawler.ImportCrawler {
 		run.Trigger = model.TriggerImport
 	} else if c, err := a.crawler(ctx, earlier.CrawlerID); err == nil {
 		run.Settings, run.Secrets = c.Settings, c.Secrets

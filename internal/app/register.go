@@ -11,21 +11,21 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/source"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/problem"
-	"github.com/reelin-dev/reelin/internal/source"
-	"github.com/reelin-dev/reelin/internal/textfile"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
 // RegisterCrawler adds a crawler, or updates the one that the input is another
 // version of. A crawler that only shares its name is never touched.
 func (a *App) RegisterCrawler(ctx context.Context, in model.CrawlerInput) (c model.Crawler, created bool, err error) {
 	if in.ID != nil {
-		if err := plan.CheckCrawlerID(*in.ID); err != nil {
+		if err := crawler.CheckCrawlerID(*in.ID); err != nil {
 			return c, false, err
 		}
 	}
@@ -96,7 +96,7 @@ func slug(name string) string {
 		return ' '
 	}, strings.ToLower(norm.NFKD.String(name)))
 	id := strings.TrimRight(textfile.Cut(strings.Join(strings.Fields(ascii), "-"), 60), "-")
-	if lossy || id == "" || id == plan.ImportCrawler {
+	if lossy || id == "" || id == crawler.ImportCrawler {
 		return cmp.Or(id, "crawler") + "-" + shortHash(name)
 	}
 	return id

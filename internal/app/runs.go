@@ -5,12 +5,12 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/reelin-dev/reelin/internal/frontier"
-	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/crawler/frontier"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/page"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/model/page"
 	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/runs"
 	"github.com/reelin-dev/reelin/workflows"
 )
 
@@ -30,14 +30,14 @@ func (a *App) StartRun(ctx context.Context, crawlerID string, in model.RunInput,
 	if err != nil {
 		return model.Run{}, err
 	}
-	run := ledger.Crawl(c, model.TriggerManual, in)
+	run := runs.Crawl(c, model.TriggerManual, in)
 	run.Key = key
 	return a.start(ctx, run)
 }
 
 // start records a run, then starts its workflow. If this process dies between
 // the two, [App.Reconcile] does the second.
-func (a *App) start(ctx context.Context, run ledger.NewRun) (model.Run, error) {
+func (a *App) start(ctx context.Context, run runs.NewRun) (model.Run, error) {
 	if err := a.requireTemporal(); err != nil {
 		return model.Run{}, err
 	}

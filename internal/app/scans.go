@@ -7,17 +7,17 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 
-	"github.com/reelin-dev/reelin/internal/capture"
+	"github.com/reelin-dev/reelin/internal/archive/capture"
+	"github.com/reelin-dev/reelin/internal/config/taskqueue"
+	"github.com/reelin-dev/reelin/internal/domainscan"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/queue"
-	"github.com/reelin-dev/reelin/internal/scan"
 	"github.com/reelin-dev/reelin/workflows"
 )
 
 // StartScan starts a scan, or carries on an unfinished one of the same request.
 // parallel is how many batches run at once; zero means a few.
-func (a *App) StartScan(ctx context.Context, req scan.Request, parallel int) (model.Scan, error) {
+func (a *App) StartScan(ctx context.Context, req domainscan.Request, parallel int) (model.Scan, error) {
 	if err := a.requireTemporal(); err != nil {
 		return model.Scan{}, err
 	}
@@ -27,7 +27,7 @@ func (a *App) StartScan(ctx context.Context, req scan.Request, parallel int) (mo
 		return started, err
 	}
 	_, err = a.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: started.ID, TaskQueue: queue.Workflows, WorkflowTaskTimeout: workflows.TaskTimeout,
+		ID: started.ID, TaskQueue: taskqueue.Workflows, WorkflowTaskTimeout: workflows.TaskTimeout,
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 	}, workflows.ScanWorkflow, workflows.ScanInput{ScanID: started.ID, Parallel: parallel})
 	return started, err

@@ -10,11 +10,11 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/config/taskqueue"
+	"github.com/reelin-dev/reelin/internal/crawler/schedule"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/queue"
-	"github.com/reelin-dev/reelin/internal/schedule"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/workflows"
 )
 
@@ -101,7 +101,7 @@ func (a *App) schedule(ctx context.Context, crawlerID string, spec schedule.Spec
 			ID:                  "scheduled-" + crawlerID,
 			Workflow:            workflows.ScheduledWorkflow,
 			Args:                []any{crawlerID},
-			TaskQueue:           queue.Schedules,
+			TaskQueue:           taskqueue.Schedules,
 			WorkflowTaskTimeout: workflows.TaskTimeout,
 		},
 	})

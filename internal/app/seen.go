@@ -4,9 +4,9 @@ import (
 	"context"
 	"io"
 
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/plan"
-	"github.com/reelin-dev/reelin/internal/protocol"
 )
 
 // ExportSeen writes a crawler's seen list, one source id a line.
@@ -36,7 +36,7 @@ func (a *App) ForgetSeen(ctx context.Context, crawlerID string, ids []string) (m
 }
 
 func (a *App) requireSeenList(ctx context.Context, crawlerID string) error {
-	if crawlerID == plan.ImportCrawler {
+	if crawlerID == crawler.ImportCrawler {
 		return nil
 	}
 	_, err := a.crawler(ctx, crawlerID)

@@ -8,8 +8,8 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
+	"github.com/reelin-dev/reelin/internal/config/taskqueue"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/queue"
 	"github.com/reelin-dev/reelin/workflows"
 )
 
@@ -20,7 +20,7 @@ import (
 func (a *App) launch(ctx context.Context, id string, workflow, input any) error {
 	_, err := a.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID:                    id,
-		TaskQueue:             queue.Workflows,
+		TaskQueue:             taskqueue.Workflows,
 		WorkflowTaskTimeout:   workflows.TaskTimeout,
 		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
 	}, workflow, input)

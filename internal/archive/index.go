@@ -22,7 +22,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/reelin-dev/reelin/internal/surt"
+	"github.com/reelin-dev/reelin/internal/archive/surt"
 )
 
 const (

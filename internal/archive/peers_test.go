@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reelin-dev/reelin/internal/archive"
-	"github.com/reelin-dev/reelin/internal/clamd"
-	"github.com/reelin-dev/reelin/internal/clamd/clamdtest"
+	"github.com/reelin-dev/reelin/internal/media/clamd"
+	"github.com/reelin-dev/reelin/internal/media/clamd/clamdtest"
 	"github.com/reelin-dev/reelin/internal/testenv"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reelin-dev/reelin/internal/archive"
+	"github.com/reelin-dev/reelin/internal/domainscan/scantest"
 	"github.com/reelin-dev/reelin/internal/httpx"
-	"github.com/reelin-dev/reelin/internal/scan/scantest"
 	"github.com/reelin-dev/reelin/internal/testenv"
 	"github.com/reelin-dev/reelin/spider"
 	"github.com/reelin-dev/reelin/spider/chromium"

@@ -18,9 +18,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/archive"
+	"github.com/reelin-dev/reelin/internal/archive/surt"
 	"github.com/reelin-dev/reelin/internal/httpx"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/surt"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 const archiveArgument = "ARCHIVE is a folder, a WARC or WACZ file, or the id of a run or a scan."
@@ -209,7 +209,7 @@ func newArchiveDeleteCommand(p *program) *cobra.Command {
 		Use:   "delete CRAWLER...",
 		Short: "Delete the archives and documents of all a crawler's runs; its videos stay",
 		RunE: func(cmd *cobra.Command, ids []string) error {
-			return p.eachID(cmd.Context(), node.Read, "deleted", ids, func(api *client, id string) error {
+			return p.eachID(cmd.Context(), stack.Read, "deleted", ids, func(api *client, id string) error {
 				return done(api.DeleteCrawlerFiles(cmd.Context(), id))
 			})
 		},

@@ -12,14 +12,14 @@ import (
 	"strings"
 
 	"github.com/reelin-dev/reelin/internal/archive"
+	"github.com/reelin-dev/reelin/internal/domainscan"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/scan"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 // storedArchive matches the id of a run or a scan.
-var storedArchive = regexp.MustCompile(`^(\d{8}T\d{6}Z|` + scan.IDPrefix + `)[\w-]*$`)
+var storedArchive = regexp.MustCompile(`^(\d{8}T\d{6}Z|` + domainscan.IDPrefix + `)[\w-]*$`)
 
 // withArchive opens the archive that an argument names for the time of use.
 func (p *program) withArchive(ctx context.Context, arg string, use func(*archive.Reader) error) error {
@@ -27,7 +27,7 @@ func (p *program) withArchive(ctx context.Context, arg string, use func(*archive
 	files, err := archive.Files(arg)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && storedArchive.MatchString(arg):
-		api, err := p.connect(ctx, node.Read)
+		api, err := p.connect(ctx, stack.Read)
 		if err != nil {
 			return err
 		}
@@ -58,7 +58,7 @@ func (c *client) archiveFiles(ctx context.Context, id string) ([]archive.File, e
 	var list model.RunFileList
 	var err error
 	get := c.GetRunFile
-	if strings.HasPrefix(id, scan.IDPrefix) {
+	if strings.HasPrefix(id, domainscan.IDPrefix) {
 		get = c.GetScanFile
 		list, err = decode[model.RunFileList](c.ListScanFiles(ctx, id))
 	} else {

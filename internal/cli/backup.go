@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reelin-dev/reelin/internal/backup"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/postgres"
+	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/stack/postgres"
+	"github.com/reelin-dev/reelin/internal/stack/postgres/backup"
 )
 
 func newBackupCommand(p *program) *cobra.Command {
@@ -23,7 +23,7 @@ func newBackupCommand(p *program) *cobra.Command {
 lists, fingerprints and all that is known of each video. A server may be running.
 The videos themselves are not in it: copy the store afterwards.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, path, database := cmd.Context(), args[0], node.Postgres(p.cfg)
+			ctx, path, database := cmd.Context(), args[0], stack.Postgres(p.cfg)
 			if err := p.requireEmbedded(cmd, "pg_dump"); err != nil {
 				return err
 			}
@@ -39,7 +39,7 @@ The videos themselves are not in it: copy the store afterwards.`,
 			if err != nil {
 				return err
 			}
-			link, err := node.Connect(ctx, p.cfg, node.Read, p.log)
+			link, err := stack.Connect(ctx, p.cfg, stack.Read, p.log)
 			if err != nil {
 				return err
 			}
@@ -72,14 +72,14 @@ func newRestoreCommand(p *program) *cobra.Command {
 		Long: `Make a data folder's database from a backup. The folder must have no database
 yet; the videos may be put in its store before or afterwards.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, path, database := cmd.Context(), args[0], node.Postgres(p.cfg)
+			ctx, path, database := cmd.Context(), args[0], stack.Postgres(p.cfg)
 			if err := p.requireEmbedded(cmd, "pg_restore"); err != nil {
 				return err
 			}
 			if err := backup.Check(ctx, database, path); err != nil { // before the folder is made
 				return err
 			}
-			unlock, err := node.Lock(ctx, p.cfg, p.log)
+			unlock, err := stack.Lock(ctx, p.cfg, p.log)
 			if err != nil {
 				return err
 			}

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/source"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 func newCheckCommand(p *program) *cobra.Command {
@@ -76,7 +76,7 @@ func (p *program) check(ctx context.Context, src sourceArg, options model.CheckO
 	if src.registered == "" && p.cfg.Server == "" && options.Replay == nil {
 		return p.checkHere(ctx, src.input, source.Trial{Definition: definition, Items: optional.Value(options.Items)})
 	}
-	api, err := p.connect(ctx, node.Read)
+	api, err := p.connect(ctx, stack.Read)
 	if err != nil {
 		return model.CheckReport{}, err
 	}

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reelin-dev/reelin/internal/apigen"
+	"github.com/reelin-dev/reelin/internal/gen/apigen"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 // pageSize is the most rows that the API gives at once.
@@ -25,18 +25,18 @@ const pageSize = 1000
 // error for every answer but a success. It is not safe for concurrent use.
 type client struct {
 	*apigen.Client
-	link *node.Link
+	link *stack.Link
 }
 
 // connect reaches a node of at least the given level, starting one if need be.
 // The caller closes the client.
-func (p *program) connect(ctx context.Context, level node.Level) (*client, error) {
+func (p *program) connect(ctx context.Context, level stack.Level) (*client, error) {
 	slow := time.AfterFunc(time.Second, func() {
 		if p.stderr.terminal != nil {
 			p.notef("Opening the library in %s", p.cfg.Data)
 		}
 	})
-	link, err := node.Connect(ctx, p.cfg, level, p.log)
+	link, err := stack.Connect(ctx, p.cfg, level, p.log)
 	slow.Stop()
 	if err != nil {
 		return nil, err
@@ -171,7 +171,7 @@ func collect[T any](limit int, page func(cursor *string, size *int) ([]T, *strin
 
 // ask is the body of a command that gets one result from the API and prints
 // it. It lets go of the node first, so that a pager holds up no other command.
-func ask[T any](ctx context.Context, p *program, level node.Level, get func(*client) (T, error), human func(io.Writer, T)) error {
+func ask[T any](ctx context.Context, p *program, level stack.Level, get func(*client) (T, error), human func(io.Writer, T)) error {
 	api, err := p.connect(ctx, level)
 	if err != nil {
 		return err
@@ -187,7 +187,7 @@ func ask[T any](ctx context.Context, p *program, level node.Level, get func(*cli
 // list is ask for rows, which --json puts in an object under name. With no
 // rows, a person gets the hint on stderr and nothing on stdout.
 func list[T any](ctx context.Context, p *program, name, hint string, get func(*client) ([]T, error), human func(io.Writer, []T)) error {
-	return ask(ctx, p, node.Read, func(api *client) (map[string][]T, error) {
+	return ask(ctx, p, stack.Read, func(api *client) (map[string][]T, error) {
 		rows, err := get(api)
 		return map[string][]T{name: append([]T{}, rows...)}, err
 	}, func(w io.Writer, result map[string][]T) {
@@ -201,7 +201,7 @@ func list[T any](ctx context.Context, p *program, name, hint string, get func(*c
 
 // eachID applies a change to every id, going on past those that are refused,
 // and prints the ones that it changed under the verb.
-func (p *program) eachID(ctx context.Context, level node.Level, verb string, ids []string, change func(api *client, id string) error) error {
+func (p *program) eachID(ctx context.Context, level stack.Level, verb string, ids []string, change func(api *client, id string) error) error {
 	var failures []error
 	err := ask(ctx, p, level, func(api *client) (map[string][]string, error) {
 		changed := []string{}

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 func newCrawlCommand(p *program) *cobra.Command {
@@ -130,7 +130,7 @@ func goal(run model.Run) string {
 func (p *program) crawlAll(ctx context.Context, input model.RunInput) error {
 	var failures []error
 	began := time.Now()
-	err := ask(ctx, p, node.Work, func(api *client) (map[string][]fullRun, error) {
+	err := ask(ctx, p, stack.Work, func(api *client) (map[string][]fullRun, error) {
 		crawlers, err := listCrawlers(ctx, api)
 		if err == nil && len(crawlers) == 0 {
 			p.notef("%s", noCrawlers)

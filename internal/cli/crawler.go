@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/crawler/recipe"
+	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/recipe"
-	"github.com/reelin-dev/reelin/internal/script"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 const noCrawlers = "No crawlers yet. Write one with `reelin crawler new NAME`, or register one with `reelin crawler add SOURCE`."
@@ -82,7 +82,7 @@ A flag that is left out keeps its saved value; 0 or "" restores the default.`,
 			if err != nil {
 				return err
 			}
-			return ask(cmd.Context(), p, node.Read, func(api *client) (model.Crawler, error) {
+			return ask(cmd.Context(), p, stack.Read, func(api *client) (model.Crawler, error) {
 				return p.register(cmd.Context(), api, src)
 			}, writeCrawler)
 		},
@@ -125,9 +125,9 @@ func newCrawlerShowCommand(p *program) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			if !source {
-				return ask(ctx, p, node.Read, func(api *client) (model.Crawler, error) { return getCrawler(ctx, api, args[0]) }, writeCrawler)
+				return ask(ctx, p, stack.Read, func(api *client) (model.Crawler, error) { return getCrawler(ctx, api, args[0]) }, writeCrawler)
 			}
-			return ask(ctx, p, node.Read, func(api *client) (map[string]string, error) {
+			return ask(ctx, p, stack.Read, func(api *client) (map[string]string, error) {
 				text, err := readBody(api.GetCrawlerSource(ctx, args[0]))
 				return map[string]string{"source": text}, err
 			}, func(w io.Writer, result map[string]string) { fmt.Fprint(w, p.exact(result["source"])) })
@@ -169,7 +169,7 @@ func newCrawlerRemoveCommand(p *program) *cobra.Command {
 		Aliases: []string{"rm"},
 		Short:   "Remove a crawler with its schedule and seen list; its videos stay",
 		RunE: func(cmd *cobra.Command, ids []string) error {
-			return p.eachID(cmd.Context(), node.Control, "removed", ids, func(api *client, id string) error {
+			return p.eachID(cmd.Context(), stack.Control, "removed", ids, func(api *client, id string) error {
 				return done(api.RemoveCrawler(cmd.Context(), id))
 			})
 		},

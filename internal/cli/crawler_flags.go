@@ -11,15 +11,15 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/plan"
-	"github.com/reelin-dev/reelin/internal/script"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 )
 
 const (
-	maxTarget      = plan.MaxTarget
+	maxTarget      = crawler.MaxTarget
 	maxBudget      = 10_000_000
 	maxRounds      = 100
 	maxConfigBytes = 1 << 20

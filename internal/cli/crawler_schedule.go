@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/crawler/schedule"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/schedule"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 func newCrawlerScheduleCommand(p *program) *cobra.Command {
@@ -54,12 +54,12 @@ Schedules fire while 'reelin serve' or a cluster's worker is running.
 			if _, err := (schedule.Spec{Cron: "@daily"}).With(input); err != nil {
 				return usageError{err}
 			}
-			change, level := ifSet(input) != nil, node.Control
+			change, level := ifSet(input) != nil, stack.Control
 			switch {
 			case change && remove:
 				return usagef("--remove takes no other change")
 			case !change && !remove:
-				level = node.Read
+				level = stack.Read
 			}
 			return ask(ctx, p, level, func(api *client) (model.Crawler, error) {
 				if change {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/plan"
-	"github.com/reelin-dev/reelin/internal/protocol"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 const (
@@ -29,7 +29,7 @@ func newSeenExportCommand(p *program) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, toFile := cmd.Context(), len(args) > 1 && args[1] != "-"
 			if toFile {
-				return ask(ctx, p, node.Read, func(api *client) (model.Count, error) {
+				return ask(ctx, p, stack.Read, func(api *client) (model.Count, error) {
 					text, err := readBody(api.ExportSeen(ctx, args[0]))
 					if err == nil {
 						err = writeFile(args[1], text)
@@ -86,13 +86,13 @@ func (c *client) forgetSeen(ctx context.Context, crawler string, ids []string) (
 
 // changeSeen sends ids in batches. report takes the count of those that
 // changed, and of the rest.
-func (p *program) changeSeen(ctx context.Context, change func(*client, context.Context, string, []string) (*http.Response, error), crawler string, ids []string, report string) error {
-	return ask(ctx, p, node.Read, func(api *client) (total model.Count, err error) {
-		if _, err := getCrawler(ctx, api, crawler); err != nil && crawler != plan.ImportCrawler {
+func (p *program) changeSeen(ctx context.Context, change func(*client, context.Context, string, []string) (*http.Response, error), crawlerID string, ids []string, report string) error {
+	return ask(ctx, p, stack.Read, func(api *client) (total model.Count, err error) {
+		if _, err := getCrawler(ctx, api, crawlerID); err != nil && crawlerID != crawler.ImportCrawler {
 			return total, err
 		}
 		for batch := range slices.Chunk(ids, seenBatch) {
-			n, err := decode[model.Count](change(api, ctx, crawler, batch))
+			n, err := decode[model.Count](change(api, ctx, crawlerID, batch))
 			if err != nil {
 				return total, err
 			}

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/demo"
 	"github.com/reelin-dev/reelin/internal/config"
-	"github.com/reelin-dev/reelin/internal/demo"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 func newDemoCommand(p *program) *cobra.Command {
@@ -103,7 +103,7 @@ func (p *program) serveDemo(ctx context.Context, site *demo.Site) error {
 	defer stop()
 	var crawlErr error
 	// The server answers by the time it calls ready, so the crawl can run there.
-	err := node.RunServer(serving, p.cfg, p.log, func(address, token string) {
+	err := stack.RunServer(serving, p.cfg, p.log, func(address, token string) {
 		signIn := signInLink(address, token)
 		p.notef("Watch it in a browser: %s", signIn)
 		if crawlErr = p.crawlDemo(ctx, site); crawlErr != nil {

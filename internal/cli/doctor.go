@@ -17,11 +17,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
+	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/script"
-	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 	"github.com/reelin-dev/reelin/internal/version"
 	"github.com/reelin-dev/reelin/spider/chromium"
 )
@@ -94,7 +94,7 @@ func (p *program) examine(ctx context.Context, python string) []finding {
 		add("server", failing, p.examineServer)
 		return findings
 	}
-	for _, f := range node.Diagnose(ctx, p.cfg) {
+	for _, f := range stack.Diagnose(ctx, p.cfg) {
 		findings = append(findings, found(f.Name, f.Detail, f.Err, failing))
 	}
 	add("free space", ailing, p.examineSpace)
@@ -111,7 +111,7 @@ func (p *program) examine(ctx context.Context, python string) []finding {
 }
 
 func (p *program) examineServer(ctx context.Context) (string, error) {
-	api, err := p.connect(ctx, node.Read)
+	api, err := p.connect(ctx, stack.Read)
 	if err != nil {
 		return "", err
 	}
@@ -189,12 +189,12 @@ func (p *program) examineChromium(context.Context) (string, error) {
 }
 
 // examineStore asks for a file that is not there: a store that says so is reachable.
-func examineStore(ctx context.Context, cfg store.Config) (string, error) {
-	s, err := store.New(cfg)
+func examineStore(ctx context.Context, cfg backend.Config) (string, error) {
+	s, err := backend.New(cfg)
 	if err != nil {
 		return "", err
 	}
-	if _, err = s.Stat(ctx, store.Key(strings.Repeat("0", 64), "mp4")); errors.Is(err, fs.ErrNotExist) {
+	if _, err = s.Stat(ctx, backend.Key(strings.Repeat("0", 64), "mp4")); errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
 	return cfg.Type, err

@@ -11,7 +11,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/reelin-dev/reelin/internal/config"
-	"github.com/reelin-dev/reelin/internal/textfile"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
 // readFile reads a file that the user named, or stdin for "-".

@@ -13,8 +13,8 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 const noRuns = "No runs found. Start one with `reelin crawl SOURCE`."
@@ -83,7 +83,7 @@ func newRunShowCommand(p *program) *cobra.Command {
 		Use:   "show [RUN]",
 		Short: "Show a run, by default the latest, and what became of each item",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return ask(cmd.Context(), p, node.Read, func(api *client) (fullRun, error) {
+			return ask(cmd.Context(), p, stack.Read, func(api *client) (fullRun, error) {
 				run, err := findRun(cmd.Context(), api, args)
 				if err != nil {
 					return fullRun{}, err
@@ -196,7 +196,7 @@ func (p *program) steer(ctx context.Context, args []string, follow bool, act fun
 	if follow {
 		return p.runToEnd(ctx, get)
 	}
-	return ask(ctx, p, node.Control, get, func(w io.Writer, run model.Run) {
+	return ask(ctx, p, stack.Control, get, func(w io.Writer, run model.Run) {
 		fmt.Fprintln(w, clean(fmt.Sprintf("Run %s is %s: %s", run.RunID, run.Status, tally(run))))
 		if run.Status == model.RunStatusRunning {
 			fmt.Fprintln(w, "To work on it and follow it:", clean(p.command("run", "resume", "--follow", run.RunID)))

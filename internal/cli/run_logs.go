@@ -11,7 +11,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 // pollEvery is how often a command asks for what the API does not stream.
@@ -45,7 +45,7 @@ func newRunLogsCommand(p *program) *cobra.Command {
 }
 
 func (p *program) followLogs(ctx context.Context, args []string) error {
-	api, err := p.connect(ctx, node.Read)
+	api, err := p.connect(ctx, stack.Read)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 func newRunSeedCommand(p *program) *cobra.Command {
@@ -20,7 +20,7 @@ func newRunSeedCommand(p *program) *cobra.Command {
 		Short: "Add start URLs to a recipe's run that is under way",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			return ask(ctx, p, node.Read, func(api *client) (model.Count, error) {
+			return ask(ctx, p, stack.Read, func(api *client) (model.Count, error) {
 				run, err := findRun(ctx, api, args)
 				if err != nil {
 					return model.Count{}, err

@@ -16,9 +16,9 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/domainscan"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/scan"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 type scanCommand struct {
@@ -49,7 +49,7 @@ After Ctrl-C or a crash, the same command carries the scan on.`,
 	flags.Var(config.OneOf(&s.format, "csv", "jsonl"), "format", "the `FORMAT` of the results: csv, or jsonl as with --json")
 	flags.StringVar(&s.archive, "archive", "", "save WARC files and a crawl log in this `DIR`")
 	optionalFlag(flags, &s.params.DelaySeconds, "delay", scanDelay,
-		"the least `DURATION` between two requests to one host (default "+scan.DefaultDelay.String()+")")
+		"the least `DURATION` between two requests to one host (default "+domainscan.DefaultDelay.String()+")")
 	optionalFlag(flags, &s.params.Parallel, "parallel", between(1, 256), "probe `N` batches of 500 domains at once, over all workers (default 4)")
 	return cmd
 }
@@ -59,7 +59,7 @@ func (s *scanCommand) run(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
-	api, err := s.connect(ctx, node.Work)
+	api, err := s.connect(ctx, stack.Work)
 	if err != nil {
 		return err
 	}
@@ -97,13 +97,13 @@ func (s *scanCommand) run(ctx context.Context, file string) error {
 
 // check returns the list once it and the flags are known to be usable.
 func (s *scanCommand) check(file string) (list []byte, err error) {
-	if s.paths, err = scan.ParsePaths(s.paths); err != nil {
+	if s.paths, err = domainscan.ParsePaths(s.paths); err != nil {
 		return nil, usagef("--path: %v", err)
 	}
-	if list, err = s.readFile(file, scan.MaxListBytes); err != nil {
+	if list, err = s.readFile(file, domainscan.MaxListBytes); err != nil {
 		return nil, err
 	}
-	if _, err := scan.ParseList(list); err != nil {
+	if _, err := domainscan.ParseList(list); err != nil {
 		return nil, usagef("%s: %v", file, err)
 	}
 	if s.archive != "" {
@@ -134,9 +134,9 @@ func (s *scanCommand) printResults(ctx context.Context, api *client, job model.S
 		return stdoutError(err)
 	}
 	out := csv.NewWriter(s.stdout)
-	err = out.Write(scan.Header(job.Paths))
+	err = out.Write(domainscan.Header(job.Paths))
 	for results := json.NewDecoder(resp.Body); err == nil; {
-		var result scan.Result
+		var result domainscan.Result
 		if err = results.Decode(&result); err == nil {
 			err = out.Write(result.Row(job.Paths))
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/config"
-	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 func newServeCommand(p *program) *cobra.Command {
@@ -25,7 +25,7 @@ server by themselves.`,
 			if err := p.refuseServer(cmd); err != nil {
 				return err
 			}
-			return untilStopped(cmd.Context(), node.RunServer(cmd.Context(), p.cfg, p.newLogger(slog.LevelInfo), p.announce))
+			return untilStopped(cmd.Context(), stack.RunServer(cmd.Context(), p.cfg, p.newLogger(slog.LevelInfo), p.announce))
 		},
 	}
 	return showSettings(cmd, "listen", "public-url", "tls-cert", "tls-key", "read-token", "database-url", "temporal-address")
@@ -60,7 +60,7 @@ func newWorkerCommand(p *program) *cobra.Command {
 			if err := p.refuseServer(cmd); err != nil {
 				return err
 			}
-			return untilStopped(cmd.Context(), node.RunWorker(cmd.Context(), p.cfg, p.newLogger(slog.LevelInfo)))
+			return untilStopped(cmd.Context(), stack.RunWorker(cmd.Context(), p.cfg, p.newLogger(slog.LevelInfo)))
 		},
 	}
 	return showSettings(cmd, "database-url", "temporal-address", "queues", "downloads", "media-jobs")

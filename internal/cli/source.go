@@ -13,11 +13,11 @@ import (
 	"strings"
 
 	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/plan"
-	"github.com/reelin-dev/reelin/internal/protocol"
-	"github.com/reelin-dev/reelin/internal/source"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 )
 
 // sourceArg is a command's SOURCE with its crawler flags: a registered
@@ -36,7 +36,7 @@ func (p *program) readSource(arg string, f *crawlerFlags) (src sourceArg, err er
 		return src, err
 	}
 	if f.id != "" {
-		if err := plan.CheckCrawlerID(f.id); err != nil {
+		if err := crawler.CheckCrawlerID(f.id); err != nil {
 			return src, usageError{err}
 		}
 	}

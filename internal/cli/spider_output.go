@@ -15,10 +15,10 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/reelin-dev/reelin/internal/crawler/recipe"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/httpx"
-	"github.com/reelin-dev/reelin/internal/recipe"
-	"github.com/reelin-dev/reelin/internal/textfile"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
 	"github.com/reelin-dev/reelin/spider"
 )
 

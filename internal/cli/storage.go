@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 func newStorageListCommand(p *program) *cobra.Command {
@@ -86,7 +86,7 @@ func (p *program) runJob(ctx context.Context, input *model.JobInput, verb string
 		verb = "would be " + verb
 	}
 	var job model.Job
-	err := ask(ctx, p, node.Work, func(api *client) (_ model.Job, err error) {
+	err := ask(ctx, p, stack.Work, func(api *client) (_ model.Job, err error) {
 		if job, err = decode[model.Job](api.StartJob(ctx, *input)); err == nil {
 			job, err = p.followJob(ctx, api, job, verb)
 		}

@@ -12,15 +12,15 @@ import (
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 // runToEnd is the body of a command that starts one run: it follows the run,
 // prints it, and fails if the run did.
 func (p *program) runToEnd(ctx context.Context, start func(*client) (model.Run, error)) error {
 	var full fullRun
-	err := ask(ctx, p, node.Work, func(api *client) (fullRun, error) {
+	err := ask(ctx, p, stack.Work, func(api *client) (fullRun, error) {
 		run, err := start(api)
 		if err == nil {
 			full, err = p.follow(ctx, api, run)

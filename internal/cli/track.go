@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/reelin-dev/reelin/internal/apigen"
+	"github.com/reelin-dev/reelin/internal/gen/apigen"
 	"github.com/reelin-dev/reelin/internal/httpx"
 )
 

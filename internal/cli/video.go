@@ -12,8 +12,8 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 // videoQuery is the flags that pick videos.
@@ -83,7 +83,7 @@ func newVideoShowCommand(p *program) *cobra.Command {
 		Use:   "show ID",
 		Short: "Show a video's details and where its files are",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return ask(cmd.Context(), p, node.Read, func(api *client) (model.Video, error) {
+			return ask(cmd.Context(), p, stack.Read, func(api *client) (model.Video, error) {
 				return decode[model.Video](api.GetVideo(cmd.Context(), args[0]))
 			}, writeVideo)
 		},
@@ -128,7 +128,7 @@ func newVideoEditCommand(p *program) *cobra.Command {
 			case patch.Title != nil && strings.TrimSpace(*patch.Title) == "":
 				return usagef("--title: a video needs a title")
 			}
-			return ask(cmd.Context(), p, node.Read, func(api *client) (model.Video, error) {
+			return ask(cmd.Context(), p, stack.Read, func(api *client) (model.Video, error) {
 				return decode[model.Video](api.UpdateVideo(cmd.Context(), args[0], patch))
 			}, writeVideo)
 		},
@@ -162,7 +162,7 @@ func newVideoDeleteCommand(p *program) *cobra.Command {
 		Long: `Delete videos. Crawls do not bring them or their copies back, unless
 'reelin crawler seen forget' allows it. A file that was imported in place stays.`,
 		RunE: func(cmd *cobra.Command, ids []string) error {
-			return p.eachID(cmd.Context(), node.Read, "deleted", ids, func(api *client, id string) error {
+			return p.eachID(cmd.Context(), stack.Read, "deleted", ids, func(api *client, id string) error {
 				return done(api.DeleteVideo(cmd.Context(), id))
 			})
 		},

@@ -13,7 +13,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/fingerprint"
 	"github.com/reelin-dev/reelin/internal/media"
-	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 )
 
 func newVideoCompareCommand(p *program) *cobra.Command {
@@ -60,8 +60,8 @@ func compareFiles(ctx context.Context, tools *media.Tools, a, b string) (fingerp
 		}
 	}
 	if sizes[0] == sizes[1] {
-		sumA, _, errA := store.HashFile(a)
-		sumB, _, errB := store.HashFile(b)
+		sumA, _, errA := backend.HashFile(a)
+		sumB, _, errB := backend.HashFile(b)
 		if err := errors.Join(errA, errB); err != nil {
 			return fingerprint.Match{}, err
 		}

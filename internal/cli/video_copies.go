@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 func newVideoCopiesCommand(p *program) *cobra.Command {
@@ -57,7 +57,7 @@ func newVideoKeepCommand(p *program) *cobra.Command {
 		Short: "Keep a copy as a video of its own, undoing a merge while its file is held",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			return ask(ctx, p, node.Work, func(api *client) (model.Decision, error) {
+			return ask(ctx, p, stack.Work, func(api *client) (model.Decision, error) {
 				decision, err := decode[model.Decision](api.KeepCopy(ctx, args[0]))
 				if err != nil || decision.Run == nil {
 					return decision, err
@@ -84,7 +84,7 @@ func newVideoMergeCommand(p *program) *cobra.Command {
 		Use:   "merge COPY",
 		Short: "Merge a flagged pair into one video",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return ask(cmd.Context(), p, node.Read, func(api *client) (model.Decision, error) {
+			return ask(cmd.Context(), p, stack.Read, func(api *client) (model.Decision, error) {
 				return decode[model.Decision](api.MergeCopy(cmd.Context(), args[0], input))
 			}, func(w io.Writer, d model.Decision) {
 				fmt.Fprintln(w, clean(fmt.Sprintf("Merged into video %s, %s.", d.Copy.Video.ID, d.Copy.Video.Title)))

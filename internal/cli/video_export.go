@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/config"
-	"github.com/reelin-dev/reelin/internal/export"
+	"github.com/reelin-dev/reelin/internal/library/export"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 // The formats of an export.
@@ -68,7 +68,7 @@ to FILE or stdout.`,
 // exportTable writes to a file, whole or not at all, or to stdout if name is
 // empty. In a folder, the table is named videos.
 func (p *program) exportTable(ctx context.Context, query videoQuery, format, name string) error {
-	api, err := p.connect(ctx, node.Read)
+	api, err := p.connect(ctx, stack.Read)
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (p *program) exportTable(ctx context.Context, query videoQuery, format, nam
 
 func (p *program) exportFolder(ctx context.Context, query videoQuery, dir string, copyFiles bool) error {
 	var failed int
-	err := ask(ctx, p, node.Read, func(api *client) (map[string][]export.Result, error) {
+	err := ask(ctx, p, stack.Read, func(api *client) (map[string][]export.Result, error) {
 		videos, err := query.videos(ctx, api)
 		if err != nil {
 			return nil, err

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/node"
-	"github.com/reelin-dev/reelin/internal/optional"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/stack"
 )
 
 func newWebhookAddCommand(p *program) *cobra.Command {
@@ -22,7 +22,7 @@ func newWebhookAddCommand(p *program) *cobra.Command {
 				return err
 			}
 			input.URL, input.AllowPrivate = args[0], ifSet(p.cfg.AllowPrivate)
-			return ask(cmd.Context(), p, node.Read, func(api *client) (model.Webhook, error) {
+			return ask(cmd.Context(), p, stack.Read, func(api *client) (model.Webhook, error) {
 				return decode[model.Webhook](api.CreateWebhook(cmd.Context(), input))
 			}, func(w io.Writer, hook model.Webhook) {
 				writeWebhooks(w, []model.Webhook{hook})
@@ -79,7 +79,7 @@ func newWebhookRemoveCommand(p *program) *cobra.Command {
 		Aliases: []string{"rm"},
 		Short:   "Remove a webhook",
 		RunE: func(cmd *cobra.Command, ids []string) error {
-			return p.eachID(cmd.Context(), node.Read, "removed", ids, func(api *client, id string) error {
+			return p.eachID(cmd.Context(), stack.Read, "removed", ids, func(api *client, id string) error {
 				return done(api.RemoveWebhook(cmd.Context(), id))
 			})
 		},

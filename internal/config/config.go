@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/httpx"
-	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 )
 
 // Config holds every setting. After Load, the paths of files and folders are
@@ -33,7 +33,7 @@ type Config struct {
 	ScratchDir   string
 	DefaultStore string
 	// Stores holds the configured stores, without the one named LocalStore.
-	Stores  map[string]store.Config
+	Stores  map[string]backend.Config
 	MinFree int64
 	HoldFor time.Duration
 	GCEvery time.Duration

@@ -12,8 +12,8 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
-	"github.com/reelin-dev/reelin/internal/textfile"
-	"github.com/reelin-dev/reelin/internal/yamlfile"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
+	"github.com/reelin-dev/reelin/internal/text/yamlfile"
 )
 
 const maxFileBytes = 256 << 10

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 )
 
 type env = map[string]string
@@ -117,7 +117,7 @@ func TestStoresFromAVariable(t *testing.T) {
 	t.Parallel()
 	c, err := load(t, "", env{"REELIN_STORES": `{"disk": {"type": "local", "path": "/mnt/v"}}`}, "--default-store", "disk")
 	require.NoError(t, err)
-	assert.Equal(t, map[string]store.Config{"disk": {Type: "local", Path: "/mnt/v"}}, c.Stores)
+	assert.Equal(t, map[string]backend.Config{"disk": {Type: "local", Path: "/mnt/v"}}, c.Stores)
 }
 
 func TestFileAsPeopleSaveIt(t *testing.T) {

@@ -9,31 +9,31 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 
-	"github.com/reelin-dev/reelin/internal/store"
-	"github.com/reelin-dev/reelin/internal/yamlfile"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
+	"github.com/reelin-dev/reelin/internal/text/yamlfile"
 )
 
 // stores takes the file's "stores" section as text, for a flag or a variable.
-func stores(to *map[string]store.Config) Value {
-	parse := func(dir, text string) (map[string]store.Config, error) {
+func stores(to *map[string]backend.Config) Value {
+	parse := func(dir, text string) (map[string]backend.Config, error) {
 		node, err := yamlfile.Parse(text)
 		if err != nil {
 			return nil, err
 		}
 		return readStores(dir, node)
 	}
-	names := func(configs map[string]store.Config) string {
+	names := func(configs map[string]backend.Config) string {
 		return strings.Join(slices.Sorted(maps.Keys(configs)), ",")
 	}
-	return field[map[string]store.Config]{to, "yaml", parse, names}
+	return field[map[string]backend.Config]{to, "yaml", parse, names}
 }
 
-func readStores(dir string, node ast.Node) (map[string]store.Config, error) {
+func readStores(dir string, node ast.Node) (map[string]backend.Config, error) {
 	entries, err := mapping(node)
 	if err != nil {
 		return nil, err
 	}
-	configs := map[string]store.Config{}
+	configs := map[string]backend.Config{}
 	for _, entry := range entries {
 		name := entry.Key.GetToken().Value
 		if name == LocalStore {
@@ -47,7 +47,7 @@ func readStores(dir string, node ast.Node) (map[string]store.Config, error) {
 			cfg.Path, err = absolute(dir, cfg.Path)
 		}
 		if err == nil {
-			_, err = store.New(cfg)
+			_, err = backend.New(cfg)
 		}
 		if err != nil {
 			return nil, errorAt(entry.Key, "store %q: %w", name, err)
@@ -59,7 +59,7 @@ func readStores(dir string, node ast.Node) (map[string]store.Config, error) {
 
 // readStore fills a store.Config by its yaml tags, under the same rules for
 // keys and values as the other settings.
-func readStore(node ast.Node) (cfg store.Config, err error) {
+func readStore(node ast.Node) (cfg backend.Config, err error) {
 	entries, err := mapping(node)
 	if err != nil {
 		return cfg, err

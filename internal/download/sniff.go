@@ -14,7 +14,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/download/manifest"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/textfile"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
 // Kind is what a link leads to.

@@ -18,7 +18,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/download/container"
 	"github.com/reelin-dev/reelin/internal/download/manifest"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 )
 
 const (
@@ -91,7 +91,7 @@ func (d *Downloader) fetchStream(ctx context.Context, j *job, ws *workspace, doc
 		if file.Path, err = a.assemble(ctx, tracks); err != nil {
 			return errors.Join(err, os.RemoveAll(a.dir))
 		}
-		file.SHA256, file.Size, err = store.HashFile(file.Path)
+		file.SHA256, file.Size, err = backend.HashFile(file.Path)
 		return err
 	})
 	if f, ok := fault.As(err); ok {

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/httpx"
-	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 )
 
 // finishedPrefix starts the name of a finished file; its SHA-256 follows.
@@ -138,7 +138,7 @@ func (w *workspace) finished() (File, bool) {
 			continue
 		}
 		path := w.join(entry.Name())
-		if sum, size, err := store.HashFile(path); err == nil && sum == want {
+		if sum, size, err := backend.HashFile(path); err == nil && sum == want {
 			return File{Path: path, SHA256: sum, Size: size}, true
 		}
 		_ = os.Remove(path)

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/download"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 const (
@@ -34,13 +34,13 @@ func (w *work) fetchCover(ctx context.Context) error {
 		return ctx.Err()
 	}
 	sum := sha256.Sum256(cover)
-	f := w.owner().File(vault.Cover, w.storeName(), hex.EncodeToString(sum[:]), "bin", int64(len(cover)))
+	f := w.owner().File(storage.Cover, w.storeName(), hex.EncodeToString(sum[:]), "bin", int64(len(cover)))
 	return w.Vault.Write(ctx, f, bytes.NewReader(cover))
 }
 
 // readCover returns nil if the item has no usable one.
 func (w *work) readCover(ctx context.Context) ([]byte, error) {
-	f, ok := w.files[vault.Cover]
+	f, ok := w.files[storage.Cover]
 	if !ok || f.SizeBytes > maxCoverBytes {
 		return nil, nil
 	}

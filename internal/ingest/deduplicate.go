@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/dbgen"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/fingerprint"
 	"github.com/reelin-dev/reelin/internal/fingerprint/index"
-	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 // maxFlags bounds the review that one video can cause.
@@ -25,17 +25,17 @@ const maxFlags = 3
 //
 // An item first claims its hash, then joins the fingerprint index. Only an item
 // outside the index waits for another's fingerprint, so no two wait for each other.
-func (p *Pipeline) Deduplicate(ctx context.Context, ticket ledger.Ticket) (model.ItemStatus, error) {
+func (p *Pipeline) Deduplicate(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
 	return p.do(ctx, ticket, func(w *work, ctx context.Context) error {
 		var claim dbgen.Video
-		err := w.exclusively(ctx, func(s *ledger.Step) (err error) {
+		err := w.exclusively(ctx, func(s *runs.Step) (err error) {
 			claim, err = w.claim(ctx, s)
 			return err
 		})
 		if err != nil || !w.running() || claim.State == dbgen.VideoStateIndexed {
 			return err
 		}
-		path, err := w.fetch(ctx, w.files[vault.Media])
+		path, err := w.fetch(ctx, w.files[storage.Media])
 		if err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ func (p *Pipeline) Deduplicate(ctx context.Context, ticket ledger.Ticket) (model
 }
 
 // claim reserves the item's hash, unless the item can be settled undecoded.
-func (w *work) claim(ctx context.Context, s *ledger.Step) (dbgen.Video, error) {
+func (w *work) claim(ctx context.Context, s *runs.Step) (dbgen.Video, error) {
 	claim, err := s.GetClaim(ctx, w.ticket.ID)
 	if db.NoRows(err) {
 		if err := w.settleByHash(ctx, s); err != nil || s.Item.Status != model.ItemStatusRunning {
@@ -74,15 +74,15 @@ func (w *work) claim(ctx context.Context, s *ledger.Step) (dbgen.Video, error) {
 }
 
 // replaces reports whether the item's file should take the place of video's.
-func (w *work) replaces(ctx context.Context, s *ledger.Step, video dbgen.Video) (bool, error) {
+func (w *work) replaces(ctx context.Context, s *runs.Step, video dbgen.Video) (bool, error) {
 	if w.session.Settings.Duplicates != model.DuplicatePolicyBetter || video.State != dbgen.VideoStateReady || !w.specimen().Better(video) {
 		return false, nil
 	}
-	f, err := s.GetFile(ctx, dbgen.OwnerKindVideo, video.ID, vault.Media)
-	return f.Store != vault.InPlace, err
+	f, err := s.GetFile(ctx, dbgen.OwnerKindVideo, video.ID, storage.Media)
+	return f.Store != storage.InPlace, err
 }
 
-func (w *work) settleAsCopy(ctx context.Context, s *ledger.Step, video dbgen.Video, evidence model.Evidence) error {
+func (w *work) settleAsCopy(ctx context.Context, s *runs.Step, video dbgen.Video, evidence model.Evidence) error {
 	if video.State == dbgen.VideoStateDeleted {
 		return settleAsDeleted(ctx, s, video)
 	}
@@ -107,7 +107,7 @@ func (in *inquiry) run(ctx context.Context) error {
 	for {
 		var unknown []int64
 		var waiting bool
-		err := in.exclusively(ctx, func(s *ledger.Step) (err error) {
+		err := in.exclusively(ctx, func(s *runs.Step) (err error) {
 			if unknown, err = in.uncompared(ctx, s.Queries); err == nil && len(unknown) == 0 {
 				waiting, err = in.decide(ctx, s)
 			}
@@ -149,7 +149,7 @@ func (in *inquiry) compare(ctx context.Context, seq int64) (fingerprint.Match, e
 }
 
 // decide settles the item, leaves it waiting for a rival, or indexes it.
-func (in *inquiry) decide(ctx context.Context, s *ledger.Step) (waiting bool, err error) {
+func (in *inquiry) decide(ctx context.Context, s *runs.Step) (waiting bool, err error) {
 	if claim, err := s.GetClaim(ctx, in.ticket.ID); err != nil || claim.State == dbgen.VideoStateIndexed {
 		return false, err
 	}
@@ -182,7 +182,7 @@ func (in *inquiry) decide(ctx context.Context, s *ledger.Step) (waiting bool, er
 
 // judged returns the videos with the given verdict, likeliest first, but those
 // that were deleted last.
-func (in *inquiry) judged(ctx context.Context, s *ledger.Step, verdict fingerprint.Verdict) ([]dbgen.Video, error) {
+func (in *inquiry) judged(ctx context.Context, s *runs.Step, verdict fingerprint.Verdict) ([]dbgen.Video, error) {
 	var seqs []int64
 	for seq, match := range in.matches {
 		if match.Verdict == verdict {
@@ -203,7 +203,7 @@ func (in *inquiry) judged(ctx context.Context, s *ledger.Step, verdict fingerpri
 	return videos, err
 }
 
-func (in *inquiry) flag(ctx context.Context, s *ledger.Step) error {
+func (in *inquiry) flag(ctx context.Context, s *runs.Step) error {
 	similar, err := in.judged(ctx, s, fingerprint.Possible)
 	for _, video := range similar[:min(len(similar), maxFlags)] {
 		if err == nil && video.State != dbgen.VideoStateDeleted {
@@ -214,7 +214,7 @@ func (in *inquiry) flag(ctx context.Context, s *ledger.Step) error {
 }
 
 // join adds the item to the index. match names the video that it will replace, if any.
-func (in *inquiry) join(ctx context.Context, s *ledger.Step, match dbgen.MatchItemParams) error {
+func (in *inquiry) join(ctx context.Context, s *runs.Step, match dbgen.MatchItemParams) error {
 	if err := index.Add(ctx, s.Queries, in.claim.Seq, in.sample.Print()); err != nil {
 		return err
 	}

@@ -8,19 +8,19 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/plan"
-	"github.com/reelin-dev/reelin/internal/store"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 )
 
 // Download gets the item's file, settles it if the library knows its hash, and
 // otherwise checks that it is a video and puts it in the store.
-func (p *Pipeline) Download(ctx context.Context, ticket ledger.Ticket, progress func(download.Progress)) (model.ItemStatus, error) {
+func (p *Pipeline) Download(ctx context.Context, ticket runs.Ticket, progress func(download.Progress)) (model.ItemStatus, error) {
 	return p.do(ctx, ticket, func(w *work, ctx context.Context) error {
 		var err error
 		if w.item.Info == nil {
@@ -40,7 +40,7 @@ func resumable(reason fault.Reason) bool {
 
 func (w *work) downloadKey() string {
 	// The source ids of imports are unique only within their run.
-	if w.session.CrawlerID == plan.ImportCrawler {
+	if w.session.CrawlerID == crawler.ImportCrawler {
 		return w.item.RunID + "/" + w.item.SourceID
 	}
 	return w.session.CrawlerID + "/" + w.item.SourceID
@@ -50,7 +50,7 @@ func (w *work) admit(ctx context.Context, progress func(download.Progress)) erro
 	if err := w.filterDuration(w.item.Data.DurationSeconds); err != nil {
 		return err
 	}
-	staged := w.files[vault.Media]
+	staged := w.files[storage.Media]
 	file, err := w.obtain(ctx, progress)
 	if err != nil {
 		return err
@@ -61,8 +61,8 @@ func (w *work) admit(ctx context.Context, progress func(download.Progress)) erro
 	if err := w.mend(ctx, file); err != nil {
 		return err
 	}
-	w.files[vault.Media] = vault.File{SHA256: file.SHA256, SizeBytes: file.Size}
-	err = w.exclusively(ctx, func(s *ledger.Step) error { return w.settleByHash(ctx, s) })
+	w.files[storage.Media] = storage.File{SHA256: file.SHA256, SizeBytes: file.Size}
+	err = w.exclusively(ctx, func(s *runs.Step) error { return w.settleByHash(ctx, s) })
 	if (err != nil && !errors.Is(err, ErrRivalInFlight)) || !w.running() {
 		return err
 	}
@@ -79,8 +79,8 @@ func (w *work) admit(ctx context.Context, progress func(download.Progress)) erro
 	if err := w.filterDuration(info.Duration); err != nil {
 		return err
 	}
-	var drafts []vault.File
-	if staged.Key != store.Key(file.SHA256, info.Ext) {
+	var drafts []storage.File
+	if staged.Key != backend.Key(file.SHA256, info.Ext) {
 		draft, err := w.draft(ctx, file, info.Ext)
 		if err != nil {
 			return err
@@ -90,7 +90,7 @@ func (w *work) admit(ctx context.Context, progress func(download.Progress)) erro
 	if err := w.fetchCover(ctx); err != nil {
 		return err
 	}
-	return w.step(ctx, func(s *ledger.Step) error {
+	return w.step(ctx, func(s *runs.Step) error {
 		if s.Item.Info != nil {
 			return nil // another attempt got here first
 		}
@@ -108,13 +108,13 @@ func (w *work) obtain(ctx context.Context, progress func(download.Progress)) (do
 	item, settings := w.item.Data, w.session.Settings
 	switch {
 	case w.fromFolder():
-		sha256, size, err := store.HashFile(item.MediaLocalFile)
+		sha256, size, err := backend.HashFile(item.MediaLocalFile)
 		if err != nil {
 			return download.File{}, fault.New(fault.InvalidItem, "cannot read the file: %w", err)
 		}
 		return download.File{Path: item.MediaLocalFile, SHA256: sha256, Size: size}, nil
 	case item.MediaLocalFile != "":
-		staged := w.files[vault.Media]
+		staged := w.files[storage.Media]
 		path, err := w.fetch(ctx, staged)
 		return download.File{Path: path, SHA256: staged.SHA256, Size: staged.SizeBytes}, err
 	}
@@ -125,21 +125,21 @@ func (w *work) obtain(ctx context.Context, progress func(download.Progress)) (do
 }
 
 // draft stores a file for the item. Only a download is ours to link to.
-func (w *work) draft(ctx context.Context, file download.File, ext string) (vault.File, error) {
-	f := vault.Draft(w.owner().File(vault.Media, w.storeName(), file.SHA256, ext, file.Size))
+func (w *work) draft(ctx context.Context, file download.File, ext string) (storage.File, error) {
+	f := storage.Draft(w.owner().File(storage.Media, w.storeName(), file.SHA256, ext, file.Size))
 	switch {
 	case w.item.Data.MediaLocalFile == "":
 		return f, w.Vault.Put(ctx, f, file.Path)
 	case w.fromFolder() && !w.session.Settings.CopyFiles:
-		f.Store, f.Key = vault.InPlace, file.Path
-		return f, w.Vault.InTx(ctx, func(tx *vault.Tx) error { return tx.Refer(ctx, f) })
+		f.Store, f.Key = storage.InPlace, file.Path
+		return f, w.Vault.InTx(ctx, func(tx *storage.Tx) error { return tx.Refer(ctx, f) })
 	}
 	content, err := os.Open(file.Path)
 	if err != nil {
 		return f, fault.New(fault.InvalidItem, "cannot read the file: %w", err)
 	}
 	defer content.Close()
-	if err = w.Vault.Write(ctx, f, content); errors.Is(err, store.ErrMismatch) {
+	if err = w.Vault.Write(ctx, f, content); errors.Is(err, backend.ErrMismatch) {
 		return f, fault.New(fault.Incomplete, "%s changed while it was being copied", filepath.Base(file.Path))
 	}
 	return f, err

@@ -5,18 +5,18 @@ import (
 	"fmt"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/dbgen"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 // settleByHash settles the item if the library has met its very bytes before,
 // as a video or as a merged copy. Such a file is never decoded.
-func (w *work) settleByHash(ctx context.Context, s *ledger.Step) error {
+func (w *work) settleByHash(ctx context.Context, s *runs.Step) error {
 	specimen := w.specimen()
 	kind, evidence := model.CopyKindExact, model.Evidence{Overlap: 1, Score: 1, Explanation: "The same file, byte for byte."}
 	video, err := s.GetVideoByHash(ctx, specimen.SHA256)
@@ -48,7 +48,7 @@ func (w *work) settleByHash(ctx context.Context, s *ledger.Step) error {
 	return library.NoteCopy(ctx, s.Tx, video.ID, kind, specimen, evidence)
 }
 
-func settleAsDeleted(ctx context.Context, s *ledger.Step, video dbgen.Video) error {
+func settleAsDeleted(ctx context.Context, s *runs.Step, video dbgen.Video) error {
 	return s.Duplicate(ctx, video.ID, fault.DeletedBefore, fmt.Sprintf("A copy of %q, which was deleted.", video.Title))
 }
 
@@ -61,24 +61,24 @@ func copyOf(video dbgen.Video, evidence model.Evidence) string {
 func (w *work) mend(ctx context.Context, file download.File) error {
 	q := dbgen.New(w.Pool)
 	video, err := q.GetVideoByHash(ctx, file.SHA256)
-	var old vault.File
+	var old storage.File
 	if err == nil {
-		old, err = q.GetFile(ctx, dbgen.OwnerKindVideo, video.ID, vault.Media)
+		old, err = q.GetFile(ctx, dbgen.OwnerKindVideo, video.ID, storage.Media)
 	}
 	if db.NoRows(err) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if wantsCopy := w.session.Settings.CopyFiles && old.Store == vault.InPlace; !wantsCopy && !w.Vault.Missing(ctx, old) {
+	if wantsCopy := w.session.Settings.CopyFiles && old.Store == storage.InPlace; !wantsCopy && !w.Vault.Missing(ctx, old) {
 		return nil
 	}
 	draft, err := w.draft(ctx, file, video.Info.Ext)
 	if err != nil {
 		return err
 	}
-	return w.exclusively(ctx, func(s *ledger.Step) error {
-		now, err := s.GetFile(ctx, dbgen.OwnerKindVideo, video.ID, vault.Media)
+	return w.exclusively(ctx, func(s *runs.Step) error {
+		now, err := s.GetFile(ctx, dbgen.OwnerKindVideo, video.ID, storage.Media)
 		if db.NoRows(err) || (err == nil && now.SHA256 != file.SHA256) {
 			return nil
 		} else if err != nil {

@@ -13,17 +13,17 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/reelin-dev/reelin/internal/capture"
-	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/archive/capture"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/session"
-	"github.com/reelin-dev/reelin/internal/store"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/runs/session"
+	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 )
 
 // ErrRivalInFlight means that the item is a copy of one that is still being
@@ -33,9 +33,9 @@ var ErrRivalInFlight = errors.New("waiting for a copy that is being imported")
 // Pipeline holds what the steps work with.
 type Pipeline struct {
 	Pool       *pgxpool.Pool
-	Ledger     *ledger.Ledger
+	Ledger     *runs.Ledger
 	Library    *library.Library
-	Vault      *vault.Vault
+	Vault      *storage.Vault
 	Sessions   *session.Cache
 	Shelf      *capture.Shelf
 	Downloader *download.Downloader
@@ -51,17 +51,17 @@ type Pipeline struct {
 // work is one step's view of an item.
 type work struct {
 	*Pipeline
-	ticket  ledger.Ticket
+	ticket  runs.Ticket
 	item    dbgen.Item
 	session *session.Session
 	// files are what the item owns, by role.
-	files map[string]vault.File
+	files map[string]storage.File
 }
 
 // do runs fn on a running item.
-func (p *Pipeline) do(ctx context.Context, ticket ledger.Ticket, fn func(*work, context.Context) error) (model.ItemStatus, error) {
-	w := &work{Pipeline: p, ticket: ticket, files: map[string]vault.File{}}
-	err := w.step(ctx, func(s *ledger.Step) error {
+func (p *Pipeline) do(ctx context.Context, ticket runs.Ticket, fn func(*work, context.Context) error) (model.ItemStatus, error) {
+	w := &work{Pipeline: p, ticket: ticket, files: map[string]storage.File{}}
+	err := w.step(ctx, func(s *runs.Step) error {
 		files, err := s.ListFiles(ctx, dbgen.OwnerKindItem, []string{w.owner().ID})
 		for _, f := range files {
 			w.files[f.Role] = f
@@ -75,14 +75,14 @@ func (p *Pipeline) do(ctx context.Context, ticket ledger.Ticket, fn func(*work, 
 		return "", err
 	}
 	err = p.guard.run(ticket.String(), func() error { return fn(w, ctx) })
-	if _, failed := fault.As(err); (failed || !w.running()) && w.files[vault.Media].SHA256 != "" {
-		p.Vault.Evict(w.files[vault.Media])
+	if _, failed := fault.As(err); (failed || !w.running()) && w.files[storage.Media].SHA256 != "" {
+		p.Vault.Evict(w.files[storage.Media])
 	}
 	return w.item.Status, err
 }
 
 // step runs fn unless the item has settled meanwhile.
-func (w *work) step(ctx context.Context, fn func(*ledger.Step) error) error {
+func (w *work) step(ctx context.Context, fn func(*runs.Step) error) error {
 	item, err := w.Ledger.Step(ctx, w.ticket, fn)
 	if err == nil {
 		w.item = item
@@ -91,8 +91,8 @@ func (w *work) step(ctx context.Context, fn func(*ledger.Step) error) error {
 }
 
 // exclusively is step under the library's lock.
-func (w *work) exclusively(ctx context.Context, fn func(*ledger.Step) error) error {
-	return w.step(ctx, func(s *ledger.Step) error {
+func (w *work) exclusively(ctx context.Context, fn func(*runs.Step) error) error {
+	return w.step(ctx, func(s *runs.Step) error {
 		if err := library.Lock(ctx, s.Tx); err != nil {
 			return err
 		}
@@ -102,13 +102,13 @@ func (w *work) exclusively(ctx context.Context, fn func(*ledger.Step) error) err
 
 func (w *work) running() bool { return w.item.Status == model.ItemStatusRunning }
 
-func (w *work) owner() vault.Owner { return vault.Item(w.ticket.ID) }
+func (w *work) owner() storage.Owner { return storage.Item(w.ticket.ID) }
 
 func (w *work) storeName() string { return w.Vault.StoreName(w.session.Settings.Store) }
 
 // specimen describes the item's file. Info is zero until the file is probed.
 func (w *work) specimen() library.Specimen {
-	file := w.files[vault.Media]
+	file := w.files[storage.Media]
 	s := library.Specimen{CrawlerID: w.session.CrawlerID, Item: w.item.Data, SHA256: file.SHA256, SizeBytes: file.SizeBytes}
 	if w.item.Info != nil {
 		s.Info = *w.item.Info
@@ -117,14 +117,14 @@ func (w *work) specimen() library.Specimen {
 }
 
 // fetch returns a local path of a stored file. No retry brings back one that is gone.
-func (p *Pipeline) fetch(ctx context.Context, f vault.File) (string, error) {
+func (p *Pipeline) fetch(ctx context.Context, f storage.File) (string, error) {
 	path, err := p.Vault.Fetch(ctx, f)
 	switch {
-	case f.Store == vault.InPlace && err != nil:
+	case f.Store == storage.InPlace && err != nil:
 		return "", fault.New(fault.InvalidItem, "cannot read the file: %w", err)
 	case errors.Is(err, fs.ErrNotExist):
 		return "", fault.New(fault.Incomplete, "the file is missing from store %q; every worker must reach the same store", f.Store)
-	case errors.Is(err, store.ErrMismatch):
+	case errors.Is(err, backend.ErrMismatch):
 		return "", fault.New(fault.Incomplete, "the file in store %q is damaged", f.Store)
 	}
 	return path, err

@@ -14,17 +14,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
-	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/plan"
-	"github.com/reelin-dev/reelin/internal/protocol"
-	"github.com/reelin-dev/reelin/internal/source"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 func original(t *testing.T) string {
@@ -47,21 +47,21 @@ func sameContent(t *testing.T, want, got string) {
 func TestEveryStepCanRunTwiceAndTheVideoIsHiddenUntilWhole(t *testing.T) {
 	t.Parallel()
 	r, ctx, clip := ingesttest.New(t), t.Context(), mediatest.Clip(t, mediatest.Spec{Seed: 1})
-	runID := r.Run("site", dbgen.PlanKindList, plan.Settings{})
+	runID := r.Run("site", dbgen.PlanKindList, crawler.Settings{})
 	item := r.Link("A walk", clip)
 	item.Tags, item.Author, item.ThumbnailURL = []string{"park"}, "Ana", r.URL(clip+".missing")
 	ticket := r.Queue(runID, item)
 
-	download := func(ctx context.Context, ticket ledger.Ticket) (model.ItemStatus, error) {
+	download := func(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
 		return r.Download(ctx, ticket, nil)
 	}
-	for _, step := range []func(context.Context, ledger.Ticket) (model.ItemStatus, error){download, download, r.Deduplicate, download, r.Deduplicate} {
+	for _, step := range []func(context.Context, runs.Ticket) (model.ItemStatus, error){download, download, r.Deduplicate, download, r.Deduplicate} {
 		status, err := step(ctx, ticket)
 		require.NoError(t, err)
 		require.Equal(t, model.ItemStatusRunning, status)
 		require.Empty(t, r.Videos())
 	}
-	for _, step := range []func(context.Context, ledger.Ticket) (model.ItemStatus, error){r.Publish, r.Publish, r.Deduplicate, download} {
+	for _, step := range []func(context.Context, runs.Ticket) (model.ItemStatus, error){r.Publish, r.Publish, r.Deduplicate, download} {
 		status, err := step(ctx, ticket)
 		require.NoError(t, err)
 		require.Equal(t, model.ItemStatusImported, status)
@@ -86,7 +86,7 @@ func TestCopiesInFlightAtOnceGiveOneVideo(t *testing.T) {
 	statuses := make([]model.ItemStatus, 4)
 	var driving sync.WaitGroup
 	for i, path := range []string{big, big, small, small} {
-		ticket := r.Queue(r.Run(fmt.Sprint("site", i), dbgen.PlanKindList, plan.Settings{}), r.Link("clip", path))
+		ticket := r.Queue(r.Run(fmt.Sprint("site", i), dbgen.PlanKindList, crawler.Settings{}), r.Link("clip", path))
 		driving.Go(func() {
 			var err error
 			for statuses[i], err = r.Drive(ticket); errors.Is(err, ingest.ErrRivalInFlight); statuses[i], err = r.Drive(ticket) {
@@ -107,14 +107,14 @@ func TestLoserTakesOverWhenTheWinnerIsCancelled(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r, ctx, copyPath := ingesttest.New(t), t.Context(), second(t)
-			first := r.Run("first", dbgen.PlanKindList, plan.Settings{})
+			first := r.Run("first", dbgen.PlanKindList, crawler.Settings{})
 			winner := r.Queue(first, r.Link("winner", original(t)))
 			_, err := r.Download(ctx, winner, nil)
 			require.NoError(t, err)
 			_, err = r.Deduplicate(ctx, winner)
 			require.NoError(t, err)
 
-			loser := r.Queue(r.Run("second", dbgen.PlanKindList, plan.Settings{}), r.Link("loser", copyPath))
+			loser := r.Queue(r.Run("second", dbgen.PlanKindList, crawler.Settings{}), r.Link("loser", copyPath))
 			for range 2 {
 				_, err = r.Drive(loser)
 				require.ErrorIs(t, err, ingest.ErrRivalInFlight)
@@ -138,11 +138,11 @@ func TestDeletedVideoDoesNotComeBackUntilForgotten(t *testing.T) {
 	t.Parallel()
 	r, ctx, clip := ingesttest.New(t), t.Context(), original(t)
 	item := r.Link("clip", clip)
-	require.NoError(t, r.Library.Delete(ctx, r.Import(item, plan.Settings{}).Video.ID))
+	require.NoError(t, r.Library.Delete(ctx, r.Import(item, crawler.Settings{}).Video.ID))
 	assert.Empty(t, r.Stored("local"))
 
 	for _, again := range []protocol.Item{item, r.Link("another id", clip), r.Link("re-encoded", smallerCopy(t))} {
-		got := r.Import(again, plan.Settings{})
+		got := r.Import(again, crawler.Settings{})
 		assert.Equal(t, model.ItemStatusDuplicate, got.Status, again.Title)
 		assert.EqualValues(t, fault.DeletedBefore, got.Reason, again.Title)
 	}
@@ -150,14 +150,14 @@ func TestDeletedVideoDoesNotComeBackUntilForgotten(t *testing.T) {
 
 	_, err := dbgen.New(r.Pool).ForgetSeen(ctx, "site", []string{item.SourceID})
 	require.NoError(t, err)
-	assert.Equal(t, model.ItemStatusImported, r.Import(item, plan.Settings{}).Status)
+	assert.Equal(t, model.ItemStatusImported, r.Import(item, crawler.Settings{}).Status)
 }
 
 func TestMergedCopyIsHeldAndCanBeKeptAfterAll(t *testing.T) {
 	t.Parallel()
 	r, ctx, small := ingesttest.New(t), t.Context(), smallerCopy(t)
-	video := r.Import(r.Link("original", original(t)), plan.Settings{}).Video
-	merged := r.Import(r.Link("copy", small), plan.Settings{})
+	video := r.Import(r.Link("original", original(t)), crawler.Settings{}).Video
+	merged := r.Import(r.Link("copy", small), crawler.Settings{})
 	require.EqualValues(t, fault.Perceptual, merged.Reason)
 	assert.Equal(t, video.ID, merged.Video.ID)
 
@@ -169,7 +169,7 @@ func TestMergedCopyIsHeldAndCanBeKeptAfterAll(t *testing.T) {
 	path, _ := r.Vault.Path(kept.File)
 	sameContent(t, small, path)
 
-	second := r.Import(r.Link("copy", path), plan.Settings{Perceptual: new(false)})
+	second := r.Import(r.Link("copy", path), crawler.Settings{Perceptual: new(false)})
 	require.Equal(t, model.ItemStatusImported, second.Status)
 	pair := r.Copies()[0]
 	assert.Equal(t, model.CopyStateKept, pair.State)
@@ -187,8 +187,8 @@ func TestMergedCopyIsHeldAndCanBeKeptAfterAll(t *testing.T) {
 func TestShortClipOfALongerVideoIsImportedAndFlagged(t *testing.T) {
 	t.Parallel()
 	r := ingesttest.New(t)
-	whole := r.Import(r.Link("whole", mediatest.Clip(t, mediatest.Spec{Seed: 3, Seconds: 30})), plan.Settings{})
-	part := r.Import(r.Link("part", mediatest.Clip(t, mediatest.Spec{Seed: 3, From: 12, Seconds: 8})), plan.Settings{})
+	whole := r.Import(r.Link("whole", mediatest.Clip(t, mediatest.Spec{Seed: 3, Seconds: 30})), crawler.Settings{})
+	part := r.Import(r.Link("part", mediatest.Clip(t, mediatest.Spec{Seed: 3, From: 12, Seconds: 8})), crawler.Settings{})
 	require.Equal(t, model.ItemStatusImported, part.Status)
 	require.Len(t, r.Copies(), 1)
 	flag := r.Copies()[0]
@@ -201,8 +201,8 @@ func TestShortClipOfALongerVideoIsImportedAndFlagged(t *testing.T) {
 func TestMergeKeepsAVideoRatherThanAnOlderClipOfIt(t *testing.T) {
 	t.Parallel()
 	r := ingesttest.New(t)
-	r.Import(r.Link("part", mediatest.Clip(t, mediatest.Spec{Seed: 3, From: 12, Seconds: 8})), plan.Settings{})
-	whole := r.Import(r.Link("whole", mediatest.Clip(t, mediatest.Spec{Seed: 3, Seconds: 30})), plan.Settings{})
+	r.Import(r.Link("part", mediatest.Clip(t, mediatest.Spec{Seed: 3, From: 12, Seconds: 8})), crawler.Settings{})
+	whole := r.Import(r.Link("whole", mediatest.Clip(t, mediatest.Spec{Seed: 3, Seconds: 30})), crawler.Settings{})
 	require.Len(t, r.Copies(), 1)
 	require.NoError(t, r.Library.Merge(t.Context(), r.Copies()[0].ID, ""))
 	require.Len(t, r.Videos(), 1)
@@ -211,7 +211,7 @@ func TestMergeKeepsAVideoRatherThanAnOlderClipOfIt(t *testing.T) {
 
 func TestPolicyBetterSwapsTheFileUnderTheSameID(t *testing.T) {
 	t.Parallel()
-	r, big, better := ingesttest.New(t), original(t), plan.Settings{Duplicates: model.DuplicatePolicyBetter}
+	r, big, better := ingesttest.New(t), original(t), crawler.Settings{Duplicates: model.DuplicatePolicyBetter}
 	small := smallerCopy(t)
 	before := r.Import(r.Link("first", small), better).Video
 	swap := r.Import(r.Link("second", big), better)
@@ -230,13 +230,13 @@ func TestPolicyBetterSwapsTheFileUnderTheSameID(t *testing.T) {
 func TestFolderFileStaysInPlaceAndGetsItsPreviewsLater(t *testing.T) {
 	t.Parallel()
 	r, ctx, clip := ingesttest.New(t), t.Context(), mediatest.Clip(t, mediatest.Spec{Seed: 1})
-	runID := r.Run(plan.ImportCrawler, dbgen.PlanKindFolder, plan.Settings{})
+	runID := r.Run(crawler.ImportCrawler, dbgen.PlanKindFolder, crawler.Settings{})
 	status, err := r.Drive(r.Queue(runID, protocol.Item{SourceID: "a", Title: "mine", MediaLocalFile: clip}))
 	require.NoError(t, err)
 	require.Equal(t, model.ItemStatusImported, status)
 	assert.Empty(t, r.Videos())
 	assert.Empty(t, r.Stored("local"))
-	assert.EqualValues(t, fault.Exact, r.Import(r.Link("crawled", clip), plan.Settings{}).Reason, "crawls skip it already")
+	assert.EqualValues(t, fault.Exact, r.Import(r.Link("crawled", clip), crawler.Settings{}).Reason, "crawls skip it already")
 
 	ids, total, err := r.Catalogued(ctx, 10)
 	require.NoError(t, err)
@@ -252,7 +252,7 @@ func TestFolderFileStaysInPlaceAndGetsItsPreviewsLater(t *testing.T) {
 	assert.Equal(t, moved, *r.Videos()[0].MediaPath)
 
 	require.NoError(t, r.Ledger.Finish(ctx, runID, model.StopReasonSourceExhausted, ""))
-	copying := r.Run("copying", dbgen.PlanKindFolder, plan.Settings{CopyFiles: true})
+	copying := r.Run("copying", dbgen.PlanKindFolder, crawler.Settings{CopyFiles: true})
 	_, err = r.Drive(r.Queue(copying, protocol.Item{SourceID: "b", Title: "mine", MediaLocalFile: moved}))
 	require.NoError(t, err)
 	assert.Equal(t, "local", r.Videos()[0].Store)
@@ -266,11 +266,11 @@ func TestFolderFileStaysInPlaceAndGetsItsPreviewsLater(t *testing.T) {
 func TestCataloguedFileThatVanishesFailsAfterAll(t *testing.T) {
 	t.Parallel()
 	r, clip := ingesttest.New(t), mediatest.Clip(t, mediatest.Spec{Seed: 1})
-	runID := r.Run(plan.ImportCrawler, dbgen.PlanKindFolder, plan.Settings{})
+	runID := r.Run(crawler.ImportCrawler, dbgen.PlanKindFolder, crawler.Settings{})
 	_, err := r.Drive(r.Queue(runID, protocol.Item{SourceID: "a", Title: "mine", MediaLocalFile: clip}))
 	require.NoError(t, err)
 	crawled := r.Link("crawled", clip)
-	require.EqualValues(t, fault.Exact, r.Import(crawled, plan.Settings{}).Reason)
+	require.EqualValues(t, fault.Exact, r.Import(crawled, crawler.Settings{}).Reason)
 	require.NoError(t, os.Rename(clip, clip+".mp4"))
 
 	require.True(t, fault.Is(r.Illustrate(t.Context(), r.Items(runID)[0].Video.ID), fault.InvalidItem))
@@ -281,7 +281,7 @@ func TestCataloguedFileThatVanishesFailsAfterAll(t *testing.T) {
 	require.NoError(t, err)
 	assert.Zero(t, left)
 	crawled.MediaURL += ".mp4"
-	assert.Equal(t, model.ItemStatusImported, r.Import(crawled, plan.Settings{}).Status, "its copy is no longer seen")
+	assert.Equal(t, model.ItemStatusImported, r.Import(crawled, crawler.Settings{}).Status, "its copy is no longer seen")
 }
 
 func TestStagedFileOfAnUnknownKindGetsItsExtension(t *testing.T) {
@@ -290,10 +290,10 @@ func TestStagedFileOfAnUnknownKindGetsItsExtension(t *testing.T) {
 	clip := mediatest.Clip(t, mediatest.Spec{Seed: 1, Ext: "ts"})
 	id, err := r.Ledger.NewItemID(ctx)
 	require.NoError(t, err)
-	require.NoError(t, source.Stage(ctx, r.Vault, vault.Item(id), vault.Media, "local", clip))
-	find := ledger.Find{ID: id, Item: protocol.Item{SourceID: "a", Title: "a", MediaLocalFile: clip}}
-	require.NoError(t, r.Ledger.Enqueue(ctx, r.Run("site", dbgen.PlanKindScript, plan.Settings{}), 1, find))
-	_, err = r.Drive(ledger.Ticket{ID: id, Attempt: 1})
+	require.NoError(t, source.Stage(ctx, r.Vault, storage.Item(id), storage.Media, "local", clip))
+	find := runs.Find{ID: id, Item: protocol.Item{SourceID: "a", Title: "a", MediaLocalFile: clip}}
+	require.NoError(t, r.Ledger.Enqueue(ctx, r.Run("site", dbgen.PlanKindScript, crawler.Settings{}), 1, find))
+	_, err = r.Drive(runs.Ticket{ID: id, Attempt: 1})
 	require.NoError(t, err)
 	assert.Equal(t, ".ts", filepath.Ext(*r.Videos()[0].MediaPath))
 	sameContent(t, clip, *r.Videos()[0].MediaPath)
@@ -306,14 +306,14 @@ func TestFailuresLeaveNothingAndAreNotSeen(t *testing.T) {
 	song := mediatest.FFmpeg(t, "song.mp4", "-f", "lavfi", "-i", "sine=d=1")
 	for name, c := range map[string]struct {
 		path     string
-		settings plan.Settings
+		settings crawler.Settings
 		want     fault.Reason
 	}{
-		"dead link": {clip + ".gone", plan.Settings{}, fault.HTTPError},
-		"sound":     {song, plan.Settings{}, fault.NotAVideo},
-		"too short": {clip, plan.Settings{MinDurationSeconds: 5}, fault.Filtered},
-		"too long":  {clip, plan.Settings{MaxDurationSeconds: 1}, fault.Filtered},
-		"too small": {clip, plan.Settings{MinSizeBytes: 1 << 30}, fault.Filtered},
+		"dead link": {clip + ".gone", crawler.Settings{}, fault.HTTPError},
+		"sound":     {song, crawler.Settings{}, fault.NotAVideo},
+		"too short": {clip, crawler.Settings{MinDurationSeconds: 5}, fault.Filtered},
+		"too long":  {clip, crawler.Settings{MaxDurationSeconds: 1}, fault.Filtered},
+		"too small": {clip, crawler.Settings{MinSizeBytes: 1 << 30}, fault.Filtered},
 	} {
 		assert.EqualValues(t, c.want, r.Import(r.Link(name, c.path), c.settings).Reason, name)
 	}
@@ -326,9 +326,9 @@ func TestFailuresLeaveNothingAndAreNotSeen(t *testing.T) {
 func TestACopyMendsAVideoThatHasLostItsFile(t *testing.T) {
 	t.Parallel()
 	r, clip := ingesttest.New(t), mediatest.Clip(t, mediatest.Spec{Seed: 1})
-	video := r.Import(r.Link("first", clip), plan.Settings{}).Video
+	video := r.Import(r.Link("first", clip), crawler.Settings{}).Video
 	require.NoError(t, os.Remove(*video.MediaPath))
-	assert.EqualValues(t, fault.Exact, r.Import(r.Link("again", clip), plan.Settings{}).Reason)
+	assert.EqualValues(t, fault.Exact, r.Import(r.Link("again", clip), crawler.Settings{}).Reason)
 	sameContent(t, clip, *video.MediaPath)
 }
 
@@ -336,15 +336,15 @@ func TestDroppingAFileUnderAStoresOtherNameSparesTheVideo(t *testing.T) {
 	t.Parallel()
 	r, ctx := ingesttest.New(t), t.Context()
 	video := r.Video(1)
-	require.NoError(t, source.Stage(ctx, r.Vault, vault.Item(99), vault.Media, "alias", *video.MediaPath))
-	require.NoError(t, r.Vault.InTx(ctx, func(tx *vault.Tx) error { return tx.Drop(ctx, vault.Item(99)) }))
+	require.NoError(t, source.Stage(ctx, r.Vault, storage.Item(99), storage.Media, "alias", *video.MediaPath))
+	require.NoError(t, r.Vault.InTx(ctx, func(tx *storage.Tx) error { return tx.Drop(ctx, storage.Item(99)) }))
 	assert.FileExists(t, *video.MediaPath)
 }
 
 func TestAResumedRunGivesUpTheClaimsOfItemsThatLostTheirWorkflow(t *testing.T) {
 	t.Parallel()
 	r, ctx, clip := ingesttest.New(t), t.Context(), mediatest.Clip(t, mediatest.Spec{Seed: 1})
-	runID := r.Run("site", dbgen.PlanKindList, plan.Settings{})
+	runID := r.Run("site", dbgen.PlanKindList, crawler.Settings{})
 	lost, twin := r.Queue(runID, r.Link("lost", clip)), r.Queue(runID, r.Link("twin", clip))
 	_, err := r.Download(ctx, lost, nil)
 	require.NoError(t, err)
@@ -355,7 +355,7 @@ func TestAResumedRunGivesUpTheClaimsOfItemsThatLostTheirWorkflow(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, 2, run.Pending)
 	for _, c := range []struct {
-		ticket ledger.Ticket
+		ticket runs.Ticket
 		want   model.ItemStatus
 	}{{twin, model.ItemStatusImported}, {lost, model.ItemStatusDuplicate}} {
 		status, err := r.Drive(c.ticket)

@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/dbgen"
 	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media"
-	"github.com/reelin-dev/reelin/internal/store"
-	"github.com/reelin-dev/reelin/internal/textfile"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
 const (
@@ -29,11 +29,11 @@ const (
 
 // previews are a video's thumbnail, preview clip and sprite sheet, as drafts.
 type previews struct {
-	files []vault.File
+	files []storage.File
 	tiles media.Tiles
 }
 
-func (p *Pipeline) draftPreviews(ctx context.Context, owner vault.Owner, storeName string, video vault.File, info media.Info, cover []byte) (*previews, error) {
+func (p *Pipeline) draftPreviews(ctx context.Context, owner storage.Owner, storeName string, video storage.File, info media.Info, cover []byte) (*previews, error) {
 	path, err := p.fetch(ctx, video)
 	if err != nil {
 		return nil, err
@@ -45,12 +45,12 @@ func (p *Pipeline) draftPreviews(ctx context.Context, owner vault.Owner, storeNa
 		return nil, err
 	}
 	made := &previews{tiles: assets.Tiles}
-	for role, path := range map[string]string{vault.Thumbnail: assets.Thumbnail, vault.Preview: assets.Preview, vault.Sprite: assets.Sprite} {
-		sha256, size, err := store.HashFile(path)
+	for role, path := range map[string]string{storage.Thumbnail: assets.Thumbnail, storage.Preview: assets.Preview, storage.Sprite: assets.Sprite} {
+		sha256, size, err := backend.HashFile(path)
 		if err != nil {
 			return nil, err
 		}
-		draft := vault.Draft(owner.File(role, storeName, sha256, strings.TrimPrefix(filepath.Ext(path), "."), size))
+		draft := storage.Draft(owner.File(role, storeName, sha256, strings.TrimPrefix(filepath.Ext(path), "."), size))
 		if err := p.Vault.Put(ctx, draft, path); err != nil {
 			return nil, err
 		}
@@ -60,11 +60,11 @@ func (p *Pipeline) draftPreviews(ctx context.Context, owner vault.Owner, storeNa
 }
 
 // show hands owner's previews to a video and makes it visible.
-func show(ctx context.Context, tx *vault.Tx, owner vault.Owner, videoID string, made *previews) error {
+func show(ctx context.Context, tx *storage.Tx, owner storage.Owner, videoID string, made *previews) error {
 	if err := tx.Confirm(ctx, made.files...); err != nil {
 		return err
 	}
-	if err := tx.Move(ctx, owner, vault.Video(videoID), vault.Thumbnail, vault.Preview, vault.Sprite); err != nil {
+	if err := tx.Move(ctx, owner, storage.Video(videoID), storage.Thumbnail, storage.Preview, storage.Sprite); err != nil {
 		return err
 	}
 	return tx.ShowVideo(ctx, &made.tiles, videoID)
@@ -86,9 +86,9 @@ func (p *Pipeline) Catalogued(ctx context.Context, limit int) (ids []string, tot
 func (p *Pipeline) Illustrate(ctx context.Context, videoID string) error {
 	q := dbgen.New(p.Pool)
 	video, err := q.GetVideo(ctx, videoID)
-	var file vault.File
+	var file storage.File
 	if err == nil {
-		file, err = q.GetFile(ctx, dbgen.OwnerKindVideo, videoID, vault.Media)
+		file, err = q.GetFile(ctx, dbgen.OwnerKindVideo, videoID, storage.Media)
 	}
 	if db.NoRows(err) {
 		return nil
@@ -97,14 +97,14 @@ func (p *Pipeline) Illustrate(ctx context.Context, videoID string) error {
 	}
 	defer p.Vault.Evict(file)
 
-	owner := vault.Owner{Kind: dbgen.OwnerKindJob, ID: "previews-" + rand.Text()}
+	owner := storage.Owner{Kind: dbgen.OwnerKindJob, ID: "previews-" + rand.Text()}
 	var made *previews
 	failure := p.guard.run(videoID, func() (err error) {
 		made, err = p.draftPreviews(ctx, owner, p.Vault.StoreName(file.Store), file, video.Info, nil)
 		return err
 	})
 	ctx = context.WithoutCancel(ctx)
-	err = p.Vault.InTx(ctx, func(tx *vault.Tx) error {
+	err = p.Vault.InTx(ctx, func(tx *storage.Tx) error {
 		if _, err := tx.LockRun(ctx, video.RunID); err != nil && !db.NoRows(err) {
 			return err
 		}
@@ -135,7 +135,7 @@ func (p *Pipeline) Illustrate(ctx context.Context, videoID string) error {
 
 // withdraw undoes an import, and the dropping of its copies, which a later run
 // then takes up again.
-func withdraw(ctx context.Context, tx *vault.Tx, video dbgen.Video, f *fault.Error) error {
+func withdraw(ctx context.Context, tx *storage.Tx, video dbgen.Video, f *fault.Error) error {
 	if err := tx.UnseeVideo(ctx, video.ID); err != nil {
 		return err
 	}

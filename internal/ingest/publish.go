@@ -4,20 +4,20 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/reelin-dev/reelin/internal/dbgen"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/fingerprint/index"
-	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 // Publish makes the previews of an item that is no copy, and only when all its
 // files are stored makes the video visible. A video from a folder is merely
 // catalogued, so that a large import knows all its files before it spends time
 // on previews; see [Pipeline.Illustrate].
-func (p *Pipeline) Publish(ctx context.Context, ticket ledger.Ticket) (model.ItemStatus, error) {
+func (p *Pipeline) Publish(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
 	return p.do(ctx, ticket, func(w *work, ctx context.Context) error {
 		var made *previews
 		if !w.fromFolder() || w.item.VideoID != nil {
@@ -25,11 +25,11 @@ func (p *Pipeline) Publish(ctx context.Context, ticket ledger.Ticket) (model.Ite
 			if err != nil {
 				return err
 			}
-			if made, err = w.draftPreviews(ctx, w.owner(), w.storeName(), w.files[vault.Media], *w.item.Info, cover); err != nil {
+			if made, err = w.draftPreviews(ctx, w.owner(), w.storeName(), w.files[storage.Media], *w.item.Info, cover); err != nil {
 				return err
 			}
 		}
-		return w.exclusively(ctx, func(s *ledger.Step) error {
+		return w.exclusively(ctx, func(s *runs.Step) error {
 			claim, err := s.GetClaim(ctx, ticket.ID)
 			if err != nil {
 				return err
@@ -42,8 +42,8 @@ func (p *Pipeline) Publish(ctx context.Context, ticket ledger.Ticket) (model.Ite
 	})
 }
 
-func (w *work) add(ctx context.Context, s *ledger.Step, claim dbgen.Video, made *previews) error {
-	if err := s.Move(ctx, w.owner(), vault.Video(claim.ID), vault.Media); err != nil {
+func (w *work) add(ctx context.Context, s *runs.Step, claim dbgen.Video, made *previews) error {
+	if err := s.Move(ctx, w.owner(), storage.Video(claim.ID), storage.Media); err != nil {
 		return err
 	}
 	var err error
@@ -69,7 +69,7 @@ func (w *work) add(ctx context.Context, s *ledger.Step, claim dbgen.Video, made 
 }
 
 // replace gives the item's files and fingerprint to the video that it copies.
-func (w *work) replace(ctx context.Context, s *ledger.Step, claim dbgen.Video, made *previews) error {
+func (w *work) replace(ctx context.Context, s *runs.Step, claim dbgen.Video, made *previews) error {
 	video, err := s.GetVideo(ctx, *s.Item.VideoID)
 	if err != nil {
 		return err

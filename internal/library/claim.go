@@ -5,10 +5,10 @@ import (
 	"crypto/rand"
 	"strings"
 
-	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/media"
-	"github.com/reelin-dev/reelin/internal/protocol"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 // Specimen is one file with its provenance: a video in the making, or a copy.
@@ -41,7 +41,7 @@ func specimenOf(v dbgen.Video) Specimen {
 
 // Claim reserves s's hash for an item, as a video that nobody sees yet. The
 // caller holds [Lock].
-func Claim(ctx context.Context, tx *vault.Tx, item dbgen.Item, s Specimen) (dbgen.Video, error) {
+func Claim(ctx context.Context, tx *storage.Tx, item dbgen.Item, s Specimen) (dbgen.Video, error) {
 	return tx.ClaimVideo(ctx, s.Row(item))
 }
 

@@ -7,15 +7,15 @@ import (
 	"time"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/page"
+	"github.com/reelin-dev/reelin/internal/model/page"
 	"github.com/reelin-dev/reelin/internal/problem"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 // NoteCopy records that s was dropped as a copy of a video.
-func NoteCopy(ctx context.Context, tx *vault.Tx, videoID string, kind model.CopyKind, s Specimen, evidence model.Evidence) error {
+func NoteCopy(ctx context.Context, tx *storage.Tx, videoID string, kind model.CopyKind, s Specimen, evidence model.Evidence) error {
 	params := s.asCopy(videoID, evidence)
 	params.Kind = kind
 	_, err := tx.CreateCopy(ctx, params)
@@ -24,7 +24,7 @@ func NoteCopy(ctx context.Context, tx *vault.Tx, videoID string, kind model.Copy
 
 // HoldCopy is NoteCopy for a perceptual match, which may be wrong: the media
 // file is taken from its owner and held, so that the merge can be undone.
-func (l *Library) HoldCopy(ctx context.Context, tx *vault.Tx, videoID string, s Specimen, evidence model.Evidence, owner vault.Owner) error {
+func (l *Library) HoldCopy(ctx context.Context, tx *storage.Tx, videoID string, s Specimen, evidence model.Evidence, owner storage.Owner) error {
 	params := s.asCopy(videoID, evidence)
 	params.HeldUntil = l.holdEnd()
 	id, err := tx.CreateCopy(ctx, params)
@@ -35,7 +35,7 @@ func (l *Library) HoldCopy(ctx context.Context, tx *vault.Tx, videoID string, s 
 }
 
 // Flag records that the video otherID, made from s, may be a copy of videoID.
-func Flag(ctx context.Context, tx *vault.Tx, videoID, otherID string, s Specimen, evidence model.Evidence) error {
+func Flag(ctx context.Context, tx *storage.Tx, videoID, otherID string, s Specimen, evidence model.Evidence) error {
 	params := s.asCopy(videoID, evidence)
 	params.State, params.OtherVideoID = model.CopyStateFlagged, &otherID
 	_, err := tx.CreateCopy(ctx, params)
@@ -43,7 +43,7 @@ func Flag(ctx context.Context, tx *vault.Tx, videoID, otherID string, s Specimen
 }
 
 // Unmerge records that a file once dropped as a copy is now the video v.
-func Unmerge(ctx context.Context, tx *vault.Tx, v dbgen.Video) error {
+func Unmerge(ctx context.Context, tx *storage.Tx, v dbgen.Video) error {
 	ids, err := tx.KeepMergedCopies(ctx, v.ID, v.SHA256)
 	if err != nil {
 		return err
@@ -65,16 +65,16 @@ func (l *Library) holdEnd() *time.Time {
 	return new(time.Now().Add(l.holdFor))
 }
 
-func (l *Library) hold(ctx context.Context, tx *vault.Tx, owner vault.Owner, copyID int64) error {
+func (l *Library) hold(ctx context.Context, tx *storage.Tx, owner storage.Owner, copyID int64) error {
 	if l.holdFor <= 0 {
-		return tx.Drop(ctx, owner, vault.Media)
+		return tx.Drop(ctx, owner, storage.Media)
 	}
-	return tx.Move(ctx, owner, vault.Copy(copyID), vault.Media)
+	return tx.Move(ctx, owner, storage.Copy(copyID), storage.Media)
 }
 
-func dropHolds(ctx context.Context, tx *vault.Tx, copyIDs []int64) error {
+func dropHolds(ctx context.Context, tx *storage.Tx, copyIDs []int64) error {
 	for _, id := range copyIDs {
-		if err := tx.Drop(ctx, vault.Copy(id)); err != nil {
+		if err := tx.Drop(ctx, storage.Copy(id)); err != nil {
 			return err
 		}
 	}
@@ -155,7 +155,7 @@ func (l *Library) OpenCopy(ctx context.Context, id string) (Content, error) {
 		return Content{}, err
 	}
 	if c.OtherVideoID != nil {
-		return l.Open(ctx, *c.OtherVideoID, vault.Media)
+		return l.Open(ctx, *c.OtherVideoID, storage.Media)
 	}
-	return l.open(ctx, vault.Copy(c.ID), vault.Media, c.Info.MIME)
+	return l.open(ctx, storage.Copy(c.ID), storage.Media, c.Info.MIME)
 }

@@ -11,30 +11,30 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
-	"github.com/reelin-dev/reelin/internal/textfile"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
 // Library is safe for concurrent use, by several processes too.
 type Library struct {
 	pool    *pgxpool.Pool
 	q       *dbgen.Queries
-	vault   *vault.Vault
+	vault   *storage.Vault
 	holdFor time.Duration
 	memo    atomic.Pointer[memo]
 }
 
 // New returns a library that holds a merged copy's file for holdFor.
-func New(pool *pgxpool.Pool, files *vault.Vault, holdFor time.Duration) *Library {
+func New(pool *pgxpool.Pool, files *storage.Vault, holdFor time.Duration) *Library {
 	return &Library{pool: pool, q: dbgen.New(pool), vault: files, holdFor: holdFor}
 }
 
 // Lock takes the lock under which videos are looked up and claimed, merged and
 // deleted. It is held until the transaction ends. Take a run's row first.
-func Lock(ctx context.Context, tx *vault.Tx) error { return tx.Lock(ctx, "library") }
+func Lock(ctx context.Context, tx *storage.Tx) error { return tx.Lock(ctx, "library") }
 
 // InFlight reports whether v's item may yet fail, and v go with it.
 func InFlight(v dbgen.Video) bool {
@@ -104,11 +104,11 @@ func (l *Library) describe(ctx context.Context, rows []dbgen.Video) ([]model.Vid
 			path = &local
 		}
 		switch v := byID[f.OwnerID]; f.Role {
-		case vault.Media:
+		case storage.Media:
 			v.Store, v.MediaPath = f.Store, path
-		case vault.Thumbnail:
+		case storage.Thumbnail:
 			v.ThumbnailPath = path
-		case vault.Preview:
+		case storage.Preview:
 			v.PreviewPath = path
 		}
 	}
@@ -130,7 +130,7 @@ func (l *Library) SpriteVTT(ctx context.Context, id, spriteURL string) ([]byte, 
 
 // Edit changes the fields that patch has.
 func (l *Library) Edit(ctx context.Context, id string, patch model.VideoPatch) (model.Video, error) {
-	err := l.vault.InTx(ctx, func(tx *vault.Tx) error {
+	err := l.vault.InTx(ctx, func(tx *storage.Tx) error {
 		if err := Lock(ctx, tx); err != nil {
 			return err
 		}
@@ -175,7 +175,7 @@ func tidy(text string) string { return strings.TrimSpace(textfile.Clean(text)) }
 // Delete removes a video's files and those held for its copies. Its hash and
 // fingerprint stay, so that no crawl brings it back.
 func (l *Library) Delete(ctx context.Context, id string) error {
-	return l.vault.InTx(ctx, func(tx *vault.Tx) error {
+	return l.vault.InTx(ctx, func(tx *storage.Tx) error {
 		if err := Lock(ctx, tx); err != nil {
 			return err
 		}
@@ -187,7 +187,7 @@ func (l *Library) Delete(ctx context.Context, id string) error {
 }
 
 // Bury is Delete for a caller that holds [Lock] and has chosen under it.
-func Bury(ctx context.Context, tx *vault.Tx, id string) error {
+func Bury(ctx context.Context, tx *storage.Tx, id string) error {
 	held, err := tx.EndHoldsOfVideo(ctx, id)
 	if err != nil {
 		return err
@@ -195,7 +195,7 @@ func Bury(ctx context.Context, tx *vault.Tx, id string) error {
 	if err := dropHolds(ctx, tx, held); err != nil {
 		return err
 	}
-	if err := tx.Drop(ctx, vault.Video(id)); err != nil {
+	if err := tx.Drop(ctx, storage.Video(id)); err != nil {
 		return err
 	}
 	return tx.SetVideoState(ctx, dbgen.VideoStateDeleted, id)

@@ -4,23 +4,23 @@ import (
 	"context"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 // Held is a merged copy whose file is still there.
 type Held struct {
 	Specimen
-	File vault.File
+	File storage.File
 }
 
 // Keep decides that a copy is a video of its own. For a flagged pair that is
 // all there is to do. For a merged copy it returns what to import.
 func (l *Library) Keep(ctx context.Context, copyID string) (held *Held, err error) {
-	err = l.vault.InTx(ctx, func(tx *vault.Tx) error {
+	err = l.vault.InTx(ctx, func(tx *storage.Tx) error {
 		if err := Lock(ctx, tx); err != nil {
 			return err
 		}
@@ -33,8 +33,8 @@ func (l *Library) Keep(ctx context.Context, copyID string) (held *Held, err erro
 		case c.Kind == model.CopyKindExact:
 			return problem.Conflict("copy %s is the same file as video %s, byte for byte", copyID, c.VideoID)
 		}
-		owner := vault.Copy(c.ID)
-		file, err := tx.GetFile(ctx, owner.Kind, owner.ID, vault.Media)
+		owner := storage.Copy(c.ID)
+		file, err := tx.GetFile(ctx, owner.Kind, owner.ID, storage.Media)
 		if db.NoRows(err) {
 			return problem.Conflict("the file of copy %s is no longer held; import it again with perceptual matching off", copyID)
 		}
@@ -48,7 +48,7 @@ func (l *Library) Keep(ctx context.Context, copyID string) (held *Held, err erro
 // the older, unless that is a mere clip of the other. The other's file is held,
 // so that Keep can bring it back.
 func (l *Library) Merge(ctx context.Context, copyID, keepID string) error {
-	return l.vault.InTx(ctx, func(tx *vault.Tx) error {
+	return l.vault.InTx(ctx, func(tx *storage.Tx) error {
 		if err := Lock(ctx, tx); err != nil {
 			return err
 		}
@@ -89,10 +89,10 @@ func (l *Library) Merge(ctx context.Context, copyID, keepID string) error {
 		if err != nil {
 			return err
 		}
-		if err := l.hold(ctx, tx, vault.Video(goID), c.ID); err != nil {
+		if err := l.hold(ctx, tx, storage.Video(goID), c.ID); err != nil {
 			return err
 		}
-		if err := tx.Drop(ctx, vault.Video(goID)); err != nil {
+		if err := tx.Drop(ctx, storage.Video(goID)); err != nil {
 			return err
 		}
 		return tx.DropVideo(ctx, goID)
@@ -102,15 +102,15 @@ func (l *Library) Merge(ctx context.Context, copyID, keepID string) error {
 // Swap gives v the files that owner has for s, and holds v's old file as a
 // copy. evidence compares s with v as it was. The caller holds [Lock] and
 // replaces the fingerprint.
-func (l *Library) Swap(ctx context.Context, tx *vault.Tx, v dbgen.Video, s Specimen, tiles media.Tiles, evidence model.Evidence, owner vault.Owner) error {
+func (l *Library) Swap(ctx context.Context, tx *storage.Tx, v dbgen.Video, s Specimen, tiles media.Tiles, evidence model.Evidence, owner storage.Owner) error {
 	back := reversed(evidence)
 	if err := tx.RepointCopies(ctx, v.ID, back.OffsetSeconds, v.ID); err != nil {
 		return err
 	}
-	if err := l.HoldCopy(ctx, tx, v.ID, specimenOf(v), back, vault.Video(v.ID)); err != nil {
+	if err := l.HoldCopy(ctx, tx, v.ID, specimenOf(v), back, storage.Video(v.ID)); err != nil {
 		return err
 	}
-	if err := tx.Move(ctx, owner, vault.Video(v.ID), vault.Media, vault.Thumbnail, vault.Preview, vault.Sprite); err != nil {
+	if err := tx.Move(ctx, owner, storage.Video(v.ID), storage.Media, storage.Thumbnail, storage.Preview, storage.Sprite); err != nil {
 		return err
 	}
 	return tx.SwapVideoFile(ctx, dbgen.SwapVideoFileParams{

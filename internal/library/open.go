@@ -10,7 +10,7 @@ import (
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/problem"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 // memoLife is how long another process's change to a video's files may go unseen.
@@ -20,7 +20,7 @@ const memoLife = time.Second
 type Content struct {
 	io.ReadSeekCloser
 	MIME string
-	File vault.File
+	File storage.File
 }
 
 // memo holds the files that were opened lately. A player asks for many ranges of
@@ -44,7 +44,7 @@ func (l *Library) recent() *memo {
 	return m
 }
 
-// Open opens a video's file in one of the roles of package vault.
+// Open opens a video's file in one of the roles of package storage.
 func (l *Library) Open(ctx context.Context, id, role string) (Content, error) {
 	recent, key := l.recent(), memoKey{id, role}
 	if known, ok := recent.files.Load(key); ok {
@@ -60,19 +60,19 @@ func (l *Library) Open(ctx context.Context, id, role string) (Content, error) {
 	}
 	mime := "image/jpeg"
 	switch role {
-	case vault.Media:
+	case storage.Media:
 		mime = v.Info.MIME
-	case vault.Preview:
+	case storage.Preview:
 		mime = "video/mp4"
 	}
-	content, err := l.open(ctx, vault.Video(id), role, mime)
+	content, err := l.open(ctx, storage.Video(id), role, mime)
 	if err == nil {
 		recent.files.Store(key, Content{MIME: mime, File: content.File})
 	}
 	return content, err
 }
 
-func (l *Library) open(ctx context.Context, owner vault.Owner, role, mime string) (Content, error) {
+func (l *Library) open(ctx context.Context, owner storage.Owner, role, mime string) (Content, error) {
 	// A migration may move the file between the look-up and the opening.
 	for range 2 {
 		f, err := l.q.GetFile(ctx, owner.Kind, owner.ID, role)

@@ -13,20 +13,20 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/page"
-	"github.com/reelin-dev/reelin/internal/protocol"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/model/page"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 // shelve adds visible videos that have no files.
 func shelve(t *testing.T, r *ingesttest.Rig, items ...protocol.Item) {
 	t.Helper()
-	require.NoError(t, r.Vault.InTx(t.Context(), func(tx *vault.Tx) error {
+	require.NoError(t, r.Vault.InTx(t.Context(), func(tx *storage.Tx) error {
 		for i, item := range items {
 			s := library.Specimen{CrawlerID: "site", Item: item, SHA256: rand.Text(), SizeBytes: int64(i % 3), Info: media.Info{Duration: item.DurationSeconds}}
 			video, err := library.Claim(t.Context(), tx, dbgen.Item{}, s)
@@ -122,17 +122,17 @@ func TestADeletedVideoIsGoneAtOnceThoughItsFileStays(t *testing.T) {
 	shelve(t, r, protocol.Item{Title: "The user's own"})
 	id, path := r.Videos()[0].ID, filepath.Join(t.TempDir(), "own.mp4")
 	require.NoError(t, os.WriteFile(path, []byte("footage"), 0o600))
-	file := vault.File{OwnerKind: dbgen.OwnerKindVideo, OwnerID: id, Role: vault.Media, Store: vault.InPlace, Key: path}
-	require.NoError(t, r.Vault.InTx(t.Context(), func(tx *vault.Tx) error { return tx.Refer(t.Context(), file) }))
+	file := storage.File{OwnerKind: dbgen.OwnerKindVideo, OwnerID: id, Role: storage.Media, Store: storage.InPlace, Key: path}
+	require.NoError(t, r.Vault.InTx(t.Context(), func(tx *storage.Tx) error { return tx.Refer(t.Context(), file) }))
 	for range 2 {
-		content, err := r.Library.Open(t.Context(), id, vault.Media)
+		content, err := r.Library.Open(t.Context(), id, storage.Media)
 		require.NoError(t, err)
 		require.NoError(t, iotest.TestReader(content, []byte("footage")))
 		require.NoError(t, content.Close())
 	}
 
 	require.NoError(t, r.Library.Delete(t.Context(), id))
-	_, err := r.Library.Open(t.Context(), id, vault.Media)
+	_, err := r.Library.Open(t.Context(), id, storage.Media)
 	require.ErrorContains(t, err, "there is no video")
 	assert.Empty(t, titles(t, r, library.Search{}, 1))
 }

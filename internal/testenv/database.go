@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reelin-dev/reelin/internal/postgres"
+	"github.com/reelin-dev/reelin/internal/stack/postgres"
 )
 
 var databaseServer = sync.OnceValues(func() (*postgres.Server, error) {

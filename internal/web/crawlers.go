@@ -5,12 +5,12 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/page"
-	"github.com/reelin-dev/reelin/internal/plan"
-	"github.com/reelin-dev/reelin/internal/script"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/model/page"
 )
 
 const (
@@ -60,7 +60,7 @@ type crawlerPage struct {
 
 // Target is how many new videos a run gets unless told otherwise.
 func (c crawlerPage) Target() int {
-	return cmp.Or(optional.Value(c.Settings.UniqueTarget), plan.DefaultTarget)
+	return cmp.Or(optional.Value(c.Settings.UniqueTarget), crawler.DefaultTarget)
 }
 
 func (p *Pages) crawler(r *http.Request) (view, error) {

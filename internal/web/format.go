@@ -14,7 +14,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/reelin-dev/reelin/internal/config"
-	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/crawler"
 )
 
 func functions() template.FuncMap {
@@ -24,7 +24,7 @@ func functions() template.FuncMap {
 		"capitalize": capitalize,
 		"clock":      clock,
 		"count":      func(n int, noun string) string { return english.Plural(n, noun, "") },
-		"isImport":   func(crawlerID string) bool { return crawlerID == plan.ImportCrawler },
+		"isImport":   func(crawlerID string) bool { return crawlerID == crawler.ImportCrawler },
 		"isWebURL":   isWebURL,
 		"join":       strings.Join,
 		"min":        func(a, b int) int { return min(a, b) },

@@ -7,7 +7,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/page"
+	"github.com/reelin-dev/reelin/internal/model/page"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/page"
+	"github.com/reelin-dev/reelin/internal/model/page"
 )
 
 const queueSize = 20

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/page"
+	"github.com/reelin-dev/reelin/internal/model/page"
 )
 
 const (

@@ -10,17 +10,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reelin-dev/reelin/internal/capture"
+	"github.com/reelin-dev/reelin/internal/archive/capture"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/protocol"
+	"github.com/reelin-dev/reelin/internal/runs"
 )
 
 func TestARecipeWithNoVideosShowsItsFilesInstead(t *testing.T) {
 	s, ctx := newSite(t), t.Context()
 	crawler := s.addCrawler(model.CrawlerInput{Source: new(archiveRecipe)})
-	id, err := s.Ledger.Create(ctx, ledger.Crawl(s.storedCrawler(crawler), model.TriggerManual, model.RunInput{}))
+	id, err := s.Ledger.Create(ctx, runs.Crawl(s.storedCrawler(crawler), model.TriggerManual, model.RunInput{}))
 	require.NoError(t, err)
 	for i := range 101 {
 		s.putFile(capture.Run(id), fmt.Sprintf("%03d.pdf", i), []byte("minutes"))
@@ -39,7 +39,7 @@ func TestRunNowReachesAsFarAsTheLastRun(t *testing.T) {
 	s, ctx := newSite(t), t.Context()
 	crawler := s.addCrawler(model.CrawlerInput{Source: new(plainScript)})
 	for _, private := range []bool{true, false} {
-		id, err := s.Ledger.Create(ctx, ledger.Crawl(s.storedCrawler(crawler), model.TriggerManual, model.RunInput{AllowPrivate: &private}))
+		id, err := s.Ledger.Create(ctx, runs.Crawl(s.storedCrawler(crawler), model.TriggerManual, model.RunInput{AllowPrivate: &private}))
 		require.NoError(t, err)
 		require.NoError(t, s.Ledger.Finish(ctx, id, model.StopReasonSourceExhausted, ""))
 		_, _, tiles := s.get(adminToken, "/crawlers")
@@ -67,7 +67,7 @@ func TestARunsPageFollowsItToItsEnd(t *testing.T) {
 	assert.Equal(t, "/temporal/workflows/"+id, value[string](b, `$("#history").pathname`))
 	b.until(`$("#cancel").focus() ?? true`)
 
-	_, err := s.Ledger.Step(ctx, tickets[0], func(*ledger.Step) error { return nil })
+	_, err := s.Ledger.Step(ctx, tickets[0], func(*runs.Step) error { return nil })
 	require.NoError(t, err)
 	require.NoError(t, s.Ledger.ReportDownload(ctx, tickets[0], 250_000, 1_000_000, ""))
 	require.NoError(t, s.Ledger.BeginRound(ctx, id, 2, 60))
@@ -77,7 +77,7 @@ func TestARunsPageFollowsItToItsEnd(t *testing.T) {
 	assert.Equal(t, "cancel", value[string](b, "document.activeElement.id"), "a refresh keeps the focus")
 
 	video := s.addVideo(protocol.Item{Title: "Harbour at dawn"})
-	_, err = s.Ledger.Step(ctx, tickets[0], func(step *ledger.Step) error { return step.Imported(ctx, video, "") })
+	_, err = s.Ledger.Step(ctx, tickets[0], func(step *runs.Step) error { return step.Imported(ctx, video, "") })
 	require.NoError(t, err)
 	_, err = s.Ledger.Fail(ctx, tickets[1], fault.HTTPError, "answered 404 Not Found")
 	require.NoError(t, err)

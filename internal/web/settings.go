@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/optional"
-	"github.com/reelin-dev/reelin/internal/plan"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 )
 
 // group is one part of the form for a crawler's settings.
@@ -60,8 +60,8 @@ func settingsForm(c model.Crawler, stores []string) []group {
 	}
 	return []group{
 		{"Each run", "A run asks the crawler for more, round after round, until it has its target.", append([]field{
-			number("unique_target", "Target", s.UniqueTarget, "videos", strconv.Itoa(plan.DefaultTarget)),
-			number("max_rounds", "Most rounds", s.MaxRounds, "", strconv.Itoa(plan.DefaultMaxRounds)),
+			number("unique_target", "Target", s.UniqueTarget, "videos", strconv.Itoa(crawler.DefaultTarget)),
+			number("max_rounds", "Most rounds", s.MaxRounds, "", strconv.Itoa(crawler.DefaultMaxRounds)),
 		}, storage...)},
 		{"Filters", "Videos outside these limits are not imported.", []field{
 			number("min_duration_seconds", "Shortest", s.MinDurationSeconds, "s", "Any"),

@@ -21,19 +21,19 @@ import (
 	"github.com/reelin-dev/reelin/api"
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/app"
-	"github.com/reelin-dev/reelin/internal/auth"
-	"github.com/reelin-dev/reelin/internal/capture"
-	"github.com/reelin-dev/reelin/internal/dbgen"
-	"github.com/reelin-dev/reelin/internal/ledger"
+	"github.com/reelin-dev/reelin/internal/archive/capture"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/protocol"
-	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 	"github.com/reelin-dev/reelin/internal/testenv"
-	"github.com/reelin-dev/reelin/internal/vault"
 	"github.com/reelin-dev/reelin/internal/web"
+	"github.com/reelin-dev/reelin/internal/web/auth"
 )
 
 const (
@@ -60,7 +60,7 @@ func makeFootage(t *testing.T) {
 	made, err := tools.Generate(t.Context(), clip, info, t.TempDir(), media.Options{})
 	require.NoError(t, err)
 	footage.info, footage.tiles, footage.files = info, made.Tiles, map[string][]byte{}
-	for role, path := range map[string]string{vault.Media: clip, vault.Thumbnail: made.Thumbnail, vault.Preview: made.Preview, vault.Sprite: made.Sprite} {
+	for role, path := range map[string]string{storage.Media: clip, storage.Thumbnail: made.Thumbnail, storage.Preview: made.Preview, storage.Sprite: made.Sprite} {
 		footage.files[role], err = os.ReadFile(path)
 		require.NoError(t, err)
 	}
@@ -82,12 +82,12 @@ func newSite(t *testing.T) *site {
 	t.Cleanup(pool.Close)
 	listener := db.Listen(pool)
 	t.Cleanup(listener.Close)
-	stores, err := store.NewSet(map[string]store.Config{"local": {Type: "local", Path: t.TempDir()}})
+	stores, err := backend.NewSet(map[string]backend.Config{"local": {Type: "local", Path: t.TempDir()}})
 	require.NoError(t, err)
-	files := vault.New(vault.Config{Pool: pool, Stores: stores, DefaultStore: "local", CacheDir: t.TempDir(), Log: log})
+	files := storage.New(storage.Config{Pool: pool, Stores: stores, DefaultStore: "local", CacheDir: t.TempDir(), Log: log})
 	videos := library.New(pool, files, time.Hour)
 	a := &app.App{
-		Pool: pool, Vault: files, Library: videos, Ledger: ledger.New(pool, listener, files, videos),
+		Pool: pool, Vault: files, Library: videos, Ledger: runs.New(pool, listener, files, videos),
 		Shelf: capture.NewShelf(pool, files, nil, t.TempDir(), log), WorkflowsURL: "/temporal/workflows", Log: log,
 	}
 	pages, err := web.New(a, log)
@@ -116,12 +116,12 @@ func (s *site) get(token, path string) (status int, header http.Header, body str
 	return resp.StatusCode, resp.Header, string(content)
 }
 
-func (s *site) inTx(fn func(*vault.Tx) error) {
+func (s *site) inTx(fn func(*storage.Tx) error) {
 	s.t.Helper()
 	require.NoError(s.t, s.Vault.InTx(s.t.Context(), fn))
 }
 
-func (s *site) putFile(owner vault.Owner, role string, content []byte) {
+func (s *site) putFile(owner storage.Owner, role string, content []byte) {
 	s.t.Helper()
 	file := owner.File(role, "local", fmt.Sprintf("%x", sha256.Sum256(content)), "bin", int64(len(content)))
 	require.NoError(s.t, s.Vault.Write(s.t.Context(), file, bytes.NewReader(content)))
@@ -135,7 +135,7 @@ func (s *site) specimen(item protocol.Item) library.Specimen {
 
 // addEntry adds a video that has no files.
 func (s *site) addEntry(specimen library.Specimen) (id string) {
-	s.inTx(func(tx *vault.Tx) error {
+	s.inTx(func(tx *storage.Tx) error {
 		v, err := library.Claim(s.t.Context(), tx, dbgen.Item{RunID: "a-run"}, specimen)
 		id = v.ID
 		return cmp.Or(err, tx.ShowVideo(s.t.Context(), &footage.tiles, v.ID))
@@ -146,7 +146,7 @@ func (s *site) addEntry(specimen library.Specimen) (id string) {
 func (s *site) addVideo(item protocol.Item) string {
 	id := s.addEntry(s.specimen(item))
 	for role, content := range footage.files {
-		s.putFile(vault.Video(id), role, content)
+		s.putFile(storage.Video(id), role, content)
 	}
 	return id
 }
@@ -154,7 +154,7 @@ func (s *site) addVideo(item protocol.Item) string {
 // addFlagged adds a video that may be a copy of another.
 func (s *site) addFlagged(videoID string, item protocol.Item, evidence model.Evidence) string {
 	id := s.addVideo(item)
-	s.inTx(func(tx *vault.Tx) error {
+	s.inTx(func(tx *storage.Tx) error {
 		return library.Flag(s.t.Context(), tx, videoID, id, s.specimen(item), evidence)
 	})
 	return id
@@ -168,14 +168,14 @@ func (s *site) addCrawler(in model.CrawlerInput) string {
 }
 
 // addRun starts a run for three videos, and returns a ticket for each of the items.
-func (s *site) addRun(crawlerID string, items ...protocol.Item) (string, []ledger.Ticket) {
+func (s *site) addRun(crawlerID string, items ...protocol.Item) (string, []runs.Ticket) {
 	s.t.Helper()
 	ctx := s.t.Context()
-	id, err := s.Ledger.Create(ctx, ledger.NewRun{CrawlerID: crawlerID, Trigger: model.TriggerManual, Kind: dbgen.PlanKindScript, Target: 3, FirstBudget: 30, MaxRounds: 8})
+	id, err := s.Ledger.Create(ctx, runs.NewRun{CrawlerID: crawlerID, Trigger: model.TriggerManual, Kind: dbgen.PlanKindScript, Target: 3, FirstBudget: 30, MaxRounds: 8})
 	require.NoError(s.t, err)
 	for _, item := range items {
 		item.SourceID = cmp.Or(item.SourceID, rand.Text())
-		require.NoError(s.t, s.Ledger.Enqueue(ctx, id, 1, ledger.Find{Item: item}))
+		require.NoError(s.t, s.Ledger.Enqueue(ctx, id, 1, runs.Find{Item: item}))
 	}
 	tickets, _, err := s.Ledger.Waiting(ctx, id, 0)
 	require.NoError(s.t, err)

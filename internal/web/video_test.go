@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/protocol"
-	"github.com/reelin-dev/reelin/internal/vault"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 func TestThePlayerSeeksAndShowsScrubPictures(t *testing.T) {
@@ -35,7 +35,7 @@ func TestThePlayerSeeksAndShowsScrubPictures(t *testing.T) {
 func TestAFileThatTheBrowserCannotPlayIsOfferedForDownload(t *testing.T) {
 	s := newSite(t)
 	id := s.addVideo(protocol.Item{Title: "An old format"})
-	s.putFile(vault.Video(id), vault.Media, []byte("nothing that Chromium decodes"))
+	s.putFile(storage.Video(id), storage.Media, []byte("nothing that Chromium decodes"))
 	b := s.admin()
 	b.open("/videos/" + id)
 	b.see(".unplayable", "Download it")

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/postgres"
+	"github.com/reelin-dev/reelin/internal/stack/postgres"
 )
 
 // With calls use with a private, migrated database, in which a fingerprint

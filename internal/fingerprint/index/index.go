@@ -6,8 +6,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/reelin-dev/reelin/internal/dbgen"
 	"github.com/reelin-dev/reelin/internal/fingerprint"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 )
 
 // maxCandidates bounds the comparisons that one new video costs.

@@ -17,22 +17,22 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/dbgen"
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/ingest"
-	"github.com/reelin-dev/reelin/internal/ledger"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/page"
-	"github.com/reelin-dev/reelin/internal/plan"
-	"github.com/reelin-dev/reelin/internal/protocol"
-	"github.com/reelin-dev/reelin/internal/session"
-	"github.com/reelin-dev/reelin/internal/store"
+	"github.com/reelin-dev/reelin/internal/model/page"
+	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/runs/session"
+	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 	"github.com/reelin-dev/reelin/internal/testenv"
-	"github.com/reelin-dev/reelin/internal/vault"
 )
 
 // Rig has the stores "local", its default, and "other". "alias" is "local" by
@@ -55,15 +55,15 @@ func New(t *testing.T) *Rig {
 	t.Cleanup(r.Listener.Close)
 	t.Cleanup(r.site.Close)
 
-	stores, err := store.NewSet(map[string]store.Config{
+	stores, err := backend.NewSet(map[string]backend.Config{
 		"local": {Type: "local", Path: r.Folder("local")},
 		"other": {Type: "local", Path: r.Folder("other")},
 		"alias": {Type: "local", Path: r.Folder("local")},
 	})
 	require.NoError(t, err)
-	files := vault.New(vault.Config{Pool: pool, Stores: stores, DefaultStore: "local", CacheDir: r.Folder("cache"), Log: slog.New(slog.DiscardHandler)})
+	files := storage.New(storage.Config{Pool: pool, Stores: stores, DefaultStore: "local", CacheDir: r.Folder("cache"), Log: slog.New(slog.DiscardHandler)})
 	videos := library.New(pool, files, time.Hour)
-	runs := ledger.New(pool, r.Listener, files, videos)
+	runs := runs.New(pool, r.Listener, files, videos)
 	tools := mediatest.Tools(t)
 	downloader, err := download.New(download.Config{Dir: r.Folder("downloads"), Media: tools})
 	require.NoError(t, err)
@@ -97,8 +97,8 @@ func (r *Rig) Stored(name string) (paths []string) {
 }
 
 // Run starts a crawler's run.
-func (r *Rig) Run(crawlerID string, kind dbgen.PlanKind, settings plan.Settings) string {
-	run := ledger.Import(crawlerID, model.TriggerManual, kind, nil)
+func (r *Rig) Run(crawlerID string, kind dbgen.PlanKind, settings crawler.Settings) string {
+	run := runs.Import(crawlerID, model.TriggerManual, kind, nil)
 	run.Settings = settings
 	run.Settings.AllowPrivate = true
 	id, err := r.Ledger.Create(r.t.Context(), run)
@@ -107,11 +107,11 @@ func (r *Rig) Run(crawlerID string, kind dbgen.PlanKind, settings plan.Settings)
 }
 
 // Queue adds an item to a run's first round.
-func (r *Rig) Queue(runID string, item protocol.Item) ledger.Ticket {
+func (r *Rig) Queue(runID string, item protocol.Item) runs.Ticket {
 	id, err := r.Ledger.NewItemID(r.t.Context())
 	require.NoError(r.t, err)
-	require.NoError(r.t, r.Ledger.Enqueue(r.t.Context(), runID, 1, ledger.Find{ID: id, Item: item}))
-	return ledger.Ticket{ID: id, Attempt: 1}
+	require.NoError(r.t, r.Ledger.Enqueue(r.t.Context(), runID, 1, runs.Find{ID: id, Item: item}))
+	return runs.Ticket{ID: id, Attempt: 1}
 }
 
 // Link returns an item that links to a file.
@@ -121,7 +121,7 @@ func (r *Rig) Link(title, path string) protocol.Item {
 
 // Drive takes an item through all its steps, as its workflow would, but returns
 // an error that the workflow would retry.
-func (r *Rig) Drive(ticket ledger.Ticket) (model.ItemStatus, error) {
+func (r *Rig) Drive(ticket runs.Ticket) (model.ItemStatus, error) {
 	ctx := r.t.Context()
 	status, err := r.Download(ctx, ticket, nil)
 	if err == nil && status == model.ItemStatusRunning {
@@ -145,7 +145,7 @@ func (r *Rig) Items(runID string) []model.Item {
 }
 
 // Import takes one item through a run of its own, of the crawler "site".
-func (r *Rig) Import(item protocol.Item, settings plan.Settings) model.Item {
+func (r *Rig) Import(item protocol.Item, settings crawler.Settings) model.Item {
 	runID := r.Run("site", dbgen.PlanKindList, settings)
 	_, err := r.Drive(r.Queue(runID, item))
 	require.NoError(r.t, err)
@@ -155,7 +155,7 @@ func (r *Rig) Import(item protocol.Item, settings plan.Settings) model.Item {
 
 // Video imports a new tiny video.
 func (r *Rig) Video(seed int) model.Video {
-	item := r.Import(r.Link("clip", mediatest.Clip(r.t, mediatest.Spec{Seed: seed, Seconds: 1})), plan.Settings{})
+	item := r.Import(r.Link("clip", mediatest.Clip(r.t, mediatest.Spec{Seed: seed, Seconds: 1})), crawler.Settings{})
 	require.Equal(r.t, model.ItemStatusImported, item.Status, item.Message)
 	return *item.Video
 }

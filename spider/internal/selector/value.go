@@ -8,7 +8,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/reelin-dev/reelin/internal/markup"
+	"github.com/reelin-dev/reelin/internal/text/markup"
 )
 
 // A Func selects within a value.

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/reelin-dev/reelin/internal/markup"
+	"github.com/reelin-dev/reelin/internal/text/markup"
 )
 
 const maxXMLDepth = 512

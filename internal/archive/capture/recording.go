@@ -1,0 +1,186 @@
+package capture
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/reelin-dev/reelin/internal/archive"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
+)
+
+const (
+	// ticketName is the file that says where a folder belongs. Its lock says
+	// that the folder is in use.
+	ticketName = "ticket.json"
+	// mediaLabel marks a download's files, which ListEarlierArchiveFiles skips.
+	mediaLabel = "media"
+	// newFolderGrace covers the moment between making a folder and locking it.
+	newFolderGrace = time.Minute
+)
+
+type ticket struct {
+	Owner storage.Owner
+	Store string
+	// Name starts the names of the index and the logs in the store.
+	Name string
+}
+
+// Recording is an archive on its way to a store. End it with Keep or Discard.
+type Recording struct {
+	*archive.Writer
+	shelf  *Shelf
+	dir    string
+	ticket ticket
+	lock   *flock.Flock
+}
+
+// Pages begins the archive of one round of a run.
+func (s *Shelf) Pages(ctx context.Context, run dbgen.GetPlanRow, warn func(error)) (*Recording, error) {
+	s.Rescue(ctx)
+	earlier, err := s.archiveFiles(ctx, run.RunID)
+	if err != nil {
+		return nil, err
+	}
+	return s.beginRun(ctx, run, archive.Options{Earlier: earlier, Warn: warn})
+}
+
+// Media begins the archive of one download of a run.
+func (s *Shelf) Media(ctx context.Context, run dbgen.GetPlanRow) (*Recording, error) {
+	return s.beginRun(ctx, run, archive.Options{Label: mediaLabel, Passive: true})
+}
+
+func (s *Shelf) beginRun(ctx context.Context, run dbgen.GetPlanRow, opts archive.Options) (*Recording, error) {
+	opts.Description = "Run " + run.RunID + " of " + run.CrawlerID
+	opts.Media, opts.Proxied = run.Settings.Archive == model.ArchiveModeAll, run.Secrets.Proxy != ""
+	if run.Settings.VirusScan {
+		opts.Scan = s.scanner.Scan
+	}
+	return s.begin(ctx, ticket{Owner: Run(run.RunID), Store: run.Settings.Store}, opts)
+}
+
+// Batch begins the archive of one batch of a scan.
+func (s *Shelf) Batch(ctx context.Context, scanID string) (*Recording, error) {
+	s.Rescue(ctx)
+	return s.begin(ctx, ticket{Owner: Scan(scanID)}, archive.Options{Description: "Scan " + scanID, Passive: true})
+}
+
+func (s *Shelf) begin(ctx context.Context, t ticket, opts archive.Options) (*Recording, error) {
+	r := &Recording{shelf: s, dir: filepath.Join(s.dir, rand.Text()), ticket: t}
+	if err := os.MkdirAll(r.dir, 0o700); err != nil {
+		return nil, err
+	}
+	r.lock = flock.New(filepath.Join(r.dir, ticketName))
+	err := r.lock.Lock()
+	if err == nil {
+		r.Writer, err = archive.Create(ctx, r.dir, opts)
+	}
+	if err == nil {
+		r.ticket.Name, r.ticket.Store = r.Name(), s.vault.StoreName(t.Store)
+		text, _ := json.Marshal(r.ticket) // plain fields
+		err = os.WriteFile(r.lock.Path(), text, 0o600)
+	}
+	if err != nil {
+		r.remove()
+		return nil, err
+	}
+	return r, nil
+}
+
+// Keep moves the recording to the store. If that fails, a run's stays in
+// scratch for [Shelf.Rescue].
+func (r *Recording) Keep(ctx context.Context) error {
+	if err := errors.Join(r.Close(), r.upload(ctx)); err != nil {
+		_ = r.lock.Close()
+		return fmt.Errorf("store the archive: %w", err)
+	}
+	r.remove()
+	return nil
+}
+
+// Discard drops the recording.
+func (r *Recording) Discard() {
+	_ = r.Close()
+	r.remove()
+}
+
+func (r *Recording) remove() {
+	_ = os.RemoveAll(r.dir) // Rescue tries again
+	_ = r.lock.Close()
+}
+
+// upload may be repeated: each file keeps its name. The index goes last, so
+// that it never lists a record which the store lacks.
+func (r *Recording) upload(ctx context.Context) error {
+	files, err := archive.Files(r.dir)
+	if err != nil {
+		return err
+	}
+	for _, f := range files { // by name, which puts the index after the WARCs
+		path, name := filepath.Join(r.dir, f.Name), f.Name
+		switch {
+		case filepath.Ext(name) == ".cdxj":
+			name = r.ticket.Name + ".cdxj"
+		case !strings.HasPrefix(name, r.ticket.Name):
+			name = r.ticket.Name + "-" + name
+		}
+		sum, size, err := backend.HashFile(path)
+		if err != nil {
+			return err
+		}
+		_, ext, _ := strings.Cut(name, ".")
+		stored := r.ticket.Owner.File(name, r.ticket.Store, sum, ext, size)
+		if err := r.shelf.vault.Put(ctx, stored, path); err != nil {
+			// The reference came first, and must not outlive the failure.
+			ctx := context.WithoutCancel(ctx)
+			return errors.Join(err, r.shelf.vault.InTx(ctx, func(tx *storage.Tx) error { return tx.Drop(ctx, r.ticket.Owner, name) }))
+		}
+	}
+	return nil
+}
+
+// Rescue stores or removes the recordings that no live process holds. One that
+// cannot be stored is logged, and left for the next call.
+func (s *Shelf) Rescue(ctx context.Context) {
+	folders, _ := os.ReadDir(s.dir) // none is nothing to do
+	for _, folder := range folders {
+		r := &Recording{shelf: s, dir: filepath.Join(s.dir, folder.Name())}
+		r.lock = flock.New(filepath.Join(r.dir, ticketName))
+		text, _ := os.ReadFile(r.lock.Path())
+		if json.Unmarshal(text, &r.ticket) != nil {
+			if info, err := folder.Info(); err != nil || time.Since(info.ModTime()) < newFolderGrace {
+				continue
+			}
+		}
+		if free, _ := r.lock.TryLock(); !free {
+			continue
+		}
+		if err := r.rescue(ctx); err != nil && ctx.Err() == nil {
+			s.log.Warn("an interrupted archive is not in its store yet", "folder", r.dir, "error", err)
+		}
+		_ = r.lock.Close()
+	}
+}
+
+func (r *Recording) rescue(ctx context.Context) error {
+	if r.ticket.Owner.Kind != dbgen.OwnerKindRun { // a batch is done again from its start
+		r.remove()
+		return nil
+	}
+	var err error
+	if r.Writer, err = archive.Create(ctx, r.dir, archive.Options{}); err != nil { // repairs and indexes
+		return err
+	}
+	return r.Keep(ctx)
+}

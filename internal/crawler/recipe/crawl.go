@@ -1,0 +1,293 @@
+package recipe
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/reelin-dev/reelin/internal/archive"
+	"github.com/reelin-dev/reelin/internal/archive/surt"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/spider"
+	"github.com/reelin-dev/reelin/spider/chromium"
+)
+
+// ErrSeen is the error of a page that [Env.Skip] turned down.
+var ErrSeen = fmt.Errorf("%w: its video was seen before", spider.ErrSkip)
+
+// Env is what a crawl runs in. Only HTTP and Warn are required.
+type Env struct {
+	// HTTP makes the requests and keeps the cookies.
+	HTTP *httpx.Client
+	// Through returns a transport through one of the recipe's proxies. If it
+	// is nil, they are not used.
+	Through func(proxy string) (http.RoundTripper, error)
+	// Chromium is the browser's path; empty means the usual places.
+	Chromium string
+
+	// Queue defaults to one in memory. What it holds counts as part of the crawl.
+	Queue spider.Queue
+	// SpentCounts has what Queue has finished count against the quotas.
+	SpentCounts bool
+	// Cache, if set, has pages revalidated. Start URLs and sitemaps are always
+	// fetched in full, and with Recrawl so is all else.
+	Cache   spider.Cache
+	Recrawl bool
+	// Archive, if set, is the one that HTTP records to.
+	Archive *archive.Writer
+	// Prefixes returns scope rules that may change during the crawl.
+	Prefixes func() *surt.Scope
+
+	// Names defaults to one that lasts as long as the crawl.
+	Names Names
+	// Skip is asked before each page but the start URLs. sourceID is what a
+	// rule handed over for the page, if anything.
+	Skip func(ctx context.Context, url, sourceID string) (bool, error)
+
+	// Item, Row and Document take what the recipe yields, one call at a time.
+	// After an error none is called again: Run returns it, and the page stays
+	// in the queue. What has no function is dropped.
+	Item     func(context.Context, Find) error
+	Row      func(context.Context, Row) error
+	Document func(context.Context, Document) error
+	// Warn is told, from any goroutine, of what cost the crawl a page or a value.
+	Warn func(error)
+}
+
+// A Crawl is a recipe at work.
+type Crawl struct {
+	recipe  *Recipe
+	env     Env
+	engine  *spider.Crawler
+	browser *chromium.Browser // nil if nothing is rendered
+	embeds  bool
+	watch   watch
+	tallies []tally
+	pages   atomic.Int64 // against Scope.Pages
+	sighted atomic.Bool  // a video was found
+
+	yielding sync.Mutex
+	refusal  error // of the first yield that failed
+
+	documents sync.Map // URLs that rules ask for as documents
+	// logins has the host of each start URL as it was given, with its
+	// Authorization header or "".
+	logins sync.Map
+}
+
+// Crawl prepares a crawl, to be closed. An error that is the recipe's fault is a [*Failure].
+func (r *Recipe) Crawl(ctx context.Context, env Env) (*Crawl, error) {
+	env.Queue = cmp.Or(env.Queue, spider.Queue(spider.NewQueue()))
+	env.Names = cmp.Or(env.Names, Names(localNames{}))
+	c := &Crawl{recipe: r, env: env, tallies: make([]tally, len(r.Rules))}
+	c.embeds = orElse(r.Discover.Embeds, env.Archive != nil || r.YieldsNothing())
+	if r.Render.On || slices.ContainsFunc(r.Rules, func(r rule) bool { return r.Render.On }) {
+		var err error
+		if c.browser, err = chromium.New(env.Chromium); err != nil {
+			return nil, &Failure{err}
+		}
+	}
+	fence := r.fence(env.Prefixes)
+	cfg := c.config(fence)
+	err := c.countPages(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.engine, err = spider.New(cfg); err != nil {
+		return nil, &Failure{err}
+	}
+	if !fence.open() {
+		c.engine.AddCondition(func(req *spider.Request) bool { return fence.allows(req, cfg.Scope.EmbedsAnywhere) })
+	}
+	if env.Archive != nil {
+		env.Archive.Watch(c.engine)
+	}
+	c.watch.attach(c.engine, r.Requests.StopOnError)
+	for n, s := range r.Start {
+		for i := range s.count() {
+			if err := c.add(r.startRequest(n, i)); err != nil {
+				return nil, &Failure{err}
+			}
+		}
+	}
+	return c, nil
+}
+
+func (c *Crawl) config(fence fence) spider.Config {
+	r, polite, requests := c.recipe, c.recipe.Politeness, c.recipe.Requests
+	steered := slices.ContainsFunc(r.Rules, func(r rule) bool { return r.Follow != nil }) ||
+		slices.ContainsFunc(r.Start, func(s start) bool { return s.Pages != nil })
+	links := orElse(r.Discover.Links, !steered)
+	cfg := spider.Config{
+		Scope: fence.engineScope(),
+		Discovery: spider.Discovery{
+			Off: !links && !c.embeds, SkipEmbeds: !c.embeds, Sitemaps: orElse(r.Discover.Sitemaps, r.Videos && links),
+			Text: r.Discover.Text, Types: r.Discover.Types,
+		},
+		Rules: c.rules(), Hooks: spider.Hooks{BeforeFetch: c.beforeFetch, AfterFetch: c.afterFetch},
+		Concurrency: polite.Concurrency, HostConcurrency: polite.HostConcurrency, Delay: orElse(polite.Delay, DefaultDelay),
+		IgnoreRobots: !orElse(polite.Robots, true),
+		Retries:      cmp.Or(orElse(requests.Retries, 2), -1), MaxBodyBytes: int64(requests.MaxSize), Charset: string(requests.Charset),
+		Header: http.Header(requests.Headers), UserAgents: slices.Concat(requests.UserAgent...), BasicAuth: requests.login(),
+		Jar: c.env.HTTP.Jar(), Timeout: longestWait,
+		Quota: r.Quota.engine(), HostQuota: r.Quota.Host.engine(), QuotasSpanRuns: c.env.SpentCounts,
+		Queue: startKeeper{c.env.Queue}, Cache: c.env.Cache, Renderer: c.renderer(r.Render),
+		Refresh: func(req *spider.Request) bool {
+			return c.env.Recrawl || purposeOf(req) == 0 || purposeOf(req) == spider.HopInferred
+		},
+	}
+	cfg.Scope.EmbedsAnywhere = c.env.Archive != nil
+	if !links || !r.YieldsNothing() {
+		cfg.Discovery.Links = func(_ *spider.Page, found []spider.Link) []spider.Link {
+			return slices.DeleteFunc(found, func(link spider.Link) bool { return !c.wants(link, links) })
+		}
+	}
+	if polite.Blocked != nil {
+		cfg.Blocked = func(p *spider.Page) bool { return polite.Blocked.MatchString(p.Text()) }
+	}
+	if cfg.Proxies = requests.proxies(); cfg.Proxies == nil || c.env.Through == nil {
+		cfg.Proxies, cfg.Transport = nil, c.transport(c.env.HTTP.Transport())
+		return cfg
+	}
+	cfg.ProxyTransport = func(proxy string) (http.RoundTripper, error) {
+		through, err := c.env.Through(proxy)
+		return c.transport(through), err
+	}
+	return cfg
+}
+
+func (r *Requests) login() *url.Userinfo {
+	if r.BasicAuth == "" {
+		return nil
+	}
+	user, password, _ := strings.Cut(r.BasicAuth, ":")
+	return url.UserPassword(user, password)
+}
+
+func (r *Requests) proxies() spider.ProxyProvider {
+	switch {
+	case r.ProxyList != "":
+		return spider.ProxyURL(r.ProxyList)
+	case r.Proxies != nil:
+		return spider.ProxyList(texts(r.Proxies))
+	}
+	return nil
+}
+
+func (l Limits) engine() spider.Quota {
+	return spider.Quota{URLs: l.URLs, Bytes: int64(l.Bytes), Time: l.Time}
+}
+
+func (c *Crawl) renderer(r Render) spider.Renderer {
+	if !r.On {
+		return nil
+	}
+	return c.browser.Renderer(r.options(c.env.Archive != nil))
+}
+
+// countPages counts what earlier calls have fetched against Scope.Pages.
+func (c *Crawl) countPages(ctx context.Context) error {
+	if c.recipe.Scope.Pages == 0 {
+		return nil
+	}
+	for r, err := range c.env.Queue.All(ctx) {
+		if err != nil {
+			return err
+		}
+		if r.Attempts > 0 && isPage(&r.Request) {
+			c.pages.Add(1)
+		}
+	}
+	return nil
+}
+
+// isPage reports whether a request counts against Scope.Pages.
+func isPage(req *spider.Request) bool {
+	return !slices.Contains([]spider.Hop{spider.HopEmbed, spider.HopInferred, spider.HopRedirect}, req.Hop())
+}
+
+// On is [spider.Crawler.On].
+func (c *Crawl) On(handle func(spider.Event), of ...spider.Kind) { c.engine.On(handle, of...) }
+
+// Add adds a start URL, before or during the crawl.
+func (c *Crawl) Add(link string) error { return c.add(spider.Request{URL: link}) }
+
+// WatchSeeds adds the start URLs in a file, and those that it gains until ctx ends.
+func (c *Crawl) WatchSeeds(ctx context.Context, path string) error {
+	return surt.WatchSeeds(ctx, path, func(link string) {
+		if err := c.Add(link); err != nil {
+			c.env.Warn(err)
+		}
+	}, c.env.Warn)
+}
+
+func (c *Crawl) add(req spider.Request) error {
+	u, err := httpx.Resolve("", req.URL)
+	if err != nil {
+		return err
+	}
+	if login := cmp.Or(u.User, c.recipe.Requests.login()); login != nil {
+		password, _ := login.Password()
+		c.logins.Store(u.Host, "Basic "+base64.StdEncoding.EncodeToString([]byte(login.Username()+":"+password)))
+	}
+	c.logins.LoadOrStore(u.Host, "")
+	c.watch.expect(req.Method + " " + u.String() + " " + string(req.Body))
+	return c.engine.Add(req)
+}
+
+// Run crawls until nothing is left, and may be called again. What is the
+// site's or the recipe's fault is a [*Failure].
+func (c *Crawl) Run(ctx context.Context) error {
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	c.watch.stop = stop
+	err := c.engine.Run(running)
+	if failure, failed := errors.AsType[*Failure](context.Cause(running)); failed {
+		return failure
+	}
+	switch {
+	case errors.Is(err, spider.ErrNoProxy):
+		return &Failure{err}
+	case err != nil:
+		return err
+	}
+	return c.watch.judgeRest(ctx, c.env.Queue)
+}
+
+// Close ends the browser, if there is one.
+func (c *Crawl) Close() {
+	if c.browser != nil {
+		c.browser.Close()
+	}
+}
+
+func (c *Crawl) beforeFetch(ctx context.Context, req *spider.Request) error {
+	if c.env.Archive != nil && c.env.Archive.Err() != nil {
+		return c.env.Archive.Err()
+	}
+	if c.env.Skip != nil && purposeOf(req) != 0 && len(req.Body) == 0 {
+		switch seen, err := c.env.Skip(ctx, req.URL, Text(carriedBy(req)["source_id"])); {
+		case err != nil:
+			return err
+		case seen:
+			return ErrSeen
+		}
+	}
+	if most := c.recipe.Scope.Pages; most > 0 && isPage(req) && c.pages.Add(1) > int64(most) {
+		return fmt.Errorf("%w: the limit of %d pages is reached", spider.ErrSkip, most)
+	}
+	return nil
+}
+
+// longestWait is the engine's own time limit, which includes the wait for a
+// connection that downloads may be holding. The recipe's begins after that.
+const longestWait = 24 * time.Hour

@@ -1,0 +1,117 @@
+// Package script runs one round of a Python crawler script: it writes the job,
+// supervises the process, and turns what it prints into calls on a sink.
+package script
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+)
+
+// Spec describes one round.
+type Spec struct {
+	Source []byte
+	// FileName is the script's name in tracebacks.
+	FileName string
+	// Python is a setting as [FindPython] takes it. Left empty, the system's
+	// Python stands in when it has modules that the one on PATH lacks.
+	Python string
+	// Dir is scratch space, made if missing. The local files of items stay in
+	// it after the round, until the caller removes it.
+	Dir string
+
+	RunID, CrawlerID string
+	// Target is the whole run's; Budget is the most items of this round.
+	Target, Budget int
+	Config         json.RawMessage
+	ProxyURL       string
+	// IdleTimeout replaces the protocol's idle limit, unless it is 0.
+	IdleTimeout time.Duration
+	// WriteSeen writes the ids to skip, each followed by a newline. It may be nil.
+	WriteSeen func(io.Writer) error
+
+	// Env holds NAME=value pairs to add to what the script inherits.
+	Env []string
+	// Secrets are values of ours, such as store keys, that the script must not
+	// inherit under any name and that are masked in its log.
+	Secrets []string
+	// Notice, if set, takes the remarks that otherwise go to the sink's log.
+	Notice func(protocol.Notice)
+	// Leeway is how many items past the budget to take before the script is
+	// stopped. With it, a dry run still sees how such a script ends.
+	Leeway int
+}
+
+// Run runs the script to the end of its round. When it returns, the script and
+// its children are gone and the sink gets no further call.
+//
+// All that is the script's fault, a missing interpreter included, is in the
+// outcome. The error is ctx's, the sink's, or from writing to spec.Dir; the
+// outcome then holds only Emitted.
+func Run(ctx context.Context, spec Spec, sink protocol.Sink) (protocol.Outcome, error) {
+	return run(ctx, spec, sink, limitsFor, systemPython)
+}
+
+func run(ctx context.Context, spec Spec, sink protocol.Sink, limitsFor func(string, time.Duration) limits, fallback string) (protocol.Outcome, error) {
+	if err := ctx.Err(); err != nil {
+		return protocol.Outcome{}, err
+	}
+	source, err := protocol.DecodeScript(spec.Source)
+	if err != nil {
+		return notStarted(err), nil
+	}
+	manifest, err := protocol.Inspect(spec.Source)
+	if err != nil {
+		return notStarted(err), nil
+	}
+	python, err := FindPython(spec.Python)
+	if err != nil {
+		return notStarted(err), nil
+	}
+	if spec.Python != "" || python == fallback {
+		fallback = ""
+	}
+
+	files, err := newWorkspace(spec.Dir, spec.FileName)
+	if err != nil {
+		return protocol.Outcome{}, fmt.Errorf("make the script's folder: %w", err)
+	}
+	defer os.RemoveAll(files.inputs)
+	if err := files.writeSources(source, spec.WriteSeen); err != nil {
+		return protocol.Outcome{}, fmt.Errorf("write the script's files: %w", err)
+	}
+	r := round{
+		spec:   spec,
+		sink:   sink,
+		files:  files,
+		stream: protocol.Stream{Protocol: manifest.Protocol},
+		clock:  newClock(limitsFor(manifest.Protocol, spec.IdleTimeout), time.Now()),
+		log:    newRoundLog(sink.Log, spec.mask()),
+	}
+	if err := files.writeJob(spec, manifest.Protocol, r.clock.announced(r.clock.start)); err != nil {
+		return protocol.Outcome{}, fmt.Errorf("write the script's job: %w", err)
+	}
+
+	cmd := exec.Command(python, files.supervisor, python, fallback, files.script, files.job)
+	cmd.Dir = files.output
+	cmd.Env = spec.environment(cmd.Environ())
+	r.process, err = startProcess(cmd, func(started report) {
+		if started.Python != python {
+			r.log.add(fmt.Sprintf("using %s, since %s lacks modules that the script imports", started.Python, python), nil)
+		}
+	})
+	if err != nil {
+		return notStarted(err), nil
+	}
+	return r.run(ctx)
+}
+
+func notStarted(err error) protocol.Outcome {
+	return protocol.Outcome{Ending: protocol.Failed, Error: "the script cannot be started: " + err.Error()}
+}

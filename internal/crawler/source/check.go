@@ -1,0 +1,72 @@
+package source
+
+import (
+	"context"
+	"os"
+
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/check"
+	"github.com/reelin-dev/reelin/internal/crawler/script"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/model"
+)
+
+// Checker makes dry runs. It needs no database and stores nothing.
+type Checker struct {
+	// Hosts may be nil for default limits.
+	Hosts *httpx.Hosts
+	// Media checks local files. With none, they pass untried.
+	Media    *media.Tools
+	Chromium string
+	// Secrets are the product's own, which no script may inherit or log.
+	Secrets []string
+}
+
+// Trial is a crawler to try.
+type Trial struct {
+	Definition
+	// CrawlerID is empty for a crawler that is not registered.
+	CrawlerID string
+	Settings  crawler.Settings
+	Secrets   crawler.Secrets
+	// Items is how many to ask for; zero means a few.
+	Items int
+	// Past, if set, answers the requests in place of the web.
+	Past *Past
+}
+
+// trial is a Trial with what it takes to make it.
+type trial struct {
+	Trial
+	HTTP *httpx.Client
+	Dir  string
+}
+
+// Check runs a crawler for its first few items and tries their links.
+func (c Checker) Check(ctx context.Context, t Trial) (model.CheckReport, error) {
+	client, err := httpx.New(t.Settings.HTTP(t.Secrets, c.Hosts))
+	if err != nil {
+		return model.CheckReport{}, err
+	}
+	defer client.Close()
+	dir, err := os.MkdirTemp("", "reelin-check-")
+	if err != nil {
+		return model.CheckReport{}, err
+	}
+	defer os.RemoveAll(dir)
+	if t.Past != nil {
+		return c.replay(ctx, trial{t, client, dir})
+	}
+	if t.Kind == model.CrawlerKindRecipe {
+		return c.checkRecipe(ctx, trial{t, client, dir})
+	}
+	return c.checkScript(ctx, trial{t, client, dir})
+}
+
+func (c Checker) checkScript(ctx context.Context, t trial) (model.CheckReport, error) {
+	return check.Script(ctx, script.Spec{
+		Source: t.Source, FileName: t.FileName, Python: t.Settings.Python, Dir: t.Dir, CrawlerID: t.CrawlerID,
+		Config: t.Secrets.Config, ProxyURL: t.Secrets.Proxy, Secrets: c.Secrets,
+	}, check.Options{Client: t.HTTP, Media: c.Media, Items: t.Items})
+}

@@ -1,0 +1,84 @@
+package source_test
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/crawler/source"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
+	"github.com/reelin-dev/reelin/internal/media/mediatest"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/runs"
+)
+
+func newRunner(r *ingesttest.Rig) *source.Runner {
+	return &source.Runner{Pool: r.Pool, Ledger: r.Ledger, Vault: r.Vault, Sessions: r.Sessions, Dir: r.Folder("scratch/rounds")}
+}
+
+// play starts a run and plays its first round.
+func play(t *testing.T, r *ingesttest.Rig, run runs.NewRun) (runID string) {
+	t.Helper()
+	runID, err := r.Ledger.Create(t.Context(), run)
+	require.NoError(t, err)
+	outcome, err := newRunner(r).Run(t.Context(), source.Round{RunID: runID, Number: 1, Budget: 100})
+	require.NoError(t, err)
+	require.Equal(t, protocol.Finished, outcome.Ending)
+	return runID
+}
+
+func TestAFolderScanTakesVideosAndARescanOnlyWhatChanged(t *testing.T) {
+	t.Parallel()
+	r := ingesttest.New(t)
+	clip, err := os.ReadFile(mediatest.Clip(t, mediatest.Spec{Seed: 1}))
+	require.NoError(t, err)
+	// The store lies inside the folder, and must not be taken for the user's.
+	home := r.Folder("")
+	for name, content := range map[string][]byte{
+		"a/Shouted.MP4": clip, "a/b/no extension": clip, "a/notes.txt": []byte("no"), "a/._Shouted.MP4": clip,
+		".trash/old.mp4": clip, "local/ab/stored.mp4": clip, "a/latin-\xe9.mp4": clip,
+	} {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o755))
+		require.NoError(t, os.WriteFile(filepath.Join(home, name), content, 0o644))
+	}
+	require.NoError(t, os.Symlink(home, filepath.Join(home, "a/loop")))
+	require.NoError(t, syscall.Mkfifo(filepath.Join(home, "a/pipe"), 0o644))
+
+	scan := func() map[string]model.ItemStatus {
+		found := map[string]model.ItemStatus{}
+		for _, item := range r.Items(play(t, r, runs.Import(crawler.ImportCrawler, model.TriggerImport, dbgen.PlanKindFolder, source.Folders([]string{home})))) {
+			if found[item.Title] = item.Status; item.Status == model.ItemStatusPending {
+				require.NoError(t, dbgen.New(r.Pool).MarkSeen(t.Context(), crawler.ImportCrawler, item.SourceID, nil))
+			}
+		}
+		return found
+	}
+	assert.Equal(t, map[string]model.ItemStatus{"Shouted": "pending", "no extension": "pending", "latin-\ufffd": "failed"}, scan())
+	require.NoError(t, os.Chtimes(filepath.Join(home, "a/Shouted.MP4"), time.Time{}, time.Unix(1, 0)))
+	assert.Equal(t, map[string]model.ItemStatus{"Shouted": "pending", "latin-\ufffd": "failed"}, scan())
+
+	home = filepath.Join(home, "a/loop/local")
+	assert.Equal(t, map[string]model.ItemStatus{"stored": "failed"}, scan(), "gc would delete a stored file that is used in place")
+}
+
+func TestAListTitlesItsLinksAndTellsThemApart(t *testing.T) {
+	t.Parallel()
+	r := ingesttest.New(t)
+	var list source.List
+	for _, link := range []string{"http://site.test/My%20clip.mp4", "http://site.test/My clip.mp4", "http://site.test/?v=1", "http://site.test/?v=2"} {
+		require.NoError(t, list.AddURL(link))
+	}
+	var titles []string
+	for _, item := range r.Items(play(t, r, runs.Import(crawler.ImportCrawler, model.TriggerImport, dbgen.PlanKindList, list.Bytes()))) {
+		titles = append(titles, item.Title)
+	}
+	assert.Equal(t, []string{"My clip", "site.test", "site.test"}, titles)
+}

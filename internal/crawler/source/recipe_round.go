@@ -1,0 +1,226 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/reelin-dev/reelin/internal/archive/surt"
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/crawler/recipe"
+	"github.com/reelin-dev/reelin/internal/download"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/spider"
+)
+
+const (
+	maxWarnings = 1000
+	maxSpares   = 3
+)
+
+var errOverBudget = errors.New("the round's budget is used up")
+
+// A recipeRound has a recipe behave as a script does: it yields each source id
+// once, none that is to be skipped, and no more than its budget.
+//
+// An item is in the run's queue before its page is finished in the crawl's. So
+// whatever ends a round, the page is fetched again and no find is lost.
+type recipeRound struct {
+	recipe  *recipe.Recipe
+	env     recipe.Env
+	sink    protocol.Sink
+	options httpx.Options // for the clients of the recipe's proxies
+	budget  int
+	// resumed says that earlier rounds have had some of the pages.
+	resumed bool
+	// Either path may be empty.
+	scopeFile, seedsFile string
+	// expired are source ids that await a fresh link, which costs no budget.
+	expired []string
+
+	// A dry run has none of these.
+	skipped    func(ctx context.Context, sourceID string) (bool, error)
+	seenPage   func(ctx context.Context, url string) (bool, error)
+	onOwnPage  func(ctx context.Context, url, sourceID string) error
+	beforeItem func(context.Context, recipe.Find) error
+
+	known                    map[string]bool
+	emitted, pages, warnings atomic.Int64
+	// Only observe writes these, and events come one at a time.
+	seenPages int
+	quotas    map[string]bool // the reasons that were logged
+	// idle says which rules came to nothing, after a round that found no item.
+	idle []string
+
+	mu      sync.Mutex
+	proxied []*httpx.Client
+}
+
+func newRecipeRound(text []byte, settings crawler.Settings, secrets crawler.Secrets, sink protocol.Sink) (*recipeRound, error) {
+	r, err := recipe.Parse(text, secrets.Config)
+	if err == nil && settings.UserAgent != "" {
+		err = r.SetUserAgent(settings.UserAgent)
+	}
+	round := &recipeRound{recipe: r, sink: sink, options: settings.HTTP(secrets, nil), budget: math.MaxInt}
+	round.known, round.quotas = map[string]bool{}, map[string]bool{}
+	round.scopeFile, round.seedsFile = settings.ScopeFile, settings.SeedsFile
+	round.env = recipe.Env{Item: round.take, Skip: round.skip, Warn: round.warn}
+	if secrets.Proxy == "" { // The crawler's own proxy wins.
+		round.env.Through = round.through
+	}
+	return round, err
+}
+
+// play gives the crawl to run, and judges its end.
+func (r *recipeRound) play(ctx context.Context, run func(*recipe.Crawl) error) (protocol.Outcome, error) {
+	for _, note := range r.recipe.Notes {
+		r.warn(errors.New(note))
+	}
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	crawl, err := r.open(watching)
+	if err == nil {
+		defer crawl.Close()
+		crawl.On(r.observe, append(spider.Outcomes(), spider.PageError, spider.Throttled)...)
+		err = run(crawl)
+	}
+	for _, client := range r.proxied {
+		client.Close()
+	}
+	r.sink.Log(fmt.Sprintf("pages fetched: %d; skipped as seen: %d; items yielded: %d", r.pages.Load(), r.seenPages, r.emitted.Load()))
+	outcome := protocol.Outcome{Ending: protocol.Finished, Emitted: int(r.emitted.Load())}
+	switch failure, failed := errors.AsType[*recipe.Failure](err); {
+	case failed:
+		outcome.Ending, outcome.Error = protocol.Failed, failure.Error()
+	case errors.Is(err, errOverBudget):
+		outcome.Ending = protocol.OverBudget
+	case err != nil:
+		return outcome, err
+	case len(r.known) == 0 && r.seenPages == 0 && !r.resumed:
+		r.idle = crawl.Report()
+		for _, line := range r.idle {
+			r.sink.Log(line)
+		}
+	}
+	return outcome, nil
+}
+
+// open prepares the crawl, which follows the crawler's files until ctx ends.
+func (r *recipeRound) open(ctx context.Context) (crawl *recipe.Crawl, err error) {
+	if r.scopeFile != "" {
+		if r.env.Prefixes, err = surt.WatchScope(ctx, r.scopeFile, r.warn); err != nil {
+			return nil, &recipe.Failure{Err: fmt.Errorf("read the scope file: %w", err)}
+		}
+	}
+	if crawl, err = r.recipe.Crawl(ctx, r.env); err != nil || r.seedsFile == "" {
+		return crawl, err
+	}
+	if err := crawl.WatchSeeds(ctx, r.seedsFile); err != nil {
+		crawl.Close()
+		return nil, &recipe.Failure{Err: fmt.Errorf("read the seeds file: %w", err)}
+	}
+	return crawl, nil
+}
+
+func (r *recipeRound) observe(e spider.Event) {
+	switch {
+	case e.Hop() == spider.HopPrerequisite:
+	case e.Kind == spider.Complete, e.Kind == spider.NotModified:
+		r.sink.Progress(protocol.Progress{Checked: int(r.pages.Add(1)), Emitted: int(r.emitted.Load()), Message: httpx.Redact(e.URL)})
+	case e.Kind == spider.OverQuota:
+		if reason := e.Err.Error(); !r.quotas[reason] {
+			r.quotas[reason] = true
+			r.warn(recipe.Trouble(e.Result))
+		}
+	case e.Kind == spider.Skipped && errors.Is(e.Err, recipe.ErrSeen):
+		r.seenPages++
+	case recipe.Troubled(e):
+		r.warn(recipe.Trouble(e.Result))
+	}
+}
+
+func (r *recipeRound) warn(err error) {
+	if n := r.warnings.Add(1); n < maxWarnings {
+		r.sink.Log("warning: " + err.Error())
+	} else if n == maxWarnings {
+		r.sink.Log("warning: this round's further warnings are left out")
+	}
+}
+
+func (r *recipeRound) skip(ctx context.Context, url, sourceID string) (bool, error) {
+	switch {
+	case r.seenPage == nil:
+		return false, nil
+	case sourceID != "":
+		return r.skipped(ctx, protocol.SourceID(sourceID))
+	}
+	return r.seenPage(ctx, url)
+}
+
+func (r *recipeRound) take(ctx context.Context, find recipe.Find) (err error) {
+	id := find.Item.SourceID
+	skip := r.known[id]
+	if !skip && r.skipped != nil {
+		skip, err = r.skipped(ctx, id)
+	}
+	if err == nil && !skip {
+		err = r.emit(ctx, find)
+	}
+	if r.known[id] = true; err == nil && find.OwnPage && r.onOwnPage != nil {
+		err = r.onOwnPage(ctx, find.Page.URL, id)
+	}
+	return err
+}
+
+func (r *recipeRound) emit(ctx context.Context, find recipe.Find) error {
+	if !slices.Contains(r.expired, find.Item.SourceID) {
+		if int(r.emitted.Load()) >= r.budget {
+			return errOverBudget
+		}
+		r.emitted.Add(1)
+	}
+	if r.beforeItem != nil {
+		if err := r.beforeItem(ctx, find); err != nil {
+			return err
+		}
+	}
+	if find.Problem != nil {
+		return r.sink.Invalid(ctx, find.Item, find.Problem)
+	}
+	return r.sink.Item(ctx, r.working(ctx, find))
+}
+
+// working returns the item with the best of its links that answers, as a
+// browser would choose. If none does, the first one's failure is the item's.
+func (r *recipeRound) working(ctx context.Context, find recipe.Find) protocol.Item {
+	if len(find.Spares) == 0 {
+		return find.Item
+	}
+	for _, item := range slices.Concat([]protocol.Item{find.Item}, find.Spares[:min(len(find.Spares), maxSpares)]) {
+		if _, err := download.Peek(ctx, r.env.HTTP, item.MediaURL, item.MediaHeader()); err == nil {
+			return item
+		}
+	}
+	return find.Item
+}
+
+func (r *recipeRound) through(proxy string) (http.RoundTripper, error) {
+	options := r.options
+	if options.Proxy = proxy; r.env.Archive != nil {
+		options.Wrap = r.env.Archive.Wrap
+	}
+	client, err := httpx.New(options)
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.proxied = append(r.proxied, client)
+	return client.Transport(), nil
+}

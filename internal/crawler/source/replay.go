@@ -1,0 +1,135 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/reelin-dev/reelin/internal/archive"
+	"github.com/reelin-dev/reelin/internal/archive/replay"
+	"github.com/reelin-dev/reelin/internal/crawler/check"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/crawler/script"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/model"
+)
+
+// replayTimeout leaves room for a script that sleeps between its requests.
+const replayTimeout = 30 * time.Minute
+
+// Past is an earlier run, for a trial to be played against.
+type Past struct {
+	RunID          string
+	Archive        *archive.Reader
+	Target, Budget int
+	// Seen is the crawler's seen list as it was before the run.
+	Seen  []string
+	Items []protocol.Item
+	// Cut says that the source had more than Items, so that what a rerun yields
+	// after the last of them is no change.
+	Cut bool
+}
+
+// replay runs a crawler offline, and compares its items with the past run's.
+func (c Checker) replay(ctx context.Context, t trial) (model.CheckReport, error) {
+	r := newRerun(t.Past)
+	offline := replay.Replay(t.Past.Archive, replay.Choice{InOrder: true}, r.miss)
+	t.HTTP = t.HTTP.Via(func(http.RoundTripper) http.RoundTripper { return offline })
+	report, err := check.Run(ctx, check.Options{
+		Name: t.Name, Protocol: t.Protocol, Items: t.Past.Budget, Timeout: replayTimeout,
+		Round: func(ctx context.Context, sink protocol.Sink) (protocol.Outcome, error) {
+			r.Sink = sink
+			outcome, err := c.replayRound(ctx, t, r)
+			if errors.Is(err, errCaughtUp) {
+				return protocol.Outcome{Ending: protocol.Finished}, nil
+			}
+			return outcome, err
+		},
+	})
+	report.Changes = new(replay.Diff(t.Past.Items, r.items))
+	if r.misses > 0 {
+		report.Problems = append(report.Problems, model.CheckProblem{
+			Severity: model.SeverityWarning,
+			Message:  fmt.Sprintf("run %s has no answer to %d of the requests, which got a 404; the first was %s", t.Past.RunID, r.misses, r.firstMiss),
+			Fix:      "Only the pages that the run fetched can be replayed. To cover others, crawl again with --archive pages.",
+		})
+	}
+	return report, err
+}
+
+func (c Checker) replayRound(ctx context.Context, t trial, sink protocol.Sink) (protocol.Outcome, error) {
+	if t.Kind == model.CrawlerKindRecipe {
+		return c.replayRecipe(ctx, t, sink)
+	}
+	return runBehindProxy(ctx, t.HTTP, script.Spec{
+		Source: t.Source, FileName: t.FileName, Python: t.Settings.Python, Dir: t.Dir, CrawlerID: t.CrawlerID,
+		RunID: t.Past.RunID, Target: t.Past.Target, Budget: t.Past.Budget, Config: t.Secrets.Config, Secrets: c.Secrets,
+		WriteSeen: func(w io.Writer) error {
+			for _, id := range t.Past.Seen {
+				if _, err := fmt.Fprintln(w, id); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+	}, sink)
+}
+
+var errCaughtUp = errors.New("the rerun has come as far as the run")
+
+// rerun passes a crawler's finds on to the check, and keeps them for the diff.
+type rerun struct {
+	protocol.Sink
+	cut bool
+	// awaited are the past run's ids that have not come again yet.
+	awaited map[string]bool
+	items   []protocol.Item
+
+	mu        sync.Mutex
+	misses    int
+	firstMiss string
+	caughtUp  bool
+}
+
+func newRerun(past *Past) *rerun {
+	r := &rerun{cut: past.Cut && len(past.Items) > 0, awaited: map[string]bool{}}
+	for _, item := range past.Items {
+		r.awaited[item.SourceID] = true
+	}
+	return r
+}
+
+func (r *rerun) Item(ctx context.Context, item protocol.Item) error {
+	return r.keep(item, r.Sink.Item(ctx, item))
+}
+
+func (r *rerun) Invalid(ctx context.Context, item protocol.Item, problem error) error {
+	return r.keep(item, r.Sink.Invalid(ctx, item, problem))
+}
+
+func (r *rerun) keep(item protocol.Item, err error) error {
+	r.items = append(r.items, item)
+	if delete(r.awaited, item.SourceID); r.cut && len(r.awaited) == 0 {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.misses = 0 // the crawler was only reading ahead
+		r.caughtUp = true
+		return errCaughtUp
+	}
+	return err
+}
+
+func (r *rerun) miss(req *http.Request) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.caughtUp {
+		return
+	}
+	if r.misses++; r.misses == 1 {
+		r.firstMiss = req.Method + " " + httpx.Redact(req.URL.String())
+	}
+}

@@ -1,0 +1,114 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/reelin-dev/reelin/internal/archive"
+	"github.com/reelin-dev/reelin/internal/archive/capture"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/media/clamd"
+	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/runs/session"
+	"github.com/reelin-dev/reelin/internal/storage"
+)
+
+// Runner plays rounds.
+type Runner struct {
+	Pool     *pgxpool.Pool
+	Ledger   *runs.Ledger
+	Vault    *storage.Vault
+	Sessions *session.Cache
+	Shelf    *capture.Shelf
+	Scanner  *clamd.Client
+	// Dir holds a folder for each round that is being played.
+	Dir string
+	// CacheDir keeps the pages that recipes revalidate.
+	CacheDir string
+	Chromium string
+	// Secrets are the product's own, which no script may inherit or log.
+	Secrets []string
+}
+
+// Round names one round of a run.
+type Round struct {
+	RunID  string
+	Number int
+	Budget int
+}
+
+// job is a round with what it takes to play it.
+type job struct {
+	*session.Session
+	Number, Budget int
+	// Dir is scratch space that is removed after the round.
+	Dir string
+	// Archive is nil unless the round is recorded. HTTP already writes to it.
+	Archive *archive.Writer
+}
+
+// Run plays a round into the run's queue. It may be called again for the same
+// round. What the crawler does wrong is in the outcome, not the error.
+func (r *Runner) Run(ctx context.Context, round Round) (protocol.Outcome, error) {
+	s, err := r.Sessions.Get(ctx, round.RunID)
+	if err != nil {
+		return protocol.Outcome{}, err
+	}
+	parent := filepath.Join(r.Dir, round.RunID)
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return protocol.Outcome{}, err
+	}
+	dir, err := os.MkdirTemp(parent, fmt.Sprintf("round-%d-", round.Number))
+	if err != nil {
+		return protocol.Outcome{}, err
+	}
+	defer func() {
+		_ = os.RemoveAll(dir) // Sweep takes what is left
+		_ = os.Remove(parent)
+	}()
+
+	j := job{Session: s, Number: round.Number, Budget: round.Budget, Dir: dir}
+	play := map[dbgen.PlanKind]player{
+		dbgen.PlanKindScript: r.runScript,
+		dbgen.PlanKindRecipe: r.runRecipe,
+		dbgen.PlanKindList:   runList,
+		dbgen.PlanKindFolder: r.runFolders,
+	}[s.Kind]
+	sink := r.newSink(ctx, j)
+	outcome, err := r.recorded(ctx, play, j, sink)
+	if closeErr := sink.close(ctx, outcome); err == nil {
+		err = closeErr
+	}
+	return outcome, err
+}
+
+// Sweep removes what the rounds of finished runs have left behind.
+func (r *Runner) Sweep(ctx context.Context) error {
+	if err := r.sweepRecipes(ctx); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(r.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	active, err := r.Ledger.Active(ctx)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if !slices.Contains(active, entry.Name()) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(r.Dir, entry.Name())))
+		}
+	}
+	return err
+}

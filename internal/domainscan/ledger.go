@@ -1,0 +1,214 @@
+package domainscan
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/reelin-dev/reelin/internal/archive/capture"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
+)
+
+const (
+	// BatchSize is how many domains are probed and saved together, and so the
+	// most that a crash makes a worker ask again.
+	BatchSize = 500
+	// IDPrefix tells a scan's id from a run's.
+	IDPrefix = "scan-"
+	// keptFor is how long a scan stays after it has ended.
+	keptFor = 30 * 24 * time.Hour
+)
+
+// Ledger keeps scans in the database, a row for each batch.
+type Ledger struct {
+	db    *dbgen.Queries
+	vault *storage.Vault
+	shelf *capture.Shelf
+	http  httpx.Options
+}
+
+// NewLedger returns a ledger whose batches fetch with the given options, apart
+// from the address rule, which each scan keeps from its start.
+func NewLedger(pool *pgxpool.Pool, files *storage.Vault, shelf *capture.Shelf, http httpx.Options) *Ledger {
+	return &Ledger{db: dbgen.New(pool), vault: files, shelf: shelf, http: http}
+}
+
+// Request asks for a scan.
+type Request struct {
+	// List is the file of domains, as it was saved.
+	List         []byte
+	Paths        []string
+	Delay        time.Duration
+	Archive      bool
+	AllowPrivate bool
+}
+
+// Start registers a scan, or reopens an unfinished one of the same request.
+func (l *Ledger) Start(ctx context.Context, req Request) (model.Scan, error) {
+	paths, err := ParsePaths(req.Paths)
+	if err != nil {
+		return model.Scan{}, problem.Invalid("path", "%v", err)
+	}
+	list, err := ParseList(req.List)
+	if err != nil {
+		return model.Scan{}, problem.Invalid("body", "%v", err)
+	}
+	sum := sha256.New()
+	fmt.Fprintln(sum, paths, req.Delay, req.Archive, req.AllowPrivate)
+	for _, domain := range list.Domains {
+		fmt.Fprintln(sum, domain)
+	}
+	params := dbgen.CreateScanParams{
+		ID: IDPrefix + strings.ToLower(rand.Text()[:12]), Question: hex.EncodeToString(sum.Sum(nil)),
+		Paths: paths, DelayMs: int(req.Delay.Milliseconds()), Archive: req.Archive, AllowPrivate: req.AllowPrivate,
+		Total: len(list.Domains), Warnings: append([]string{}, list.Warnings...),
+	}
+	var row dbgen.Scan
+	err = l.vault.InTx(ctx, func(tx *storage.Tx) (err error) {
+		if err := tx.Lock(ctx, "scans"); err != nil {
+			return err
+		}
+		if err := forgetOld(ctx, tx); err != nil {
+			return err
+		}
+		if row, err = tx.ResumeScan(ctx, params.Warnings, params.Question); errors.Is(err, pgx.ErrNoRows) {
+			row, err = create(ctx, tx, params, list.Domains)
+		}
+		return err
+	})
+	return view(row), err
+}
+
+func create(ctx context.Context, tx *storage.Tx, params dbgen.CreateScanParams, domains []string) (dbgen.Scan, error) {
+	row, err := tx.CreateScan(ctx, params)
+	for number := 0; err == nil && len(domains) > 0; number++ {
+		size := min(len(domains), BatchSize)
+		err, domains = tx.AddScanBatch(ctx, row.ID, number, domains[:size]), domains[size:]
+	}
+	return row, err
+}
+
+func forgetOld(ctx context.Context, tx *storage.Tx) error {
+	ids, err := tx.DeleteOldScans(ctx, time.Now().Add(-keptFor))
+	for i := 0; err == nil && i < len(ids); i++ {
+		err = tx.Drop(ctx, capture.Scan(ids[i]))
+	}
+	return err
+}
+
+// Get returns a scan and its counts.
+func (l *Ledger) Get(ctx context.Context, id string) (model.Scan, error) {
+	row, err := l.db.GetScan(ctx, textfile.Clean(id))
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = problem.NotFound("scan", id)
+	}
+	return view(row), err
+}
+
+func view(row dbgen.Scan) model.Scan {
+	return model.Scan{
+		ID: row.ID, Status: model.JobStatus(row.Status), Paths: row.Paths, Total: row.Total, Done: row.Done, Up: row.Up,
+		Warnings: row.Warnings, Error: row.Error, StartedAt: row.StartedAt, FinishedAt: row.FinishedAt,
+	}
+}
+
+// Cancel marks a running scan as stopped. Its finished batches stay.
+func (l *Ledger) Cancel(ctx context.Context, id string) error {
+	return l.db.CancelScan(ctx, id)
+}
+
+// Next returns the numbers of at most limit batches that are still to do. If a
+// running scan has none, it completes the scan.
+func (l *Ledger) Next(ctx context.Context, id string, limit int) ([]int, error) {
+	numbers, err := l.db.ListPendingScanBatches(ctx, id, limit)
+	if err != nil || len(numbers) > 0 {
+		return numbers, err
+	}
+	return nil, l.db.CompleteScan(ctx, id)
+}
+
+// RunBatch probes one batch and saves its results, unless that has been done.
+func (l *Ledger) RunBatch(ctx context.Context, id string, number int) error {
+	err := l.runBatch(ctx, id, number)
+	if err != nil && ctx.Err() == nil {
+		return errors.Join(err, l.db.SetScanError(ctx, textfile.Clean(err.Error()), id))
+	}
+	return err
+}
+
+func (l *Ledger) runBatch(ctx context.Context, id string, number int) error {
+	scan, err := l.db.GetScan(ctx, id)
+	if err != nil {
+		return err
+	}
+	batch, err := l.db.GetScanBatch(ctx, id, number)
+	if err != nil || batch.Results != nil || scan.FinishedAt != nil {
+		return err
+	}
+	results, err := l.probe(ctx, scan, batch.Domains)
+	if err != nil {
+		return err
+	}
+	var lines bytes.Buffer
+	encoder, up := json.NewEncoder(&lines), 0
+	for _, result := range results {
+		if err := encoder.Encode(result); err != nil {
+			return err
+		}
+		if result.Up {
+			up++
+		}
+	}
+	return l.db.FinishScanBatch(ctx, dbgen.FinishScanBatchParams{ScanID: id, Number: number, Results: lines.Bytes(), Up: up})
+}
+
+func (l *Ledger) probe(ctx context.Context, scan dbgen.Scan, domains []string) ([]Result, error) {
+	opts := Options{Paths: scan.Paths, Delay: time.Duration(scan.DelayMs) * time.Millisecond, HTTP: l.http}
+	opts.HTTP.AllowPrivate = scan.AllowPrivate
+	if !scan.Archive {
+		return Probe(ctx, domains, opts)
+	}
+	recording, err := l.shelf.Batch(ctx, scan.ID)
+	if err != nil {
+		return nil, err
+	}
+	opts.Archive = recording.Writer
+	results, err := Probe(ctx, domains, opts)
+	if err != nil {
+		recording.Discard()
+		return nil, err
+	}
+	return results, recording.Keep(ctx)
+}
+
+// WriteResults writes the finished batches as JSON Lines, in the list's order.
+func (l *Ledger) WriteResults(ctx context.Context, id string, w io.Writer) error {
+	for after := -1; ; {
+		batches, err := l.db.ListScanResults(ctx, id, after)
+		if err != nil || len(batches) == 0 {
+			return err
+		}
+		for _, batch := range batches {
+			if _, err := w.Write(batch.Results); err != nil {
+				return err
+			}
+			after = batch.Number
+		}
+	}
+}

@@ -1,0 +1,250 @@
+package domainscan
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reelin-dev/reelin/internal/archive"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
+)
+
+const (
+	// DefaultDelay is the least time between two requests to one host.
+	DefaultDelay = 500 * time.Millisecond
+	// MaxPaths is how many URIs one scan may look for.
+	MaxPaths = 100
+
+	// width is how many domains one call of Probe has in flight.
+	width        = 250
+	stallTimeout = 10 * time.Second
+	bodyTimeout  = 30 * time.Second
+	maxBodyBytes = 1 << 20
+	// maxFailures ends the questions to a host that has stopped answering them.
+	maxFailures = 3
+)
+
+// ParsePaths checks the URIs to look for. None means the usual ones.
+func ParsePaths(paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return []string{
+			"/robots.txt", "/sitemap.xml", "/ads.txt", "/humans.txt", "/sellers.json",
+			"/.well-known/security.txt", "/.well-known/host-meta", "/.well-known/nodeinfo",
+		}, nil
+	}
+	if len(paths) > MaxPaths {
+		return nil, fmt.Errorf("%d paths are more than the limit of %d", len(paths), MaxPaths)
+	}
+	var clean []string
+	for _, given := range paths {
+		u, err := url.Parse(textfile.Clean(strings.TrimSpace(given)))
+		if err != nil || u.Scheme != "" || u.Host != "" || strings.Trim(u.Path, "/") == "" || len(given) > 1000 {
+			return nil, fmt.Errorf("%.100q is not a path such as /robots.txt", given)
+		}
+		if p := "/" + strings.TrimLeft(u.RequestURI(), "/"); !slices.Contains(clean, p) {
+			clean = append(clean, p)
+		}
+	}
+	return clean, nil
+}
+
+// Result is what one domain turned out to have.
+type Result struct {
+	Domain string `json:"domain"`
+	// Up means that a web server answered, and Serving that its home page did
+	// so with a 2xx status.
+	Up      bool `json:"up"`
+	Serving bool `json:"serving"`
+	// Status is that of the home page, or the crawl log's code for the failure.
+	Status int `json:"status"`
+	// URL is where the home page's redirects ended.
+	URL string `json:"url"`
+	// CatchAll means that the site answers 200 to a path that cannot exist, so
+	// that its answers say nothing and Found is empty.
+	CatchAll bool     `json:"catch_all"`
+	Found    []string `json:"found"`
+	Error    string   `json:"error"`
+}
+
+func (r *Result) explain(err error) { r.Error = textfile.Cut(textfile.Clean(err.Error()), 300) }
+
+// Options configure [Probe].
+type Options struct {
+	// Paths come from [ParsePaths].
+	Paths []string
+	// Delay is the least time between two requests to one host.
+	Delay time.Duration
+	// HTTP supplies the address rule, the resolver and the user agent.
+	HTTP httpx.Options
+	// Archive, if set, records and logs every exchange.
+	Archive *archive.Writer
+}
+
+// Probe returns a result for each domain, in order. It fails only if ctx ends
+// or the archive cannot be written.
+func Probe(ctx context.Context, domains []string, opts Options) ([]Result, error) {
+	// A host table of its own is dropped with the batch, which keeps memory flat.
+	var limits httpx.Limits
+	if opts.Delay > 0 {
+		limits.RequestsPerSecond = 1 / opts.Delay.Seconds()
+	}
+	opts.HTTP.Hosts = httpx.NewHosts(limits, nil)
+	opts.HTTP.StallTimeout = cmp.Or(opts.HTTP.StallTimeout, stallTimeout)
+	if opts.Archive != nil {
+		opts.HTTP.Wrap = opts.Archive.WrapAndLog
+	}
+	client, err := httpx.New(opts.HTTP)
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+
+	p := prober{client: client, paths: opts.Paths}
+	results := make([]Result, len(domains))
+	var group errgroup.Group
+	group.SetLimit(width)
+	for i := 0; i < len(domains) && ctx.Err() == nil; i++ {
+		group.Go(func() error {
+			results[i] = p.probe(ctx, domains[i])
+			return nil
+		})
+	}
+	_ = group.Wait()
+	if opts.Archive != nil {
+		err = opts.Archive.Err()
+	}
+	return results, cmp.Or(ctx.Err(), err)
+}
+
+type prober struct {
+	client *httpx.Client
+	paths  []string
+}
+
+func (p *prober) probe(ctx context.Context, domain string) Result {
+	result := Result{Domain: domain, Found: []string{}}
+	origin, home, err := p.home(ctx, domain)
+	if dns, ok := errors.AsType[*net.DNSError](err); ok && !dns.IsNotFound { // a busy resolver drops queries
+		origin, home, err = p.home(ctx, domain)
+	}
+	if err != nil {
+		result.Status = archive.FailureStatus(err)
+		result.explain(err)
+		return result
+	}
+	result.Up, result.Serving = true, home.status/100 == 2
+	result.Status, result.URL = home.status, httpx.Redact(home.url.String())
+	ctx = archive.Inferred(ctx, origin+"/")
+	if strings.TrimPrefix(home.url.Host, "www.") == strings.TrimPrefix(domain, "www.") {
+		origin = home.url.Scheme + "://" + home.url.Host // spares a redirect for each path
+	}
+	p.lookFor(ctx, origin, &result)
+	return result
+}
+
+func (p *prober) lookFor(ctx context.Context, origin string, result *Result) {
+	var decoy *answer // the answer for a path that cannot exist
+	failures := 0
+	for _, wanted := range p.paths {
+		a, err := p.get(ctx, origin+wanted)
+		if err == nil && httpx.PassingStatus(a.status) {
+			err = fmt.Errorf("status %d", a.status)
+		}
+		if err != nil {
+			result.explain(fmt.Errorf("could not check %s: %w", wanted, err))
+			if failures++; failures == maxFailures {
+				return
+			}
+		}
+		if a.status != http.StatusOK {
+			continue
+		}
+		if decoy == nil {
+			name := "/" + strings.ToLower(rand.Text()) + ".txt"
+			d, _ := p.get(ctx, origin+name)
+			if decoy = &d; d.status == http.StatusOK && d.url.Path == name {
+				result.CatchAll = true
+				return
+			}
+		}
+		if a.is(wanted, decoy) {
+			result.Found = append(result.Found, wanted)
+		}
+	}
+}
+
+// home tries HTTPS and then HTTP.
+func (p *prober) home(ctx context.Context, domain string) (origin string, a answer, err error) {
+	var first error
+	for _, scheme := range []string{"https://", "http://"} {
+		if a, err = p.get(ctx, scheme+domain+"/"); err == nil {
+			return scheme + domain, a, nil
+		}
+		status := archive.FailureStatus(err)
+		if status == archive.StatusConnect { // a bad certificate says more than a closed port
+			err = cmp.Or(first, err)
+		}
+		if first = err; status == archive.StatusDNS || status == archive.StatusBlocked {
+			break
+		}
+	}
+	return "", a, err
+}
+
+// answer is the end of a chain of redirects.
+type answer struct {
+	status int
+	url    *url.URL
+	html   bool
+}
+
+var htmlStart = regexp.MustCompile(`(?is)^\x{FEFF}?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype html|html|head|body)[\s>]`)
+
+func (p *prober) get(ctx context.Context, target string) (answer, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
+	if err != nil {
+		return answer{}, err
+	}
+	if time.Until(p.client.PausedUntil(req.URL)) > stallTimeout { // a batch does not wait for one host
+		return answer{}, httpx.ErrPaused
+	}
+	resp, err := p.client.Do(req)
+	if err != nil {
+		return answer{}, err
+	}
+	defer resp.Body.Close()
+	defer time.AfterFunc(bodyTimeout, func() { cancel(httpx.ErrStalled) }).Stop()
+	// A body that breaks off does not change what the status said.
+	start, _ := io.ReadAll(io.LimitReader(resp.Body, 512))
+	_, _ = io.CopyN(io.Discard, resp.Body, maxBodyBytes)
+	return answer{status: resp.StatusCode, url: resp.Request.URL, html: htmlStart.Match(start)}, nil
+}
+
+// is tells the wanted file from a page that stands in for missing ones.
+func (a answer) is(wanted string, decoy *answer) bool {
+	wanted, _, _ = strings.Cut(wanted, "?")
+	moved := a.url.EscapedPath() != wanted
+	if moved && (a.url.Path == "/" || decoy.status == http.StatusOK && a.url.Path == decoy.url.Path) {
+		return false
+	}
+	// Of the well-known URIs, only change-password leads to a page.
+	data := strings.HasPrefix(wanted, "/.well-known/") && path.Base(wanted) != "change-password" ||
+		slices.Contains([]string{".txt", ".xml", ".json"}, path.Ext(wanted))
+	return !a.html || !data
+}

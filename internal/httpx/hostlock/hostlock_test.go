@@ -1,0 +1,67 @@
+package hostlock_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/httpx/hostlock"
+	"github.com/reelin-dev/reelin/internal/testenv"
+)
+
+func twoWorkers(t *testing.T) (a, b *hostlock.Coordinator) {
+	pool, err := db.Open(t.Context(), testenv.Database(t))
+	require.NoError(t, err)
+	a, b = hostlock.New(pool), hostlock.New(pool)
+	t.Cleanup(func() { a.Close(); b.Close(); pool.Close() })
+	return a, b
+}
+
+func blocked(t *testing.T, c *hostlock.Coordinator, host string) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	_, err := c.Acquire(ctx, host, 2, 0)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+}
+
+func acquire(t *testing.T, c *hostlock.Coordinator, host string, interval time.Duration) func() {
+	t.Helper()
+	release, err := c.Acquire(t.Context(), host, 2, interval)
+	require.NoError(t, err)
+	return release
+}
+
+func TestSlotsAreSharedAndDieWithTheirWorker(t *testing.T) {
+	t.Parallel()
+	a, b := twoWorkers(t)
+	acquire(t, a, "site.test", 0)
+	release := acquire(t, b, "site.test", 0)
+	blocked(t, a, "site.test")
+	blocked(t, b, "site.test")
+	acquire(t, a, "other.test", 0)
+
+	release()
+	acquire(t, a, "site.test", 0)
+	a.Close()
+	acquire(t, b, "site.test", 0)
+	acquire(t, b, "site.test", 0)
+}
+
+func TestRequestRateAndPausesHoldForEveryWorker(t *testing.T) {
+	t.Parallel()
+	a, b := twoWorkers(t)
+	start := time.Now()
+	for _, c := range []*hostlock.Coordinator{a, b, a, b} {
+		acquire(t, c, "site.test", 100*time.Millisecond)()
+	}
+	assert.GreaterOrEqual(t, time.Since(start), 300*time.Millisecond)
+
+	require.NoError(t, a.Pause(t.Context(), "site.test", time.Hour))
+	require.NoError(t, a.Pause(t.Context(), "site.test", time.Millisecond))
+	blocked(t, b, "site.test")
+}

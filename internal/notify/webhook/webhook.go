@@ -1,0 +1,115 @@
+// Package webhook tells other programs of finished runs and imported videos, in
+// requests signed as Standard Webhooks describes.
+package webhook
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"net/url"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/runs"
+)
+
+const (
+	maxWebhooks  = 100
+	secretPrefix = "whsec_"
+	// minSecretBytes is the least that the specification allows.
+	minSecretBytes = 24
+)
+
+// Hooks is safe for concurrent use, by several processes too.
+type Hooks struct {
+	Pool     *pgxpool.Pool
+	Listener *db.Listener
+	Ledger   *runs.Ledger
+	Library  *library.Library
+}
+
+func (h *Hooks) queries() *dbgen.Queries { return dbgen.New(h.Pool) }
+
+// Add registers a webhook. A secret that it generates is in the result, this once.
+func (h *Hooks) Add(ctx context.Context, in model.WebhookInput) (model.Webhook, error) {
+	target, err := httpx.Resolve("", in.URL)
+	if err != nil {
+		return model.Webhook{}, problem.Invalid("url", "url: %v", err)
+	}
+	secret := optional.Value(in.Secret)
+	var generated *string
+	if secret == "" {
+		key := make([]byte, 32)
+		rand.Read(key)
+		secret = secretPrefix + base64.StdEncoding.EncodeToString(key)
+		generated = &secret
+	} else if key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, secretPrefix)); err != nil || len(key) < minSecretBytes {
+		return model.Webhook{}, problem.Invalid("secret", "secret must be %s and the base64 of at least %d bytes; leave it out to have one made", secretPrefix, minSecretBytes)
+	}
+	events := []string{string(model.EventTypeRunFinished), string(model.EventTypeVideoImported)}
+	if chosen := optional.Value(in.Events); len(chosen) > 0 {
+		events = convert[string](chosen)
+	}
+	if existing, err := h.queries().ListWebhooks(ctx); err != nil {
+		return model.Webhook{}, err
+	} else if len(existing) >= maxWebhooks {
+		return model.Webhook{}, problem.Conflict("there are %d webhooks, which is the limit; remove one first", maxWebhooks)
+	}
+	row, err := h.queries().CreateWebhook(ctx, dbgen.CreateWebhookParams{
+		ID: strings.ToLower(rand.Text()[:10]), URL: target.String(), Secret: secret, Events: events, AllowPrivate: optional.Value(in.AllowPrivate),
+	})
+	hook := describe(row, 0)
+	hook.Secret = generated
+	return hook, err
+}
+
+// List returns all webhooks, oldest first.
+func (h *Hooks) List(ctx context.Context) (model.WebhookList, error) {
+	rows, err := h.queries().ListWebhooks(ctx)
+	hooks := make([]model.Webhook, len(rows))
+	for i, row := range rows {
+		hooks[i] = describe(row.Webhook, row.Pending)
+	}
+	return model.WebhookList{Webhooks: hooks}, err
+}
+
+// Remove removes a webhook and its pending deliveries.
+func (h *Hooks) Remove(ctx context.Context, id string) error {
+	removed, err := h.queries().DeleteWebhook(ctx, id)
+	if err == nil && removed == 0 {
+		return problem.NotFound("webhook", id)
+	}
+	return err
+}
+
+func describe(row dbgen.Webhook, pending int) model.Webhook {
+	return model.Webhook{
+		ID: row.ID, URL: originOf(row.URL), Events: convert[model.EventType](row.Events),
+		Pending: pending, LastError: row.LastError, CreatedAt: row.CreatedAt,
+	}
+}
+
+func convert[To, From ~string](values []From) []To {
+	converted := make([]To, len(values))
+	for i, value := range values {
+		converted[i] = To(value)
+	}
+	return converted
+}
+
+// originOf leaves out all but the host, since many services make the path the secret.
+func originOf(link string) string {
+	u, err := url.Parse(link)
+	if err != nil {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
+}

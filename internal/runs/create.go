@@ -1,0 +1,129 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"strings"
+	"time"
+
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/storage"
+)
+
+// NewRun is all that a run starts with.
+type NewRun struct {
+	CrawlerID string
+	Trigger   model.Trigger
+	// Key, if set, makes a second run of this crawler with it return the first.
+	Key string
+
+	Target, FirstBudget, MaxRounds int
+	// All means that Target is only the limit.
+	All bool
+
+	Kind     dbgen.PlanKind
+	FileName string
+	Source   []byte
+	Settings crawler.Settings
+	Secrets  crawler.Secrets
+
+	// Given is an item that the run has from its start, if any.
+	Given *Find
+}
+
+// Crawl returns the run of a crawler that the input asks for.
+func Crawl(c dbgen.Crawler, trigger model.Trigger, in model.RunInput) NewRun {
+	run := NewRun{
+		CrawlerID: c.ID, Trigger: trigger, Kind: dbgen.PlanKind(c.Kind), FileName: c.FileName, Source: c.Source,
+		Settings: c.Settings, Secrets: c.Secrets, All: optional.Value(in.All) || c.Settings.NoVideos,
+		Target:    cmp.Or(optional.Value(in.UniqueTarget), c.Settings.UniqueTarget, crawler.DefaultTarget),
+		MaxRounds: cmp.Or(optional.Value(in.MaxRounds), c.Settings.MaxRounds, crawler.DefaultMaxRounds),
+	}
+	if run.All {
+		run.Target = crawler.MaxTarget
+	}
+	run.FirstBudget = cmp.Or(optional.Value(in.CandidateBudget), protocol.FirstBudget(run.Target))
+	run.Settings.AllowPrivate, run.Settings.Recrawl = optional.Value(in.AllowPrivate), optional.Value(in.Recrawl)
+	return run
+}
+
+// Import returns a run that takes all of a list or of some folders.
+func Import(crawlerID string, trigger model.Trigger, kind dbgen.PlanKind, source []byte) NewRun {
+	return NewRun{
+		CrawlerID: crawlerID, Trigger: trigger, Kind: kind, Source: source,
+		All: true, Target: crawler.MaxTarget, FirstBudget: crawler.MaxTarget, MaxRounds: crawler.DefaultMaxRounds,
+	}
+}
+
+// Create records a run and returns its id. A crawler has one crawl at a time:
+// another is refused with [problem.Busy].
+func (l *Ledger) Create(ctx context.Context, run NewRun) (id string, err error) {
+	err = l.vault.InTx(ctx, func(tx *storage.Tx) error {
+		if err := LockCrawler(ctx, tx.Queries, run.CrawlerID); err != nil {
+			return err
+		}
+		var key *string
+		if run.Key != "" {
+			key = &run.Key
+			if id, err = tx.GetRunIDByKey(ctx, run.CrawlerID, key); !db.NoRows(err) {
+				return err
+			}
+		}
+		if crawls(run.Trigger) {
+			if err := RequireIdle(ctx, tx.Queries, run.CrawlerID); err != nil {
+				return err
+			}
+		}
+		id = time.Now().UTC().Format("20060102T150405Z-") + strings.ToLower(rand.Text()[:6])
+		err := tx.CreateRun(ctx, dbgen.CreateRunParams{
+			ID: id, CrawlerID: run.CrawlerID, Trigger: run.Trigger, IdempotencyKey: key,
+			UniqueTarget: run.Target, TakeAll: run.All, FirstBudget: run.FirstBudget, MaxRounds: run.MaxRounds,
+		})
+		if err != nil {
+			return err
+		}
+		err = tx.CreatePlan(ctx, dbgen.CreatePlanParams{
+			RunID: id, Kind: run.Kind, FileName: run.FileName, Source: append([]byte{}, run.Source...),
+			Settings: run.Settings, Secrets: run.Secrets,
+		})
+		if err != nil {
+			return err
+		}
+		if err := tx.BeginRound(ctx, id, 1, run.FirstBudget); err != nil || run.Given == nil {
+			return err
+		}
+		_, err = enqueue(ctx, tx, id, 1, *run.Given)
+		return err
+	})
+	return id, err
+}
+
+// crawls tells a crawler's own runs from imports, which may overlap and pay no
+// heed to the seen list.
+func crawls(trigger model.Trigger) bool {
+	return trigger != model.TriggerImport && trigger != model.TriggerKeep
+}
+
+// LockCrawler keeps a crawler's runs from starting until the transaction ends.
+func LockCrawler(ctx context.Context, q *dbgen.Queries, crawlerID string) error {
+	return q.Lock(ctx, "crawler "+crawlerID)
+}
+
+// RequireIdle returns [problem.Busy] if the crawler has a run under way.
+func RequireIdle(ctx context.Context, q *dbgen.Queries, crawlerID string) error {
+	active, err := q.GetActiveRunID(ctx, crawlerID)
+	switch {
+	case db.NoRows(err):
+		return nil
+	case err != nil:
+		return err
+	}
+	return problem.Busy(crawlerID, active)
+}

@@ -1,0 +1,152 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
+)
+
+// backlog is how many items may wait before the crawler is held back. More
+// would only give their links time to expire.
+const backlog = 50
+
+// ErrRunOver means that a run takes no more items.
+var ErrRunOver = errors.New("the run has ended")
+
+// Find is an item on its way into the queue.
+type Find struct {
+	// ID comes from NewItemID, for a find whose files were stored beforehand.
+	ID   int64
+	Item protocol.Item
+	// Problem, if set, fails the item at once.
+	Problem error
+}
+
+// NewItemID reserves an id, to own files before the item is queued.
+func (l *Ledger) NewItemID(ctx context.Context) (int64, error) { return l.q.NewItemID(ctx) }
+
+// Enqueue adds a find to a run, then waits until the run has room for another.
+// A source id that the run already has is ignored, except that a waiting item
+// takes the fresh link, and one whose link expired is tried once more.
+func (l *Ledger) Enqueue(ctx context.Context, runID string, round int, find Find) error {
+	watch := l.listener.Watch(runID)
+	defer watch.Close()
+	var run dbgen.Run
+	err := l.vault.InTx(ctx, func(tx *storage.Tx) (err error) {
+		run, err = enqueue(ctx, tx, runID, round, find)
+		return err
+	})
+	if err != nil || run.Pending < backlog {
+		return err
+	}
+	// Waking at half lets the workflow take its items in batches.
+	for err == nil && run.Pending > backlog/2 {
+		if err = watch.Wait(ctx); err == nil {
+			run, err = l.q.GetRun(ctx, runID)
+		}
+	}
+	return err
+}
+
+// enqueue returns the run as it was before.
+func enqueue(ctx context.Context, tx *storage.Tx, runID string, round int, find Find) (dbgen.Run, error) {
+	run, err := tx.LockRun(ctx, runID)
+	if err != nil {
+		return run, err
+	}
+	if run.FinishedAt != nil {
+		return run, ErrRunOver
+	}
+	queued := false
+	earlier, err := tx.FindItem(ctx, runID, find.Item.SourceID)
+	if db.NoRows(err) {
+		queued, err = create(ctx, tx, run, round, find)
+	} else if err == nil {
+		err = repeat(ctx, tx, earlier, round, find)
+	}
+	if err == nil && !queued && find.ID != 0 {
+		err = tx.Drop(ctx, storage.Item(find.ID))
+	}
+	return run, err
+}
+
+func create(ctx context.Context, tx *storage.Tx, run dbgen.Run, round int, find Find) (queued bool, err error) {
+	item := dbgen.CreateItemParams{
+		ID: find.ID, RunID: run.ID, SourceID: find.Item.SourceID, Round: round, Data: find.Item, Status: model.ItemStatusPending,
+	}
+	if item.ID == 0 {
+		if item.ID, err = tx.NewItemID(ctx); err != nil {
+			return false, err
+		}
+	}
+	if find.Problem != nil {
+		item.Status, item.Reason, item.Message = model.ItemStatusFailed, fault.InvalidItem, textfile.Clean(find.Problem.Error())
+	} else if crawls(run.Trigger) {
+		seen, err := tx.GetSeen(ctx, run.CrawlerID, item.SourceID)
+		switch {
+		case db.NoRows(err):
+		case err != nil:
+			return false, err
+		case seen.VideoState != nil && *seen.VideoState == dbgen.VideoStateDeleted:
+			item.Status, item.Reason, item.Message = model.ItemStatusDuplicate, fault.DeletedBefore, "This source id's video was deleted."
+		default:
+			item.Status, item.Reason, item.Message = model.ItemStatusDuplicate, fault.SeenBefore, "This source id is on the crawler's seen list."
+			item.VideoID = seen.VideoID
+		}
+	}
+	return item.Status == model.ItemStatusPending, tx.CreateItem(ctx, item)
+}
+
+func repeat(ctx context.Context, tx *storage.Tx, earlier dbgen.Item, round int, find Find) error {
+	switch {
+	case find.Problem != nil || find.Item.MediaLocalFile != "" || earlier.Data.MediaLocalFile != "":
+		return nil
+	case earlier.Status == model.ItemStatusPending:
+		return tx.RefreshItem(ctx, find.Item, earlier.ID)
+	case earlier.Reason == fault.LinkExpired && earlier.Attempt == 1 && earlier.Round < round:
+		return tx.RequeueItem(ctx, find.Item, round, earlier.ID)
+	}
+	return nil
+}
+
+// Ticket names one attempt at an item.
+type Ticket struct {
+	ID      int64
+	Attempt int
+}
+
+func (t Ticket) String() string { return fmt.Sprintf("item-%d-%d", t.ID, t.Attempt) }
+
+// Waiting returns the items that have waited longest among those queued after
+// the cursor, and the cursor to go on from. Zero is the start.
+func (l *Ledger) Waiting(ctx context.Context, runID string, cursor int64) ([]Ticket, int64, error) {
+	rows, err := l.q.NextItems(ctx, runID, cursor, backlog)
+	var tickets []Ticket
+	for _, row := range rows {
+		tickets, cursor = append(tickets, Ticket{row.ID, row.Attempt}), row.Tick
+	}
+	return tickets, cursor, err
+}
+
+// Await is Waiting, but blocks until there is an item.
+func (l *Ledger) Await(ctx context.Context, runID string, cursor int64) ([]Ticket, int64, error) {
+	watch := l.listener.Watch(runID)
+	defer watch.Close()
+	for {
+		tickets, next, err := l.Waiting(ctx, runID, cursor)
+		if err != nil || len(tickets) > 0 {
+			return tickets, next, err
+		}
+		if err := watch.Wait(ctx); err != nil {
+			return nil, cursor, err
+		}
+	}
+}

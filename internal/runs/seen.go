@@ -1,0 +1,72 @@
+package runs
+
+import (
+	"bufio"
+	"context"
+	"io"
+
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/model"
+)
+
+// seenPage bounds the memory that a seen list of any length takes to write.
+const seenPage = 20_000
+
+// WriteSeen writes a crawler's seen list, one source id a line.
+func (l *Ledger) WriteSeen(ctx context.Context, w io.Writer, crawlerID string) error {
+	return writeIDs(w, func(after string) (ids []string, err error) {
+		err = db.InTx(ctx, l.pool, func(q *dbgen.Queries) (err error) {
+			if err := q.PlanInOrder(ctx); err != nil {
+				return err
+			}
+			ids, err = q.PageSeen(ctx, crawlerID, after, seenPage)
+			return err
+		})
+		return ids, err
+	})
+}
+
+// WriteSkipped writes the source ids that a round should not print: the seen
+// list, and the run's failures, which would otherwise eat every round's budget.
+func (l *Ledger) WriteSkipped(ctx context.Context, w io.Writer, plan Plan, round int) error {
+	if err := l.WriteSeen(ctx, w, plan.CrawlerID); err != nil {
+		return err
+	}
+	return writeIDs(w, func(after string) ([]string, error) {
+		return l.q.PageFailedSourceIDs(ctx, dbgen.PageFailedSourceIDsParams{RunID: plan.RunID, After: after, Round: round, MaxRows: seenPage})
+	})
+}
+
+// Skipped reports whether WriteSkipped would list the source id.
+func (l *Ledger) Skipped(ctx context.Context, plan Plan, round int, sourceID string) (bool, error) {
+	if _, err := l.q.GetSeen(ctx, plan.CrawlerID, sourceID); !db.NoRows(err) {
+		return err == nil, err
+	}
+	item, err := l.q.FindItem(ctx, plan.RunID, sourceID)
+	if db.NoRows(err) {
+		return false, nil
+	}
+	awaitsLink := item.Reason == fault.LinkExpired && item.Attempt == 1 && item.Round+1 == round
+	return item.Status == model.ItemStatusFailed && !awaitsLink, err
+}
+
+func writeIDs(w io.Writer, next func(after string) ([]string, error)) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	for after := ""; ; {
+		ids, err := next(after)
+		if err != nil {
+			return err
+		}
+		for _, id := range ids {
+			if _, err := out.WriteString(id + "\n"); err != nil {
+				return err
+			}
+		}
+		if len(ids) < seenPage {
+			return out.Flush()
+		}
+		after = ids[len(ids)-1]
+	}
+}

@@ -1,0 +1,142 @@
+// Package stack starts as much of reelin as a command needs, or finds the
+// process that already has.
+//
+// The holder of a data folder's lock runs the database, Temporal and the API,
+// and announces a private loopback address in the folder. Other commands on
+// that folder work through it, and take over when it goes away.
+package stack
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"slices"
+
+	"go.temporal.io/sdk/client"
+
+	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/stack/postgres"
+	"github.com/reelin-dev/reelin/internal/stack/temporal"
+)
+
+// Level says how much of reelin runs. Each level includes those below it.
+type Level int
+
+const (
+	// Read has the database only.
+	Read Level = iota
+	// Control adds Temporal and a workflow worker, but crawls nothing.
+	Control
+	// Work adds the full worker.
+	Work
+	// Serve adds schedules, the pages and the public address.
+	Serve
+)
+
+// environment is what the product's services are assembled from.
+type environment struct {
+	Level       Level
+	DatabaseURL string
+	Temporal    client.Client // nil at Read
+	TemporalUI  http.Handler  // expects whole paths below /temporal/; nil at Read
+	Token       string
+	ReadToken   string
+	BaseURL     string // no trailing slash; empty for a worker that has no API
+	Shared      bool   // the database is external, so other workers may exist
+}
+
+// node is the part of reelin that runs in this process.
+type node struct {
+	cfg     config.Config
+	log     *slog.Logger
+	env     environment
+	handler http.Handler
+	closers []func()
+}
+
+func (n *node) onClose(f func()) { n.closers = append(n.closers, f) }
+
+// close undoes, last first, whatever has been started.
+func (n *node) close() {
+	for _, f := range slices.Backward(n.closers) {
+		f()
+	}
+	n.closers = nil
+}
+
+// start runs everything up to n.env.Level and sets n.handler. ctx bounds the
+// start only. The caller closes n even if it fails.
+func (n *node) start(ctx context.Context) error {
+	if err := n.startDatabase(ctx); err != nil {
+		return err
+	}
+	if n.env.Level >= Control {
+		if err := n.startTemporal(ctx); err != nil {
+			return err
+		}
+	}
+	// The services outlive ctx: it may be one request's, and at Ctrl-C they are
+	// stopped in order.
+	lifetime, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	n.onClose(cancel)
+	defer context.AfterFunc(ctx, cancel)()
+	services, err := assemble(lifetime, n.cfg, n.env, n.log)
+	if err != nil {
+		return err
+	}
+	n.onClose(func() { services.Close() })
+	n.handler = services.Handler
+	return nil
+}
+
+func (n *node) startDatabase(ctx context.Context) error {
+	if n.cfg.DatabaseURL != "" {
+		n.env.DatabaseURL, n.env.Shared = n.cfg.DatabaseURL, true
+		return pingDatabase(ctx, n.cfg.DatabaseURL)
+	}
+	cfg := Postgres(n.cfg)
+	cfg.Log = n.log
+	server, err := postgres.Start(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	n.onClose(server.Close)
+	n.env.DatabaseURL = server.URL()
+	return nil
+}
+
+func (n *node) startTemporal(ctx context.Context) error {
+	endpoint, err := n.temporalEndpoint(ctx)
+	if err != nil {
+		return err
+	}
+	if n.env.Temporal, err = temporal.Dial(ctx, endpoint, n.log); err != nil {
+		return err
+	}
+	n.onClose(n.env.Temporal.Close)
+	ui, err := temporal.NewUI(endpoint)
+	if err != nil {
+		return err
+	}
+	n.onClose(ui.Close)
+	n.env.TemporalUI = ui
+	return nil
+}
+
+func (n *node) temporalEndpoint(ctx context.Context) (temporal.Endpoint, error) {
+	if n.cfg.Temporal.Address != "" {
+		return externalTemporal(n.cfg.Temporal)
+	}
+	server, err := temporal.Start(ctx, temporal.Config{DatabaseURL: n.env.DatabaseURL, Schedules: n.env.Level == Serve, Log: n.log})
+	if err != nil {
+		return temporal.Endpoint{}, err
+	}
+	n.onClose(server.Close)
+	return server.Endpoint(cmp.Or(n.cfg.Temporal.Namespace, client.DefaultNamespace)), nil
+}
+
+// Postgres describes the private database of cfg's data folder.
+func Postgres(cfg config.Config) postgres.Config {
+	return postgres.Config{Dir: folder(cfg.Data).path(postgresName), Bin: cfg.PostgresBin}
+}

@@ -1,0 +1,71 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/stack/postgres"
+)
+
+// Finding is the state of one thing that a start depends on.
+type Finding struct {
+	Name   string
+	Detail string
+	Err    error // says what to do; nil if all is well
+}
+
+// Diagnose examines the data folder, the database and Temporal. It starts
+// nothing and makes nothing.
+func Diagnose(ctx context.Context, cfg config.Config) []Finding {
+	return []Finding{diagnoseFolder(folder(cfg.Data)), diagnoseDatabase(ctx, cfg), diagnoseTemporal(ctx, cfg.Temporal)}
+}
+
+func diagnoseFolder(f folder) Finding {
+	finding := Finding{Name: "data folder", Detail: string(f)}
+	if h, ok := f.holder(); ok && h.alive() {
+		finding.Detail += fmt.Sprintf(" (in use by process %d)", h.PID)
+	}
+	// A missing folder is made inside the nearest one that exists.
+	dir := string(f)
+	info, err := os.Stat(dir)
+	for errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+		info, err = os.Stat(dir)
+	}
+	if err == nil && !info.IsDir() {
+		err = syscall.ENOTDIR
+	}
+	if err == nil {
+		err = unix.Access(dir, unix.W_OK|unix.X_OK)
+	}
+	if err != nil {
+		finding.Err = f.unusable(err)
+	}
+	return finding
+}
+
+func diagnoseDatabase(ctx context.Context, cfg config.Config) Finding {
+	if cfg.DatabaseURL != "" {
+		return Finding{Name: "postgres", Detail: "external", Err: pingDatabase(ctx, cfg.DatabaseURL)}
+	}
+	programs, err := postgres.Find(ctx, Postgres(cfg))
+	if err != nil {
+		return Finding{Name: "postgres", Err: err}
+	}
+	return Finding{Name: "postgres", Detail: fmt.Sprintf("version %d in %s", programs.Major, programs.Dir)}
+}
+
+func diagnoseTemporal(ctx context.Context, t config.Temporal) Finding {
+	if t.Address == "" {
+		return Finding{Name: "temporal", Detail: "embedded"}
+	}
+	return Finding{Name: "temporal", Detail: t.Address, Err: pingTemporal(ctx, t)}
+}

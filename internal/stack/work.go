@@ -1,0 +1,98 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/reelin-dev/reelin/activities"
+	"github.com/reelin-dev/reelin/internal/crawler/source"
+	"github.com/reelin-dev/reelin/internal/download"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/ingest"
+	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/media/clamd"
+	"github.com/reelin-dev/reelin/internal/runs/session"
+	"github.com/reelin-dev/reelin/worker"
+)
+
+func (s *services) startWorker(ctx context.Context) error {
+	if s.env.Level < Control {
+		return nil
+	}
+	a := s.app
+	sessions := session.NewCache(a.Ledger, a.Hosts)
+	runner := &source.Runner{
+		Pool: a.Pool, Ledger: a.Ledger, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Scanner: clamd.New(s.cfg.Clamd),
+		Dir: s.cfg.Scratch("rounds"), CacheDir: s.cfg.Scratch("pages"), Chromium: s.cfg.Chromium, Secrets: s.secrets(),
+	}
+	pipeline := &ingest.Pipeline{Pool: a.Pool, Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Dir: s.cfg.Scratch("work")}
+	cfg := worker.Config{
+		Activities: []any{
+			&activities.Scan{Ledger: a.Scans},
+			&activities.Crawl{Pool: a.Pool, Ledger: a.Ledger, Runner: runner, Pipeline: pipeline, Jobs: a.Jobs, AllowPrivate: s.cfg.AllowPrivate, Log: s.log},
+			&activities.Operations{Jobs: a.Jobs, Rebuild: pipeline.Illustrate, Hooks: a.Hooks},
+		},
+		Downloads: s.cfg.Downloads, MediaJobs: s.cfg.MediaJobs, Schedules: s.env.Level >= Serve || s.env.BaseURL == "",
+	}
+	if s.env.Level >= Work {
+		cfg.Kinds = s.cfg.Queues
+		if err := s.equip(pipeline); err != nil {
+			return err
+		}
+	}
+	stop, err := worker.Start(s.env.Temporal, cfg)
+	if err != nil {
+		return err
+	}
+	s.stops = append(s.stops, stop)
+
+	if s.env.Level >= Work {
+		s.every(ctx, 20*time.Second, "check on runs", a.Reconcile)
+		s.every(ctx, 5*time.Second, "dispatch webhooks", a.DispatchWebhooks)
+		s.stops = append(s.stops, s.drainWebhooks)
+		s.every(ctx, 10*time.Minute, "clear scratch space", func(ctx context.Context) error {
+			sessions.Sweep()
+			a.Shelf.Rescue(ctx)
+			return errors.Join(runner.Sweep(ctx), pipeline.Sweep(ctx))
+		})
+	}
+	if s.env.Level >= Serve {
+		s.every(ctx, 10*time.Minute, "restore schedules", a.RestoreSchedules)
+	}
+	if interval := s.cfg.GCEvery; s.env.Level >= Serve && interval > 0 {
+		s.every(ctx, min(interval, 10*time.Minute), "start gc", func(ctx context.Context) error { return a.CollectIfDue(ctx, interval) })
+	}
+	return nil
+}
+
+func (s *services) drainWebhooks() {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	s.app.Hooks.Drain(ctx)
+}
+
+// equip gives a pipeline what it takes to download and decode.
+func (s *services) equip(p *ingest.Pipeline) (err error) {
+	if p.Media, err = media.New(media.Config{FFmpeg: s.cfg.FFmpeg, FFprobe: s.cfg.FFprobe}); err != nil {
+		return err
+	}
+	p.Scan = clamd.New(s.cfg.Clamd).ScanFile
+	p.Downloader, err = download.New(download.Config{Dir: s.cfg.Scratch("downloads"), Media: p.Media, MinFreeBytes: s.cfg.MinFree})
+	return err
+}
+
+// every does a chore now and then at each interval, until Close.
+func (s *services) every(ctx context.Context, interval time.Duration, what string, chore func(context.Context) error) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
+		for again := true; again; again = httpx.Sleep(ctx, interval) == nil {
+			if err := chore(ctx); err != nil && ctx.Err() == nil {
+				s.log.Warn("could not "+what, "error", err)
+			}
+		}
+	})
+	s.stops = append(s.stops, running.Wait, cancel)
+}

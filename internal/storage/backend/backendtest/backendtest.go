@@ -1,0 +1,139 @@
+// Package backendtest starts real S3 and WebDAV servers on loopback for tests.
+package backendtest
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/internal/storage/backend"
+	"github.com/reelin-dev/reelin/internal/testenv"
+)
+
+// Server is a running store that ends with its test.
+type Server struct {
+	// Config reaches the server, with generated credentials.
+	Config backend.Config
+	// Dir is where the server keeps its data. WebDAV's holds plain files.
+	Dir string
+
+	t       testing.TB
+	command []string
+	stop    func()
+}
+
+// S3 starts SeaweedFS.
+func S3(t testing.TB) *Server {
+	t.Helper()
+	ports := freePorts(t, 8)
+	s := &Server{t: t, Dir: t.TempDir(), Config: backend.Config{
+		Type: "s3", Endpoint: "http://127.0.0.1:" + ports[0], Bucket: "videos", AccessKey: "tester", SecretKey: rand.Text(),
+	}}
+	identities := filepath.Join(s.Dir, "s3.json")
+	require.NoError(t, os.WriteFile(identities, fmt.Appendf(nil,
+		`{"identities":[{"name":"tester","credentials":[{"accessKey":%q,"secretKey":%q}],"actions":["Admin","Read","Write","List"]}]}`,
+		s.Config.AccessKey, s.Config.SecretKey), 0o600))
+
+	s.command = []string{
+		testenv.Program(t, "weed"), "-logtostderr", "server", "-dir=" + s.Dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1",
+		"-master.telemetry=false", "-master.peers=none", "-master.volumeSizeLimitMB=256", "-volume.max=64", "-volume.minFreeSpace=0",
+		"-s3", "-s3.config=" + identities, "-s3.port.iceberg=0",
+		// Relative, as a socket's whole path must be short.
+		"-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock",
+	}
+	for i, part := range []string{"s3", "master", "volume", "filer"} {
+		s.command = append(s.command, fmt.Sprintf("-%s.port=%s", part, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%s", part, ports[2*i+1]))
+	}
+	return s.begin()
+}
+
+// WebDAV starts `rclone serve webdav`.
+func WebDAV(t testing.TB) *Server {
+	t.Helper()
+	address := testenv.FreeAddress(t)
+	s := &Server{t: t, Dir: t.TempDir(), Config: backend.Config{Type: "webdav", URL: "http://" + address, Username: "tester", Password: rand.Text()}}
+	s.command = []string{
+		testenv.Program(t, "rclone"), "serve", "webdav", s.Dir, "--addr", address, "--config", os.DevNull, "--cache-dir", t.TempDir(),
+		"--user", s.Config.Username, "--pass", s.Config.Password,
+		"--dir-cache-time", "1s", // notices changes to Dir; zero makes rclone spin
+	}
+	return s.begin()
+}
+
+func (s *Server) begin() *Server {
+	s.t.Cleanup(s.Stop)
+	s.Start()
+	return s
+}
+
+// Store returns a client of the server.
+func (s *Server) Store() backend.Store {
+	client, err := backend.New(s.Config)
+	require.NoError(s.t, err)
+	return client
+}
+
+// Stop kills the server, as a crash would.
+func (s *Server) Stop() {
+	if s.stop != nil {
+		s.stop()
+		s.stop = nil
+	}
+}
+
+// Start brings a stopped server back, at the same address and with its files.
+// It returns once the server takes uploads.
+func (s *Server) Start() {
+	s.t.Helper()
+	log, err := os.Create(filepath.Join(s.t.TempDir(), "log"))
+	require.NoError(s.t, err)
+	defer log.Close()
+
+	// The shell ends the server when the pipe closes, even if the test panics.
+	cmd := exec.Command("/bin/sh", append([]string{"-c", `"$@" & read -r _; kill -KILL $!; wait`, "sh"}, s.command...)...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.Dir, log, log
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	pipe, err := cmd.StdinPipe()
+	require.NoError(s.t, err)
+	require.NoError(s.t, cmd.Start())
+	s.stop = func() {
+		pipe.Close()
+		_ = cmd.Wait()
+	}
+
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer cancel()
+	for client := s.Store(); ; time.Sleep(100 * time.Millisecond) {
+		const key, text = "ready", "ready"
+		err := client.Put(ctx, key, strings.NewReader(text), int64(len(text)), fmt.Sprintf("%x", sha256.Sum256([]byte(text))))
+		if err == nil && client.Delete(ctx, key) == nil {
+			return
+		}
+		if ctx.Err() != nil {
+			said, _ := os.ReadFile(log.Name())
+			require.FailNow(s.t, "the store did not come up", "%s", said)
+		}
+	}
+}
+
+// freePorts holds each port until it has them all, so that they differ.
+func freePorts(t testing.TB, count int) (ports []string) {
+	for range count {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		require.NoError(t, err)
+		defer listener.Close()
+		ports = append(ports, fmt.Sprint(listener.Addr().(*net.TCPAddr).Port))
+	}
+	return ports
+}

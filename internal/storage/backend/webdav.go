@@ -1,0 +1,264 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"math/rand/v2"
+	"net/http"
+	"path"
+	"sync/atomic"
+	"time"
+
+	"github.com/studio-b12/gowebdav"
+)
+
+// webdav keeps files on a WebDAV server. The protocol has neither atomic writes
+// nor checksums, so an upload goes to a temporary name, is read back, and only
+// then moves into place.
+type webdav struct {
+	server
+	origin, root string
+	auth         gowebdav.Authorizer
+	transport    http.RoundTripper
+}
+
+func newWebDAV(cfg Config) (Store, error) {
+	u, err := parseServer("url", cfg.URL)
+	if err != nil {
+		return nil, err
+	}
+	inURL, _ := u.User.Password()
+	password := cmp.Or(cfg.Password, inURL)
+	return &webdav{
+		server:    server{"the WebDAV server at " + u.Host, []string{password}},
+		origin:    u.Scheme + "://" + u.Host,
+		root:      path.Clean("/" + u.Path),
+		auth:      gowebdav.NewAutoAuth(cmp.Or(cfg.Username, u.User.Username()), password),
+		transport: newTransport(stallLimit),
+	}, nil
+}
+
+// session is a client for one operation. It supplies what gowebdav lacks: a
+// context, a check on ranges, and the cause of a failed connection.
+type session struct {
+	*gowebdav.Client
+	ctx       context.Context
+	transport http.RoundTripper
+	lastErr   error
+}
+
+func (w *webdav) session(ctx context.Context) *session {
+	s := &session{Client: gowebdav.NewAuthClient(w.origin, w.auth), ctx: ctx, transport: w.transport}
+	s.SetTransport(s)
+	return s
+}
+
+func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := s.transport.RoundTrip(req.WithContext(s.ctx))
+	if err == nil && resp.StatusCode == http.StatusPartialContent {
+		var offset int64
+		_, _ = fmt.Sscanf(req.Header.Get("Range"), "bytes=%d", &offset) // else 0
+		if err = checkRange(resp.Header, offset); err != nil {
+			resp.Body.Close()
+			resp = nil
+		}
+	}
+	s.lastErr = err
+	return resp, err
+}
+
+// do runs a call, again while another request holds a lock that it needs.
+func (s *session) do(call func() error) error {
+	for attempt := 1; ; attempt++ {
+		err := call()
+		status, answered := errors.AsType[gowebdav.StatusError](err)
+		switch {
+		case err != nil && s.lastErr != nil:
+			return s.lastErr
+		case !answered:
+			return err
+		case status.Status != http.StatusLocked || attempt == 20:
+			return statusError(status.Status)
+		}
+		select {
+		case <-time.After(rand.N(time.Duration(attempt) * 50 * time.Millisecond)):
+		case <-s.ctx.Done():
+			return s.ctx.Err()
+		}
+	}
+}
+
+type statusError int
+
+func (e statusError) Error() string {
+	message := fmt.Sprintf("the server answered %d %s", int(e), http.StatusText(int(e)))
+	if e == http.StatusUnauthorized {
+		message += "; check the store's username and password"
+	}
+	return message
+}
+
+func (e statusError) Is(target error) bool {
+	return e == http.StatusNotFound && target == fs.ErrNotExist
+}
+
+func (s *session) makeDir(dir string) error {
+	if dir == "/" {
+		return nil
+	}
+	mkcol := func() error { return s.Mkdir(dir, 0) }
+	err := s.do(mkcol)
+	if errors.Is(err, statusError(http.StatusConflict)) || errors.Is(err, fs.ErrNotExist) {
+		if err = s.makeDir(path.Dir(dir)); err == nil {
+			err = s.do(mkcol)
+		}
+	}
+	return err
+}
+
+func (w *webdav) Put(ctx context.Context, key string, r io.Reader, size int64, sha256hex string) error {
+	r, err := source(ctx, key, r, size, sha256hex)
+	if err != nil {
+		return err
+	}
+	temp := tempKey()
+	if err := w.put(ctx, temp, key, &upload{r: r}, size, sha256hex); err != nil {
+		tidy, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		_ = w.Delete(tidy, temp) // else List shows it
+		return w.failure(ctx, "storing", key, err)
+	}
+	return nil
+}
+
+func (w *webdav) put(ctx context.Context, temp, key string, body *upload, size int64, sha256hex string) error {
+	s := w.session(ctx)
+	from, to := path.Join(w.root, temp), path.Join(w.root, key)
+	for _, dir := range []string{path.Dir(from), path.Dir(to)} {
+		if err := s.makeDir(dir); err != nil {
+			return err
+		}
+	}
+	if err := s.do(func() error { return s.WriteStreamWithLength(from, body, size, 0) }); err != nil {
+		return err
+	}
+
+	stored, err := w.Open(ctx, temp)
+	if err != nil {
+		return err
+	}
+	defer stored.Close()
+	if _, err := io.Copy(io.Discard, Verified(ctx, stored, size, sha256hex)); err != nil {
+		// Not wrapped: ErrMismatch would blame the caller's bytes.
+		return errors.New("the upload did not read back as sent: " + err.Error())
+	}
+	return s.do(func() error { return s.Rename(from, to, true) })
+}
+
+// upload has a Seek only because gowebdav keeps in memory all that it reads
+// from a body without one.
+type upload struct {
+	r     io.Reader
+	begun atomic.Bool // net/http may still be reading when an answer arrives
+}
+
+func (u *upload) Read(p []byte) (int, error) {
+	u.begun.Store(true)
+	return u.r.Read(p)
+}
+
+func (u *upload) Seek(int64, int) (int64, error) {
+	if u.begun.Load() {
+		return 0, errors.New("the server wants the upload sent again")
+	}
+	return 0, nil
+}
+
+func (w *webdav) Open(ctx context.Context, key string) (io.ReadSeekCloser, error) {
+	entry, err := w.Stat(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	s := w.session(ctx)
+	return &rangeReader{
+		size: entry.Size,
+		fail: func(err error) error { return w.failure(ctx, "reading", key, err) },
+		fetch: func(offset int64) (body io.ReadCloser, err error) {
+			err = s.do(func() error {
+				body, err = s.ReadStreamRange(path.Join(w.root, key), offset, entry.Size-offset)
+				return err
+			})
+			return body, err
+		},
+	}, nil
+}
+
+func (w *webdav) Stat(ctx context.Context, key string) (Entry, error) {
+	if err := checkKey(key); err != nil {
+		return Entry{}, err
+	}
+	s := w.session(ctx)
+	var entry Entry
+	err := s.do(func() error {
+		info, err := s.Stat(path.Join(w.root, key))
+		switch file, _ := info.(*gowebdav.File); {
+		case err != nil:
+			return err
+		case file == nil:
+			return errors.New("the server's answer is not WebDAV, or was cut short")
+		case file.IsDir():
+			return fs.ErrNotExist
+		}
+		entry = Entry{key, info.Size(), info.ModTime()}
+		return nil
+	})
+	if err != nil {
+		return Entry{}, w.failure(ctx, "finding", key, err)
+	}
+	return entry, nil
+}
+
+func (w *webdav) Delete(ctx context.Context, key string) error {
+	// DELETE would take a whole folder.
+	if _, err := w.Stat(ctx, key); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s := w.session(ctx)
+	if err := s.do(func() error { return s.Remove(path.Join(w.root, key)) }); err != nil {
+		return w.failure(ctx, "deleting", key, err)
+	}
+	return nil
+}
+
+func (w *webdav) List(ctx context.Context) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		s := w.session(ctx)
+		for dirs := []string{""}; len(dirs) > 0; dirs = dirs[1:] {
+			var infos []fs.FileInfo
+			err := s.do(func() (err error) {
+				infos, err = s.ReadDir(path.Join(w.root, dirs[0]))
+				return err
+			})
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				yield(Entry{}, w.failure(ctx, "listing", dirs[0], err))
+				return
+			}
+			for _, info := range infos {
+				switch key := path.Join(dirs[0], info.Name()); {
+				case checkKey(info.Name()) != nil, checkKey(key) != nil:
+				case info.IsDir():
+					dirs = append(dirs, key)
+				case !yield(Entry{key, info.Size(), info.ModTime()}, nil):
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+)
+
+// collectTimeout bounds the clean-up after a commit, so that a store that is
+// away does not hold up work that is already done.
+const collectTimeout = 10 * time.Second
+
+// Tx is a database transaction that can also change who owns files.
+type Tx struct {
+	*dbgen.Queries
+	dropped []File
+	// movedTo is a store that is known to be another place than those of dropped.
+	movedTo string
+}
+
+// InTx runs fn in a transaction. After the commit it deletes the files that
+// fn left without an owner; those that it cannot delete are left to gc.
+func (v *Vault) InTx(ctx context.Context, fn func(tx *Tx) error) error {
+	var tx Tx
+	err := db.InTx(ctx, v.cfg.Pool, func(q *dbgen.Queries) error {
+		tx.Queries = q
+		return fn(&tx)
+	})
+	if err != nil {
+		return err
+	}
+	v.commits.Add(1)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), collectTimeout)
+	defer cancel()
+	for _, f := range tx.dropped {
+		// Two names may lead to one place, so a reference in any store spares the file.
+		counts := func(user string) bool { return user != tx.movedTo || user == f.Store }
+		if _, err := v.collect(ctx, f.Store, f.Key, counts); err != nil {
+			v.cfg.Log.Warn("an unused file is left for gc", "store", f.Store, "key", f.Key, "error", err)
+		}
+	}
+	return nil
+}
+
+// Commits counts this process's transactions, any of which may have changed who owns a file.
+func (v *Vault) Commits() uint64 { return v.commits.Load() }
+
+// Refer saves a reference, in place of what its owner had in that role.
+func (tx *Tx) Refer(ctx context.Context, f File) error {
+	if err := lockKey(ctx, tx.Queries, f.Key); err != nil {
+		return err
+	}
+	if err := tx.Drop(ctx, Owner{f.OwnerKind, f.OwnerID}, f.Role); err != nil {
+		return err
+	}
+	return tx.SaveFile(ctx, dbgen.SaveFileParams{
+		OwnerKind: f.OwnerKind, OwnerID: f.OwnerID, Role: f.Role,
+		Store: f.Store, Key: f.Key, SHA256: f.SHA256, SizeBytes: f.SizeBytes,
+	})
+}
+
+// Confirm puts drafts in their proper roles.
+func (tx *Tx) Confirm(ctx context.Context, drafts ...File) error {
+	for _, f := range drafts {
+		held, err := tx.DropFiles(ctx, f.OwnerKind, f.OwnerID, []string{f.Role})
+		if err != nil {
+			return err
+		} else if len(held) == 0 {
+			return fmt.Errorf("%s %s no longer has its %s", f.OwnerKind, f.OwnerID, f.Role)
+		}
+		f.Role = finalRole(f)
+		if err := tx.Refer(ctx, f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Drop gives up the owner's files in the given roles, or in all if none is given.
+func (tx *Tx) Drop(ctx context.Context, owner Owner, roles ...string) error {
+	dropped, err := tx.DropFiles(ctx, owner.Kind, owner.ID, roles)
+	tx.dropped = append(tx.dropped, dropped...)
+	return err
+}
+
+// Move hands over the files in the given roles, in place of the receiver's.
+// It fails if from lacks one of them.
+func (tx *Tx) Move(ctx context.Context, from, to Owner, role string, more ...string) error {
+	roles := append([]string{role}, more...)
+	if err := tx.Drop(ctx, to, roles...); err != nil {
+		return err
+	}
+	moved, err := tx.MoveFiles(ctx, dbgen.MoveFilesParams{
+		FromKind: from.Kind, FromID: from.ID, ToKind: to.Kind, ToID: to.ID, Roles: roles,
+	})
+	if err == nil && int(moved) != len(roles) {
+		return fmt.Errorf("%s %s has only %d of the files %v", from.Kind, from.ID, moved, roles)
+	}
+	return err
+}
+
+// Switch points every lasting reference to old at the store of the copy that
+// staged holds, gives staged up, and counts the references. If staged was given
+// up before, the copy may be gone, and nothing is switched.
+func (tx *Tx) Switch(ctx context.Context, old, staged File) (int, error) {
+	if err := lockKey(ctx, tx.Queries, old.Key); err != nil {
+		return 0, err
+	}
+	held, err := tx.DropFiles(ctx, staged.OwnerKind, staged.OwnerID, []string{staged.Role})
+	if err != nil || len(held) == 0 {
+		return 0, err
+	}
+	tx.dropped, tx.movedTo = append(tx.dropped, old, staged), staged.Store
+	switched, err := tx.SwitchStore(ctx, staged.Store, old.Key, old.Store)
+	return int(switched), err
+}

@@ -1,6 +1,10 @@
-// Package fault names the ways in which one item can end without becoming a
-// video. A fault belongs to the item; any other error belongs to the machinery
-// and is retried.
+// Package fault sorts errors by what should follow them:
+//
+//   - An [Error] is permanent. It fails the item, with a [Reason].
+//   - A [Wait] passes by itself. The work is taken up again after a timer.
+//   - An [Outage] is retried until the service is back.
+//
+// An error of none of these types is retried a limited number of times.
 package fault
 
 import (
@@ -35,6 +39,8 @@ const (
 	PrivateAddress Reason = "private_address"
 	Infected       Reason = "infected"
 	MediaError     Reason = "media_error"
+	Placeholder    Reason = "placeholder"
+	StoreError     Reason = "store_error"
 	InternalError  Reason = "internal_error"
 )
 

@@ -1,0 +1,38 @@
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Wait means that work cannot go on yet, for a cause that will pass. The work
+// gives up its worker's slot, and is taken up again after a timer.
+type Wait struct {
+	// For is how long to stay away. Zero leaves that to the workflow.
+	For time.Duration
+	// Cause is a sentence for a person, shown for as long as the wait lasts.
+	Cause string
+}
+
+func (w *Wait) Error() string { return w.Cause }
+
+// AsWait returns the wait in err's chain, if there is one.
+func AsWait(err error) (*Wait, bool) { return errors.AsType[*Wait](err) }
+
+// Outage means that a whole service, such as a store, is down or will not let
+// us in. Every other item would fail alike, so work waits until it is back.
+type Outage struct{ cause error }
+
+// NewOutage formats an outage as [fmt.Errorf] would. The text names the service.
+func NewOutage(format string, args ...any) error { return &Outage{fmt.Errorf(format, args...)} }
+
+func (o *Outage) Error() string { return o.cause.Error() }
+
+func (o *Outage) Unwrap() error { return o.cause }
+
+// IsOutage reports whether err's chain holds an [Outage].
+func IsOutage(err error) bool {
+	_, ok := errors.AsType[*Outage](err)
+	return ok
+}

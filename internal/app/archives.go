@@ -62,13 +62,14 @@ func (a *App) openOwned(ctx context.Context, owner storage.Owner, name string) (
 // together, since later runs refer to earlier ones.
 func (a *App) DeleteCrawlerFiles(ctx context.Context, id string) error {
 	return a.Vault.InTx(ctx, func(tx *storage.Tx) error {
-		if err := runs.LockCrawler(ctx, tx.Queries, id); err != nil {
+		q := dbgen.New(tx.Conn())
+		if err := runs.LockCrawler(ctx, q, id); err != nil {
 			return err
 		}
-		if err := runs.RequireIdle(ctx, tx.Queries, id); err != nil {
+		if err := runs.RequireIdle(ctx, q, id); err != nil {
 			return err
 		}
-		runs, err := tx.ListRunsWithFiles(ctx, id)
+		runs, err := q.ListRunsWithFiles(ctx, id)
 		if err == nil && len(runs) == 0 {
 			return problem.NotFound("archive of crawler", id)
 		}

@@ -81,13 +81,14 @@ func (l *Ledger) Start(ctx context.Context, req Request) (model.Scan, error) {
 	}
 	var row dbgen.Scan
 	err = l.vault.InTx(ctx, func(tx *storage.Tx) (err error) {
-		if err := tx.Lock(ctx, "scans"); err != nil {
+		q := dbgen.New(tx.Conn())
+		if err := q.Lock(ctx, "scans"); err != nil {
 			return err
 		}
 		if err := forgetOld(ctx, tx); err != nil {
 			return err
 		}
-		if row, err = tx.ResumeScan(ctx, params.Warnings, params.Question); errors.Is(err, pgx.ErrNoRows) {
+		if row, err = q.ResumeScan(ctx, params.Warnings, params.Question); errors.Is(err, pgx.ErrNoRows) {
 			row, err = create(ctx, tx, params, list.Domains)
 		}
 		return err
@@ -96,16 +97,17 @@ func (l *Ledger) Start(ctx context.Context, req Request) (model.Scan, error) {
 }
 
 func create(ctx context.Context, tx *storage.Tx, params dbgen.CreateScanParams, domains []string) (dbgen.Scan, error) {
-	row, err := tx.CreateScan(ctx, params)
+	q := dbgen.New(tx.Conn())
+	row, err := q.CreateScan(ctx, params)
 	for number := 0; err == nil && len(domains) > 0; number++ {
 		size := min(len(domains), BatchSize)
-		err, domains = tx.AddScanBatch(ctx, row.ID, number, domains[:size]), domains[size:]
+		err, domains = q.AddScanBatch(ctx, row.ID, number, domains[:size]), domains[size:]
 	}
 	return row, err
 }
 
 func forgetOld(ctx context.Context, tx *storage.Tx) error {
-	ids, err := tx.DeleteOldScans(ctx, time.Now().Add(-keptFor))
+	ids, err := dbgen.New(tx.Conn()).DeleteOldScans(ctx, time.Now().Add(-keptFor))
 	for i := 0; err == nil && i < len(ids); i++ {
 		err = tx.Drop(ctx, capture.Scan(ids[i]))
 	}

@@ -49,7 +49,7 @@ func (p *Pipeline) Deduplicate(ctx context.Context, ticket runs.Ticket) (model.I
 
 // claim reserves the item's hash, unless the item can be settled undecoded.
 func (w *work) claim(ctx context.Context, s *runs.Step) (dbgen.Video, error) {
-	claim, err := s.GetClaim(ctx, w.ticket.ID)
+	claim, err := dbgen.New(s.Conn()).GetClaim(ctx, w.ticket.ID)
 	if db.NoRows(err) {
 		if err := w.settleByHash(ctx, s); err != nil || s.Item.Status != model.ItemStatusRunning {
 			return claim, err
@@ -60,7 +60,7 @@ func (w *work) claim(ctx context.Context, s *runs.Step) (dbgen.Video, error) {
 		return claim, err
 	}
 	// An earlier attempt found a rival, and the rival has not failed.
-	rival, err := s.GetVideo(ctx, *s.Item.VideoID)
+	rival, err := dbgen.New(s.Conn()).GetVideo(ctx, *s.Item.VideoID)
 	if err != nil {
 		return claim, err
 	}
@@ -78,7 +78,7 @@ func (w *work) replaces(ctx context.Context, s *runs.Step, video dbgen.Video) (b
 	if w.session.Settings.Duplicates != model.DuplicatePolicyBetter || video.State != dbgen.VideoStateReady || !w.specimen().Better(video) {
 		return false, nil
 	}
-	f, err := s.GetFile(ctx, dbgen.OwnerKindVideo, video.ID, storage.Media)
+	f, err := dbgen.New(s.Conn()).GetFile(ctx, dbgen.OwnerKindVideo, video.ID, storage.Media)
 	return f.Store != storage.InPlace, err
 }
 
@@ -108,7 +108,7 @@ func (in *inquiry) run(ctx context.Context) error {
 		var unknown []int64
 		var waiting bool
 		err := in.exclusively(ctx, func(s *runs.Step) (err error) {
-			if unknown, err = in.uncompared(ctx, s.Queries); err == nil && len(unknown) == 0 {
+			if unknown, err = in.uncompared(ctx, dbgen.New(s.Conn())); err == nil && len(unknown) == 0 {
 				waiting, err = in.decide(ctx, s)
 			}
 			return err
@@ -150,7 +150,7 @@ func (in *inquiry) compare(ctx context.Context, seq int64) (fingerprint.Match, e
 
 // decide settles the item, leaves it waiting for a rival, or indexes it.
 func (in *inquiry) decide(ctx context.Context, s *runs.Step) (waiting bool, err error) {
-	if claim, err := s.GetClaim(ctx, in.ticket.ID); err != nil || claim.State == dbgen.VideoStateIndexed {
+	if claim, err := dbgen.New(s.Conn()).GetClaim(ctx, in.ticket.ID); err != nil || claim.State == dbgen.VideoStateIndexed {
 		return false, err
 	}
 	originals, err := in.judged(ctx, s, fingerprint.Duplicate)
@@ -168,7 +168,7 @@ func (in *inquiry) decide(ctx context.Context, s *runs.Step) (waiting bool, err 
 	match := dbgen.MatchItemParams{ID: in.ticket.ID, VideoID: &original.ID, Evidence: new(in.evidence(original))}
 	if library.InFlight(original) {
 		match.Stage, match.Message = model.StageFingerprint, ErrRivalInFlight.Error()
-		return true, s.MatchItem(ctx, match)
+		return true, dbgen.New(s.Conn()).MatchItem(ctx, match)
 	}
 	replace, err := in.replaces(ctx, s, original)
 	switch {
@@ -192,7 +192,7 @@ func (in *inquiry) judged(ctx context.Context, s *runs.Step, verdict fingerprint
 	if len(seqs) == 0 {
 		return nil, nil
 	}
-	videos, err := s.GetVideosBySeq(ctx, seqs)
+	videos, err := dbgen.New(s.Conn()).GetVideosBySeq(ctx, seqs)
 	rank := func(v dbgen.Video) float64 {
 		if v.State == dbgen.VideoStateDeleted {
 			return -1
@@ -215,14 +215,14 @@ func (in *inquiry) flag(ctx context.Context, s *runs.Step) error {
 
 // join adds the item to the index. match names the video that it will replace, if any.
 func (in *inquiry) join(ctx context.Context, s *runs.Step, match dbgen.MatchItemParams) error {
-	if err := index.Add(ctx, s.Queries, in.claim.Seq, in.sample.Print()); err != nil {
+	if err := index.Add(ctx, dbgen.New(s.Conn()), in.claim.Seq, in.sample.Print()); err != nil {
 		return err
 	}
-	if err := s.SetVideoState(ctx, dbgen.VideoStateIndexed, in.claim.ID); err != nil {
+	if err := dbgen.New(s.Conn()).SetVideoState(ctx, dbgen.VideoStateIndexed, in.claim.ID); err != nil {
 		return err
 	}
 	match.ID, match.Stage = in.ticket.ID, model.StageMedia
-	return s.MatchItem(ctx, match)
+	return dbgen.New(s.Conn()).MatchItem(ctx, match)
 }
 
 func (in *inquiry) evidence(video dbgen.Video) model.Evidence {

@@ -97,7 +97,7 @@ func (w *work) admit(ctx context.Context, progress func(download.Progress)) erro
 		if err := s.Confirm(ctx, drafts...); err != nil {
 			return err
 		}
-		return s.AdvanceItem(ctx, &info, file.Size, w.ticket.ID)
+		return dbgen.New(s.Conn()).AdvanceItem(ctx, &info, file.Size, w.ticket.ID)
 	})
 }
 

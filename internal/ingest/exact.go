@@ -19,13 +19,13 @@ import (
 func (w *work) settleByHash(ctx context.Context, s *runs.Step) error {
 	specimen := w.specimen()
 	kind, evidence := model.CopyKindExact, model.Evidence{Overlap: 1, Score: 1, Explanation: "The same file, byte for byte."}
-	video, err := s.GetVideoByHash(ctx, specimen.SHA256)
+	video, err := dbgen.New(s.Conn()).GetVideoByHash(ctx, specimen.SHA256)
 	specimen.Info = video.Info
 	if db.NoRows(err) && w.session.Settings.MatchesPerceptually() {
 		var earlier dbgen.Copy
-		if earlier, err = s.GetMergedCopyByHash(ctx, specimen.SHA256); err == nil {
+		if earlier, err = dbgen.New(s.Conn()).GetMergedCopyByHash(ctx, specimen.SHA256); err == nil {
 			kind, evidence, specimen.Info = model.CopyKindPerceptual, earlier.Evidence, earlier.Info
-			video, err = s.GetVideo(ctx, earlier.VideoID)
+			video, err = dbgen.New(s.Conn()).GetVideo(ctx, earlier.VideoID)
 		}
 	}
 	switch {
@@ -78,7 +78,7 @@ func (w *work) mend(ctx context.Context, file download.File) error {
 		return err
 	}
 	return w.exclusively(ctx, func(s *runs.Step) error {
-		now, err := s.GetFile(ctx, dbgen.OwnerKindVideo, video.ID, storage.Media)
+		now, err := dbgen.New(s.Conn()).GetFile(ctx, dbgen.OwnerKindVideo, video.ID, storage.Media)
 		if db.NoRows(err) || (err == nil && now.SHA256 != file.SHA256) {
 			return nil
 		} else if err != nil {

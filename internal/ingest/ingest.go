@@ -62,7 +62,7 @@ type work struct {
 func (p *Pipeline) do(ctx context.Context, ticket runs.Ticket, fn func(*work, context.Context) error) (model.ItemStatus, error) {
 	w := &work{Pipeline: p, ticket: ticket, files: map[string]storage.File{}}
 	err := w.step(ctx, func(s *runs.Step) error {
-		files, err := s.ListFiles(ctx, dbgen.OwnerKindItem, []string{w.owner().ID})
+		files, err := dbgen.New(s.Conn()).ListFiles(ctx, dbgen.OwnerKindItem, []string{w.owner().ID})
 		for _, f := range files {
 			w.files[f.Role] = f
 		}

@@ -67,7 +67,7 @@ func show(ctx context.Context, tx *storage.Tx, owner storage.Owner, videoID stri
 	if err := tx.Move(ctx, owner, storage.Video(videoID), storage.Thumbnail, storage.Preview, storage.Sprite); err != nil {
 		return err
 	}
-	return tx.ShowVideo(ctx, &made.tiles, videoID)
+	return dbgen.New(tx.Conn()).ShowVideo(ctx, &made.tiles, videoID)
 }
 
 // Catalogued returns some of the videos that await their previews, and how
@@ -105,13 +105,13 @@ func (p *Pipeline) Illustrate(ctx context.Context, videoID string) error {
 	})
 	ctx = context.WithoutCancel(ctx)
 	err = p.Vault.InTx(ctx, func(tx *storage.Tx) error {
-		if _, err := tx.LockRun(ctx, video.RunID); err != nil && !db.NoRows(err) {
+		if _, err := dbgen.New(tx.Conn()).LockRun(ctx, video.RunID); err != nil && !db.NoRows(err) {
 			return err
 		}
 		if err := library.Lock(ctx, tx); err != nil {
 			return err
 		}
-		now, err := tx.GetVideo(ctx, videoID)
+		now, err := dbgen.New(tx.Conn()).GetVideo(ctx, videoID)
 		f, undecodable := fault.As(failure)
 		switch {
 		case db.NoRows(err) || now.State == dbgen.VideoStateDeleted || (err == nil && now.SHA256 != video.SHA256):
@@ -136,16 +136,16 @@ func (p *Pipeline) Illustrate(ctx context.Context, videoID string) error {
 // withdraw undoes an import, and the dropping of its copies, which a later run
 // then takes up again.
 func withdraw(ctx context.Context, tx *storage.Tx, video dbgen.Video, f *fault.Error) error {
-	if err := tx.UnseeVideo(ctx, video.ID); err != nil {
+	if err := dbgen.New(tx.Conn()).UnseeVideo(ctx, video.ID); err != nil {
 		return err
 	}
-	if err := tx.FailItemsOfVideo(ctx, f.Reason, textfile.Clean(f.Message), video.ID); err != nil {
+	if err := dbgen.New(tx.Conn()).FailItemsOfVideo(ctx, f.Reason, textfile.Clean(f.Message), video.ID); err != nil {
 		return err
 	}
 	if err := library.Bury(ctx, tx, video.ID); err != nil {
 		return err
 	}
-	return tx.DropVideo(ctx, video.ID)
+	return dbgen.New(tx.Conn()).DropVideo(ctx, video.ID)
 }
 
 // Sweep removes what killed or abandoned steps left on this host.

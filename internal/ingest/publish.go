@@ -30,7 +30,7 @@ func (p *Pipeline) Publish(ctx context.Context, ticket runs.Ticket) (model.ItemS
 			}
 		}
 		return w.exclusively(ctx, func(s *runs.Step) error {
-			claim, err := s.GetClaim(ctx, ticket.ID)
+			claim, err := dbgen.New(s.Conn()).GetClaim(ctx, ticket.ID)
 			if err != nil {
 				return err
 			}
@@ -48,7 +48,7 @@ func (w *work) add(ctx context.Context, s *runs.Step, claim dbgen.Video, made *p
 	}
 	var err error
 	if made == nil {
-		err = s.SetVideoState(ctx, dbgen.VideoStateCatalogued, claim.ID)
+		err = dbgen.New(s.Conn()).SetVideoState(ctx, dbgen.VideoStateCatalogued, claim.ID)
 	} else {
 		err = show(ctx, s.Tx, w.owner(), claim.ID, made)
 	}
@@ -58,7 +58,7 @@ func (w *work) add(ctx context.Context, s *runs.Step, claim dbgen.Video, made *p
 	if err := library.Unmerge(ctx, s.Tx, claim); err != nil {
 		return err
 	}
-	flagged, err := s.IsFlagged(ctx, claim.ID)
+	flagged, err := dbgen.New(s.Conn()).IsFlagged(ctx, claim.ID)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (w *work) add(ctx context.Context, s *runs.Step, claim dbgen.Video, made *p
 
 // replace gives the item's files and fingerprint to the video that it copies.
 func (w *work) replace(ctx context.Context, s *runs.Step, claim dbgen.Video, made *previews) error {
-	video, err := s.GetVideo(ctx, *s.Item.VideoID)
+	video, err := dbgen.New(s.Conn()).GetVideo(ctx, *s.Item.VideoID)
 	if err != nil {
 		return err
 	}
@@ -80,14 +80,14 @@ func (w *work) replace(ctx context.Context, s *runs.Step, claim dbgen.Video, mad
 	} else if !still {
 		return w.settleAsCopy(ctx, s, video, *s.Item.Evidence)
 	}
-	fingerprint, err := index.Load(ctx, s.Queries, claim.Seq)
+	fingerprint, err := index.Load(ctx, dbgen.New(s.Conn()), claim.Seq)
 	if err != nil {
 		return err
 	}
-	if err := s.DropVideo(ctx, claim.ID); err != nil {
+	if err := dbgen.New(s.Conn()).DropVideo(ctx, claim.ID); err != nil {
 		return err
 	}
-	if err := index.Add(ctx, s.Queries, video.Seq, fingerprint); err != nil {
+	if err := index.Add(ctx, dbgen.New(s.Conn()), video.Seq, fingerprint); err != nil {
 		return err
 	}
 	if err := s.Confirm(ctx, made.files...); err != nil {

@@ -42,7 +42,7 @@ func specimenOf(v dbgen.Video) Specimen {
 // Claim reserves s's hash for an item, as a video that nobody sees yet. The
 // caller holds [Lock].
 func Claim(ctx context.Context, tx *storage.Tx, item dbgen.Item, s Specimen) (dbgen.Video, error) {
-	return tx.ClaimVideo(ctx, s.Row(item))
+	return dbgen.New(tx.Conn()).ClaimVideo(ctx, s.Row(item))
 }
 
 // Row returns s as a new video of an item.

@@ -18,7 +18,7 @@ import (
 func NoteCopy(ctx context.Context, tx *storage.Tx, videoID string, kind model.CopyKind, s Specimen, evidence model.Evidence) error {
 	params := s.asCopy(videoID, evidence)
 	params.Kind = kind
-	_, err := tx.CreateCopy(ctx, params)
+	_, err := dbgen.New(tx.Conn()).CreateCopy(ctx, params)
 	return err
 }
 
@@ -27,7 +27,7 @@ func NoteCopy(ctx context.Context, tx *storage.Tx, videoID string, kind model.Co
 func (l *Library) HoldCopy(ctx context.Context, tx *storage.Tx, videoID string, s Specimen, evidence model.Evidence, owner storage.Owner) error {
 	params := s.asCopy(videoID, evidence)
 	params.HeldUntil = l.holdEnd()
-	id, err := tx.CreateCopy(ctx, params)
+	id, err := dbgen.New(tx.Conn()).CreateCopy(ctx, params)
 	if err != nil {
 		return err
 	}
@@ -38,13 +38,13 @@ func (l *Library) HoldCopy(ctx context.Context, tx *storage.Tx, videoID string, 
 func Flag(ctx context.Context, tx *storage.Tx, videoID, otherID string, s Specimen, evidence model.Evidence) error {
 	params := s.asCopy(videoID, evidence)
 	params.State, params.OtherVideoID = model.CopyStateFlagged, &otherID
-	_, err := tx.CreateCopy(ctx, params)
+	_, err := dbgen.New(tx.Conn()).CreateCopy(ctx, params)
 	return err
 }
 
 // Unmerge records that a file once dropped as a copy is now the video v.
 func Unmerge(ctx context.Context, tx *storage.Tx, v dbgen.Video) error {
-	ids, err := tx.KeepMergedCopies(ctx, v.ID, v.SHA256)
+	ids, err := dbgen.New(tx.Conn()).KeepMergedCopies(ctx, v.ID, v.SHA256)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,9 @@ func New(pool *pgxpool.Pool, files *storage.Vault, holdFor time.Duration) *Libra
 
 // Lock takes the lock under which videos are looked up and claimed, merged and
 // deleted. It is held until the transaction ends. Take a run's row first.
-func Lock(ctx context.Context, tx *storage.Tx) error { return tx.Lock(ctx, "library") }
+func Lock(ctx context.Context, tx *storage.Tx) error {
+	return dbgen.New(tx.Conn()).Lock(ctx, "library")
+}
 
 // InFlight reports whether v's item may yet fail, and v go with it.
 func InFlight(v dbgen.Video) bool {
@@ -134,7 +136,7 @@ func (l *Library) Edit(ctx context.Context, id string, patch model.VideoPatch) (
 		if err := Lock(ctx, tx); err != nil {
 			return err
 		}
-		v, err := getKept(ctx, tx.Queries, id)
+		v, err := getKept(ctx, dbgen.New(tx.Conn()), id)
 		if err != nil {
 			return err
 		}
@@ -159,7 +161,7 @@ func (l *Library) Edit(ctx context.Context, id string, patch model.VideoPatch) (
 		if patch.Pinned != nil {
 			v.Pinned = *patch.Pinned
 		}
-		return tx.EditVideo(ctx, dbgen.EditVideoParams{
+		return dbgen.New(tx.Conn()).EditVideo(ctx, dbgen.EditVideoParams{
 			ID: id, Title: v.Title, Author: v.Author, Tags: v.Tags, Category: v.Category, Description: v.Description,
 			Pinned: v.Pinned, SortTitle: sortTitle(v.Title), Terms: terms(v.Title, v.Author, v.Tags),
 		})
@@ -179,7 +181,7 @@ func (l *Library) Delete(ctx context.Context, id string) error {
 		if err := Lock(ctx, tx); err != nil {
 			return err
 		}
-		if _, err := getKept(ctx, tx.Queries, id); err != nil {
+		if _, err := getKept(ctx, dbgen.New(tx.Conn()), id); err != nil {
 			return err
 		}
 		return Bury(ctx, tx, id)
@@ -188,7 +190,7 @@ func (l *Library) Delete(ctx context.Context, id string) error {
 
 // Bury is Delete for a caller that holds [Lock] and has chosen under it.
 func Bury(ctx context.Context, tx *storage.Tx, id string) error {
-	held, err := tx.EndHoldsOfVideo(ctx, id)
+	held, err := dbgen.New(tx.Conn()).EndHoldsOfVideo(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -198,5 +200,5 @@ func Bury(ctx context.Context, tx *storage.Tx, id string) error {
 	if err := tx.Drop(ctx, storage.Video(id)); err != nil {
 		return err
 	}
-	return tx.SetVideoState(ctx, dbgen.VideoStateDeleted, id)
+	return dbgen.New(tx.Conn()).SetVideoState(ctx, dbgen.VideoStateDeleted, id)
 }

@@ -24,17 +24,17 @@ func (l *Library) Keep(ctx context.Context, copyID string) (held *Held, err erro
 		if err := Lock(ctx, tx); err != nil {
 			return err
 		}
-		c, err := getCopy(ctx, tx.Queries, copyID)
+		c, err := getCopy(ctx, dbgen.New(tx.Conn()), copyID)
 		switch {
 		case err != nil:
 			return err
 		case c.State != model.CopyStateMerged:
-			return tx.KeepFlaggedCopy(ctx, c.ID)
+			return dbgen.New(tx.Conn()).KeepFlaggedCopy(ctx, c.ID)
 		case c.Kind == model.CopyKindExact:
 			return problem.Conflict("copy %s is the same file as video %s, byte for byte", copyID, c.VideoID)
 		}
 		owner := storage.Copy(c.ID)
-		file, err := tx.GetFile(ctx, owner.Kind, owner.ID, storage.Media)
+		file, err := dbgen.New(tx.Conn()).GetFile(ctx, owner.Kind, owner.ID, storage.Media)
 		if db.NoRows(err) {
 			return problem.Conflict("the file of copy %s is no longer held; import it again with perceptual matching off", copyID)
 		}
@@ -52,15 +52,15 @@ func (l *Library) Merge(ctx context.Context, copyID, keepID string) error {
 		if err := Lock(ctx, tx); err != nil {
 			return err
 		}
-		c, err := getCopy(ctx, tx.Queries, copyID)
+		c, err := getCopy(ctx, dbgen.New(tx.Conn()), copyID)
 		if err != nil || c.State == model.CopyStateMerged {
 			return err
 		}
-		staying, err := getKept(ctx, tx.Queries, c.VideoID)
+		staying, err := getKept(ctx, dbgen.New(tx.Conn()), c.VideoID)
 		if err != nil {
 			return err
 		}
-		going, err := getKept(ctx, tx.Queries, *c.OtherVideoID)
+		going, err := getKept(ctx, dbgen.New(tx.Conn()), *c.OtherVideoID)
 		if err != nil {
 			return err
 		}
@@ -72,17 +72,17 @@ func (l *Library) Merge(ctx context.Context, copyID, keepID string) error {
 			return problem.Invalid("keep", "keep must be %s or %s, the two videos of this pair", staying.ID, going.ID)
 		}
 		stayID, goID := staying.ID, going.ID
-		if err := tx.RepointCopies(ctx, stayID, evidence.OffsetSeconds, goID); err != nil {
+		if err := dbgen.New(tx.Conn()).RepointCopies(ctx, stayID, evidence.OffsetSeconds, goID); err != nil {
 			return err
 		}
-		if err := tx.RepointItems(ctx, stayID, goID); err != nil {
+		if err := dbgen.New(tx.Conn()).RepointItems(ctx, stayID, goID); err != nil {
 			return err
 		}
-		if err := tx.RepointSeen(ctx, stayID, goID); err != nil {
+		if err := dbgen.New(tx.Conn()).RepointSeen(ctx, stayID, goID); err != nil {
 			return err
 		}
 		s := specimenOf(going)
-		err = tx.MergeCopy(ctx, dbgen.MergeCopyParams{
+		err = dbgen.New(tx.Conn()).MergeCopy(ctx, dbgen.MergeCopyParams{
 			ID: c.ID, VideoID: stayID, Evidence: evidence, HeldUntil: l.holdEnd(),
 			CrawlerID: s.CrawlerID, Data: s.metadata(), SHA256: s.SHA256, SizeBytes: s.SizeBytes, Info: s.Info,
 		})
@@ -95,7 +95,7 @@ func (l *Library) Merge(ctx context.Context, copyID, keepID string) error {
 		if err := tx.Drop(ctx, storage.Video(goID)); err != nil {
 			return err
 		}
-		return tx.DropVideo(ctx, goID)
+		return dbgen.New(tx.Conn()).DropVideo(ctx, goID)
 	})
 }
 
@@ -104,7 +104,7 @@ func (l *Library) Merge(ctx context.Context, copyID, keepID string) error {
 // replaces the fingerprint.
 func (l *Library) Swap(ctx context.Context, tx *storage.Tx, v dbgen.Video, s Specimen, tiles media.Tiles, evidence model.Evidence, owner storage.Owner) error {
 	back := reversed(evidence)
-	if err := tx.RepointCopies(ctx, v.ID, back.OffsetSeconds, v.ID); err != nil {
+	if err := dbgen.New(tx.Conn()).RepointCopies(ctx, v.ID, back.OffsetSeconds, v.ID); err != nil {
 		return err
 	}
 	if err := l.HoldCopy(ctx, tx, v.ID, specimenOf(v), back, storage.Video(v.ID)); err != nil {
@@ -113,7 +113,7 @@ func (l *Library) Swap(ctx context.Context, tx *storage.Tx, v dbgen.Video, s Spe
 	if err := tx.Move(ctx, owner, storage.Video(v.ID), storage.Media, storage.Thumbnail, storage.Preview, storage.Sprite); err != nil {
 		return err
 	}
-	return tx.SwapVideoFile(ctx, dbgen.SwapVideoFileParams{
+	return dbgen.New(tx.Conn()).SwapVideoFile(ctx, dbgen.SwapVideoFileParams{
 		ID: v.ID, SHA256: s.SHA256, SizeBytes: s.SizeBytes, DurationSeconds: s.Info.Duration, Height: s.Info.Height,
 		Info: s.Info, Tiles: &tiles, Quality: s.Item.Quality,
 	})

@@ -31,7 +31,7 @@ func shelve(t *testing.T, r *ingesttest.Rig, items ...protocol.Item) {
 			s := library.Specimen{CrawlerID: "site", Item: item, SHA256: rand.Text(), SizeBytes: int64(i % 3), Info: media.Info{Duration: item.DurationSeconds}}
 			video, err := library.Claim(t.Context(), tx, dbgen.Item{}, s)
 			require.NoError(t, err)
-			require.NoError(t, tx.ShowVideo(t.Context(), nil, video.ID))
+			require.NoError(t, dbgen.New(tx.Conn()).ShowVideo(t.Context(), nil, video.ID))
 		}
 		return nil
 	}))

@@ -66,37 +66,38 @@ func Import(crawlerID string, trigger model.Trigger, kind dbgen.PlanKind, source
 // another is refused with [problem.Busy].
 func (l *Ledger) Create(ctx context.Context, run NewRun) (id string, err error) {
 	err = l.vault.InTx(ctx, func(tx *storage.Tx) error {
-		if err := LockCrawler(ctx, tx.Queries, run.CrawlerID); err != nil {
+		q := dbgen.New(tx.Conn())
+		if err := LockCrawler(ctx, q, run.CrawlerID); err != nil {
 			return err
 		}
 		var key *string
 		if run.Key != "" {
 			key = &run.Key
-			if id, err = tx.GetRunIDByKey(ctx, run.CrawlerID, key); !db.NoRows(err) {
+			if id, err = q.GetRunIDByKey(ctx, run.CrawlerID, key); !db.NoRows(err) {
 				return err
 			}
 		}
 		if crawls(run.Trigger) {
-			if err := RequireIdle(ctx, tx.Queries, run.CrawlerID); err != nil {
+			if err := RequireIdle(ctx, q, run.CrawlerID); err != nil {
 				return err
 			}
 		}
 		id = time.Now().UTC().Format("20060102T150405Z-") + strings.ToLower(rand.Text()[:6])
-		err := tx.CreateRun(ctx, dbgen.CreateRunParams{
+		err := q.CreateRun(ctx, dbgen.CreateRunParams{
 			ID: id, CrawlerID: run.CrawlerID, Trigger: run.Trigger, IdempotencyKey: key,
 			UniqueTarget: run.Target, TakeAll: run.All, FirstBudget: run.FirstBudget, MaxRounds: run.MaxRounds,
 		})
 		if err != nil {
 			return err
 		}
-		err = tx.CreatePlan(ctx, dbgen.CreatePlanParams{
+		err = q.CreatePlan(ctx, dbgen.CreatePlanParams{
 			RunID: id, Kind: run.Kind, FileName: run.FileName, Source: append([]byte{}, run.Source...),
 			Settings: run.Settings, Secrets: run.Secrets,
 		})
 		if err != nil {
 			return err
 		}
-		if err := tx.BeginRound(ctx, id, 1, run.FirstBudget); err != nil || run.Given == nil {
+		if err := q.BeginRound(ctx, id, 1, run.FirstBudget); err != nil || run.Given == nil {
 			return err
 		}
 		_, err = enqueue(ctx, tx, id, 1, *run.Given)

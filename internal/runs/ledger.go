@@ -62,11 +62,12 @@ func (l *Ledger) SetStatus(ctx context.Context, runID string, status model.RunSt
 // blame, the last round's error takes the place of detail.
 func (l *Ledger) Finish(ctx context.Context, runID string, reason model.StopReason, detail string) error {
 	return l.vault.InTx(ctx, func(tx *storage.Tx) error {
-		run, err := tx.LockRun(ctx, runID)
+		q := dbgen.New(tx.Conn())
+		run, err := q.LockRun(ctx, runID)
 		if err != nil || run.FinishedAt != nil {
 			return err
 		}
-		items, err := tx.ListUnsettledItems(ctx, runID)
+		items, err := q.ListUnsettledItems(ctx, runID)
 		if err != nil {
 			return err
 		}
@@ -77,13 +78,13 @@ func (l *Ledger) Finish(ctx context.Context, runID string, reason model.StopReas
 			}
 		}
 		if reason == model.StopReasonScriptFailed || reason == model.StopReasonScriptTimeout {
-			round, err := tx.GetLastRound(ctx, runID)
+			round, err := q.GetLastRound(ctx, runID)
 			if err != nil {
 				return err
 			}
 			detail = round.Error
 		}
-		return tx.FinishRun(ctx, dbgen.FinishRunParams{
+		return q.FinishRun(ctx, dbgen.FinishRunParams{
 			ID: runID, Status: statusAfter(reason), StopReason: reason, Error: textfile.Clean(detail),
 		})
 	})

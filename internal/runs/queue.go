@@ -58,7 +58,8 @@ func (l *Ledger) Enqueue(ctx context.Context, runID string, round int, find Find
 
 // enqueue returns the run as it was before.
 func enqueue(ctx context.Context, tx *storage.Tx, runID string, round int, find Find) (dbgen.Run, error) {
-	run, err := tx.LockRun(ctx, runID)
+	q := dbgen.New(tx.Conn())
+	run, err := q.LockRun(ctx, runID)
 	if err != nil {
 		return run, err
 	}
@@ -66,7 +67,7 @@ func enqueue(ctx context.Context, tx *storage.Tx, runID string, round int, find 
 		return run, ErrRunOver
 	}
 	queued := false
-	earlier, err := tx.FindItem(ctx, runID, find.Item.SourceID)
+	earlier, err := q.FindItem(ctx, runID, find.Item.SourceID)
 	if db.NoRows(err) {
 		queued, err = create(ctx, tx, run, round, find)
 	} else if err == nil {
@@ -79,18 +80,19 @@ func enqueue(ctx context.Context, tx *storage.Tx, runID string, round int, find 
 }
 
 func create(ctx context.Context, tx *storage.Tx, run dbgen.Run, round int, find Find) (queued bool, err error) {
+	q := dbgen.New(tx.Conn())
 	item := dbgen.CreateItemParams{
 		ID: find.ID, RunID: run.ID, SourceID: find.Item.SourceID, Round: round, Data: find.Item, Status: model.ItemStatusPending,
 	}
 	if item.ID == 0 {
-		if item.ID, err = tx.NewItemID(ctx); err != nil {
+		if item.ID, err = q.NewItemID(ctx); err != nil {
 			return false, err
 		}
 	}
 	if find.Problem != nil {
 		item.Status, item.Reason, item.Message = model.ItemStatusFailed, fault.InvalidItem, textfile.Clean(find.Problem.Error())
 	} else if crawls(run.Trigger) {
-		seen, err := tx.GetSeen(ctx, run.CrawlerID, item.SourceID)
+		seen, err := q.GetSeen(ctx, run.CrawlerID, item.SourceID)
 		switch {
 		case db.NoRows(err):
 		case err != nil:
@@ -102,17 +104,18 @@ func create(ctx context.Context, tx *storage.Tx, run dbgen.Run, round int, find 
 			item.VideoID = seen.VideoID
 		}
 	}
-	return item.Status == model.ItemStatusPending, tx.CreateItem(ctx, item)
+	return item.Status == model.ItemStatusPending, q.CreateItem(ctx, item)
 }
 
 func repeat(ctx context.Context, tx *storage.Tx, earlier dbgen.Item, round int, find Find) error {
+	q := dbgen.New(tx.Conn())
 	switch {
 	case find.Problem != nil || find.Item.MediaLocalFile != "" || earlier.Data.MediaLocalFile != "":
 		return nil
 	case earlier.Status == model.ItemStatusPending:
-		return tx.RefreshItem(ctx, find.Item, earlier.ID)
+		return q.RefreshItem(ctx, find.Item, earlier.ID)
 	case earlier.Reason == fault.LinkExpired && earlier.Attempt == 1 && earlier.Round < round:
-		return tx.RequeueItem(ctx, find.Item, round, earlier.ID)
+		return q.RequeueItem(ctx, find.Item, round, earlier.ID)
 	}
 	return nil
 }

@@ -25,11 +25,12 @@ type Step struct {
 func (l *Ledger) Step(ctx context.Context, ticket Ticket, fn func(*Step) error) (dbgen.Item, error) {
 	var step Step
 	err := l.vault.InTx(ctx, func(tx *storage.Tx) (err error) {
+		q := dbgen.New(tx.Conn())
 		step.Tx = tx
-		if step.CrawlerID, err = tx.LockRunOfItem(ctx, ticket.ID); err != nil {
+		if step.CrawlerID, err = q.LockRunOfItem(ctx, ticket.ID); err != nil {
 			return err
 		}
-		if step.Item, err = tx.GetItem(ctx, ticket.ID); err != nil {
+		if step.Item, err = q.GetItem(ctx, ticket.ID); err != nil {
 			return err
 		}
 		switch {
@@ -39,7 +40,7 @@ func (l *Ledger) Step(ctx context.Context, ticket Ticket, fn func(*Step) error) 
 			return nil
 		case step.Item.Status == model.ItemStatusPending:
 			step.Item.Status, step.Item.Stage = model.ItemStatusRunning, model.StageDownload
-			if err := tx.StartItem(ctx, ticket.ID); err != nil {
+			if err := q.StartItem(ctx, ticket.ID); err != nil {
 				return err
 			}
 		case step.Item.Status != model.ItemStatusRunning:
@@ -64,19 +65,19 @@ func (s *Step) Duplicate(ctx context.Context, videoID string, reason fault.Reaso
 // settle gives up whatever the item still holds. Only an item that has led to
 // a video is seen for good; a failure is tried again by a later run.
 func (s *Step) settle(ctx context.Context, status model.ItemStatus, reason fault.Reason, message string, videoID *string) error {
-	if err := s.DropClaim(ctx, s.Item.ID); err != nil {
+	if err := dbgen.New(s.Conn()).DropClaim(ctx, s.Item.ID); err != nil {
 		return err
 	}
 	if err := s.Drop(ctx, storage.Item(s.Item.ID)); err != nil {
 		return err
 	}
 	if videoID != nil {
-		if err := s.MarkSeen(ctx, s.CrawlerID, s.Item.SourceID, videoID); err != nil {
+		if err := dbgen.New(s.Conn()).MarkSeen(ctx, s.CrawlerID, s.Item.SourceID, videoID); err != nil {
 			return err
 		}
 	}
 	s.Item.Status, s.Item.Reason = status, reason
-	return s.SettleItem(ctx, dbgen.SettleItemParams{
+	return dbgen.New(s.Conn()).SettleItem(ctx, dbgen.SettleItemParams{
 		ID: s.Item.ID, Status: status, Reason: reason, Message: storable(message), VideoID: videoID,
 	})
 }

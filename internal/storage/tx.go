@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/reelin-dev/reelin/db"
+	"github.com/jackc/pgx/v5"
+
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 )
 
@@ -15,7 +16,8 @@ const collectTimeout = 10 * time.Second
 
 // Tx is a database transaction that can also change who owns files.
 type Tx struct {
-	*dbgen.Queries
+	conn    pgx.Tx
+	q       *dbgen.Queries
 	dropped []File
 	// movedTo is a store that is known to be another place than those of dropped.
 	movedTo string
@@ -25,8 +27,8 @@ type Tx struct {
 // fn left without an owner; those that it cannot delete are left to gc.
 func (v *Vault) InTx(ctx context.Context, fn func(tx *Tx) error) error {
 	var tx Tx
-	err := db.InTx(ctx, v.cfg.Pool, func(q *dbgen.Queries) error {
-		tx.Queries = q
+	err := pgx.BeginFunc(ctx, v.cfg.Pool, func(conn pgx.Tx) error {
+		tx.conn, tx.q = conn, dbgen.New(conn)
 		return fn(&tx)
 	})
 	if err != nil {
@@ -45,18 +47,21 @@ func (v *Vault) InTx(ctx context.Context, fn func(tx *Tx) error) error {
 	return nil
 }
 
+// Conn lets a package run the queries on its own tables within the transaction.
+func (tx *Tx) Conn() dbgen.DBTX { return tx.conn }
+
 // Commits counts this process's transactions, any of which may have changed who owns a file.
 func (v *Vault) Commits() uint64 { return v.commits.Load() }
 
 // Refer saves a reference, in place of what its owner had in that role.
 func (tx *Tx) Refer(ctx context.Context, f File) error {
-	if err := lockKey(ctx, tx.Queries, f.Key); err != nil {
+	if err := lockKey(ctx, tx.q, f.Key); err != nil {
 		return err
 	}
 	if err := tx.Drop(ctx, Owner{f.OwnerKind, f.OwnerID}, f.Role); err != nil {
 		return err
 	}
-	return tx.SaveFile(ctx, dbgen.SaveFileParams{
+	return tx.q.SaveFile(ctx, dbgen.SaveFileParams{
 		OwnerKind: f.OwnerKind, OwnerID: f.OwnerID, Role: f.Role,
 		Store: f.Store, Key: f.Key, SHA256: f.SHA256, SizeBytes: f.SizeBytes,
 	})
@@ -65,7 +70,7 @@ func (tx *Tx) Refer(ctx context.Context, f File) error {
 // Confirm puts drafts in their proper roles.
 func (tx *Tx) Confirm(ctx context.Context, drafts ...File) error {
 	for _, f := range drafts {
-		held, err := tx.DropFiles(ctx, f.OwnerKind, f.OwnerID, []string{f.Role})
+		held, err := tx.q.DropFiles(ctx, f.OwnerKind, f.OwnerID, []string{f.Role})
 		if err != nil {
 			return err
 		} else if len(held) == 0 {
@@ -81,7 +86,7 @@ func (tx *Tx) Confirm(ctx context.Context, drafts ...File) error {
 
 // Drop gives up the owner's files in the given roles, or in all if none is given.
 func (tx *Tx) Drop(ctx context.Context, owner Owner, roles ...string) error {
-	dropped, err := tx.DropFiles(ctx, owner.Kind, owner.ID, roles)
+	dropped, err := tx.q.DropFiles(ctx, owner.Kind, owner.ID, roles)
 	tx.dropped = append(tx.dropped, dropped...)
 	return err
 }
@@ -93,7 +98,7 @@ func (tx *Tx) Move(ctx context.Context, from, to Owner, role string, more ...str
 	if err := tx.Drop(ctx, to, roles...); err != nil {
 		return err
 	}
-	moved, err := tx.MoveFiles(ctx, dbgen.MoveFilesParams{
+	moved, err := tx.q.MoveFiles(ctx, dbgen.MoveFilesParams{
 		FromKind: from.Kind, FromID: from.ID, ToKind: to.Kind, ToID: to.ID, Roles: roles,
 	})
 	if err == nil && int(moved) != len(roles) {
@@ -106,14 +111,14 @@ func (tx *Tx) Move(ctx context.Context, from, to Owner, role string, more ...str
 // staged holds, gives staged up, and counts the references. If staged was given
 // up before, the copy may be gone, and nothing is switched.
 func (tx *Tx) Switch(ctx context.Context, old, staged File) (int, error) {
-	if err := lockKey(ctx, tx.Queries, old.Key); err != nil {
+	if err := lockKey(ctx, tx.q, old.Key); err != nil {
 		return 0, err
 	}
-	held, err := tx.DropFiles(ctx, staged.OwnerKind, staged.OwnerID, []string{staged.Role})
+	held, err := tx.q.DropFiles(ctx, staged.OwnerKind, staged.OwnerID, []string{staged.Role})
 	if err != nil || len(held) == 0 {
 		return 0, err
 	}
 	tx.dropped, tx.movedTo = append(tx.dropped, old, staged), staged.Store
-	switched, err := tx.SwitchStore(ctx, staged.Store, old.Key, old.Store)
+	switched, err := tx.q.SwitchStore(ctx, staged.Store, old.Key, old.Store)
 	return int(switched), err
 }

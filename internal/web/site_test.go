@@ -138,7 +138,7 @@ func (s *site) addEntry(specimen library.Specimen) (id string) {
 	s.inTx(func(tx *storage.Tx) error {
 		v, err := library.Claim(s.t.Context(), tx, dbgen.Item{RunID: "a-run"}, specimen)
 		id = v.ID
-		return cmp.Or(err, tx.ShowVideo(s.t.Context(), &footage.tiles, v.ID))
+		return cmp.Or(err, dbgen.New(tx.Conn()).ShowVideo(s.t.Context(), &footage.tiles, v.ID))
 	})
 	return id
 }

@@ -60,7 +60,7 @@ func (c *collection) endHolds(ctx context.Context) error {
 	for _, held := range expired {
 		if err == nil {
 			err = c.remove(ctx, held.SizeBytes, func(tx *storage.Tx) error {
-				if ended, err := tx.EndExpiredHold(ctx, held.ID); ended == 0 || err != nil {
+				if ended, err := dbgen.New(tx.Conn()).EndExpiredHold(ctx, held.ID); ended == 0 || err != nil {
 					return err
 				}
 				return tx.Drop(ctx, storage.Copy(held.ID))

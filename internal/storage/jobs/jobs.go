@@ -139,7 +139,7 @@ func (j *Jobs) List(ctx context.Context, req page.Request) (model.JobList, error
 // Finish ends a job that is under way, and lets go of what it was copying.
 func (j *Jobs) Finish(ctx context.Context, id string, status model.JobStatus, detail string) error {
 	return j.Vault.InTx(ctx, func(tx *storage.Tx) error {
-		if err := tx.FinishJob(ctx, status, detail, id); err != nil {
+		if err := dbgen.New(tx.Conn()).FinishJob(ctx, status, detail, id); err != nil {
 			return err
 		}
 		return tx.Drop(ctx, storage.Owner{Kind: dbgen.OwnerKindJob, ID: id})

@@ -66,6 +66,6 @@ func (j *Jobs) move(ctx context.Context, job dbgen.Job, f storage.File) error {
 		if err != nil {
 			return err
 		}
-		return (&tally{done: switched, changed: switched, bytes: f.SizeBytes}).save(ctx, tx.Queries, job.ID)
+		return (&tally{done: switched, changed: switched, bytes: f.SizeBytes}).save(ctx, dbgen.New(tx.Conn()), job.ID)
 	})
 }

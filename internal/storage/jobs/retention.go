@@ -44,7 +44,7 @@ func retire(ctx context.Context, tx *storage.Tx, id string) error {
 	if err := library.Lock(ctx, tx); err != nil {
 		return err
 	}
-	video, err := tx.GetVideo(ctx, id)
+	video, err := dbgen.New(tx.Conn()).GetVideo(ctx, id)
 	if db.NoRows(err) || video.Pinned {
 		return nil
 	} else if err != nil {

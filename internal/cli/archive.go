@@ -19,8 +19,10 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/archive/surt"
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 const archiveArgument = "ARCHIVE is a folder, a WARC or WACZ file, or the id of a run or a scan."
@@ -72,13 +74,13 @@ func newArchiveListCommand(p *program) *cobra.Command {
 				return err
 			}
 			return p.print(map[string]any{"captures": captures}, func(w io.Writer) {
-				var t table
-				t.row("TIME", "STATUS", "TYPE", "STORED", "URL")
+				var t term.Table
+				t.Row("TIME", "STATUS", "TYPE", "STORED", "URL")
 				for _, c := range captures {
-					t.row(c.Time.Format(time.RFC3339), when(c.Status != 0, fmt.Sprint(c.Status)), shorten(c.MIME, 30), formatBytes(c.Length),
+					t.Row(c.Time.Format(time.RFC3339), when(c.Status != 0, fmt.Sprint(c.Status)), term.Shorten(c.MIME, 30), units.Size(c.Length),
 						joinSet(" ", when(c.Method != http.MethodGet, c.Method), c.URL, when(c.Truncated != "", "(truncated)")))
 				}
-				t.write(w)
+				t.Write(w)
 			})
 		},
 	}
@@ -144,7 +146,7 @@ func (g archiveGet) run(ctx context.Context, p *program, r *archive.Reader, url 
 	if g.headers {
 		var head strings.Builder
 		_ = resp.Header.Write(&head)
-		fmt.Fprintf(p.stdout, "HTTP/1.1 %s\n%s\n", resp.Status, cleanLines(strings.ReplaceAll(head.String(), "\r", "")))
+		fmt.Fprintf(p.stdout, "HTTP/1.1 %s\n%s\n", resp.Status, term.CleanLines(strings.ReplaceAll(head.String(), "\r", "")))
 	} else if location := resp.Header.Get("Location"); location != "" {
 		p.notef("This capture is a redirect to %s", location)
 	}
@@ -196,7 +198,7 @@ file is never replaced.
 				return err
 			}
 			return p.print(map[string]any{"path": file, "captures": captures}, func(w io.Writer) {
-				fmt.Fprintf(w, "Packed %s into %s\n", counted(captures, "capture"), clean(file))
+				fmt.Fprintf(w, "Packed %s into %s\n", units.Count(captures, "capture"), term.Clean(file))
 			})
 		},
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/archive/replay"
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/text/shell"
 )
 
 type proxyMode string
@@ -165,7 +166,7 @@ func (a *archiveProxy) serve(ctx context.Context, transport http.RoundTripper) e
 	}
 	err = a.print(map[string]any{"proxy_url": proxy.URL(), "env": env}, func(w io.Writer) {
 		for _, pair := range proxy.Env() {
-			fmt.Fprintln(w, "export", shellWord(pair))
+			fmt.Fprintln(w, "export", shell.Quote(pair))
 		}
 	})
 	if err == nil {

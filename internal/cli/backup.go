@@ -12,6 +12,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/stack"
 	"github.com/reelin-dev/reelin/internal/stack/postgres"
 	"github.com/reelin-dev/reelin/internal/stack/postgres/backup"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 func newBackupCommand(p *program) *cobra.Command {
@@ -57,7 +58,7 @@ The videos themselves are not in it: copy the store afterwards.`,
 			}
 			return p.print(map[string]any{"path": path, "size_bytes": info.Size()}, func(w io.Writer) {
 				fmt.Fprintf(w, "Saved the database in %s (%s). The videos are not in it: copy %s too.\n",
-					path, formatBytes(info.Size()), p.cfg.StoreDir)
+					path, units.Size(info.Size()), p.cfg.StoreDir)
 			})
 		},
 	}

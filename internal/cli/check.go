@@ -9,12 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 func newCheckCommand(p *program) *cobra.Command {
@@ -41,10 +43,10 @@ crawler's id is tried with its saved settings.`,
 				return usagef("a crawler's id is checked with its saved settings; to try others, name its file")
 			}
 			options.AllowPrivate = src.input.AllowPrivate
-			board := p.newBoard()
-			board.show(boardRow{note: "Running the crawler and trying its links…"})
+			board := p.stderr.NewBoard()
+			board.Show(term.Row{Note: "Running the crawler and trying its links…"})
 			report, err := p.check(cmd.Context(), src, options)
-			board.close()
+			board.Close()
 			if err != nil {
 				return err
 			}
@@ -110,12 +112,12 @@ func (p *program) checkHere(ctx context.Context, in model.CrawlerInput, trial so
 
 func writeReport(w io.Writer, r model.CheckReport) {
 	if r.Name != "" {
-		fmt.Fprintf(w, "%s\n\n", clean(r.Name+when(r.Protocol != "", " ("+r.Protocol+")")))
+		fmt.Fprintf(w, "%s\n\n", term.Clean(r.Name+when(r.Protocol != "", " ("+r.Protocol+")")))
 	}
-	var items, changes table
+	var items, changes term.Table
 	good := 0
 	for _, item := range r.Items {
-		status, size := "failed", when(item.SizeBytes > 0, formatBytes(item.SizeBytes))
+		status, size := "failed", when(item.SizeBytes > 0, units.Size(item.SizeBytes))
 		if item.Ok {
 			status = "ok"
 			good++
@@ -123,13 +125,14 @@ func writeReport(w io.Writer, r model.CheckReport) {
 		if r.Changes != nil { // a replay tries no links
 			break
 		}
-		items.row("", status, shorten(item.SourceID, 24), shorten(item.Title, 40), shorten(joinSet(", ", size, joinSet(": ", item.Reason, item.Message)), 80))
+		items.Row("", status, term.Shorten(item.SourceID, 24), term.Shorten(item.Title, 40), term.Shorten(joinSet(", ", size, joinSet(": ", item.Reason, item.Message)), 80))
 	}
 	for _, c := range optional.Value(r.Changes) {
-		changes.row("", c.Change, c.SourceID, when(c.Field != "", fmt.Sprintf("%s: %q → %q", c.Field, c.Before, c.After)))
+		changes.Row("", c.Change, c.SourceID, when(c.Field != "", fmt.Sprintf("%s: %q → %q", c.Field, c.Before, c.After)))
 	}
-	for _, t := range []table{items, changes} {
-		if t.write(w); t.rows != nil {
+	for _, t := range []term.Table{items, changes} {
+		if !t.Empty() {
+			t.Write(w)
 			fmt.Fprintln(w)
 		}
 	}
@@ -142,20 +145,20 @@ func writeReport(w io.Writer, r model.CheckReport) {
 			log = "" // once is enough
 		}
 		where := when(problem.Line > 0, fmt.Sprintf(" in line %d of stdout", problem.Line))
-		fmt.Fprintf(w, "%s%s: %s\n", clean(string(problem.Severity)), where, indent(problem.Message))
+		fmt.Fprintf(w, "%s%s: %s\n", term.Clean(string(problem.Severity)), where, indent(problem.Message))
 		fmt.Fprintln(w, when(problem.Fix != "", "  Fix: "+indent(problem.Fix)+"\n"))
 	}
 	if log != "" && !r.Ok {
 		fmt.Fprintf(w, "The end of its log:\n  %s\n\n", indent(log))
 	}
-	summary := when(len(r.Items) > 0, fmt.Sprintf("%d of %s gave video; ", good, counted(len(r.Items), "item")))
+	summary := when(len(r.Items) > 0, fmt.Sprintf("%d of %s gave video; ", good, units.Count(len(r.Items), "item")))
 	if r.Changes != nil {
-		summary = fmt.Sprintf("Replayed %s with %s; ", counted(len(r.Items), "item"), counted(len(*r.Changes), "difference"))
+		summary = fmt.Sprintf("Replayed %s with %s; ", units.Count(len(r.Items), "item"), units.Count(len(*r.Changes), "difference"))
 	}
-	fmt.Fprintf(w, "%s%s, %s.\n", summary, counted(mistakes, "error"), counted(len(r.Problems)-mistakes, "warning"))
+	fmt.Fprintf(w, "%s%s, %s.\n", summary, units.Count(mistakes, "error"), units.Count(len(r.Problems)-mistakes, "warning"))
 }
 
 // indent cleans text and sets its later lines in under the first.
 func indent(text string) string {
-	return strings.ReplaceAll(cleanLines(strings.TrimRight(text, "\n")), "\n", "\n  ")
+	return strings.ReplaceAll(term.CleanLines(strings.TrimRight(text, "\n")), "\n", "\n  ")
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/gen/apigen"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -32,7 +33,7 @@ type client struct {
 // The caller closes the client.
 func (p *program) connect(ctx context.Context, level stack.Level) (*client, error) {
 	slow := time.AfterFunc(time.Second, func() {
-		if p.stderr.terminal != nil {
+		if p.stderr.IsTerminal() {
 			p.notef("Opening the library in %s", p.cfg.Data)
 		}
 	})
@@ -219,7 +220,7 @@ func (p *program) eachID(ctx context.Context, level stack.Level, verb string, id
 		return map[string][]string{verb: changed}, nil
 	}, func(w io.Writer, result map[string][]string) {
 		for _, id := range result[verb] {
-			fmt.Fprintln(w, verb, clean(id))
+			fmt.Fprintln(w, verb, term.Clean(id))
 		}
 	})
 	return errors.Join(append(failures, err)...)

@@ -14,6 +14,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 func newCrawlCommand(p *program) *cobra.Command {
@@ -123,7 +124,7 @@ func goal(run model.Run) string {
 	if run.All {
 		return "all its new videos"
 	}
-	return counted(run.UniqueTarget, "new video")
+	return units.Count(run.UniqueTarget, "new video")
 }
 
 // crawlAll runs each crawler in turn. One that fails does not stop the rest.

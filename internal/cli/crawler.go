@@ -12,11 +12,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/crawler/recipe"
 	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/text/shell"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 const noCrawlers = "No crawlers yet. Write one with `reelin crawler new NAME`, or register one with `reelin crawler add SOURCE`."
@@ -47,7 +50,7 @@ func newCrawlerNewCommand(p *program) *cobra.Command {
 				return err
 			}
 			return p.print(map[string]string{"path": file, "name": name}, func(w io.Writer) {
-				fmt.Fprintf(w, "Wrote %s. Edit it, then try it with: reelin check %s\n", clean(file), clean(shellWord(file)))
+				fmt.Fprintf(w, "Wrote %s. Edit it, then try it with: reelin check %s\n", term.Clean(file), term.Clean(shell.Quote(file)))
 			})
 		},
 	}
@@ -104,14 +107,14 @@ func newCrawlerListCommand(p *program) *cobra.Command {
 			return list(cmd.Context(), p, "crawlers", noCrawlers, func(api *client) ([]model.Crawler, error) {
 				return listCrawlers(cmd.Context(), api)
 			}, func(w io.Writer, crawlers []model.Crawler) {
-				var t table
-				t.row("ID", "KIND", "VIDEOS", "LAST RUN", "SCHEDULE", "NAME")
+				var t term.Table
+				t.Row("ID", "KIND", "VIDEOS", "LAST RUN", "SCHEDULE", "NAME")
 				for _, c := range crawlers {
 					last := optional.Value(c.LastRun)
-					t.row(c.ID, c.Kind, c.Videos, cmp.Or(joinSet(" ", formatTime(last.StartedAt), string(last.Status)), "-"),
+					t.Row(c.ID, c.Kind, c.Videos, cmp.Or(joinSet(" ", formatTime(last.StartedAt), string(last.Status)), "-"),
 						cmp.Or(describeSchedule(c.Schedule), "-"), c.Name)
 				}
-				t.write(w)
+				t.Write(w)
 			})
 		},
 	}
@@ -138,29 +141,29 @@ func newCrawlerShowCommand(p *program) *cobra.Command {
 }
 
 func writeCrawler(w io.Writer, c model.Crawler) {
-	var t table
-	t.field("id", c.ID)
-	t.field("name", c.Name)
-	t.field("kind", joinSet(", ", string(c.Kind), c.Protocol))
-	t.field("origin", c.Origin)
-	t.field("videos", c.Videos)
-	t.field("seen", counted(c.Seen, "source id"))
+	var t term.Table
+	t.Field("id", c.ID)
+	t.Field("name", c.Name)
+	t.Field("kind", joinSet(", ", string(c.Kind), c.Protocol))
+	t.Field("origin", c.Origin)
+	t.Field("videos", c.Videos)
+	t.Field("seen", units.Count(c.Seen, "source id"))
 	// The API's own names cover every setting that is set, and only those.
 	var settings map[string]json.RawMessage
 	if text, err := json.Marshal(c.Settings); err == nil && json.Unmarshal(text, &settings) == nil {
 		for _, name := range slices.Sorted(maps.Keys(settings)) {
-			t.field(strings.ReplaceAll(name, "_", " "), strings.Trim(string(settings[name]), `"`))
+			t.Field(strings.ReplaceAll(name, "_", " "), strings.Trim(string(settings[name]), `"`))
 		}
 	}
-	t.field("secrets", joinSet(", ", when(c.Secrets.Config, "config"), when(c.Secrets.Proxy, "proxy"), when(c.Secrets.Cookies, "cookies")))
-	t.field("schedule", describeSchedule(c.Schedule))
+	t.Field("secrets", joinSet(", ", when(c.Secrets.Config, "config"), when(c.Secrets.Proxy, "proxy"), when(c.Secrets.Cookies, "cookies")))
+	t.Field("schedule", describeSchedule(c.Schedule))
 	if next := optional.Value(c.Schedule).NextRuns; len(next) > 0 {
-		t.field("next run", formatTime(next[0]))
+		t.Field("next run", formatTime(next[0]))
 	}
 	if run := c.LastRun; run != nil {
-		t.field("last run", fmt.Sprintf("%s, %s: %s", run.RunID, run.Status, tally(*run)))
+		t.Field("last run", fmt.Sprintf("%s, %s: %s", run.RunID, run.Status, tally(*run)))
 	}
-	t.write(w)
+	t.Write(w)
 }
 
 func newCrawlerRemoveCommand(p *program) *cobra.Command {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/crawler/schedule"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -97,10 +98,10 @@ func interval(text string) (int, error) {
 
 func writeSchedule(w io.Writer, c model.Crawler) {
 	if c.Schedule == nil {
-		fmt.Fprintf(w, "%s has no schedule.\n", clean(c.ID))
+		fmt.Fprintf(w, "%s has no schedule.\n", term.Clean(c.ID))
 		return
 	}
-	fmt.Fprintf(w, "%s runs %s, while `reelin serve` is up.\n", clean(c.ID), clean(describeSchedule(c.Schedule)))
+	fmt.Fprintf(w, "%s runs %s, while `reelin serve` is up.\n", term.Clean(c.ID), term.Clean(describeSchedule(c.Schedule)))
 	for _, next := range c.Schedule.NextRuns {
 		fmt.Fprintln(w, " ", next.Local().Format("Mon 2006-01-02 15:04:05 MST"))
 	}

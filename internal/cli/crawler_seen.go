@@ -10,10 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 const (
@@ -36,7 +38,7 @@ func newSeenExportCommand(p *program) *cobra.Command {
 					}
 					return model.Count{Count: strings.Count(text, "\n")}, err
 				}, func(w io.Writer, n model.Count) {
-					fmt.Fprintf(w, "Wrote %s to %s.\n", counted(n.Count, "source id"), clean(args[1]))
+					fmt.Fprintf(w, "Wrote %s to %s.\n", units.Count(n.Count, "source id"), term.Clean(args[1]))
 				})
 			}
 			return list(ctx, p, "source_ids", "The seen list is empty.", func(api *client) ([]string, error) {
@@ -100,6 +102,6 @@ func (p *program) changeSeen(ctx context.Context, change func(*client, context.C
 		}
 		return total, nil
 	}, func(w io.Writer, n model.Count) {
-		fmt.Fprintf(w, report, counted(n.Count, "source id"), len(ids)-n.Count)
+		fmt.Fprintf(w, report, units.Count(n.Count, "source id"), len(ids)-n.Count)
 	})
 }

@@ -17,11 +17,14 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/stack"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
+	"github.com/reelin-dev/reelin/internal/text/shell"
+	"github.com/reelin-dev/reelin/internal/text/units"
 	"github.com/reelin-dev/reelin/internal/version"
 	"github.com/reelin-dev/reelin/spider/chromium"
 )
@@ -63,14 +66,14 @@ func newDoctorCommand(p *program) *cobra.Command {
 				return err
 			}
 			var failed []string
-			var t table
+			var t term.Table
 			for _, f := range findings {
-				t.row(f.Status, f.Name, f.Detail)
+				t.Row(f.Status, f.Name, f.Detail)
 				if f.Status == failing {
 					failed = append(failed, f.Name)
 				}
 			}
-			err := p.print(map[string]any{"ok": failed == nil, "version": version.String(), "checks": findings}, t.write)
+			err := p.print(map[string]any{"ok": failed == nil, "version": version.String(), "checks": findings}, t.Write)
 			if err == nil && failed != nil {
 				err = fmt.Errorf("mend these first: %s", strings.Join(failed, ", "))
 			}
@@ -117,7 +120,7 @@ func (p *program) examineServer(ctx context.Context) (string, error) {
 	}
 	defer api.Close()
 	status, err := decode[model.Status](api.GetStatus(ctx))
-	return fmt.Sprintf("reelin %s, with %s", status.Version, counted(status.Videos, "video")), err
+	return fmt.Sprintf("reelin %s, with %s", status.Version, units.Count(status.Videos, "video")), err
 }
 
 func (p *program) examineSpace(context.Context) (string, error) {
@@ -129,9 +132,9 @@ func (p *program) examineSpace(context.Context) (string, error) {
 	}
 	free := int64(disk.Bavail) * int64(disk.Bsize) //nolint:unconvert // Bsize is a uint32 on macOS
 	if free < p.cfg.MinFree {
-		return "", fmt.Errorf("%s is free at %s, so downloads would wait; free some, or lower --min-free", formatBytes(free), dir)
+		return "", fmt.Errorf("%s is free at %s, so downloads would wait; free some, or lower --min-free", units.Size(free), dir)
 	}
-	return formatBytes(free), nil
+	return units.Size(free), nil
 }
 
 func (p *program) examineFFmpeg(ctx context.Context) (string, error) {
@@ -152,7 +155,7 @@ func (p *program) examineFFmpeg(ctx context.Context) (string, error) {
 		err = fmt.Errorf("%s lacks libx264, which previews need; install a full build", programs.FFmpeg)
 	}
 	release, _, _ := strings.Cut(strings.TrimPrefix(about, "ffmpeg "), " Copyright")
-	return shorten(release, 40) + " at " + programs.FFmpeg, err
+	return term.Shorten(release, 40) + " at " + programs.FFmpeg, err
 }
 
 func examinePython(ctx context.Context, setting string) (string, error) {
@@ -175,7 +178,7 @@ print(*(package for module, package in packages.items() if not find_spec(module)
 	}
 	missing, err := output(ctx, python, "-c", listMissing)
 	if err == nil && missing != "" {
-		err = fmt.Errorf("many scripts import modules that are missing; run: %s -m pip install %s", shellWord(python), missing)
+		err = fmt.Errorf("many scripts import modules that are missing; run: %s -m pip install %s", shell.Quote(python), missing)
 	}
 	return "requests, bs4, lxml", err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/httpx"
 )
@@ -77,7 +78,7 @@ func wholeUnits(unit, limit time.Duration) func(string) (int, error) {
 func webURL(text string) (*url.URL, error) {
 	u, err := httpx.Resolve("", text)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, usagef("%q is not an http or https URL", shorten(text, 80))
+		return nil, usagef("%q is not an http or https URL", term.Shorten(text, 80))
 	}
 	return u, nil
 }

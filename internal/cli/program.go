@@ -6,7 +6,8 @@
 // RunE looks at its input before it starts or makes anything, and returns
 // usagef for a mistake in it (exit 2) or any other error for a failed job
 // (exit 1). Results go to stdout, through program.print where --json applies;
-// all else goes to stderr. Text from a site or a script passes through clean.
+// all else goes to stderr. Text from a site or a script passes through
+// term.Clean.
 package cli
 
 import (
@@ -22,6 +23,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/config"
 )
 
@@ -35,7 +37,7 @@ const (
 type program struct {
 	stdin  io.Reader
 	stdout io.Writer
-	stderr *console
+	stderr *term.Console
 	getenv func(string) string
 
 	json bool
@@ -62,7 +64,7 @@ func Main() int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	cobra.EnableCommandSorting = false // help keeps the order of commands.go
-	p := &program{stdin: os.Stdin, stdout: os.Stdout, stderr: newConsole(os.Stderr), getenv: os.Getenv}
+	p := &program{stdin: os.Stdin, stdout: os.Stdout, stderr: term.NewConsole(os.Stderr, os.Getenv), getenv: os.Getenv}
 	return p.run(ctx, os.Args[1:])
 }
 
@@ -90,7 +92,7 @@ func (p *program) run(ctx context.Context, args []string) int {
 }
 
 func (p *program) complain(err error) {
-	fmt.Fprintln(p.stderr, "reelin:", cleanLines(strings.TrimSpace(err.Error())))
+	fmt.Fprintln(p.stderr, "reelin:", term.CleanLines(strings.TrimSpace(err.Error())))
 }
 
 // start loads the settings and the logger, just before a command runs.
@@ -113,7 +115,7 @@ func (p *program) newLogger(usual slog.Level) *slog.Logger {
 	if p.cfg.LogFormat == "json" {
 		return slog.New(slog.NewJSONHandler(p.stderr, options))
 	}
-	if p.stderr.terminal != nil && usual > slog.LevelInfo {
+	if p.stderr.IsTerminal() && usual > slog.LevelInfo {
 		// The few lines of a short command are read as they appear.
 		options.ReplaceAttr = func(groups []string, a slog.Attr) slog.Attr {
 			if a.Key == slog.TimeKey && groups == nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/model"
 )
 
@@ -39,7 +40,7 @@ func newUser(t *testing.T) *user {
 func (u *user) run(args ...string) outcome {
 	var stdout, stderr bytes.Buffer
 	p := &program{
-		stdin: strings.NewReader(u.stdin), stdout: &stdout, stderr: newConsole(&stderr),
+		stdin: strings.NewReader(u.stdin), stdout: &stdout, stderr: term.NewConsole(&stderr, os.Getenv),
 		getenv: func(name string) string { return u.env[name] },
 	}
 	code := p.run(u.ctx, append([]string{}, args...))

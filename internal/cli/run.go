@@ -11,10 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 const noRuns = "No runs found. Start one with `reelin crawl SOURCE`."
@@ -59,13 +61,13 @@ func newRunListCommand(p *program) *cobra.Command {
 					return page.Runs, page.NextCursor, err
 				})
 			}, func(w io.Writer, runs []model.Run) {
-				var t table
-				t.row("RUN", "CRAWLER", "STATUS", "IMPORTED", "DUPLICATES", "FAILED", "ENDED BY")
+				var t term.Table
+				t.Row("RUN", "CRAWLER", "STATUS", "IMPORTED", "DUPLICATES", "FAILED", "ENDED BY")
 				for _, run := range runs {
 					imported := fmt.Sprint(run.Imported, when(!run.All, fmt.Sprint("/", run.UniqueTarget)))
-					t.row(run.RunID, run.CrawlerID, run.Status, imported, run.Duplicates, run.Failed, stopReason(run))
+					t.Row(run.RunID, run.CrawlerID, run.Status, imported, run.Duplicates, run.Failed, stopReason(run))
 				}
-				t.write(w)
+				t.Write(w)
 			})
 		},
 	}
@@ -95,31 +97,31 @@ func newRunShowCommand(p *program) *cobra.Command {
 }
 
 func writeRun(w io.Writer, run fullRun) {
-	var head, items table
-	head.field("run", run.RunID)
-	head.field("crawler", run.CrawlerID)
-	head.field("status", joinSet(", ", string(run.Status), when(run.Status != model.RunStatusCancelled, stopReason(run.Run))))
-	head.field("items", joinSet(", ", tally(run.Run),
+	var head, items term.Table
+	head.Field("run", run.RunID)
+	head.Field("crawler", run.CrawlerID)
+	head.Field("status", joinSet(", ", string(run.Status), when(run.Status != model.RunStatusCancelled, stopReason(run.Run))))
+	head.Field("items", joinSet(", ", tally(run.Run),
 		when(run.Skipped > 0, fmt.Sprint(run.Skipped, " skipped")), when(run.Pending > 0, fmt.Sprint(run.Pending, " pending"))))
 	for _, round := range run.Rounds {
-		head.field(fmt.Sprint("round ", round.Number), fmt.Sprintf("%s of a budget of %d", counted(round.Emitted, "item"), round.CandidateBudget))
+		head.Field(fmt.Sprint("round ", round.Number), fmt.Sprintf("%s of a budget of %d", units.Count(round.Emitted, "item"), round.CandidateBudget))
 	}
-	head.field("started", fmt.Sprintf("%s (%s)", formatTime(run.StartedAt), run.Trigger))
-	head.field("finished", formatTime(optional.Value(run.FinishedAt)))
-	head.field("workflow", run.TemporalURL)
-	head.write(w)
+	head.Field("started", fmt.Sprintf("%s (%s)", formatTime(run.StartedAt), run.Trigger))
+	head.Field("finished", formatTime(optional.Value(run.FinishedAt)))
+	head.Field("workflow", run.TemporalURL)
+	head.Write(w)
 	if run.Error != "" {
-		fmt.Fprintf(w, "\n%s\n", cleanLines(strings.TrimSpace(run.Error)))
+		fmt.Fprintf(w, "\n%s\n", term.CleanLines(strings.TrimSpace(run.Error)))
 	}
 	if len(run.Items) == 0 {
 		return
 	}
 	fmt.Fprintln(w)
-	items.row("STATUS", "SOURCE ID", "TITLE", "OUTCOME")
+	items.Row("STATUS", "SOURCE ID", "TITLE", "OUTCOME")
 	for _, item := range run.Items {
-		items.row(item.Status, item.SourceID, shorten(item.Title, 40), itemOutcome(item))
+		items.Row(item.Status, item.SourceID, term.Shorten(item.Title, 40), itemOutcome(item))
 	}
-	items.write(w)
+	items.Write(w)
 }
 
 func newRunPauseCommand(p *program) *cobra.Command {
@@ -197,9 +199,9 @@ func (p *program) steer(ctx context.Context, args []string, follow bool, act fun
 		return p.runToEnd(ctx, get)
 	}
 	return ask(ctx, p, stack.Control, get, func(w io.Writer, run model.Run) {
-		fmt.Fprintln(w, clean(fmt.Sprintf("Run %s is %s: %s", run.RunID, run.Status, tally(run))))
+		fmt.Fprintln(w, term.Clean(fmt.Sprintf("Run %s is %s: %s", run.RunID, run.Status, tally(run))))
 		if run.Status == model.RunStatusRunning {
-			fmt.Fprintln(w, "To work on it and follow it:", clean(p.command("run", "resume", "--follow", run.RunID)))
+			fmt.Fprintln(w, "To work on it and follow it:", term.Clean(p.command("run", "resume", "--follow", run.RunID)))
 		}
 	})
 }

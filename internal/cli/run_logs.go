@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/stack"
@@ -100,5 +101,5 @@ func logsAfter(ctx context.Context, api *client, runID string, after int64) ([]m
 }
 
 func formatLogLine(line model.LogLine) string {
-	return line.Time.Local().Format(time.TimeOnly) + " " + clean(line.Text)
+	return line.Time.Local().Format(time.TimeOnly) + " " + term.Clean(line.Text)
 }

@@ -10,8 +10,10 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 func newRunSeedCommand(p *program) *cobra.Command {
@@ -26,7 +28,9 @@ func newRunSeedCommand(p *program) *cobra.Command {
 					return model.Count{}, err
 				}
 				return decode[model.Count](api.AddSeeds(ctx, run.RunID, model.Seeds{Urls: args[1:]}))
-			}, func(w io.Writer, added model.Count) { fmt.Fprintf(w, "Added %s.\n", counted(added.Count, "start URL")) })
+			}, func(w io.Writer, added model.Count) {
+				fmt.Fprintf(w, "Added %s.\n", units.Count(added.Count, "start URL"))
+			})
 		},
 	}
 }
@@ -50,12 +54,12 @@ func newRunFilesCommand(p *program) *cobra.Command {
 				}
 				return files, err
 			}, func(w io.Writer, files []model.RunFile) {
-				var t table
-				t.row("NAME", "SIZE")
+				var t term.Table
+				t.Row("NAME", "SIZE")
 				for _, f := range files {
-					t.row(f.Name, formatBytes(f.SizeBytes))
+					t.Row(f.Name, units.Size(f.SizeBytes))
 				}
-				t.write(w)
+				t.Write(w)
 			})
 		},
 	}
@@ -91,7 +95,7 @@ func (c *client) saveRunFile(ctx context.Context, runID, name, dir string) error
 // noteEmptyRun says where to look after a run that had no items.
 func (p *program) noteEmptyRun(ctx context.Context, api *client, run model.Run) {
 	if files, _ := api.runFiles(ctx, run.RunID); len(files) > 0 { // Only advice depends on it.
-		p.notef("The run saved %s: %s", counted(len(files), "file"), p.command("run", "files", run.RunID))
+		p.notef("The run saved %s: %s", units.Count(len(files), "file"), p.command("run", "files", run.RunID))
 	} else if run.Progress.Checked > 0 {
 		p.notef("The crawler found nothing new. Its log: %s", p.command("run", "logs", run.RunID))
 	}

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 const (
@@ -23,7 +25,7 @@ const (
 type runView struct {
 	p     *program
 	api   *client
-	board *board
+	board *term.Board
 
 	run       model.Run
 	link      string
@@ -39,10 +41,10 @@ type transfer struct {
 }
 
 func newRunView(p *program, api *client) *runView {
-	return &runView{p: p, api: api, board: p.newBoard(), toldAt: time.Now(), waits: map[string]string{}, transfers: map[string]transfer{}}
+	return &runView{p: p, api: api, board: p.stderr.NewBoard(), toldAt: time.Now(), waits: map[string]string{}, transfers: map[string]transfer{}}
 }
 
-func (v *runView) close() { v.board.close() }
+func (v *runView) close() { v.board.Close() }
 
 func (v *runView) handle(e event) error {
 	switch e.name {
@@ -65,17 +67,17 @@ func (v *runView) handle(e event) error {
 func (v *runView) settle(item model.Item) {
 	delete(v.waits, item.SourceID)
 	delete(v.transfers, item.SourceID)
-	colour := dim
+	colour := term.Dim
 	switch item.Status {
 	case model.ItemStatusImported:
-		colour = green
+		colour = term.Green
 	case model.ItemStatusFailed:
-		colour = red
+		colour = term.Red
 	case model.ItemStatusSkipped:
 		return // the summary counts these
 	}
-	status := v.p.paint(colour, fmt.Sprintf("%-9s", clean(string(item.Status))))
-	fmt.Fprintf(v.p.stderr, "  %s  %s  %s\n", status, shorten(itemName(item), 60), v.p.paint(dim, clean(itemOutcome(item))))
+	status := v.p.stderr.Paint(colour, fmt.Sprintf("%-9s", term.Clean(string(item.Status))))
+	fmt.Fprintf(v.p.stderr, "  %s  %s  %s\n", status, term.Shorten(itemName(item), 60), v.p.stderr.Paint(term.Dim, term.Clean(itemOutcome(item))))
 }
 
 func (v *runView) update(run model.Run) {
@@ -88,20 +90,20 @@ func (v *runView) update(run model.Run) {
 	}
 	for _, round := range run.Rounds[min(len(before.Rounds), len(run.Rounds)):] {
 		if run.Trigger == model.TriggerManual || run.Trigger == model.TriggerSchedule {
-			v.p.notef("Round %d%s", round.Number, when(!run.All, ": asking for up to "+counted(round.CandidateBudget, "item")))
+			v.p.notef("Round %d%s", round.Number, when(!run.All, ": asking for up to "+units.Count(round.CandidateBudget, "item")))
 		}
 	}
 	if run.Status == model.RunStatusPaused && before.Status != run.Status {
 		v.p.notef("Paused. To carry on: %s", v.p.command("run", "resume", run.RunID))
 	}
 	if v.board != nil {
-		v.board.show(v.rows()...)
+		v.board.Show(v.rows()...)
 		return
 	}
 	for _, item := range run.Active {
 		// A countdown changes the message every second; once a wait is enough.
 		if item.Message != "" && v.waits[item.SourceID] == "" {
-			v.p.notef("  %-9s  %s  %s", "waiting", shorten(itemName(item), 60), item.Message)
+			v.p.notef("  %-9s  %s  %s", "waiting", term.Shorten(itemName(item), 60), item.Message)
 		}
 		v.waits[item.SourceID] = item.Message
 	}
@@ -115,24 +117,24 @@ func (v *runView) update(run model.Run) {
 // hyperlink shows a link to one of the server's pages. Where a terminal lets
 // it be clicked, that also signs the browser in, with the token never on screen.
 func (v *runView) hyperlink(page string) string {
-	text := clean(v.api.absolute(page))
+	text := term.Clean(v.api.absolute(page))
 	if v.board == nil || !strings.HasPrefix(page, "/") {
 		return text
 	}
 	target := signInLink(v.api.link.BaseURL(), v.api.link.Token) + "&next=" + url.QueryEscape(page)
-	return "\x1b]8;;" + target + "\x1b\\" + text + "\x1b]8;;\x1b\\"
+	return term.Hyperlink(text, target)
 }
 
-func (v *runView) rows() []boardRow {
+func (v *runView) rows() []term.Row {
 	run := v.run
-	head := boardRow{note: tally(run)}
+	head := term.Row{Note: tally(run)}
 	if n := len(run.Rounds); n > 0 {
-		head.note += fmt.Sprintf("; round %d", run.Rounds[n-1].Number)
+		head.Note += fmt.Sprintf("; round %d", run.Rounds[n-1].Number)
 	}
 	if !run.All {
-		head.done, head.total = int64(run.Imported), int64(run.UniqueTarget)
+		head.Done, head.Total = int64(run.Imported), int64(run.UniqueTarget)
 	}
-	rows := []boardRow{{}, head}
+	rows := []term.Row{{}, head}
 	for _, item := range run.Active[:min(len(run.Active), maxItemRows)] {
 		rows = append(rows, v.itemRow(item))
 	}
@@ -144,23 +146,23 @@ func (v *runView) rows() []boardRow {
 	if foot == "" && len(run.Active) == 0 {
 		foot = "waiting for items"
 	}
-	return append(rows, boardRow{note: "  " + foot})
+	return append(rows, term.Row{Note: "  " + foot})
 }
 
-func (v *runView) itemRow(item model.Item) boardRow {
-	row := boardRow{label: "  " + itemName(item)}
+func (v *runView) itemRow(item model.Item) term.Row {
+	row := term.Row{Label: "  " + itemName(item)}
 	switch {
 	case item.Message != "":
-		row.note = item.Message
+		row.Note = item.Message
 	case item.Stage == model.StageFingerprint:
-		row.note = "looking for copies"
+		row.Note = "looking for copies"
 	case item.Stage == model.StageMedia:
-		row.note = "making previews"
+		row.Note = "making previews"
 	case item.BytesDone == 0:
-		row.note = "starting"
+		row.Note = "starting"
 	default:
-		row.done, row.total = item.BytesDone, item.BytesTotal
-		row.note = formatBytes(item.BytesDone) + when(item.BytesTotal > 0, " of "+formatBytes(item.BytesTotal)) + v.speed(item)
+		row.Done, row.Total = item.BytesDone, item.BytesTotal
+		row.Note = units.Size(item.BytesDone) + when(item.BytesTotal > 0, " of "+units.Size(item.BytesTotal)) + v.speed(item)
 	}
 	return row
 }
@@ -172,13 +174,13 @@ func (v *runView) speed(item model.Item) string {
 		return ""
 	}
 	perSecond := float64(item.BytesDone-first.done) / time.Since(first.at).Seconds()
-	return when(perSecond >= 1, ", "+formatBytes(int64(perSecond))+"/s")
+	return when(perSecond >= 1, ", "+units.Size(int64(perSecond))+"/s")
 }
 
 // tally is a run's counts: "3 of 10 imported, 1 duplicate, 0 failed".
 func tally(run model.Run) string {
 	return fmt.Sprintf("%d%s imported, %s, %d failed",
-		run.Imported, when(!run.All, fmt.Sprintf(" of %d", run.UniqueTarget)), counted(run.Duplicates, "duplicate"), run.Failed)
+		run.Imported, when(!run.All, fmt.Sprintf(" of %d", run.UniqueTarget)), units.Count(run.Duplicates, "duplicate"), run.Failed)
 }
 
 func crawlerProgress(run model.Run) string {
@@ -192,7 +194,7 @@ func itemName(item model.Item) string { return cmp.Or(item.Title, item.SourceID)
 func itemOutcome(item model.Item) string {
 	if item.Status == model.ItemStatusImported && item.Video != nil {
 		v := item.Video
-		return joinSet(", ", formatLength(v.DurationSeconds), fmt.Sprintf("%d×%d", v.Width, v.Height), formatBytes(v.SizeBytes), item.Message)
+		return joinSet(", ", units.Length(v.DurationSeconds), fmt.Sprintf("%d×%d", v.Width, v.Height), units.Size(v.SizeBytes), item.Message)
 	}
 	return joinSet(": ", item.Reason, item.Message)
 }

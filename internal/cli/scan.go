@@ -15,10 +15,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/archive"
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/domainscan"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 type scanCommand struct {
@@ -72,7 +74,7 @@ func (s *scanCommand) run(ctx context.Context, file string) error {
 	for _, warning := range job.Warnings {
 		s.notef("warning: %s: %s", file, warning)
 	}
-	s.notef("Scanning %s as %s%s", counted(job.Total, "domain"), job.ID, when(job.Done > 0, fmt.Sprintf(", of which %d are done", job.Done)))
+	s.notef("Scanning %s as %s%s", units.Count(job.Total, "domain"), job.ID, when(job.Done > 0, fmt.Sprintf(", of which %d are done", job.Done)))
 	if job, err = (tracked[model.Scan]{job.ID, api.GetScan, api.CancelScan, scanProgress}).follow(ctx, s.program, job); err != nil {
 		return err
 	}
@@ -114,12 +116,12 @@ func (s *scanCommand) check(file string) (list []byte, err error) {
 	return list, nil
 }
 
-func scanProgress(job model.Scan) (boardRow, bool) {
-	return boardRow{label: "scan", note: scanTally(job), done: int64(job.Done), total: int64(job.Total)}, job.Status == model.JobStatusRunning
+func scanProgress(job model.Scan) (term.Row, bool) {
+	return term.Row{Label: "scan", Note: scanTally(job), Done: int64(job.Done), Total: int64(job.Total)}, job.Status == model.JobStatusRunning
 }
 
 func scanTally(job model.Scan) string {
-	return fmt.Sprintf("%s of %s scanned, %s up%s", humanize.Comma(int64(job.Done)), counted(job.Total, "domain"), humanize.Comma(int64(job.Up)),
+	return fmt.Sprintf("%s of %s scanned, %s up%s", humanize.Comma(int64(job.Done)), units.Count(job.Total, "domain"), humanize.Comma(int64(job.Up)),
 		when(job.Error != "", "; retrying after: "+job.Error))
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/stack"
 )
@@ -35,7 +36,7 @@ server by themselves.`,
 func (p *program) announce(address, token string) {
 	signIn := signInLink(address, token)
 	// A user who chose the token knows it, so it can stay out of a log file.
-	if p.cfg.Token != "" && asTerminal(p.stdout) == nil {
+	if p.cfg.Token != "" && !term.IsTerminal(p.stdout) {
 		signIn = address + "/login"
 	}
 	err := p.print(map[string]string{"url": address, "sign_in_url": signIn}, func(w io.Writer) {

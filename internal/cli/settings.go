@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/config"
 )
 
@@ -36,14 +37,14 @@ REELIN_HOST_RATE, else from the key host_rate in the config file. That file is
 				if p.cfg.File != "" {
 					p.notef("Config file: %s", p.cfg.File)
 				}
-				var t table
+				var t term.Table
 				for _, s := range settings {
-					t.row(s.Flag, s.Help)
+					t.Row(s.Flag, s.Help)
 					if s.Value != "" {
-						t.row("", "= "+s.Value+" ("+string(s.Origin)+")")
+						t.Row("", "= "+s.Value+" ("+string(s.Origin)+")")
 					}
 				}
-				t.write(w)
+				t.Write(w)
 			})
 		},
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/archive/surt"
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/crawler/recipe"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/media/clamd"
@@ -80,11 +81,11 @@ func (s *spiderCommand) run(ctx context.Context, arg string) (err error) {
 		}
 	}
 	crawl.On(out.observe, append(spider.Outcomes(), spider.PageError, spider.Throttled)...)
-	if asTerminal(s.stdout) == nil {
-		out.board = s.newBoard()
+	if !term.IsTerminal(s.stdout) {
+		out.board = s.stderr.NewBoard()
 	}
 	err = crawl.Run(ctx)
-	out.board.close()
+	out.board.Close()
 	if out.failure != nil {
 		return out.failure
 	}
@@ -112,7 +113,7 @@ func (s *spiderCommand) read(arg string) error {
 	case isSourceName(arg), !errors.Is(statErr, fs.ErrNotExist):
 		err = usagef("%w%s", fileError(arg, statErr), suggestFile(arg))
 	default:
-		err = usagef("%s is neither a file nor a URL; for a site, write https://%[1]s", shorten(arg, 80))
+		err = usagef("%s is neither a file nor a URL; for a site, write https://%[1]s", term.Shorten(arg, 80))
 	}
 	if err != nil {
 		return err

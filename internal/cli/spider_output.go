@@ -15,10 +15,12 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/crawler/recipe"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
+	"github.com/reelin-dev/reelin/internal/text/units"
 	"github.com/reelin-dev/reelin/spider"
 )
 
@@ -27,7 +29,7 @@ import (
 type spiderOutput struct {
 	*spiderCommand
 	stop    context.CancelCauseFunc
-	board   *board
+	board   *term.Board
 	started time.Time
 	// urls and table are nil if that is not printed.
 	urls, table *lineWriter
@@ -108,7 +110,7 @@ func (o *spiderOutput) observe(e spider.Event) {
 		}
 	}
 	if o.board != nil {
-		o.board.show(boardRow{label: "spider", note: o.tally()})
+		o.board.Show(term.Row{Label: "spider", Note: o.tally()})
 	}
 }
 
@@ -123,7 +125,7 @@ func (o *spiderOutput) printURL(e spider.Event) error {
 	if o.json || o.format != "" && o.table == nil {
 		return o.urls.write(line)
 	}
-	_, err := fmt.Fprintf(o.stdout, "%3s  %s%s\n", when(e.Code != 0, strconv.Itoa(e.Code)), clean(e.URL), when(e.Err != nil, "  ("+clean(line.Error)+")"))
+	_, err := fmt.Fprintf(o.stdout, "%3s  %s%s\n", when(e.Code != 0, strconv.Itoa(e.Code)), term.Clean(e.URL), when(e.Err != nil, "  ("+term.Clean(line.Error)+")"))
 	return stdoutError(err)
 }
 
@@ -169,8 +171,8 @@ func (o *spiderOutput) row(_ context.Context, row recipe.Row) error {
 }
 
 func (o *spiderOutput) tally() string {
-	return joinSet(", ", fmt.Sprintf("%s fetched (%s)", counted(o.fetched, "URL"), formatBytes(o.bytes)),
-		when(o.failed > 0, strconv.Itoa(o.failed)+" failed"), when(!o.recipe.YieldsNothing(), counted(o.rowCount, "row")))
+	return joinSet(", ", fmt.Sprintf("%s fetched (%s)", units.Count(o.fetched, "URL"), units.Size(o.bytes)),
+		when(o.failed > 0, strconv.Itoa(o.failed)+" failed"), when(!o.recipe.YieldsNothing(), units.Count(o.rowCount, "row")))
 }
 
 func (o *spiderOutput) summarize(crawl *recipe.Crawl, ending error) {
@@ -182,7 +184,7 @@ func (o *spiderOutput) summarize(crawl *recipe.Crawl, ending error) {
 	o.notef("%s in %s.", o.tally(), time.Since(o.started).Round(100*time.Millisecond))
 	switch unfinished := o.left > 0 || ending != nil; {
 	case o.left > 0 && o.state == "":
-		o.notef("A quota left %s unfetched. With --state DIR, a crawl can be carried on.", counted(o.left, "URL"))
+		o.notef("A quota left %s unfetched. With --state DIR, a crawl can be carried on.", units.Count(o.left, "URL"))
 	case unfinished && o.state != "":
 		o.notef("The same command carries the crawl on.")
 	case o.state != "" && o.fetched+o.failed == 0:

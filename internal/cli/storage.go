@@ -8,9 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 func newStorageListCommand(p *program) *cobra.Command {
@@ -23,12 +25,12 @@ func newStorageListCommand(p *program) *cobra.Command {
 				result, err := decode[model.StoreList](api.ListStores(cmd.Context()))
 				return result.Stores, err
 			}, func(w io.Writer, stores []model.Store) {
-				var t table
-				t.row("NAME", "TYPE", "FILES", "SIZE", "")
+				var t term.Table
+				t.Row("NAME", "TYPE", "FILES", "SIZE", "")
 				for _, s := range stores {
-					t.row(s.Name, s.Type, s.Files, formatBytes(s.SizeBytes), when(s.Default, "default"))
+					t.Row(s.Name, s.Type, s.Files, units.Size(s.SizeBytes), when(s.Default, "default"))
 				}
-				t.write(w)
+				t.Write(w)
 			})
 		},
 	}
@@ -92,11 +94,11 @@ func (p *program) runJob(ctx context.Context, input *model.JobInput, verb string
 		}
 		return job, err
 	}, func(w io.Writer, job model.Job) {
-		var t table
+		var t term.Table
 		for _, problem := range job.Problems {
-			t.row(problem.VideoID, problem.Role, problem.Message+when(problem.Repaired, " (repaired)"))
+			t.Row(problem.VideoID, problem.Role, problem.Message+when(problem.Repaired, " (repaired)"))
 		}
-		t.write(w)
+		t.Write(w)
 		fmt.Fprintln(w, jobTally(job, verb))
 	})
 	switch {
@@ -105,19 +107,19 @@ func (p *program) runJob(ctx context.Context, input *model.JobInput, verb string
 	case job.Status != model.JobStatusCompleted:
 		return fmt.Errorf("%s", joinSet(": ", fmt.Sprint(job.Kind, " ", job.Status), job.Error))
 	case job.Failed > 0:
-		return fmt.Errorf("a problem remains with %s", counted(job.Failed, "file"))
+		return fmt.Errorf("a problem remains with %s", units.Count(job.Failed, "file"))
 	}
 	return nil
 }
 
 func (p *program) followJob(ctx context.Context, api *client, job model.Job, verb string) (model.Job, error) {
-	return tracked[model.Job]{job.ID, api.GetJob, api.CancelJob, func(job model.Job) (boardRow, bool) {
-		row := boardRow{label: string(job.Kind), note: jobTally(job, verb), done: int64(job.Done), total: int64(job.Total)}
+	return tracked[model.Job]{job.ID, api.GetJob, api.CancelJob, func(job model.Job) (term.Row, bool) {
+		row := term.Row{Label: string(job.Kind), Note: jobTally(job, verb), Done: int64(job.Done), Total: int64(job.Total)}
 		return row, job.Status == model.JobStatusRunning
 	}}.follow(ctx, p, job)
 }
 
 func jobTally(job model.Job, verb string) string {
-	return fmt.Sprintf("%s looked at, %d %s (%s)%s", counted(job.Done, "file"), job.Changed, verb, formatBytes(job.SizeBytes),
+	return fmt.Sprintf("%s looked at, %d %s (%s)%s", units.Count(job.Done, "file"), job.Changed, verb, units.Size(job.SizeBytes),
 		when(job.Failed > 0, fmt.Sprintf(", %d with a problem", job.Failed)))
 }

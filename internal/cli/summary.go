@@ -9,11 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/text/shell"
 )
 
 // runToEnd is the body of a command that starts one run: it follows the run,
@@ -38,9 +40,9 @@ func (p *program) runToEnd(ctx context.Context, start func(*client) (model.Run, 
 
 func writeSummary(w io.Writer, run fullRun) {
 	took := optional.Value(run.FinishedAt).Sub(run.StartedAt).Round(time.Second)
-	fmt.Fprintf(w, "%s: %s%s (%s)\n", clean(run.CrawlerID), tally(run.Run),
+	fmt.Fprintf(w, "%s: %s%s (%s)\n", term.Clean(run.CrawlerID), tally(run.Run),
 		when(run.Skipped > 0, fmt.Sprintf(", %d skipped", run.Skipped)),
-		clean(joinSet(", ", stopReason(run.Run), when(took > 0, config.FormatDuration(took)))))
+		term.Clean(joinSet(", ", stopReason(run.Run), when(took > 0, config.FormatDuration(took)))))
 }
 
 func stopReason(run model.Run) string { return strings.ReplaceAll(string(run.StopReason), "_", " ") }
@@ -75,7 +77,7 @@ func (p *program) command(words ...string) string {
 	}
 	line := "reelin"
 	for _, word := range words {
-		line += " " + shellWord(word)
+		line += " " + shell.Quote(word)
 	}
 	return line
 }

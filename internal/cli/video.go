@@ -10,10 +10,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 // videoQuery is the flags that pick videos.
@@ -70,12 +72,12 @@ func newVideoListCommand(p *program) *cobra.Command {
 }
 
 func writeVideos(w io.Writer, videos []model.Video) {
-	var t table
-	t.row("ID", "LENGTH", "PICTURE", "SIZE", "CRAWLER", "TITLE")
+	var t term.Table
+	t.Row("ID", "LENGTH", "PICTURE", "SIZE", "CRAWLER", "TITLE")
 	for _, v := range videos {
-		t.row(v.ID, formatLength(v.DurationSeconds), fmt.Sprintf("%d×%d", v.Width, v.Height), formatBytes(v.SizeBytes), v.CrawlerID, v.Title)
+		t.Row(v.ID, units.Length(v.DurationSeconds), fmt.Sprintf("%d×%d", v.Width, v.Height), units.Size(v.SizeBytes), v.CrawlerID, v.Title)
 	}
-	t.write(w)
+	t.Write(w)
 }
 
 func newVideoShowCommand(p *program) *cobra.Command {
@@ -91,27 +93,27 @@ func newVideoShowCommand(p *program) *cobra.Command {
 }
 
 func writeVideo(w io.Writer, v model.Video) {
-	var t table
-	t.field("id", v.ID)
-	t.field("title", v.Title)
-	t.field("author", v.Author)
-	t.field("tags", strings.Join(v.Tags, ", "))
-	t.field("category", v.Category)
-	t.field("published", formatTime(optional.Value(v.PublishedAt)))
-	t.field("video", joinSet(", ", formatLength(v.DurationSeconds), fmt.Sprintf("%d×%d", v.Width, v.Height), formatBytes(v.SizeBytes), v.MIMEType))
-	t.field("page", v.DetailURL)
-	t.field("crawler", v.CrawlerID)
-	t.field("source id", v.SourceID)
-	t.field("imported", formatTime(v.CreatedAt)+when(v.RunID != "", " by run "+v.RunID))
-	t.field("pinned", when(v.Pinned, "yes"))
-	t.field("sha256", v.SHA256)
-	t.field("store", v.Store)
-	t.field("file", optional.Value(v.MediaPath))
-	t.field("thumbnail", optional.Value(v.ThumbnailPath))
-	t.field("preview", optional.Value(v.PreviewPath))
-	t.write(w)
+	var t term.Table
+	t.Field("id", v.ID)
+	t.Field("title", v.Title)
+	t.Field("author", v.Author)
+	t.Field("tags", strings.Join(v.Tags, ", "))
+	t.Field("category", v.Category)
+	t.Field("published", formatTime(optional.Value(v.PublishedAt)))
+	t.Field("video", joinSet(", ", units.Length(v.DurationSeconds), fmt.Sprintf("%d×%d", v.Width, v.Height), units.Size(v.SizeBytes), v.MIMEType))
+	t.Field("page", v.DetailURL)
+	t.Field("crawler", v.CrawlerID)
+	t.Field("source id", v.SourceID)
+	t.Field("imported", formatTime(v.CreatedAt)+when(v.RunID != "", " by run "+v.RunID))
+	t.Field("pinned", when(v.Pinned, "yes"))
+	t.Field("sha256", v.SHA256)
+	t.Field("store", v.Store)
+	t.Field("file", optional.Value(v.MediaPath))
+	t.Field("thumbnail", optional.Value(v.ThumbnailPath))
+	t.Field("preview", optional.Value(v.PreviewPath))
+	t.Write(w)
 	if v.Description != "" {
-		fmt.Fprintf(w, "\n%s\n", cleanLines(v.Description))
+		fmt.Fprintf(w, "\n%s\n", term.CleanLines(v.Description))
 	}
 }
 

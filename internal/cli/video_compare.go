@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/fingerprint"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
@@ -85,21 +86,21 @@ func compareFiles(ctx context.Context, tools *media.Tools, a, b string) (fingerp
 }
 
 func writeMatch(w io.Writer, m fingerprint.Match) {
-	var t table
-	t.field("Verdict", m.Verdict)
-	t.field("Why", m.Explanation)
+	var t term.Table
+	t.Field("Verdict", m.Verdict)
+	t.Field("Why", m.Explanation)
 	if m.Overlap > 0 {
 		switch {
 		case math.Abs(m.Offset) < 0.05:
-			t.field("Offset", "none")
+			t.Field("Offset", "none")
 		case m.Offset > 0:
-			t.field("Offset", fmt.Sprintf("B starts %.1f s into A", m.Offset))
+			t.Field("Offset", fmt.Sprintf("B starts %.1f s into A", m.Offset))
 		default:
-			t.field("Offset", fmt.Sprintf("A starts %.1f s into B", -m.Offset))
+			t.Field("Offset", fmt.Sprintf("A starts %.1f s into B", -m.Offset))
 		}
-		t.field("Overlap", fmt.Sprintf("%.0f%% of the longer video", 100*m.Overlap))
-		t.field("Score", fmt.Sprintf("%.3f", m.Score))
-		t.field("Mirrored", when(m.Mirrored, "yes"))
+		t.Field("Overlap", fmt.Sprintf("%.0f%% of the longer video", 100*m.Overlap))
+		t.Field("Score", fmt.Sprintf("%.3f", m.Score))
+		t.Field("Mirrored", when(m.Mirrored, "yes"))
 	}
-	t.write(w)
+	t.Write(w)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/stack"
@@ -35,14 +36,14 @@ your word: 'reelin video keep' or 'reelin video merge'.`,
 					return page.Copies, page.NextCursor, err
 				})
 			}, func(w io.Writer, copies []model.Copy) {
-				var t table
-				t.row("COPY", "STATE", "TITLE", "OF VIDEO", "EVIDENCE")
+				var t term.Table
+				t.Row("COPY", "STATE", "TITLE", "OF VIDEO", "EVIDENCE")
 				for _, c := range copies {
 					evidence := joinSet("; ", joinSet(": ", string(c.Kind), strings.TrimSuffix(c.Evidence.Explanation, ".")),
 						when(c.HeldUntil != nil, "held until "+formatTime(optional.Value(c.HeldUntil))))
-					t.row(c.ID, c.State, shorten(c.Title, 30), c.Video.ID, evidence)
+					t.Row(c.ID, c.State, term.Shorten(c.Title, 30), c.Video.ID, evidence)
 				}
-				t.write(w)
+				t.Write(w)
 			})
 		},
 	}
@@ -72,7 +73,7 @@ func newVideoKeepCommand(p *program) *cobra.Command {
 				kept, err := decode[model.Copy](api.GetCopy(ctx, args[0]))
 				return model.Decision{Copy: kept, Run: &run.Run}, err
 			}, func(w io.Writer, d model.Decision) {
-				fmt.Fprintln(w, clean(fmt.Sprintf("Kept both videos: %s and %s.", d.Copy.Video.ID, optional.Value(d.Copy.OtherVideoID))))
+				fmt.Fprintln(w, term.Clean(fmt.Sprintf("Kept both videos: %s and %s.", d.Copy.Video.ID, optional.Value(d.Copy.OtherVideoID))))
 			})
 		},
 	}
@@ -87,9 +88,9 @@ func newVideoMergeCommand(p *program) *cobra.Command {
 			return ask(cmd.Context(), p, stack.Read, func(api *client) (model.Decision, error) {
 				return decode[model.Decision](api.MergeCopy(cmd.Context(), args[0], input))
 			}, func(w io.Writer, d model.Decision) {
-				fmt.Fprintln(w, clean(fmt.Sprintf("Merged into video %s, %s.", d.Copy.Video.ID, d.Copy.Video.Title)))
+				fmt.Fprintln(w, term.Clean(fmt.Sprintf("Merged into video %s, %s.", d.Copy.Video.ID, d.Copy.Video.Title)))
 				if held := d.Copy.HeldUntil; held != nil {
-					fmt.Fprintf(w, "To undo it, until %s: %s\n", formatTime(*held), clean(p.command("video", "keep", d.Copy.ID)))
+					fmt.Fprintf(w, "To undo it, until %s: %s\n", formatTime(*held), term.Clean(p.command("video", "keep", d.Copy.ID)))
 				}
 			})
 		},

@@ -14,10 +14,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/library/export"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 // The formats of an export.
@@ -103,7 +105,7 @@ func (p *program) exportTable(ctx context.Context, query videoQuery, format, nam
 		return err
 	}
 	return p.print(map[string]any{"path": name, "count": len(videos)}, func(w io.Writer) {
-		fmt.Fprintf(w, "Wrote %s to %s.\n", counted(len(videos), "video"), clean(name))
+		fmt.Fprintf(w, "Wrote %s to %s.\n", units.Count(len(videos), "video"), term.Clean(name))
 	})
 }
 
@@ -134,22 +136,22 @@ func (p *program) exportFolder(ctx context.Context, query videoQuery, dir string
 		for _, r := range result["videos"] {
 			count[r.Outcome]++
 		}
-		fmt.Fprintf(w, "%s in %s: %d linked, %d copied, %d unchanged\n", counted(len(result["videos"]), "video"), clean(dir),
+		fmt.Fprintf(w, "%s in %s: %d linked, %d copied, %d unchanged\n", units.Count(len(result["videos"]), "video"), term.Clean(dir),
 			count[export.Linked], count[export.Copied], count[export.Unchanged])
 	})
 	if err == nil && failed > 0 {
-		return fmt.Errorf("%s could not be exported", counted(failed, "video"))
+		return fmt.Errorf("%s could not be exported", units.Count(failed, "video"))
 	}
 	return err
 }
 
 // exportEach goes on past a video that fails, unless the rest would fail too.
 func (p *program) exportEach(ctx context.Context, folder *export.Folder, videos []model.Video) ([]export.Result, error) {
-	board := p.newBoard()
-	defer board.close()
+	board := p.stderr.NewBoard()
+	defer board.Close()
 	results := []export.Result{}
 	for i, video := range videos {
-		board.show(boardRow{label: video.Title, note: fmt.Sprintf("%d of %d", i+1, len(videos)), done: int64(i), total: int64(len(videos))})
+		board.Show(term.Row{Label: video.Title, Note: fmt.Sprintf("%d of %d", i+1, len(videos)), Done: int64(i), Total: int64(len(videos))})
 		result, err := folder.Add(ctx, video)
 		_, lost := errors.AsType[unreachableError](err)
 		switch {
@@ -158,7 +160,7 @@ func (p *program) exportEach(ctx context.Context, folder *export.Folder, videos 
 		case ctx.Err() != nil, lost, errors.Is(err, syscall.ENOSPC):
 			return nil, err
 		default:
-			p.notef("Not exported: %s (%s): %v", shorten(video.Title, 60), video.ID, err)
+			p.notef("Not exported: %s (%s): %v", term.Shorten(video.Title, 60), video.ID, err)
 		}
 		for _, name := range result.Kept {
 			p.notef("Left as you edited it: %s", name)

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 const (
@@ -127,7 +128,7 @@ func (p *program) upload(ctx context.Context, name, title string) error {
 		return nil
 	}
 	return p.runToEnd(ctx, func(api *client) (model.Run, error) {
-		p.notef("Uploading %s (%s)", name, formatBytes(info.Size()))
+		p.notef("Uploading %s (%s)", name, units.Size(info.Size()))
 		return decode[model.Run](api.ImportUploadWithBody(ctx, &params, "application/octet-stream", f, sized))
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/stack"
@@ -27,7 +28,7 @@ func newWebhookAddCommand(p *program) *cobra.Command {
 			}, func(w io.Writer, hook model.Webhook) {
 				writeWebhooks(w, []model.Webhook{hook})
 				if hook.Secret != nil {
-					fmt.Fprintf(w, "\nIts signing secret, shown only now: %s\n", clean(*hook.Secret))
+					fmt.Fprintf(w, "\nIts signing secret, shown only now: %s\n", term.Clean(*hook.Secret))
 				}
 			})
 		},
@@ -61,16 +62,16 @@ func newWebhookListCommand(p *program) *cobra.Command {
 }
 
 func writeWebhooks(w io.Writer, hooks []model.Webhook) {
-	var t table
-	t.row("ID", "URL", "EVENTS", "PENDING", "LAST ERROR")
+	var t term.Table
+	t.Row("ID", "URL", "EVENTS", "PENDING", "LAST ERROR")
 	for _, hook := range hooks {
 		var events string
 		for _, event := range hook.Events {
 			events = joinSet(",", events, string(event))
 		}
-		t.row(hook.ID, hook.URL, events, hook.Pending, hook.LastError)
+		t.Row(hook.ID, hook.URL, events, hook.Pending, hook.LastError)
 	}
-	t.write(w)
+	t.Write(w)
 }
 
 func newWebhookRemoveCommand(p *program) *cobra.Command {

@@ -3,7 +3,6 @@ package web
 import (
 	"fmt"
 	"html/template"
-	"math"
 	"net/url"
 	"strings"
 	"time"
@@ -15,15 +14,16 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"ago":        humanize.Time,
-		"bytes":      func(n int64) string { return humanize.Bytes(uint64(max(n, 0))) },
+		"bytes":      units.Size,
 		"capitalize": capitalize,
-		"clock":      clock,
-		"count":      func(n int, noun string) string { return english.Plural(n, noun, "") },
+		"clock":      units.Length,
+		"count":      units.Count,
 		"isImport":   func(crawlerID string) bool { return crawlerID == crawler.ImportCrawler },
 		"isWebURL":   isWebURL,
 		"join":       strings.Join,
@@ -43,15 +43,6 @@ func capitalize(text string) string {
 		return ""
 	}
 	return string(unicode.ToUpper(first)) + text[size:]
-}
-
-// clock writes a length as players do: 0:07, 12:03, 1:02:03.
-func clock(seconds float64) string {
-	whole := int(math.Round(seconds))
-	if minutes := whole / 60; minutes < 60 {
-		return fmt.Sprintf("%d:%02d", minutes, whole%60)
-	}
-	return fmt.Sprintf("%d:%05s", whole/3600, clock(float64(whole%3600)))
 }
 
 // period names an interval to follow "every": hour, 6 hours, 90 seconds.

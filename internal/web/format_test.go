@@ -6,13 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestClock(t *testing.T) {
-	t.Parallel()
-	for seconds, want := range map[float64]string{0: "0:00", 7.4: "0:07", 59.6: "1:00", 723: "12:03", 3599.9: "1:00:00", 3723: "1:02:03", 36_610: "10:10:10"} {
-		assert.Equal(t, want, clock(seconds))
-	}
-}
-
 func TestPeriod(t *testing.T) {
 	t.Parallel()
 	for seconds, want := range map[int]string{1: "second", 90: "90 seconds", 660: "11 minutes", 3600: "hour", 36 * 3600: "36 hours", 7 * 86400: "week"} {

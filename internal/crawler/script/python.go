@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reelin-dev/reelin/internal/text/shell"
 )
 
 // systemPython is where a distribution's packages install their modules.
@@ -78,7 +80,7 @@ func installCommand(python string, modules []string) string {
 		p, a := packagesOf(module)
 		pip, apt = append(pip, p), append(apt, a)
 	}
-	command := shellWord(python) + " -m pip install " + strings.Join(pip, " ")
+	command := shell.Quote(python) + " -m pip install " + strings.Join(pip, " ")
 	if filepath.Dir(python) != filepath.Dir(systemPython) {
 		return command
 	}
@@ -116,13 +118,4 @@ func packagesOf(module string) (pip, apt string) {
 		"yt_dlp":         {"yt-dlp", "yt-dlp"},
 	}[module]
 	return cmp.Or(known[0], module), known[1]
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func shellWord(s string) string {
-	if plainWord.MatchString(s) {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }

@@ -1,8 +1,7 @@
-package cli
+package term
 
 import (
 	"bytes"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -14,18 +13,18 @@ import (
 
 func TestCleanLeavesNothingThatATerminalObeys(t *testing.T) {
 	t.Parallel()
-	assert.Equal(t, "\uFFFD[2Ja b \uFFFD\uFFFD\uFFFDc", clean("\x1b[2Ja\rb\n\u009b\u202e\xffc"))
-	assert.Equal(t, "青鷺 👩‍🔬 é", clean("青鷺 👩‍🔬 é"))
+	assert.Equal(t, "\uFFFD[2Ja b \uFFFD\uFFFD\uFFFDc", Clean("\x1b[2Ja\rb\n\u009b\u202e\xffc"))
+	assert.Equal(t, "青鷺 👩‍🔬 é", Clean("青鷺 👩‍🔬 é"))
 }
 
 func TestTableAlignsByWidthOnScreen(t *testing.T) {
 	t.Parallel()
-	var rows table
-	rows.row("青鷺", 1)
-	rows.row("heron", 2)
-	rows.field("absent", "")
+	var rows Table
+	rows.Row("青鷺", 1)
+	rows.Row("heron", 2)
+	rows.Field("absent", "")
 	var out bytes.Buffer
-	rows.write(&out)
+	rows.Write(&out)
 	assert.Equal(t, "青鷺   1\nheron  2\n", out.String())
 }
 
@@ -35,17 +34,8 @@ func TestBoardRowNeverWraps(t *testing.T) {
 	long := strings.Repeat("青鷺\n", 60)
 	for width := minBoardWidth; width < 200; width++ {
 		var line strings.Builder
-		require.NoError(t, boardRow{label: long, note: long, done: 9, total: 5}.draw(&line, mpb.BarStyle().Build(), width))
+		require.NoError(t, Row{Label: long, Note: long, Done: 9, Total: 5}.draw(&line, mpb.BarStyle().Build(), width))
 		assert.LessOrEqual(t, runewidth.StringWidth(line.String()), width)
 		assert.NotContains(t, line.String(), "\n")
-	}
-}
-
-func TestShellWordSurvivesAShell(t *testing.T) {
-	t.Parallel()
-	for _, word := range []string{"", "plain/path.py", "my videos", "it's", "a$HOME`id`b", "~x*"} {
-		out, err := exec.Command("sh", "-c", "printf %s "+shellWord(word)).Output()
-		require.NoError(t, err)
-		assert.Equal(t, word, string(out))
 	}
 }

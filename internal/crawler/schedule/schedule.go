@@ -6,7 +6,7 @@ import (
 	"time"
 	_ "time/tzdata" // a host without a zone database must still know Asia/Tokyo
 
-	"github.com/robfig/cron"
+	"github.com/robfig/cron/v3"
 
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
@@ -75,8 +75,16 @@ func (s Spec) parse() (*cron.SpecSchedule, error) {
 	if !ok {
 		return nil, problem.Invalid("cron", "give an interval as interval_seconds, not as %q", s.Cron)
 	}
+	// In crontab, a day must match both day fields if either has a star, as
+	// "*/2" has. The parser counts only a star with no step.
+	if len(fields) == 5 && strings.ContainsAny(fields[2]+fields[4], "*?") {
+		calendar.Dom |= wasStar
+	}
 	return calendar, nil
 }
+
+// wasStar is the bit by which the parser marks a field that was a star.
+const wasStar = 1 << 63
 
 // sundayAsZero rewrites the weekday 7, which crontab allows and the parser does not.
 func sundayAsZero(field string) string {
@@ -145,7 +153,7 @@ func (s Spec) Calendars() ([]Calendar, error) {
 	if err != nil {
 		return nil, err
 	}
-	const every, wasStar = ^uint64(0), 1 << 63
+	const every = ^uint64(0)
 	calendar := func(days, weekdays uint64) Calendar {
 		return Calendar{
 			Minutes: members(parsed.Minute, 0, 59), Hours: members(parsed.Hour, 0, 23), Months: members(parsed.Month, 1, 12),

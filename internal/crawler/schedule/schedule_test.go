@@ -30,6 +30,7 @@ func TestNextTimes(t *testing.T) {
 		"across the change to summer time":  {cron(t, "30 6 * * *", "Europe/Berlin"), []string{"28 05:30", "29 04:30"}},
 		"weekday 7 is Sunday":               {cron(t, " 0  9 * * 6-7 ", ""), []string{"28 09:00", "29 09:00"}},
 		"day of month or weekday":           {cron(t, "0 0 28 * MON", ""), []string{"28 00:00", "30 00:00"}},
+		"a star with a step, and a weekday": {cron(t, "0 0 */2 * MON", ""), []string{"13 00:00", "27 00:00"}},
 		"a name":                            {cron(t, "@Daily", "Asia/Tokyo"), []string{"27 15:00", "28 15:00"}},
 		"an interval counts from the epoch": {schedule.Spec{IntervalSeconds: 6 * 3600}, []string{"27 18:00", "28 00:00"}},
 	} {
@@ -72,6 +73,7 @@ func TestMistakesNameTheirField(t *testing.T) {
 		{model.ScheduleInput{}, "cron"},
 		{model.ScheduleInput{Cron: new("61 * * * *")}, "cron"},
 		{model.ScheduleInput{Cron: new("0 0 30 2 *")}, "cron"},
+		{model.ScheduleInput{Cron: new("TZ=UTC")}, "cron"},
 		{model.ScheduleInput{Cron: new("@every 1h")}, "cron"},
 		{model.ScheduleInput{Cron: new("@daily"), IntervalSeconds: new(60)}, "cron"},
 		{model.ScheduleInput{Cron: new("@daily"), TimeZone: new("Mars/Olympus")}, "time_zone"},

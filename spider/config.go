@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/reelin-dev/reelin/spider/internal/charset"
+	"github.com/reelin-dev/reelin/internal/text/markup"
 )
 
 // Config describes a crawl. The zero value of every field is usable.
@@ -212,7 +212,7 @@ func (c *Config) check() error {
 		return errors.New("the depth cannot be negative")
 	case c.Transport != nil && c.Proxies != nil:
 		return errors.New("both Transport and Proxies are set: use ProxyTransport with Proxies")
-	case c.Charset != "" && charset.Lookup(c.Charset) == nil:
+	case c.Charset != "" && !markup.IsCharset(c.Charset):
 		return fmt.Errorf("unknown charset %q: use a name such as utf-8, gbk or shift_jis", c.Charset)
 	}
 	if err := checkHeader(http.Header{"User-Agent": c.UserAgents}); err != nil {

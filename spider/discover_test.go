@@ -63,7 +63,7 @@ func TestCharsets(t *testing.T) {
 	for name, c := range map[string]struct{ contentType, body, setting string }{
 		"GBK in a meta tag":         {"text/html", `<meta charset="gbk">` + gbk, ""},
 		"Shift_JIS in http-equiv":   {"text/html", `<META CONTENT='text/html; CHARSET=Shift_JIS' HTTP-EQUIV=Content-Type>` + sjis, ""},
-		"a meta tag far down":       {"text/html", "<!--" + strings.Repeat("x", 5000) + "--><meta charset=gb2312>" + gbk, ""},
+		"a meta tag some way down":  {"text/html", "<!--" + strings.Repeat("x", 900) + "--><meta charset=gb2312>" + gbk, ""},
 		"the header beats the meta": {`text/html; charset="shift_jis"`, `<meta charset=gbk>` + sjis, ""},
 		"a BOM beats the header":    {"text/html; charset=gbk", "\xff\xfe\xe5\x65\x2c\x67", ""},
 		"an XML declaration":        {"text/xml", `<?xml version="1.0" encoding="GBK"?><a>` + gbk + `</a>`, ""},

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/reelin-dev/reelin/internal/httpx"
-	"github.com/reelin-dev/reelin/spider/internal/charset"
+	"github.com/reelin-dev/reelin/internal/text/markup"
 	"github.com/reelin-dev/reelin/spider/internal/links"
 	"github.com/reelin-dev/reelin/spider/internal/selector"
 	"github.com/reelin-dev/reelin/spider/internal/weburl"
@@ -26,7 +26,7 @@ type Page struct {
 	// Screenshot is a PNG image, if a Renderer took one.
 	Screenshot []byte
 
-	fallback  encoding.Encoding // Config.Charset
+	charset   string            // Config.Charset
 	encoding  encoding.Encoding // nil for UTF-8
 	text      []byte            // Content as UTF-8, once decoded
 	scanned   *links.Found      // once an HTML page was scanned
@@ -40,7 +40,7 @@ type Page struct {
 
 // Text returns the content as UTF-8. The charset comes from a byte order mark,
 // the Content-Type header, the document's own declaration or Config.Charset,
-// in that order.
+// in that order. A meta tag counts within the first 1024 bytes.
 func (p *Page) Text() string { return string(p.utf8()) }
 
 // SetText replaces the content, for the rules and discovery that follow.
@@ -96,7 +96,7 @@ func (p *Page) failure() error { return fmt.Errorf("%s: %w", httpx.Redact(p.URL)
 
 func (p *Page) utf8() []byte {
 	if p.text == nil {
-		p.text, p.encoding = charset.Decode(p.Content, p.ResponseHeader.Get("Content-Type"), p.IsHTML(), p.fallback)
+		p.text, p.encoding = markup.Decode(p.Content, p.ResponseHeader.Get("Content-Type"), p.IsHTML(), p.charset)
 	}
 	return p.text
 }

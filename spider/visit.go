@@ -10,10 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding"
-
 	"github.com/reelin-dev/reelin/internal/httpx"
-	"github.com/reelin-dev/reelin/spider/internal/charset"
 	"github.com/reelin-dev/reelin/spider/internal/links"
 	"github.com/reelin-dev/reelin/spider/internal/recent"
 	"github.com/reelin-dev/reelin/spider/internal/robots"
@@ -25,7 +22,6 @@ import (
 type crawl struct {
 	*Crawler
 	stop    context.CancelCauseFunc
-	charset encoding.Encoding
 	spent   usage
 	known   *recent.Set // keys in the queue; most links never have to reach it
 	refused *recent.Set // keys reported as out of scope
@@ -38,7 +34,6 @@ type crawl struct {
 func newCrawl(c *Crawler) *crawl {
 	return &crawl{
 		Crawler: c,
-		charset: charset.Lookup(c.cfg.Charset),
 		known:   recent.New(),
 		refused: recent.New(),
 		hosts:   map[string]*host{},
@@ -47,9 +42,9 @@ func newCrawl(c *Crawler) *crawl {
 
 func (c *crawl) newPage(req Request) *Page {
 	return &Page{
-		Result:   Result{Request: req},
-		fallback: c.charset,
-		options:  links.Options{Text: c.cfg.Discovery.Text, Agents: c.agents},
+		Result:  Result{Request: req},
+		charset: c.cfg.Charset,
+		options: links.Options{Text: c.cfg.Discovery.Text, Agents: c.agents},
 	}
 }
 

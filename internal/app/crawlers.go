@@ -12,6 +12,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/model/page"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
 // Crawler describes one crawler.
@@ -89,7 +90,7 @@ func (a *App) UpdateCrawler(ctx context.Context, id string, patch model.CrawlerP
 		}
 		definition := definitionOf(c)
 		if patch.Source != nil {
-			if definition, err = source.Inspect(c.FileName, []byte(*patch.Source)); err != nil {
+			if definition, err = source.Inspect(c.FileName, textfile.Encode(*patch.Source)); err != nil {
 				return problem.Invalid("source", "%v", err)
 			}
 		}

@@ -118,7 +118,7 @@ func (a *App) define(ctx context.Context, in model.CrawlerInput) (d source.Defin
 	case given != 1:
 		return d, "", problem.Invalid(field, "give exactly one of source, source_base64, source_url and site_url")
 	case in.Source != nil:
-		d, err = source.Inspect(fileName, []byte(*in.Source))
+		d, err = source.Inspect(fileName, textfile.Encode(*in.Source))
 	case in.SourceBase64 != nil:
 		d, err = source.Inspect(fileName, *in.SourceBase64)
 	case in.SiteURL != nil:

@@ -3,7 +3,6 @@
 package domainscan
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -40,17 +39,16 @@ func ParseList(data []byte) (List, error) {
 	if len(data) > MaxListBytes {
 		return List{}, fmt.Errorf("the list is larger than the limit of %d MiB; split it", MaxListBytes>>20)
 	}
-	text, err := textfile.Decode(data)
-	if err != nil { // a stray byte should spoil its own line only
-		unknown := []byte("\uFFFD")
-		if text, err = textfile.Decode(bytes.ReplaceAll(bytes.ToValidUTF8(data, unknown), []byte{0}, unknown)); err != nil {
-			return List{}, err
-		}
-	}
+	text := textfile.Normalize(data) // a stray byte spoils its own line only
 	p := listParser{seen: map[string]struct{}{}}
 	for line := range strings.Lines(string(text)) {
 		p.number++
-		p.read(line)
+		p.read(strings.ToValidUTF8(line, "\uFFFD"))
+	}
+	if len(p.Domains) == 0 {
+		if err := textfile.Check(text); err != nil {
+			return List{}, fmt.Errorf("the list holds no domain: %w", err)
+		}
 	}
 	switch {
 	case len(p.Domains) == 0 && p.bad > 0:

@@ -10,10 +10,10 @@ import (
 
 	"github.com/h2non/filetype"
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/charset"
 
 	"github.com/reelin-dev/reelin/internal/download/manifest"
 	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/text/markup"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
@@ -108,12 +108,7 @@ func describe(head []byte, body io.Reader, contentType string) string {
 		return ""
 	}
 	page, _ := io.ReadAll(io.LimitReader(body, maxPageBytes))
-	encoding, _, _ := charset.DetermineEncoding(page, contentType)
-	if text, err := textfile.Decode(page); err == nil {
-		page = text
-	} else if text, err := encoding.NewDecoder().Bytes(page); err == nil {
-		page = text
-	}
+	page, _ = markup.Decode(page, contentType, true, "")
 	if title := pageTitle(page); title != "" {
 		return fmt.Sprintf("a web page titled %q", excerpt(title))
 	}

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/reelin-dev/reelin/internal/text/textfile"
@@ -172,15 +173,16 @@ func DecodeScript(source []byte) ([]byte, error) {
 	if len(source) > MaxScriptBytes {
 		return nil, fmt.Errorf("the script is larger than the limit of %d MiB", MaxScriptBytes>>20)
 	}
-	text, err := textfile.Decode(source)
-	if err != nil {
-		legacy, ok := decodeDeclared(source)
-		if !ok {
-			return nil, err
+	text := textfile.Normalize(source)
+	if enc, name := declaredEncoding(source); enc != nil {
+		text, _ = enc.NewDecoder().Bytes(text) // it never fails, but writes U+FFFD
+		if before, _, bad := bytes.Cut(text, []byte("\uFFFD")); bad {
+			line := bytes.Count(before, []byte("\n")) + 1
+			return nil, fmt.Errorf("line %d is not in %s, as the script's coding comment says: save the file as UTF-8, and remove the comment", line, name)
 		}
-		if text, err = textfile.Decode(legacy); err != nil {
-			return nil, err
-		}
+	}
+	if err := textfile.Check(text); err != nil {
+		return nil, err
 	}
 	if at := codingComment.FindSubmatchIndex(text); at != nil {
 		text = slices.Concat(text[:at[2]], []byte("utf-8"), text[at[3]:])
@@ -188,17 +190,21 @@ func DecodeScript(source []byte) ([]byte, error) {
 	return text, nil
 }
 
-func decodeDeclared(source []byte) ([]byte, bool) {
+// pythonCodecs turns Python's names for encodings into the web's.
+var pythonCodecs = strings.NewReplacer("latin-", "latin", "latin_", "latin", "cp936", "gbk", "cp932", "sjis",
+	"cp949", "euc-kr", "cp950", "big5", "_", "-")
+
+// declaredEncoding returns the legacy encoding that a script's coding comment
+// names, or nil. Behind a byte order mark, the comment does not match.
+func declaredEncoding(source []byte) (enc encoding.Encoding, name string) {
 	match := codingComment.FindSubmatch(bytes.ReplaceAll(source, []byte("\r"), nil))
 	if match == nil {
-		return nil, false
+		return nil, ""
 	}
-	pythonNames := strings.NewReplacer("latin-", "latin", "latin_", "latin", "cp936", "gbk", "cp932", "sjis",
-		"cp949", "euc-kr", "cp950", "big5", "_", "-")
-	enc, err := htmlindex.Get(pythonNames.Replace(strings.ToLower(string(match[1]))))
-	if err != nil {
-		return nil, false
+	name = strings.ToLower(string(match[1]))
+	enc, err := htmlindex.Get(pythonCodecs.Replace(name))
+	if err != nil || strings.HasPrefix(name, "utf") || strings.HasSuffix(name, "ascii") {
+		return nil, ""
 	}
-	text, err := enc.NewDecoder().Bytes(source)
-	return text, err == nil && !bytes.ContainsRune(text, utf8.RuneError)
+	return enc, name
 }

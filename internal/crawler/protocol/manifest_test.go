@@ -20,19 +20,20 @@ func TestInspectFindsTheName(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("CRAWLER_NAME = '海 site'\r\n")
 	require.NoError(t, err)
 	for name, source := range map[string]string{
-		"BOM and CRLF":          "\uFEFF#!/usr/bin/env python3\r\nCRAWLER_NAME = \"海 site\"\r\n",
-		"UTF-16":                utf16,
-		"declared GBK":          "#!/usr/bin/python\r\n# -*- coding: gbk -*-\r\nCRAWLER_NAME = '\xba\xa3 site'",
-		"annotation":            `CRAWLER_NAME: Final[str] = '海 site'  # shown in lists`,
-		"annotation alone":      "CRAWLER_NAME: str\nCRAWLER_NAME='海 site'",
-		"triple quotes":         `CRAWLER_NAME = '''海 site'''`,
-		"parentheses":           "CRAWLER_NAME = (\n    \"海 site\"  # why\n)",
-		"continuation":          "CRAWLER_NAME = \\\n    u'\\u6d77\\x20site'",
-		"semicolons":            `import os; CRAWLER_NAME = "海 site"; x = 1;`,
-		"chained":               `NAME = CRAWLER_NAME = "海 site"`,
-		"the last one":          "CRAWLER_NAME = 'old'\nCRAWLER_NAME = '海 site'",
-		"quotes in an f-string": "x = f\"{d['\"']:'^9} {d[\"#\"]}\"\nCRAWLER_NAME = '海 site'",
-		"long docstring":        `"""` + strings.Repeat("CRAWLER_NAME = 'no'\n", 9000) + "\"\"\"\nCRAWLER_NAME = '海 site'",
+		"BOM and CRLF":           "\uFEFF#!/usr/bin/env python3\r\nCRAWLER_NAME = \"海 site\"\r\n",
+		"UTF-16":                 utf16,
+		"declared GBK":           "#!/usr/bin/python\r\n# -*- coding: gbk -*-\r\nCRAWLER_NAME = '\xba\xa3 site'",
+		"a mark beats a comment": "\uFEFF# coding: gbk\nCRAWLER_NAME = '海 site'",
+		"annotation":             `CRAWLER_NAME: Final[str] = '海 site'  # shown in lists`,
+		"annotation alone":       "CRAWLER_NAME: str\nCRAWLER_NAME='海 site'",
+		"triple quotes":          `CRAWLER_NAME = '''海 site'''`,
+		"parentheses":            "CRAWLER_NAME = (\n    \"海 site\"  # why\n)",
+		"continuation":           "CRAWLER_NAME = \\\n    u'\\u6d77\\x20site'",
+		"semicolons":             `import os; CRAWLER_NAME = "海 site"; x = 1;`,
+		"chained":                `NAME = CRAWLER_NAME = "海 site"`,
+		"the last one":           "CRAWLER_NAME = 'old'\nCRAWLER_NAME = '海 site'",
+		"quotes in an f-string":  "x = f\"{d['\"']:'^9} {d[\"#\"]}\"\nCRAWLER_NAME = '海 site'",
+		"long docstring":         `"""` + strings.Repeat("CRAWLER_NAME = 'no'\n", 9000) + "\"\"\"\nCRAWLER_NAME = '海 site'",
 	} {
 		m, err := protocol.Inspect([]byte(source))
 		require.NoError(t, err, name)
@@ -58,6 +59,7 @@ func TestInspectRefusals(t *testing.T) {
 		"# CRAWLER_NAME = 'a'":                                 "no module-level CRAWLER_NAME",
 		"CRAWLER_NAME = 'a'\nCRAWLER_PROTOCOL = 'crawler.v3'":  `"crawler.v3" is not supported`,
 		"CRAWLER_NAME = 'a'\nCRAWLER_PROTOCOL = V2":            "line 2: CRAWLER_PROTOCOL must be",
+		"# coding: gbk\nCRAWLER_NAME = '海'":                    "line 2 is not in gbk",
 		"CRAWLER_NAME = 'caf\xe9'":                             "line 1 is not UTF-8",
 		"CRAWLER_NAME = 'a'" + strings.Repeat("\n", (2<<20)-1): "2 MiB",
 	} {

@@ -178,7 +178,7 @@ func nameOf(link string) string {
 
 // Resembles reports whether text, of unknown kind, was meant as a recipe.
 func Resembles(text []byte) bool {
-	text, _ = textfile.Decode(text)
+	text = textfile.Normalize(text)
 	return recipeKey.Match(text) && !pythonImport.Match(text)
 }
 

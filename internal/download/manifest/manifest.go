@@ -4,7 +4,6 @@
 package manifest
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -116,11 +115,7 @@ func unreadable(format string, args ...any) error {
 // Text returns a document in UTF-8 with LF line ends. Bytes of a legacy code
 // page are kept, since in a URL they are what the server expects back.
 func Text(data []byte) string {
-	if text, err := textfile.Decode(data); err == nil {
-		return string(text)
-	}
-	data = bytes.Trim(bytes.TrimPrefix(data, []byte("\ufeff")), "\x00")
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	return strings.Trim(string(textfile.Normalize(data)), "\x00")
 }
 
 // number reads a finite decimal that is not negative, and gives zero for

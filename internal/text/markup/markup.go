@@ -1,4 +1,4 @@
-// Package markup builds the tree of a crawled page, within a limit.
+// Package markup decodes a crawled page, and builds its tree within a limit.
 package markup
 
 import (

@@ -8,61 +8,50 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 const bom = "\uFEFF"
 
 // Decode returns a file's text as UTF-8 with LF line ends and no byte order
-// mark. It reads UTF-8, UTF-16 and UTF-32. Legacy code pages cannot be told
-// apart, so they are refused rather than guessed at, as is binary data; the
-// error names the line but not the file.
+// mark. It reads UTF-8, and UTF-16 that has such a mark. Anything else is
+// refused, not guessed at; the error names the line but not the file.
 func Decode(data []byte) ([]byte, error) {
-	if wide := wideEncoding(data); wide != nil {
-		var err error
-		if data, err = wide.NewDecoder().Bytes(data); err != nil {
-			return nil, fmt.Errorf("unreadable text (%w): save the file as UTF-8", err)
-		}
+	text := Normalize(data)
+	if err := Check(text); err != nil {
+		return nil, err
 	}
-	data = bytes.TrimLeft(data, bom)
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
-
-	number := 0
-	for line := range bytes.Lines(data) {
-		number++
-		if bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("line %d holds a NUL byte: this is not a text file", number)
-		}
-		if !utf8.Valid(line) {
-			return nil, fmt.Errorf("line %d is not UTF-8 text: save the file as UTF-8", number)
-		}
-	}
-	return data, nil
+	return text, nil
 }
 
-// wideEncoding recognises UTF-16 and UTF-32. Without a byte order mark it
-// relies on the zero bytes of two leading ASCII characters.
-func wideEncoding(data []byte) encoding.Encoding {
-	starts := func(mark string) bool { return bytes.HasPrefix(data, []byte(mark)) }
-	ascii := func(at, zero int) bool {
-		return len(data) >= 4 && len(data)%2 == 0 &&
-			data[at] != 0 && data[zero] == 0 && data[at+2] != 0 && data[zero+2] == 0
-	}
-	switch {
-	case starts("\xFF\xFE\x00\x00"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case starts("\x00\x00\xFE\xFF"):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case starts("\xFF\xFE"), ascii(0, 1):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case starts("\xFE\xFF"), ascii(1, 0):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+// Normalize is Decode without the check: bytes that are not UTF-8 stay as they are.
+func Normalize(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // its decoders never fail
+	// An editor that shows a mark as a character saves a second one before it.
+	text = bytes.TrimLeft(text, bom)
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+}
+
+// Check names the first line of normalized text that is not UTF-8 text.
+func Check(text []byte) error {
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		if bytes.IndexByte(line, 0) >= 0 {
+			return fmt.Errorf("line %d holds a NUL byte: this is not a text file, or it is UTF-32, or UTF-16 with no byte order mark; save it as UTF-8", number)
+		}
+		if !utf8.Valid(line) {
+			return fmt.Errorf("line %d is not UTF-8 text: save the file as UTF-8", number)
+		}
 	}
 	return nil
 }
+
+// Encode returns text as a file that says that it is UTF-8. Text that was typed
+// or sent in JSON needs this where it may name another encoding within itself.
+func Encode(text string) []byte { return []byte(bom + text) }
 
 // Clean drops U+0000 and replaces each run of invalid UTF-8 with U+FFFD.
 func Clean(s string) string {

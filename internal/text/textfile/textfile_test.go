@@ -18,14 +18,10 @@ func TestDecodeGivesOneResultHoweverTheFileWasSaved(t *testing.T) {
 	t.Parallel()
 	const want = "name: café\n\n海 🌊\n"
 	for name, enc := range map[string]encoding.Encoding{
-		"UTF-8":           unicode.UTF8,
-		"UTF-8, marked":   unicode.UTF8BOM,
-		"UTF-16LE":        unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":        unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16LE, plain": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"UTF-16BE, plain": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
-		"UTF-32LE":        utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
-		"UTF-32BE":        utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
+		"UTF-8":         unicode.UTF8,
+		"UTF-8, marked": unicode.UTF8BOM,
+		"UTF-16LE":      unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE":      unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		for _, end := range []string{"\n", "\r\n", "\r"} {
 			saved, err := enc.NewEncoder().String(strings.ReplaceAll(want, "\n", end))
@@ -43,6 +39,21 @@ func TestDecodeNamesTheLineThatIsNotText(t *testing.T) {
 	require.ErrorContains(t, err, "line 2 is not UTF-8")
 	_, err = textfile.Decode([]byte("\x00\x00\x00\x18ftypmp42"))
 	require.ErrorContains(t, err, "not a text file")
+}
+
+func TestDecodeRefusesWhatItWouldHaveToGuess(t *testing.T) {
+	t.Parallel()
+	for name, enc := range map[string]encoding.Encoding{
+		"UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		"UTF-32LE": utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
+		"UTF-32BE": utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
+	} {
+		saved, err := enc.NewEncoder().String("name: café\n")
+		require.NoError(t, err)
+		_, err = textfile.Decode([]byte(saved))
+		assert.ErrorContains(t, err, "UTF-32, or UTF-16 with no byte order mark", name)
+	}
 }
 
 func TestClean(t *testing.T) {

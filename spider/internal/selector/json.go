@@ -19,6 +19,10 @@ var segment = regexp.MustCompile(`^(?:(\.\.?)([^.\[\]]+)|(\.\.|\.?)\[(?:'([^']*)
 type hop func(in gjson.Result, out []gjson.Result) []gjson.Result
 
 // JSON compiles a JSONPath, which begins with "$" or has brackets, or else a gjson path.
+//
+// The JSONPath is walked over the text, because a rule takes the first match.
+// A library that works on decoded maps gives an object's members in no set
+// order, and RFC 9535 refuses names that sites use, such as $.media-url.
 func JSON(path string) (Func, error) {
 	hops, err := compilePath(path)
 	if err != nil {

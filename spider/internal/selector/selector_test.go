@@ -33,6 +33,7 @@ func TestJSON(t *testing.T) {
 	} {
 		assert.Equal(t, want, pick(t, JSON, path, doc), path)
 	}
+	assert.Equal(t, "1|2|3", pick(t, JSON, "$..media-url", `{"z": {"media-url": 1}, "a": {"media-url": 2}, "m": {"media-url": 3}}`))
 	_, err := JSON("$.items[?(@.id)]")
 	assert.ErrorContains(t, err, "gjson's syntax for a filter")
 

@@ -38,11 +38,17 @@ type Match struct {
 // never needs the stored video's file. It decodes more of a long sampled file,
 // but only once the two look related.
 func (s *Sample) Compare(ctx context.Context, stored *Print) (Match, error) {
+	alignment, err := s.Align(ctx, stored)
+	return alignment.Match, err
+}
+
+// Align is [Sample.Compare] with all that was found on the way to the verdict.
+func (s *Sample) Align(ctx context.Context, stored *Print) (Alignment, error) {
 	a := aligner{fresh: s.outline, frames: s.frames, stored: stored}
 	a.hint, a.hinted = soundOffset(s.landmarks(), stored.sound.landmarks(2*maxSoundKeys, 0))
 	p, placed := a.place(s.views())
 	if !placed && !a.hinted {
-		return Match{Verdict: Different, Explanation: "Neither the pictures nor the sound match."}, nil
+		return Alignment{Match: Match{Verdict: Different, Explanation: "Neither the pictures nor the sound match."}}, nil
 	}
 	if !placed {
 		p = placement{area: wholeFrame(), offset: a.hint}
@@ -51,7 +57,7 @@ func (s *Sample) Compare(ctx context.Context, stored *Print) (Match, error) {
 	if err == nil && match.Verdict != Duplicate && a.hinted && math.Abs(a.hint-p.offset) > 0.15 {
 		// A picture that hardly moves cannot find the offset by itself.
 		p.offset = a.hint
-		var second Match
+		var second Alignment
 		if second, err = s.examine(ctx, a, p); second.Verdict == Duplicate || match.Verdict == Different {
 			match = second
 		}
@@ -60,13 +66,13 @@ func (s *Sample) Compare(ctx context.Context, stored *Print) (Match, error) {
 }
 
 // examine judges the pair under one placement.
-func (s *Sample) examine(ctx context.Context, a aligner, p placement) (Match, error) {
+func (s *Sample) examine(ctx context.Context, a aligner, p placement) (Alignment, error) {
 	f := findings{in: newInspector(s.outline, s.frames, a.stored, p)}
 	f.evidence = f.in.inspect()
 	if promising := f.checked == 0 || f.sameScene >= 0.5*f.in.overlap().length(); s.sparse && promising {
 		var err error
 		if f.in, err = s.lookAgain(ctx, a, f); err != nil {
-			return Match{}, err
+			return Alignment{}, err
 		}
 		f.evidence = f.in.inspect()
 	}
@@ -78,7 +84,7 @@ func (s *Sample) examine(ctx context.Context, a aligner, p placement) (Match, er
 		m.Offset, m.Mirrored = round(f.in.offset), f.in.area.w < 0
 		m.Overlap, m.Score = round(min(1, f.sameScene/f.longer())), round(clamp(f.likeness, 0, 1))
 	}
-	return m, nil
+	return f.alignment(m), nil
 }
 
 // round keeps three decimals, and never gives a negative zero.

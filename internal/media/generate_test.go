@@ -261,10 +261,15 @@ func TestBlackVideoStillGetsAssets(t *testing.T) {
 	assert.Less(t, grey(g.thumbnail, 8, 8), 10.0)
 }
 
+// Probe refuses such a file, but a library may hold one from an earlier release.
 func TestFileCutShortShowsWhatItHas(t *testing.T) {
 	t.Parallel()
-	data := read(t, mediatest.Clip(t, mediatest.Spec{Seconds: 30, Width: 64, Height: 36, Args: []string{"-movflags", "+faststart"}}))
-	assert.Greater(t, generate(t, write(t, data[:len(data)/3]), costly).preview.Duration, 1.0)
+	whole := mediatest.Clip(t, mediatest.Spec{Seconds: 30, Width: 64, Height: 36, Args: []string{"-movflags", "+faststart"}})
+	data, info := read(t, whole), probe(t, whole)
+	costly(&info)
+	assets, err := mediatest.Tools(t).Generate(t.Context(), write(t, data[:len(data)/3]), info, t.TempDir(), media.Options{})
+	require.NoError(t, err)
+	assert.Greater(t, probe(t, assets.Preview).Duration, 1.0)
 }
 
 func TestUndecodableVideoIsAFault(t *testing.T) {

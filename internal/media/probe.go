@@ -26,21 +26,22 @@ const (
 
 	probeEntries = "format=format_name,start_time,duration" +
 		":stream=index,codec_type,codec_name,width,height,sample_aspect_ratio,avg_frame_rate,r_frame_rate," +
-		"start_time,duration,field_order,color_transfer,channels" +
-		":stream_disposition=default,attached_pic,timed_thumbnails:stream_tags=DURATION:stream_side_data=rotation"
+		"start_time,duration,nb_frames,time_base,field_order,color_transfer,channels" +
+		":stream_disposition=default,forced,attached_pic,timed_thumbnails:stream_tags=DURATION,language:stream_side_data=rotation"
 )
 
 // Probe identifies a file by its content, whatever its name. Anything that
-// holds no video is a [fault.NotAVideo] that says what it is instead.
+// holds no video is a [fault.NotAVideo] that says what it is instead, and a
+// video that was cut short is a [fault.Incomplete].
 func (t *Tools) Probe(ctx context.Context, path string) (Info, error) {
-	head, size, err := readHead(path)
+	file, err := sniff(path)
 	if err != nil {
 		return Info{}, err
 	}
-	if what := head.notVideo(); what != "" {
+	if what := file.head.notVideo(); what != "" {
 		return Info{}, fault.New(fault.NotAVideo, "the file is %s, not a video", what)
 	}
-	if head.encrypted() {
+	if file.head.encrypted() {
 		return Info{}, fault.New(fault.DRM, "the video is encrypted, and reelin does not break DRM")
 	}
 
@@ -49,22 +50,28 @@ func (t *Tools) Probe(ctx context.Context, path string) (Info, error) {
 		// A recording that begins mid-stream has no size until its first keyframe.
 		found, err = t.inspect(ctx, path, "-probesize", "100M", "-analyzeduration", "60M")
 	}
-	if rejected(err) {
-		return Info{}, fault.New(fault.NotAVideo, "the file is %s, not a playable video (%w)", head.describe(), err)
-	} else if err != nil {
-		return Info{}, err
+	switch {
+	case rejected(err) && file.ending == endsEarly:
+		return Info{}, errCutShort()
+	case rejected(err):
+		return Info{}, fault.New(fault.NotAVideo, "the file is %s, not a playable video (%w)", file.head.describe(), err)
+	case err != nil:
+		return Info{}, fmt.Errorf("reading the file's header: %w", err)
 	}
 	info, err := found.info()
 	if err != nil {
 		return Info{}, err
 	}
-	info.Container, info.Ext, info.MIME = head.container(found.Format.Name)
+	info.Container, info.Ext, info.MIME = file.head.container(found.demuxer())
+	if err := t.checkWhole(ctx, path, file.ending, found, info); err != nil {
+		return Info{}, err
+	}
 	if !found.statesLength(info) {
 		if err := t.measure(ctx, path, &info); err != nil {
 			return Info{}, err
 		}
 	}
-	info.BitRate = int64(float64(size) * 8 / max(info.Duration, 0.001))
+	info.BitRate = int64(float64(file.size) * 8 / max(info.Duration, 0.001))
 	return info, nil
 }
 
@@ -102,15 +109,19 @@ type stream struct {
 	BaseRate    number `json:"r_frame_rate"`
 	Start       number `json:"start_time"`
 	Duration    number `json:"duration"`
+	Frames      number `json:"nb_frames"`
+	TimeBase    number `json:"time_base"`
 	FieldOrder  string `json:"field_order"`
 	Transfer    string `json:"color_transfer"`
 	Disposition struct {
 		Default    int `json:"default"`
+		Forced     int `json:"forced"`
 		Cover      int `json:"attached_pic"`
 		Thumbnails int `json:"timed_thumbnails"`
 	} `json:"disposition"`
 	Tags struct {
-		End string `json:"DURATION"` // Matroska's only word on a track's length
+		End      string `json:"DURATION"` // Matroska's only word on a track's length
+		Language string `json:"language"`
 	} `json:"tags"`
 	SideData []struct {
 		Rotation float64 `json:"rotation"`
@@ -130,15 +141,23 @@ func (n *number) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (r report) video() (stream, bool) {
-	return r.best(func(s stream) bool {
-		return s.Type == "video" && s.Disposition.Cover == 0 && s.Disposition.Thumbnails == 0
-	})
+// demuxer is the first of the names that ffprobe gives the format.
+func (r report) demuxer() string {
+	name, _, _ := strings.Cut(r.Format.Name, ",")
+	return name
 }
+
+func (s stream) isVideo() bool {
+	return s.Type == "video" && s.Disposition.Cover == 0 && s.Disposition.Thumbnails == 0
+}
+
+func (s stream) isAudio() bool { return s.Type == "audio" && s.Codec != "" && s.Channels > 0 }
+
+func (r report) video() (stream, bool) { return r.best(stream.isVideo) }
 
 func (r report) info() (Info, error) {
 	video, hasVideo := r.video()
-	audio, hasAudio := r.best(func(s stream) bool { return s.Type == "audio" && s.Codec != "" && s.Channels > 0 })
+	audio, hasAudio := r.best(stream.isAudio)
 	switch {
 	case !hasVideo && hasAudio:
 		return Info{}, fault.New(fault.NotAVideo, "the file holds sound (%s) but no video", audio.Codec)
@@ -174,11 +193,12 @@ func (r report) info() (Info, error) {
 // ffprobe guess it, and once timestamps start late, muxers disagree on whether
 // a duration counts from zero.
 func (r report) statesLength(info Info) bool {
-	demuxer, _, _ := strings.Cut(r.Format.Name, ",")
 	// ffprobe gives a Matroska track a duration only when it saw none of its
 	// packets, and then copies the file's times.
 	video, _ := r.video()
-	return (demuxer == "mov" || demuxer == "matroska" && video.Duration == 0) && info.VideoDuration > 0 && info.Origin+info.VideoStart < 0.25
+	perTrack := r.demuxer() == "mov" || r.demuxer() == "matroska" && video.Duration == 0
+	startsAtZero := info.Origin+info.VideoStart < 0.25
+	return perTrack && startsAtZero && info.VideoDuration > 0
 }
 
 func (s stream) length() float64 {

@@ -104,7 +104,6 @@ func TestWhatIsNotAVideoIsNamed(t *testing.T) {
 		"picture":        {read(t, ffmpeg(t, "a.png", "-f lavfi -i testsrc -frames:v 1")), "a picture"},
 		"MP3 with cover": {read(t, ffmpeg(t, "a.mp3", art)), "sound (mp3) but no video"},
 		"MP4 with cover": {read(t, ffmpeg(t, "a.mp4", art)), "sound (aac) but no video"},
-		"no index":       {read(t, clip)[:5000], "cut short"},
 		"playlist":       {[]byte("#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n" + clip + "\n#EXT-X-ENDLIST\n"), "a playlist"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -20,21 +20,31 @@ const headBytes = 8192
 // head is the beginning of a file.
 type head []byte
 
-func readHead(path string) (h head, size int64, err error) {
+// sniffed is what is known of a file before ffprobe sees it.
+type sniffed struct {
+	head   head
+	size   int64
+	ending ending
+}
+
+func sniff(path string) (sniffed, error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // opening a FIFO would block
 	if err != nil {
-		return nil, 0, err
+		return sniffed{}, fmt.Errorf("opening the video: %w", err)
 	}
 	defer f.Close()
 	stat, err := f.Stat()
 	if err != nil {
-		return nil, 0, err
+		return sniffed{}, fmt.Errorf("reading the video's size: %w", err)
 	}
 	if !stat.Mode().IsRegular() {
-		return nil, 0, fault.New(fault.NotAVideo, "this is not a regular file")
+		return sniffed{}, fault.New(fault.NotAVideo, "this is not a regular file")
 	}
-	h, err = io.ReadAll(io.LimitReader(f, headBytes))
-	return h, stat.Size(), err
+	start, err := io.ReadAll(io.LimitReader(f, headBytes))
+	if err != nil {
+		return sniffed{}, fmt.Errorf("reading the video's first bytes: %w", err)
+	}
+	return sniffed{start, stat.Size(), findEnding(io.NewSectionReader(f, 0, stat.Size()))}, nil
 }
 
 // notVideo says what the file is when its first bytes rule out a video. Short
@@ -89,10 +99,9 @@ func (h head) brand() string {
 	return string(h[8:12])
 }
 
-// container names the file's type. ffprobe's demuxer settles the family, and
+// container names the file's type. ffprobe's demuxer gives the family, and
 // the signature tells apart the types that share a demuxer.
-func (h head) container(demuxers string) (name, ext, mime string) {
-	demuxer, _, _ := strings.Cut(demuxers, ",")
+func (h head) container(demuxer string) (name, ext, mime string) {
 	switch demuxer {
 	case "mov":
 		switch brand := h.brand(); {

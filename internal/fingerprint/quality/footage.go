@@ -1,0 +1,100 @@
+package quality
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/reelin-dev/reelin/internal/fingerprint"
+)
+
+// align lines the files up. The matcher may be surer one way round than the
+// other, and the library may have merged them either way.
+func (p *pair) align(ctx context.Context) error {
+	stored, fresh := p.a, p.b
+	best, err := p.alignOnto(ctx, fresh, stored)
+	if err != nil {
+		return err
+	}
+	if best.Verdict != fingerprint.Duplicate {
+		second, err := p.alignOnto(ctx, stored, fresh)
+		if err != nil {
+			return err
+		}
+		if second.Verdict == fingerprint.Duplicate || best.Verdict == fingerprint.Different {
+			best, stored, fresh = second, fresh, stored
+		}
+	}
+	p.alignment = best
+	stored.Extent, fresh.Extent = best.Stored, best.New
+	fresh.mirrored = best.Mirrored
+	return nil
+}
+
+func (p *pair) alignOnto(ctx context.Context, fresh, stored *side) (fingerprint.Alignment, error) {
+	if stored.Print == nil {
+		if err := p.sample(ctx, stored); err != nil {
+			return fingerprint.Alignment{}, err
+		}
+		stored.Print = stored.Sample.Print()
+	}
+	if err := p.sample(ctx, fresh); err != nil {
+		return fingerprint.Alignment{}, err
+	}
+	return fresh.Sample.Align(ctx, stored.Print)
+}
+
+func (p *pair) sample(ctx context.Context, s *side) (err error) {
+	if s.Sample == nil {
+		s.Sample, err = fingerprint.Extract(ctx, p.tools, s.Path, s.Info)
+	}
+	return err
+}
+
+// aligned reports whether the files have a stretch in common.
+func (p *pair) aligned() bool { return p.alignment.Verdict != fingerprint.Different }
+
+// compareFootage weighs what each file shows outside the common stretch.
+func (p *pair) compareFootage() {
+	if !p.aligned() {
+		p.bothHave("other footage")
+		if p.b.Info.VideoDuration < (1-muchFootageShare)*p.a.Info.VideoDuration {
+			p.a.has(muchFootage, duration(p.a.Info.VideoDuration-p.b.Info.VideoDuration)+" more footage")
+		}
+		return
+	}
+	if p.alignment.MomentsDiffer {
+		p.bothHave("moments that differ")
+	}
+	frame := 1 / max(1, min(p.a.Info.FPS, p.b.Info.FPS))
+	for s, other := range p.bothWays() {
+		own, others := p.ownSeconds(s), p.ownSeconds(other)
+		phrase := duration(own) + " more footage"
+		if others > footageSeconds+frame {
+			phrase = duration(own) + " of other footage"
+		}
+		switch {
+		case own <= footageSeconds+frame:
+			if own-others > slightFootageFrames*frame {
+				s.has(slightFootage, "a few more frames")
+			}
+		case own <= introSeconds && p.alignment.RestIsOtherShot && s == p.a:
+			s.has(intro, duration(own)+" of intro or ending")
+		case own-others > muchFootageShare*(s.End-s.Start):
+			s.has(muchFootage, phrase)
+		case own > others:
+			s.has(someFootage, phrase)
+		default:
+			s.has(otherContent, phrase)
+		}
+	}
+}
+
+// ownSeconds is how much of a file lies outside the common stretch.
+func (p *pair) ownSeconds(s *side) float64 { return s.End - s.Start - p.alignment.Seconds }
+
+func duration(seconds float64) string {
+	if seconds < 120 {
+		return fmt.Sprintf("%.1f s", seconds)
+	}
+	return fmt.Sprintf("%.1f min", seconds/60)
+}

@@ -7,6 +7,7 @@ package api
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -51,22 +52,27 @@ type server struct {
 func New(cfg Config) (http.Handler, error) {
 	spec, err := openapi3.NewLoader().LoadFromData(specYAML)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read openapi.yaml: %w", err)
+	}
+	specJSON, err := spec.MarshalJSON()
+	if err != nil {
+		return nil, fmt.Errorf("write openapi.yaml as JSON: %w", err)
 	}
 	s := &server{app: cfg.App, log: cfg.Log}
 	metrics := newMetrics(cfg.App)
 
 	e := echo.New()
 	e.HTTPErrorHandler = s.handleError
+	e.JSONSerializer = visibleJSON{}
 	e.Use(s.observe(metrics), routesOf(spec).validate)
 	apigen.RegisterHandlersWithBaseURL(withHead{e}, s, prefix)
-	e.GET(prefix+"/openapi.json", func(c echo.Context) error { return c.JSON(http.StatusOK, spec) })
+	e.GET(prefix+"/openapi.json", func(c echo.Context) error { return c.JSONBlob(http.StatusOK, specJSON) })
 
 	guarded := http.NewServeMux()
 	guarded.Handle("/api/", e)
 	guarded.Handle("GET /metrics", metrics.handler())
 	if cfg.TemporalUI != nil {
-		guarded.Handle("/temporal/", cfg.TemporalUI)
+		guarded.Handle("/temporal/", adminOnly(cfg.TemporalUI))
 	}
 	if cfg.Pages != nil {
 		guarded.Handle("/", cfg.Pages)
@@ -75,7 +81,7 @@ func New(cfg Config) (http.Handler, error) {
 	open := http.NewServeMux()
 	open.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeOK(w) })
 	open.HandleFunc("GET /readyz", s.ready)
-	open.Handle("/", auth.NewGate(cfg.Auth, guarded, func(w http.ResponseWriter, r *http.Request, status int, detail string) {
+	open.Handle("/", auth.NewGate(cfg.Auth, cfg.App, guarded, func(w http.ResponseWriter, r *http.Request, status int, detail string) {
 		if cfg.SignIn != nil && !strings.HasPrefix(r.URL.Path, "/api/") && strings.Contains(r.Header.Get("Accept"), "text/html") {
 			cfg.SignIn(w, r, status, detail)
 		} else {

@@ -6,7 +6,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/web/auth"
 )
 
 const plainText = "text/plain; charset=utf-8"
@@ -49,9 +48,6 @@ func (s *server) RemoveCrawler(c echo.Context, id string) error {
 }
 
 func (s *server) GetCrawlerSource(c echo.Context, id string) error {
-	if auth.RoleOf(ctxOf(c)) != auth.Admin {
-		return echo.NewHTTPError(http.StatusForbidden, "the read-only token cannot read a crawler's text, which may hold secrets")
-	}
 	text, err := s.app.CrawlerSource(ctxOf(c), id)
 	if err != nil {
 		return err

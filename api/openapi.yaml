@@ -7,6 +7,9 @@ info:
 
     Errors are RFC 9457 problem documents. A list's `next_cursor` is null on
     its last page. `/healthz` and `/readyz`, outside this prefix, need no token.
+
+    The read-only token gets the library and how runs stand. It is refused logs,
+    archives, sources and seen lists, and gets errors and messages empty.
   license: { name: MIT }
 servers:
   - url: /api/v1
@@ -101,7 +104,7 @@ paths:
     delete:
       operationId: removeCrawler
       tags: [crawlers]
-      summary: Remove a crawler, its schedule and its seen list
+      summary: Remove a crawler, its secrets, its schedule and its seen list
       description: Its videos and runs stay.
       parameters:
         - { $ref: "#/components/parameters/ID" }
@@ -114,7 +117,6 @@ paths:
       operationId: getCrawlerSource
       tags: [crawlers]
       summary: Get a crawler's text
-      description: Refused to the read-only token.
       parameters:
         - { $ref: "#/components/parameters/ID" }
       responses:
@@ -127,6 +129,7 @@ paths:
       operationId: checkCrawler
       tags: [crawlers]
       summary: Dry-run a crawler
+      description: "`changes` apply to this dry run, and are not saved."
       parameters:
         - { $ref: "#/components/parameters/ID" }
       requestBody:
@@ -872,7 +875,7 @@ components:
 
     Crawler:
       type: object
-      required: [id, name, kind, protocol, file_name, origin, settings, secrets, no_videos, videos, seen, created_at, updated_at]
+      required: [id, name, kind, protocol, file_name, origin, settings, secrets, config_keys, no_videos, videos, seen, created_at, updated_at]
       properties:
         id: { type: string }
         name: { type: string }
@@ -882,6 +885,7 @@ components:
         origin: { type: string, description: The path or URL that it was registered from. }
         settings: { $ref: "#/components/schemas/Settings" }
         secrets: { $ref: "#/components/schemas/SecretsSummary" }
+        config_keys: { type: array, items: { type: string }, description: "The keys at the top of its config, without their values." }
         schedule: { $ref: "#/components/schemas/Schedule" }
         last_run: { $ref: "#/components/schemas/Run" }
         no_videos: { type: boolean, description: "Its recipe yields only an archive, rows or documents, so its runs have no target." }
@@ -908,6 +912,7 @@ components:
         site_url: { type: string, maxLength: 8000, description: A site to crawl with no recipe. }
         render: { type: boolean, description: Crawl `site_url` in a browser. }
         id: { type: string, maxLength: 80, description: Made from the crawler's name if absent. }
+        new: { type: boolean, description: "Add a crawler, and never update one. A taken `id` is a 409, and one made from the name gets a number." }
         replace: { type: boolean, description: "Replace the source of the crawler with this `id`, keeping its seen list." }
         file_name: { type: string, maxLength: 255 }
         origin:
@@ -926,6 +931,8 @@ components:
       additionalProperties: false
       properties:
         source: { type: string }
+        source_base64: { type: string, format: byte, description: "In place of `source`: its bytes, whatever their encoding." }
+        file_name: { type: string, maxLength: 255, description: Of the new source. }
         settings: { $ref: "#/components/schemas/Settings" }
         secrets: { $ref: "#/components/schemas/Secrets" }
 
@@ -972,7 +979,9 @@ components:
       additionalProperties: false
       description: Written, never read back. An absent field is left as it is, and an empty one is cleared.
       properties:
-        config: { type: object, x-go-type: json.RawMessage, description: The `config` of a script's job file. }
+        config: { type: object, x-go-type: json.RawMessage, description: "The `config` of a script's job file, in place of all its saved keys." }
+        set_config: { type: object, x-go-type: json.RawMessage, description: Keys to add to the config or to change. The others stay. }
+        remove_config: { type: array, maxItems: 1000, items: { type: string }, description: Keys to remove from the config. }
         proxy: { type: string, maxLength: 4096, description: "An http, https, socks5 or socks5h URL." }
         cookies: { type: string, description: The text of a Netscape cookies.txt. }
 
@@ -1021,6 +1030,7 @@ components:
         items: { type: integer, minimum: 1, maximum: 100, description: How many items to ask for. }
         allow_private: { type: boolean }
         replay: { type: string, maxLength: 200, description: "A run whose archive answers the crawler's requests, offline." }
+        changes: { $ref: "#/components/schemas/CrawlerPatch" }
 
     CheckInput:
       type: object

@@ -104,6 +104,10 @@ func (s *server) handleError(err error, c echo.Context) {
 		s.log.Error("a request failed", "method", c.Request().Method, "route", c.Path(), "error", err)
 		refusal = &problem.Error{Status: http.StatusInternalServerError, Detail: err.Error()}
 	}
+	if refusal.Status >= http.StatusInternalServerError && !isAdmin(c.Request()) {
+		// The cause may name a store's or the database's address.
+		refusal = &problem.Error{Status: refusal.Status, Detail: "the request failed; the full token is told why"}
+	}
 	writeProblem(c.Response(), refusal)
 }
 

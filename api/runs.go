@@ -9,6 +9,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/web/auth"
 )
 
 func (s *server) StartRun(c echo.Context, id string, p model.StartRunParams) error {
@@ -78,12 +79,12 @@ func (s *server) StreamEvents(c echo.Context, id string, p model.StreamEventsPar
 	header.Set("Content-Type", "text/event-stream")
 	header.Set("Cache-Control", "no-store")
 	header.Set("X-Accel-Buffering", "no")
-	return s.app.FollowRun(ctxOf(c), id, optional.Value(p.LastEventID), events{c.Response()})
+	return s.app.FollowRun(ctxOf(c), id, optional.Value(p.LastEventID), events{c})
 }
 
 // events writes server-sent events. JSON has no raw line break, so crawled
 // text cannot end an event or forge one.
-type events struct{ *echo.Response }
+type events struct{ c echo.Context }
 
 func (e events) Item(settled runs.Settled) error {
 	return e.send(fmt.Sprintf("event: item\nid: %d", settled.Tick), settled.Item)
@@ -92,13 +93,13 @@ func (e events) Item(settled runs.Settled) error {
 func (e events) Run(run model.Run) error { return e.send("event: run", run) }
 
 func (e events) send(fields string, value any) error {
-	data, err := json.Marshal(value)
+	data, err := json.Marshal(auth.Visible(ctxOf(e.c), value))
 	if err != nil {
 		return err
 	}
-	if _, err := fmt.Fprintf(e, "%s\ndata: %s\n\n", fields, data); err != nil {
+	if _, err := fmt.Fprintf(e.c.Response(), "%s\ndata: %s\n\n", fields, data); err != nil {
 		return err
 	}
-	e.Flush()
+	e.c.Response().Flush()
 	return nil
 }

@@ -53,6 +53,9 @@ func (operations routes) validate(next echo.HandlerFunc) echo.HandlerFunc {
 			return next(c)
 		}
 		c.Set(operationKey, operation)
+		if !mayCall(r, operation) {
+			return echo.NewHTTPError(http.StatusForbidden, needsFullToken)
+		}
 
 		// Forms and templates leave "cursor=" where they have no cursor.
 		query := r.URL.Query()

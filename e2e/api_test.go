@@ -31,7 +31,11 @@ func TestTheTokenIsTheOnlyDoor(t *testing.T) {
 	stranger.get("/readyz").is(200)
 	for _, path := range guarded {
 		stranger.get(path).problem(401)
-		reader.get(path).is(200)
+		if strings.HasPrefix(path, "/temporal/") {
+			reader.get(path).problem(403)
+		} else {
+			reader.get(path).is(200)
+		}
 	}
 	api.withToken("wrong").get("videos").problem(401)
 	reader.post("crawlers", object{"source": "CRAWLER_NAME = 'x'"}).problem(403)

@@ -13,7 +13,7 @@ umask: 0o022
 contents:
   - { src: "${STAGE}/reelin", dst: /usr/bin/reelin, expand: true }
   - { src: packaging/reelin.service, dst: /usr/lib/systemd/system/reelin.service }
-  - { src: packaging/reelin.env, dst: /etc/default/reelin, type: config|noreplace, file_info: { mode: 0600 } }
+  - { src: packaging/reelin.env, dst: /etc/default/reelin, type: config|noreplace, file_info: { mode: 0640 } }
   - { src: LICENSE, dst: /usr/share/doc/reelin/copyright }
   - { src: README.md, dst: /usr/share/doc/reelin/README.md }
   - { src: docs, dst: /usr/share/doc/reelin/docs, type: tree }

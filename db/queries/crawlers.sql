@@ -43,3 +43,8 @@ SELECT count(*)::integer AS videos, coalesce(sum(size_bytes), 0)::bigint AS size
        (SELECT count(*) FROM crawlers)::integer AS crawlers,
        (SELECT count(*) FROM runs WHERE finished_at IS NULL)::integer AS active_runs
 FROM listings;
+
+-- Failed items do not carry a config or cookies that their crawler has given up.
+-- name: ClearSecretsOfFailedItems :exec
+UPDATE items SET data = without_links(data)
+WHERE run_id IN (SELECT id FROM runs WHERE crawler_id = @crawler_id) AND status = 'failed' AND data ? 'masking';

@@ -110,8 +110,14 @@ func (a *App) rewind(ctx context.Context, t *source.Trial, runID string) error {
 	plan, err := a.Ledger.Plan(ctx, runID)
 	past.Target = plan.UniqueTarget
 	t.Past, t.CrawlerID, t.Settings.Python = past, run.CrawlerID, cmp.Or(t.Settings.Python, plan.Settings.Python)
-	if len(t.Secrets.Config) == 0 {
-		t.Secrets.Config = plan.Secrets.Config
+	if err != nil || len(t.Secrets.Config) > 0 {
+		return err
 	}
+	// A finished run has no secrets, but its crawler may still be there.
+	c, err := a.queries().GetCrawler(ctx, run.CrawlerID)
+	if db.NoRows(err) {
+		return nil
+	}
+	t.Secrets.Config = c.Secrets.Config
 	return err
 }

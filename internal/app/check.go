@@ -6,19 +6,31 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/problem"
 )
 
-// CheckCrawler makes a dry run of a crawler.
+// CheckCrawler makes a dry run of a crawler, with any changes that are not saved yet.
 func (a *App) CheckCrawler(ctx context.Context, id string, options model.CheckOptions) (model.CheckReport, error) {
 	c, err := a.crawler(ctx, id)
 	if err != nil {
 		return model.CheckReport{}, err
 	}
-	return a.check(ctx, source.Trial{Definition: definitionOf(c), CrawlerID: id, Settings: c.Settings, Secrets: c.Secrets}, options)
+	changes := optional.Value(options.Changes)
+	trial := source.Trial{CrawlerID: id, Settings: c.Settings, Secrets: c.Secrets}
+	if trial.Definition, err = changedDefinition(c, changes); err != nil {
+		return model.CheckReport{}, err
+	}
+	if err := a.configure(&trial.Settings, &trial.Secrets, changes.Settings, changes.Secrets); err != nil {
+		return model.CheckReport{}, err
+	}
+	return a.check(ctx, trial, options)
 }
 
 // CheckSource makes a dry run of a crawler that is not registered.
 func (a *App) CheckSource(ctx context.Context, in model.CheckInput) (model.CheckReport, error) {
+	if optional.Value(in.Options).Changes != nil {
+		return model.CheckReport{}, problem.Invalid("options.changes", "changes are for a saved crawler; here, put them in crawler")
+	}
 	definition, _, err := a.define(ctx, in.Crawler)
 	if err != nil {
 		return model.CheckReport{}, err

@@ -1,7 +1,10 @@
 package app
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/reelin-dev/reelin/db"
@@ -9,6 +12,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/model/page"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/runs"
@@ -23,7 +27,8 @@ func (a *App) Crawler(ctx context.Context, id string) (model.Crawler, error) {
 	}
 	c := model.Crawler{
 		ID: row.ID, Name: row.Name, Kind: row.Kind, Protocol: row.Protocol, FileName: row.FileName, Origin: row.Origin,
-		Secrets: row.Secrets.Summary(), NoVideos: row.Settings.NoVideos, Videos: row.Videos, Seen: row.Seen,
+		Secrets: row.Secrets.Summary(), ConfigKeys: row.Secrets.ConfigKeys(),
+		NoVideos: row.Settings.NoVideos, Videos: row.Videos, Seen: row.Seen,
 		CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt,
 	}
 	if c.Settings, err = row.Settings.Model(); err != nil {
@@ -88,11 +93,9 @@ func (a *App) UpdateCrawler(ctx context.Context, id string, patch model.CrawlerP
 		if err != nil {
 			return orNoCrawler(err, id)
 		}
-		definition := definitionOf(c)
-		if patch.Source != nil {
-			if definition, err = source.Inspect(c.FileName, textfile.Encode(*patch.Source)); err != nil {
-				return problem.Invalid("source", "%v", err)
-			}
+		definition, err := changedDefinition(c, patch)
+		if err != nil {
+			return err
 		}
 		return a.saveCrawler(ctx, q, c, definition, patch.Settings, patch.Secrets)
 	})
@@ -102,13 +105,39 @@ func (a *App) UpdateCrawler(ctx context.Context, id string, patch model.CrawlerP
 	return a.Crawler(ctx, id)
 }
 
+// changedDefinition returns a crawler's definition as a patch leaves it.
+func changedDefinition(c dbgen.Crawler, patch model.CrawlerPatch) (source.Definition, error) {
+	var text []byte
+	switch {
+	case patch.Source != nil && patch.SourceBase64 != nil:
+		return source.Definition{}, problem.Invalid("source", "give source or source_base64, not both")
+	case patch.Source != nil:
+		text = textfile.Encode(*patch.Source)
+	case patch.SourceBase64 != nil:
+		text = *patch.SourceBase64
+	default:
+		return definitionOf(c), nil
+	}
+	definition, err := source.Inspect(cmp.Or(optional.Value(patch.FileName), c.FileName), text)
+	if err != nil {
+		return definition, problem.Invalid("source", "%v", err)
+	}
+	return definition, nil
+}
+
 func definitionOf(c dbgen.Crawler) source.Definition {
 	return source.Definition{Kind: c.Kind, Name: c.Name, Protocol: c.Protocol, FileName: c.FileName, Source: c.Source}
 }
 
 func (a *App) saveCrawler(ctx context.Context, q *dbgen.Queries, c dbgen.Crawler, d source.Definition, settings *model.Settings, secrets *model.Secrets) error {
+	before := c.Secrets
 	if err := a.configure(&c.Settings, &c.Secrets, settings, secrets); err != nil {
 		return err
+	}
+	if !bytes.Equal(before.Config, c.Secrets.Config) || before.Cookies != c.Secrets.Cookies {
+		if err := q.ClearSecretsOfFailedItems(ctx, c.ID); err != nil {
+			return fmt.Errorf("clear the old secrets of crawler %s: %w", c.ID, err)
+		}
 	}
 	if err := d.Fit(&c.Settings, c.Secrets); err != nil {
 		return err
@@ -130,8 +159,8 @@ func (a *App) configure(settings *crawler.Settings, secrets *crawler.Secrets, se
 	return a.Vault.Require("settings.store", a.Vault.StoreName(settings.Store))
 }
 
-// RemoveCrawler removes a crawler, its schedule and its seen list. Its videos
-// and runs stay.
+// RemoveCrawler removes a crawler with its secrets, its schedule and its seen
+// list. Its videos and runs stay.
 func (a *App) RemoveCrawler(ctx context.Context, id string) error {
 	return db.InTx(ctx, a.Pool, func(q *dbgen.Queries) error {
 		if err := runs.LockCrawler(ctx, q, id); err != nil {

@@ -15,7 +15,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
-	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
@@ -164,49 +163,4 @@ func (a *App) MergeCopy(ctx context.Context, id string, in model.MergeInput) (de
 	}
 	decision.Copy, err = a.Library.Copy(ctx, id)
 	return decision, err
-}
-
-// RetryRun starts a run of another's failed items. It takes the crawler's
-// present settings, since a changed proxy or filter may be the reason to retry.
-func (a *App) RetryRun(ctx context.Context, id string) (model.Run, error) {
-	earlier, err := a.Ledger.Record(ctx, id)
-	if err != nil {
-		return model.Run{}, err
-	}
-	if earlier.FinishedAt == nil {
-		return model.Run{}, problem.Busy(earlier.CrawlerID, id)
-	}
-	before, err := a.Ledger.Plan(ctx, id)
-	if err != nil {
-		return model.Run{}, err
-	}
-	var list source.List
-	var paths []string
-	err = a.Ledger.Finds(ctx, id, model.ItemStatusFailed, func(item protocol.Item, reason fault.Reason) {
-		if before.Kind == dbgen.PlanKindFolder {
-			paths = append(paths, item.MediaLocalFile)
-		} else if reason != fault.InvalidItem && item.MediaLocalFile == "" {
-			item.ThumbnailLocalFile = ""
-			_ = list.Add(item) // it was read from JSON
-		}
-	})
-	if err != nil {
-		return model.Run{}, err
-	}
-
-	run := runs.Import(earlier.CrawlerID, model.TriggerRetry, dbgen.PlanKindList, list.Bytes())
-	if len(paths) > 0 {
-		run.Kind, run.Source = dbgen.PlanKindFolder, source.Folders(paths)
-	}
-	if len(run.Source) == 0 {
-		return model.Run{}, problem.Conflict("run %s has no failed item that can be tried again without its crawler", id)
-	}
-	run.Settings, run.Secrets = before.Settings, before.Secrets
-	if earlier.CrawlerID == crawler.ImportCrawler {
-		run.Trigger = model.TriggerImport
-	} else if c, err := a.crawler(ctx, earlier.CrawlerID); err == nil {
-		run.Settings, run.Secrets = c.Settings, c.Secrets
-		run.Settings.AllowPrivate = before.Settings.AllowPrivate
-	}
-	return a.start(ctx, run)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"net/http"
 	"strings"
 	"unicode"
 
@@ -38,9 +39,12 @@ func (a *App) RegisterCrawler(ctx context.Context, in model.CrawlerInput) (c mod
 		if err := q.Lock(ctx, "crawler ids"); err != nil {
 			return err
 		}
-		if in.ID != nil {
+		switch {
+		case optional.Value(in.New):
+			row.ID, err = unusedID(ctx, q, in.ID, definition.Name)
+		case in.ID != nil:
 			row, err = identifyByID(ctx, q, *in.ID, definition, origin, optional.Value(in.Replace))
-		} else {
+		default:
 			row, err = identifyByName(ctx, q, definition, origin)
 		}
 		if err != nil {
@@ -54,6 +58,25 @@ func (a *App) RegisterCrawler(ctx context.Context, in model.CrawlerInput) (c mod
 	}
 	c, err = a.Crawler(ctx, row.ID)
 	return c, row.CreatedAt.IsZero(), err
+}
+
+// unusedID returns the id for a crawler that must not take another's place: the
+// one that was asked for, or else one made from its name.
+func unusedID(ctx context.Context, q *dbgen.Queries, asked *string, name string) (string, error) {
+	id := cmp.Or(optional.Value(asked), slug(name))
+	for number := 2; ; number++ {
+		_, err := q.GetCrawler(ctx, id)
+		switch {
+		case db.NoRows(err):
+			return id, nil
+		case err != nil:
+			return "", fmt.Errorf("look for a crawler %s: %w", id, err)
+		case asked != nil:
+			taken := fmt.Sprintf("there is a crawler %q already; choose another id, or change that crawler", id)
+			return "", &problem.Error{Status: http.StatusConflict, Field: "id", Detail: taken}
+		}
+		id = fmt.Sprintf("%s-%d", slug(name), number)
+	}
 }
 
 // identifyByID returns the crawler to update, or a new one with only an id.

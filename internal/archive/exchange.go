@@ -28,7 +28,9 @@ const (
 
 // exchange is a request and the head of its answer.
 type exchange struct {
-	url     string
+	url string
+	// target is the URL as the request line has it.
+	target  string
 	at      time.Time
 	address string
 	req     *http.Request
@@ -44,6 +46,8 @@ type exchange struct {
 	media  bool
 }
 
+func (x *exchange) host() string { return cmp.Or(x.req.Host, x.req.URL.Host) }
+
 // store writes an exchange as a request record and a response or a revisit.
 // cut says why the payload is not whole, if it is not.
 func (w *Writer) store(x *exchange, payload *spool, cut string) error {
@@ -56,6 +60,7 @@ func (w *Writer) store(x *exchange, payload *spool, cut string) error {
 			return w.fail(err)
 		}
 	}
+	x, payload = x.masked(w.opts.Mask, payload)
 	sum, err := digestOf(payload.reader())
 	if err != nil {
 		return w.fail(err)
@@ -128,7 +133,7 @@ func (x *exchange) responseHead(size int64, secrets bool) []byte {
 	}
 	if !secrets {
 		for i, cookie := range header["Set-Cookie"] {
-			header["Set-Cookie"][i] = cookieValue.ReplaceAllString(cookie, "${1}"+masked)
+			header["Set-Cookie"][i] = cookieValue.ReplaceAllString(cookie, "${1}"+redacted)
 		}
 	}
 	proto := "HTTP/1.1"
@@ -142,7 +147,9 @@ func (x *exchange) responseHead(size int64, secrets bool) []byte {
 	return b.Bytes()
 }
 
-const masked = "redacted"
+// Besides the secrets that [Options.Mask] knows, there are those that a site hands
+// out during a crawl. They can be told only by where they stand.
+const redacted = "redacted"
 
 var (
 	cookieValue  = regexp.MustCompile(`^([^=;]*=)?[^;]*`)
@@ -165,7 +172,7 @@ func (x *exchange) requestRecord(secrets bool) *record {
 		switch {
 		case strings.HasPrefix(name, "Proxy-"): // never meant for the site
 		case !secrets && secretHeader(name):
-			header[name] = []string{masked}
+			header[name] = []string{redacted}
 		default:
 			header[name] = values
 		}
@@ -178,7 +185,7 @@ func (x *exchange) requestRecord(secrets bool) *record {
 	}
 	var head bytes.Buffer
 	fmt.Fprintf(&head, "%s %s HTTP/1.1\r\nHost: %s\r\n",
-		cmp.Or(x.req.Method, http.MethodGet), oneWord(x.req.URL.RequestURI()), oneWord(cmp.Or(x.req.Host, x.req.URL.Host)))
+		cmp.Or(x.req.Method, http.MethodGet), oneWord(x.target), oneWord(x.host()))
 	_ = header.WriteSubset(&head, map[string]bool{"Host": true})
 	head.WriteString("\r\n")
 

@@ -37,6 +37,10 @@ type Line struct {
 
 // Log appends a line to crawl.log and crawl.jsonl. A failure stops the writer.
 func (w *Writer) Log(line Line) {
+	for _, link := range []*string{&line.URL, &line.Via, &line.Seed} {
+		*link = w.opts.Mask.Content(loggedURL(*link))
+	}
+	line.Error = w.opts.Mask.Message(line.Error)
 	if err := w.log.write(line); err != nil {
 		_ = w.fail(err)
 	}
@@ -65,7 +69,6 @@ func (l *crawlLog) captured(e Entry) {
 }
 
 func (l *crawlLog) write(line Line) error {
-	line.URL, line.Via, line.Seed = loggedURL(line.URL), loggedURL(line.Via), loggedURL(line.Seed)
 	line.Time, line.Started, line.MIME = cmp.Or(line.Time, now()).UTC(), line.Started.UTC(), mediaType(line.MIME)
 
 	l.mu.Lock()

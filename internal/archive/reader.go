@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/reelin-dev/reelin/internal/secret"
 )
 
 // ErrNotFound means that the archive has no such capture.
@@ -26,6 +28,8 @@ type Reader struct {
 	files     map[string]File
 	byKey     map[string][]*Entry
 	originals map[string]*Entry
+	// masked are the captures with a secret taken out of their URL.
+	masked []*Entry
 }
 
 // Open reads the index of some files, and indexes those that have none. It
@@ -56,6 +60,9 @@ func (r *Reader) add(e Entry) {
 	if !r.files[e.File].Earlier {
 		key := e.key()
 		r.byKey[key] = append(r.byKey[key], &e)
+		if strings.Contains(e.URL, secret.Hidden) {
+			r.masked = append(r.masked, &e)
+		}
 	}
 }
 
@@ -106,9 +113,11 @@ func (r *Reader) Captures(req *http.Request) ([]Entry, error) {
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return slices.DeleteFunc(inOrder(r.byKey[want.key()]), func(e Entry) bool {
-		return e.RequestDigest != sum || e.Method != want.Method || !sameURL(e.URL, want.URL)
-	}), nil
+	captures := slices.DeleteFunc(inOrder(r.byKey[want.key()]), func(e Entry) bool { return !sameURL(e.URL, want.URL) })
+	if len(captures) == 0 {
+		captures = r.maskedCaptures(want.URL)
+	}
+	return slices.DeleteFunc(captures, func(e Entry) bool { return e.RequestDigest != sum || e.Method != want.Method }), nil
 }
 
 func sameURL(a, b string) bool {
@@ -131,6 +140,9 @@ func (r *Reader) Find(rawURL string, at time.Time) (Entry, error) {
 	want := Entry{URL: loggedURL(rawURL)}
 	r.mu.RLock()
 	similar := inOrder(r.byKey[want.key()])
+	if len(similar) == 0 {
+		similar = slices.DeleteFunc(r.maskedCaptures(want.URL), func(e Entry) bool { return e.Method != "" })
+	}
 	r.mu.RUnlock()
 	exact := slices.DeleteFunc(slices.Clone(similar), func(e Entry) bool { return !sameURL(e.URL, want.URL) })
 	if e, ok := Closest(exact, at); ok {

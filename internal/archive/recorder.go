@@ -92,7 +92,7 @@ func (r *recorder) begin(req *http.Request) (*exchange, error) {
 	if err := r.w.Err(); err != nil {
 		return nil, err
 	}
-	x := &exchange{url: targetURI(req.URL), at: now(), req: req.Clone(req.Context())}
+	x := &exchange{url: targetURI(req.URL), target: req.URL.RequestURI(), at: now(), req: req.Clone(req.Context())}
 	if req.Header.Get("If-None-Match") != "" || req.Header.Get("If-Modified-Since") != "" {
 		r.w.mu.Lock()
 		_, held := r.w.known.byURL(x.url)

@@ -17,6 +17,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/nlnwa/gowarc/v3"
 
+	"github.com/reelin-dev/reelin/internal/secret"
 	"github.com/reelin-dev/reelin/internal/version"
 )
 
@@ -42,6 +43,8 @@ type Options struct {
 	Media bool
 	// Secrets keeps credentials and cookies, which are otherwise masked.
 	Secrets bool
+	// Mask hides the crawler's secrets in all that is written. It may be nil.
+	Mask *secret.Mask
 	// Passive stops the recorder from reading the rest of a long body that its
 	// caller closes early.
 	Passive bool
@@ -134,7 +137,7 @@ func (w *Writer) Name() string { return w.name }
 // Resource stores something that was made, not fetched, under a URI.
 func (w *Writer) Resource(uri, mediaType string, data []byte) error {
 	payload := memorySpool(data)
-	e := Entry{URL: oneWord(uri), MIME: oneWord(mediaType), Time: now()}
+	e := Entry{URL: oneWord(w.opts.Mask.Content(uri)), MIME: oneWord(mediaType), Time: now()}
 	e.Digest, _ = digestOf(payload.reader())
 	r := newRecord(gowarc.Resource, e.Time, e.MIME, nil, payload)
 	r.fields.Add(gowarc.WarcTargetURI, e.URL)

@@ -32,15 +32,15 @@ func newCheckCommand(p *program) *cobra.Command {
 It says whether each link answers with video, and gives each mistake with its
 fix, in words that can be pasted to whoever or whatever wrote the script. A file
 or URL is tried by itself, with the flags given here and no database. A
-crawler's id is tried with its saved settings.`,
+crawler's id is tried with its saved settings and these flags, which are not saved.`,
 		Example: "  reelin check birds.py --config '{\"page\": 2}'\n  reelin check https://example.org/videos --items 20",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			src, err := p.readSource(args[0], &given)
 			if err != nil {
 				return err
 			}
-			if src.registered != "" && given != (crawlerFlags{}) {
-				return usagef("a crawler's id is checked with its saved settings; to try others, name its file")
+			if src.registered != "" {
+				options.Changes = ifSet(model.CrawlerPatch{Settings: src.input.Settings, Secrets: src.input.Secrets})
 			}
 			options.AllowPrivate = src.input.AllowPrivate
 			board := p.stderr.NewBoard()

@@ -156,6 +156,7 @@ func writeCrawler(w io.Writer, c model.Crawler) {
 		}
 	}
 	t.Field("secrets", joinSet(", ", when(c.Secrets.Config, "config"), when(c.Secrets.Proxy, "proxy"), when(c.Secrets.Cookies, "cookies")))
+	t.Field("config keys", strings.Join(c.ConfigKeys, ", "))
 	t.Field("schedule", describeSchedule(c.Schedule))
 	if next := optional.Value(c.Schedule).NextRuns; len(next) > 0 {
 		t.Field("next run", formatTime(next[0]))
@@ -170,7 +171,7 @@ func newCrawlerRemoveCommand(p *program) *cobra.Command {
 	return &cobra.Command{
 		Use:     "remove ID...",
 		Aliases: []string{"rm"},
-		Short:   "Remove a crawler with its schedule and seen list; its videos stay",
+		Short:   "Remove a crawler with its secrets, schedule and seen list; its videos stay",
 		RunE: func(cmd *cobra.Command, ids []string) error {
 			return p.eachID(cmd.Context(), stack.Control, "removed", ids, func(api *client, id string) error {
 				return done(api.RemoveCrawler(cmd.Context(), id))

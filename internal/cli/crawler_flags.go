@@ -22,7 +22,6 @@ const (
 	maxTarget      = crawler.MaxTarget
 	maxBudget      = 10_000_000
 	maxRounds      = 100
-	maxConfigBytes = 1 << 20
 	maxCookieBytes = 1 << 20
 	day            = 24 * time.Hour
 )
@@ -39,7 +38,7 @@ type crawlerFlags struct {
 // declareSource declares the flags that say how to run a source.
 func (f *crawlerFlags) declareSource(flags *pflag.FlagSet) {
 	flags.StringVar(&f.id, "id", "", "the crawler's `ID`, new or to be updated (default: made from its name)")
-	optionalFlag(flags, &f.config, "config", verbatim, "the script's or recipe's own settings: a `JSON` object, or @FILE")
+	optionalFlag(flags, &f.config, "config", verbatim, "the script's or recipe's own settings: a `JSON` object or @FILE, in place of all saved keys")
 	optionalFlag(flags, &f.settings.Python, "python", verbatim, "the interpreter or virtual environment, a `PATH`")
 	optionalFlag(flags, &f.settings.IdleTimeoutSeconds, "idle-timeout", wholeUnits(time.Second, 7*day), "stop a script that is silent for this `DURATION`")
 	flags.BoolVar(&f.render, "render", false, "load a site's pages in Chromium")
@@ -155,7 +154,7 @@ func (p *program) readConfig(arg string) (json.RawMessage, error) {
 	text := []byte(arg)
 	if name, isFile := strings.CutPrefix(arg, "@"); isFile {
 		var err error
-		if text, err = p.readText(name, maxConfigBytes); err != nil {
+		if text, err = p.readText(name, crawler.MaxConfigBytes); err != nil {
 			return nil, err
 		}
 	} else if info, err := os.Stat(arg); err == nil && !info.IsDir() {

@@ -100,6 +100,11 @@ func (p *program) start(cmd *cobra.Command) (err error) {
 	if p.cfg, err = config.Load(cmd.Root().PersistentFlags(), p.getenv); err != nil {
 		return err
 	}
+	for name, value := range p.cfg.ServiceVariables {
+		if err := os.Setenv(name, value); err != nil {
+			return fmt.Errorf("set the service's variable %s: %w", name, err)
+		}
+	}
 	p.log = p.newLogger(slog.LevelWarn)
 	p.started = true
 	return nil

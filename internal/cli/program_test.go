@@ -108,7 +108,6 @@ func TestUsageMistakeExitsTwoAndMakesNothing(t *testing.T) {
 		"video export":                      `export needs DIR`,
 		"crawl":                             `crawl needs SOURCE`,
 		"crawl " + files.save("notes.py", "x = 1"):     `notes.py: no module-level CRAWLER_NAME`,
-		"check birds --proxy h:1":                      `checked with its saved settings`,
 		"crawl BIRDS --id a/b":                         `must be 1 to 80 letters`,
 		"crawler schedule birds @often":                `"@often" is not valid`,
 		"crawler schedule birds --time-zone Mars/Base": `Mars/Base`,

@@ -6,6 +6,8 @@ import (
 	"io"
 	"log/slog"
 	"net/url"
+	"os"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -35,8 +37,10 @@ server by themselves.`,
 // announce prints where a server is, and the link that signs a browser in.
 func (p *program) announce(address, token string) {
 	signIn := signInLink(address, token)
-	// A user who chose the token knows it, so it can stay out of a log file.
-	if p.cfg.Token != "" && !term.IsTerminal(p.stdout) {
+	// A user who chose the token knows it, so it can stay out of a log file. And
+	// systemd's journal is read by others.
+	inJournal := p.getenv("JOURNAL_STREAM") != "" && p.getenv("SYSTEMD_EXEC_PID") == strconv.Itoa(os.Getpid())
+	if (p.cfg.Token != "" || inJournal) && !term.IsTerminal(p.stdout) {
 		signIn = address + "/login"
 	}
 	err := p.print(map[string]string{"url": address, "sign_in_url": signIn}, func(w io.Writer) {

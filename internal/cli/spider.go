@@ -17,6 +17,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/archive/surt"
 	"github.com/reelin-dev/reelin/internal/cli/term"
+	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/recipe"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/media/clamd"
@@ -130,6 +131,9 @@ func (s *spiderCommand) read(arg string) error {
 	}
 	if secrets != nil {
 		s.options.Proxy, s.options.Cookies = optional.Value(secrets.Proxy), []byte(optional.Value(secrets.Cookies))
+	}
+	if !s.archiving.Secrets {
+		s.archiving.Mask = crawler.Secrets{Config: settings, Proxy: s.options.Proxy, Cookies: string(s.options.Cookies)}.Mask()
 	}
 	return s.apply(s.recipe)
 }

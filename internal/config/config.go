@@ -1,6 +1,6 @@
 // Package config reads reelin's settings. Each one comes from its flag, else
-// its REELIN_* variable, else the config file, else its default, and all four
-// are derived from the table in settings.go.
+// its REELIN_* variable, else the service's, else the config file, else its
+// default. All are derived from the table in settings.go.
 package config
 
 import (
@@ -57,6 +57,9 @@ type Config struct {
 
 	// File is the config file that was read, if any.
 	File string
+	// ServiceVariables are those of the service's variables that are no setting
+	// and that this process lacks, such as AWS_ACCESS_KEY_ID.
+	ServiceVariables map[string]string
 
 	origins map[string]Origin
 }
@@ -94,12 +97,13 @@ type Origin string
 const (
 	FromDefault  Origin = "default"
 	FromFile     Origin = "file"
+	FromService  Origin = "service"
 	FromVariable Origin = "variable"
 	FromFlag     Origin = "flag"
 )
 
 func (o Origin) outranks(other Origin) bool {
-	order := []Origin{FromDefault, FromFile, FromVariable, FromFlag}
+	order := []Origin{FromDefault, FromFile, FromService, FromVariable, FromFlag}
 	return slices.Index(order, o) > slices.Index(order, other)
 }
 

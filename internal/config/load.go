@@ -36,21 +36,31 @@ func (c *Config) Isolate(data string) {
 // getenv is os.Getenv outside tests. An empty variable counts as unset. Load
 // writes nothing, and every error is a mistake that the user can mend.
 func Load(flags *pflag.FlagSet, getenv func(string) string) (Config, error) {
+	return loadBeside(packagedService, flags, getenv)
+}
+
+func loadBeside(service service, flags *pflag.FlagSet, getenv func(string) string) (Config, error) {
 	c := defaults()
 	// Flags and variables come first, since they say where the file is.
-	for _, s := range c.Settings() {
-		var err error
-		if flag := flags.Lookup(s.Name); flag.Changed {
-			err = c.set(s, FromFlag, "--"+s.Name, ".", flag.Value.String())
-		} else if text := getenv(s.Variable()); text != "" {
-			err = c.set(s, FromVariable, s.Variable(), ".", text)
-		}
-		if err != nil {
-			return Config{}, err
-		}
+	err := c.fill(FromFlag, func(s Setting) (where, text string, given bool) {
+		flag := flags.Lookup(s.Name)
+		return "--" + s.Name, flag.Value.String(), flag.Changed
+	})
+	if err != nil {
+		return Config{}, err
+	}
+	if err := c.fillFromVariables(FromVariable, "", getenv); err != nil {
+		return Config{}, err
+	}
+	ofService, err := service.variables(c.Data, getenv("HOME"))
+	if err != nil {
+		return Config{}, err
+	}
+	if err := c.fillFromVariables(FromService, service.file+": ", func(name string) string { return ofService[name] }); err != nil {
+		return Config{}, err
 	}
 	c.Data = cmp.Or(c.Data, userDir(getenv, "XDG_DATA_HOME", ".local/share"))
-	c.File = cmp.Or(flags.Lookup(fileFlag).Value.String(), getenv(fileVariable),
+	c.File = cmp.Or(flags.Lookup(fileFlag).Value.String(), getenv(fileVariable), ofService[fileVariable],
 		findFile(c.Data), findFile(userDir(getenv, "XDG_CONFIG_HOME", ".config")))
 	if c.File != "" {
 		if err := c.readFile(); err != nil {
@@ -61,6 +71,8 @@ func Load(flags *pflag.FlagSet, getenv func(string) string) (Config, error) {
 	if c.Origin("data").outranks(c.Origin("server")) {
 		c.Server = ""
 	}
+	maps.DeleteFunc(ofService, func(name, _ string) bool { return strings.HasPrefix(name, "REELIN_") || getenv(name) != "" })
+	c.ServiceVariables = ofService
 	c.derive()
 	return c, c.validate()
 }
@@ -78,12 +90,27 @@ func defaults() Config {
 	return c
 }
 
-func (c *Config) set(s Setting, origin Origin, where, dir, text string) error {
-	if err := s.value.setFrom(dir, text); err != nil {
-		return fmt.Errorf("%s: %w", where, err)
+// fill sets what is still at its default from one origin. where names the
+// place of a value in an error.
+func (c *Config) fill(origin Origin, lookUp func(Setting) (where, text string, given bool)) error {
+	for _, s := range c.Settings() {
+		where, text, given := lookUp(s)
+		if !given || c.Origin(s.Name) != FromDefault {
+			continue
+		}
+		if err := s.value.setFrom(".", text); err != nil {
+			return fmt.Errorf("%s: %w", where, err)
+		}
+		c.origins[s.Name] = origin
 	}
-	c.origins[s.Name] = origin
 	return nil
+}
+
+func (c *Config) fillFromVariables(origin Origin, place string, getenv func(string) string) error {
+	return c.fill(origin, func(s Setting) (where, text string, given bool) {
+		text = getenv(s.Variable())
+		return place + s.Variable(), text, text != ""
+	})
 }
 
 // derive fills in the defaults that depend on other settings.

@@ -1,18 +1,17 @@
 package crawler
 
 import (
-	"bytes"
 	"encoding/json"
-	"unicode/utf8"
 
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/secret"
 )
 
-const maxConfigBytes = 1 << 20
-
-// Secrets never enter Temporal's history, a log or an API answer.
+// Secrets never enter Temporal's history, a log or an API answer. A run has a
+// copy until it ends.
 type Secrets struct {
 	Config  json.RawMessage `json:"config,omitempty"`
 	Proxy   string          `json:"proxy,omitempty"`
@@ -24,33 +23,24 @@ func (s Secrets) With(patch *model.Secrets) (Secrets, error) {
 	if patch == nil {
 		return s, nil
 	}
-	if patch.Config != nil {
-		var compact bytes.Buffer
-		switch err := json.Compact(&compact, *patch.Config); {
-		case err != nil || !bytes.HasPrefix(compact.Bytes(), []byte("{")) || !utf8.Valid(compact.Bytes()):
-			return s, problem.Invalid("secrets.config", `config must be a JSON object, such as {"pages": 3}`)
-		case compact.Len() > maxConfigBytes:
-			return s, problem.Invalid("secrets.config", "config is larger than the limit of 1 MiB")
-		case compact.String() == "{}":
-			s.Config = nil
-		default:
-			s.Config = compact.Bytes()
-		}
+	var err error
+	if s.Config, err = changeConfig(s.Config, patch.Config, patch.SetConfig, optional.Value(patch.RemoveConfig)); err != nil {
+		return s, err
 	}
 	if patch.Proxy != nil {
-		if s.Proxy = *patch.Proxy; s.Proxy != "" {
-			proxy, err := httpx.ParseProxy(s.Proxy)
-			if err != nil {
-				return s, problem.Invalid("secrets.proxy", "%v", err)
-			}
-			s.Proxy = proxy.String()
+		s.Proxy = *patch.Proxy
+	}
+	if s.Proxy != "" {
+		proxy, err := httpx.ParseProxy(s.Proxy)
+		if err != nil {
+			return s, problem.Invalid("secrets.proxy", "%v", err)
 		}
+		s.Proxy = proxy.String()
 	}
 	if patch.Cookies != nil {
-		if s.Cookies = *patch.Cookies; s.Cookies != "" {
-			if _, err := httpx.ParseCookies([]byte(s.Cookies)); err != nil {
-				return s, problem.Invalid("secrets.cookies", "%v", err)
-			}
+		s.Cookies = *patch.Cookies
+		if _, err := httpx.ParseCookies([]byte(s.Cookies)); err != nil {
+			return s, problem.Invalid("secrets.cookies", "%v", err)
 		}
 	}
 	return s, nil
@@ -59,4 +49,24 @@ func (s Secrets) With(patch *model.Secrets) (Secrets, error) {
 // Summary says which secrets are set.
 func (s Secrets) Summary() model.SecretsSummary {
 	return model.SecretsSummary{Config: len(s.Config) > 0, Proxy: s.Proxy != "", Cookies: s.Cookies != ""}
+}
+
+// ConfigKeys returns the keys at the top of the config, as they were written.
+func (s Secrets) ConfigKeys() []string {
+	config, _ := parseConfig("", s.Config) // it was checked when it was saved
+	keys := make([]string, len(config))
+	for i, entry := range config {
+		keys[i] = entry.key
+	}
+	return keys
+}
+
+// Mask returns what hides these secrets.
+func (s Secrets) Mask() *secret.Mask {
+	sources := secret.Sources{Config: s.Config, Proxy: s.Proxy}
+	cookies, _ := httpx.ParseCookies([]byte(s.Cookies)) // they were checked when they were saved
+	for _, cookie := range cookies {
+		sources.Cookies = append(sources.Cookies, cookie.Name+"="+cookie.Value)
+	}
+	return secret.NewMask(sources)
 }

@@ -8,8 +8,14 @@ import (
 	"github.com/reelin-dev/reelin/internal/model"
 )
 
-// download fetches a link, into the run's web archive too if that takes media.
+// download fetches a link. Its errors may quote the link, so they are masked.
 func (w *work) download(ctx context.Context, req download.Request) (download.File, error) {
+	file, err := w.downloadAndArchive(ctx, req)
+	return file, fault.Masked(err, w.session.Mask)
+}
+
+// downloadAndArchive fetches a link, into the run's web archive too if that takes media.
+func (w *work) downloadAndArchive(ctx context.Context, req download.Request) (download.File, error) {
 	if w.session.Settings.Archive != model.ArchiveModeAll {
 		return w.Downloader.Fetch(ctx, w.session.HTTP, req)
 	}

@@ -416,7 +416,8 @@ type CheckItem struct {
 
 // CheckOptions defines model for CheckOptions.
 type CheckOptions struct {
-	AllowPrivate *bool `json:"allow_private,omitempty"`
+	AllowPrivate *bool         `json:"allow_private,omitempty"`
+	Changes      *CrawlerPatch `json:"changes,omitempty"`
 
 	// Items How many items to ask for.
 	Items *int `json:"items,omitempty"`
@@ -497,12 +498,14 @@ type Count struct {
 
 // Crawler defines model for Crawler.
 type Crawler struct {
-	CreatedAt time.Time   `json:"created_at"`
-	FileName  string      `json:"file_name"`
-	ID        string      `json:"id"`
-	Kind      CrawlerKind `json:"kind"`
-	LastRun   *Run        `json:"last_run,omitempty"`
-	Name      string      `json:"name"`
+	// ConfigKeys The keys at the top of its config, without their values.
+	ConfigKeys []string    `json:"config_keys"`
+	CreatedAt  time.Time   `json:"created_at"`
+	FileName   string      `json:"file_name"`
+	ID         string      `json:"id"`
+	Kind       CrawlerKind `json:"kind"`
+	LastRun    *Run        `json:"last_run,omitempty"`
+	Name       string      `json:"name"`
 
 	// NoVideos Its recipe yields only an archive, rows or documents, so its runs have no target.
 	NoVideos bool `json:"no_videos"`
@@ -532,6 +535,9 @@ type CrawlerInput struct {
 
 	// ID Made from the crawler's name if absent.
 	ID *string `json:"id,omitempty"`
+
+	// New Add a crawler, and never update one. A taken `id` is a 409, and one made from the name gets a number.
+	New *bool `json:"new,omitempty"`
 
 	// Origin The source's path. A crawler from the same origin is updated, and one that only shares the name is left alone: the new one gets another id. With no origin, a name that is taken is a 409.
 	Origin *string `json:"origin,omitempty"`
@@ -572,12 +578,18 @@ type CrawlerList struct {
 
 // CrawlerPatch defines model for CrawlerPatch.
 type CrawlerPatch struct {
+	// FileName Of the new source.
+	FileName *string `json:"file_name,omitempty"`
+
 	// Secrets Written, never read back. An absent field is left as it is, and an empty one is cleared.
 	Secrets *Secrets `json:"secrets,omitempty"`
 
 	// Settings An absent field is left as it is. Zero or empty restores the default.
 	Settings *Settings `json:"settings,omitempty"`
 	Source   *string   `json:"source,omitempty"`
+
+	// SourceBase64 In place of `source`: its bytes, whatever their encoding.
+	SourceBase64 *[]byte `json:"source_base64,omitempty"`
 }
 
 // Decision defines model for Decision.
@@ -923,7 +935,7 @@ type ScheduleInput struct {
 
 // Secrets Written, never read back. An absent field is left as it is, and an empty one is cleared.
 type Secrets struct {
-	// Config The `config` of a script's job file.
+	// Config The `config` of a script's job file, in place of all its saved keys.
 	Config *json.RawMessage `json:"config,omitempty"`
 
 	// Cookies The text of a Netscape cookies.txt.
@@ -931,6 +943,12 @@ type Secrets struct {
 
 	// Proxy An http, https, socks5 or socks5h URL.
 	Proxy *string `json:"proxy,omitempty"`
+
+	// RemoveConfig Keys to remove from the config.
+	RemoveConfig *[]string `json:"remove_config,omitempty"`
+
+	// SetConfig Keys to add to the config or to change. The others stay.
+	SetConfig *json.RawMessage `json:"set_config,omitempty"`
 }
 
 // SecretsSummary Which secrets are set.

@@ -67,7 +67,7 @@ func enqueue(ctx context.Context, tx *storage.Tx, runID string, round int, find 
 		return run, ErrRunOver
 	}
 	queued := false
-	earlier, err := q.FindItem(ctx, runID, find.Item.SourceID)
+	earlier, err := q.FindItem(ctx, runID, find.Item.SeenID())
 	if db.NoRows(err) {
 		queued, err = create(ctx, tx, run, round, find)
 	} else if err == nil {
@@ -82,7 +82,7 @@ func enqueue(ctx context.Context, tx *storage.Tx, runID string, round int, find 
 func create(ctx context.Context, tx *storage.Tx, run dbgen.Run, round int, find Find) (queued bool, err error) {
 	q := dbgen.New(tx.Conn())
 	item := dbgen.CreateItemParams{
-		ID: find.ID, RunID: run.ID, SourceID: find.Item.SourceID, Round: round, Data: find.Item, Status: model.ItemStatusPending,
+		ID: find.ID, RunID: run.ID, SourceID: find.Item.SeenID(), Round: round, Data: find.Item, Status: model.ItemStatusPending,
 	}
 	if item.ID == 0 {
 		if item.ID, err = q.NewItemID(ctx); err != nil {

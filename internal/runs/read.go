@@ -112,7 +112,7 @@ func (l *Ledger) describeItems(ctx context.Context, rows []dbgen.Item) ([]model.
 	items := make([]model.Item, len(rows))
 	for i, row := range rows {
 		items[i] = model.Item{
-			SourceID: row.SourceID, Title: row.Data.Title, DetailURL: row.Data.DetailURL,
+			SourceID: row.Data.SourceID, Title: row.Data.Title, DetailURL: row.Data.DetailURL,
 			Status: row.Status, Stage: row.Stage, Reason: string(row.Reason), Message: row.Message,
 			BytesDone: row.BytesDone, BytesTotal: row.BytesTotal,
 		}

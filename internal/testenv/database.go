@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -54,4 +55,26 @@ func execute(url, statement string) error {
 	defer conn.Close(ctx)
 	_, err = conn.Exec(ctx, statement)
 	return err
+}
+
+// Dump returns every row of a database as text, with bytea readable.
+func Dump(t testing.TB, pool *pgxpool.Pool) string {
+	t.Helper()
+	var dump strings.Builder
+	require.NoError(t, pgx.BeginFunc(t.Context(), pool, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(t.Context(), "SET LOCAL bytea_output = 'escape'"); err != nil {
+			return err
+		}
+		rows, _ := tx.Query(t.Context(), "SELECT tablename FROM pg_tables WHERE schemaname = 'public'") // CollectRows reports an error
+		tables, err := pgx.CollectRows(rows, pgx.RowTo[string])
+		require.NoError(t, err)
+		for _, table := range tables {
+			var text string
+			query := "SELECT coalesce(string_agg(t::text, E'\\n'), '') FROM " + pgx.Identifier{table}.Sanitize() + " t"
+			require.NoError(t, tx.QueryRow(t.Context(), query).Scan(&text))
+			dump.WriteString(table + ": " + text + "\n")
+		}
+		return nil
+	}))
+	return dump.String()
 }

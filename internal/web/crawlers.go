@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/http"
 	"slices"
 
@@ -61,6 +62,12 @@ type crawlerPage struct {
 // Target is how many new videos a run gets unless told otherwise.
 func (c crawlerPage) Target() int {
 	return cmp.Or(optional.Value(c.Settings.UniqueTarget), crawler.DefaultTarget)
+}
+
+// Removal is the request that removes one key of the config.
+func (crawlerPage) Removal(key string) (string, error) {
+	body, err := json.Marshal(model.CrawlerPatch{Secrets: &model.Secrets{RemoveConfig: &[]string{key}}})
+	return string(body), err
 }
 
 func (p *Pages) crawler(r *http.Request) (view, error) {

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"encoding/json"
 	"net/http"
 	"reflect"
 	"regexp"
@@ -141,11 +142,6 @@ func TestSecretsAreWrittenAndNeverShown(t *testing.T) {
 	b := s.admin()
 	b.open("/crawlers/" + id)
 
-	b.fill("secrets.config", "{key: 1}")
-	b.click("#save-secrets")
-	b.seeProblem("secrets.config", "This is not JSON")
-	const config = `{"key":"hunter2","7":12345678901234567890}`
-	b.fill("secrets.config", config)
 	b.fill("secrets.proxy", "socks5://user:hunter2@proxy.example:1080")
 	b.click("#save-secrets")
 	b.see("#proxy .pill", "Set")
@@ -157,7 +153,54 @@ func TestSecretsAreWrittenAndNeverShown(t *testing.T) {
 
 	b.click("#proxy button")
 	b.until(`!$("#proxy .pill")`)
-	secrets := s.storedCrawler(id).Secrets
-	assert.Empty(t, secrets.Proxy)
-	assert.Equal(t, config, string(secrets.Config), "as written, long number and order included")
+	assert.Empty(t, s.storedCrawler(id).Secrets.Proxy)
+}
+
+func TestAScriptAddedAgainIsASecondCrawlerAndKeysChangeOneByOne(t *testing.T) {
+	s := newSite(t)
+	const config = `{"key":"hunter2","7":12345678901234567890,"a \"b\"":1}`
+	first := s.addCrawler(model.CrawlerInput{Source: new(plainScript), Secrets: &model.Secrets{Config: new(json.RawMessage(`{"first":1}`))}})
+	b := s.admin()
+	b.open("/new-crawler")
+	b.fill("source", plainScript)
+	b.click("#new summary")
+	b.fill("secrets.config", "{key: 1}")
+	b.click("#add")
+	b.seeProblem("secrets.config", "This is not JSON")
+	b.fill("secrets.config", config)
+	b.click("#add")
+	b.see(".crumbs", first+"-2")
+	stored := func(id string) string { return string(s.storedCrawler(id).Secrets.Config) }
+	assert.Equal(t, config, stored(first+"-2"), "as written, long number and order included")
+	assert.NotContains(t, value[string](b, "document.body.innerHTML"), "hunter2")
+
+	b.click("[data-key=key] [data-change]")
+	b.fill("value", "open sesame")
+	b.click("#save-key")
+	b.until(`$("#config [name=key]").value == ""`)
+	b.fill("key", "pages")
+	b.fill("value", "3")
+	b.click("#save-key")
+	b.see("#config-keys", "pages")
+	b.click("[data-key^=a] [data-api]")
+	b.confirm()
+	b.until(`!$("[data-key^=a]")`)
+	assert.Equal(t, `{"key":"open sesame","7":12345678901234567890,"pages":3}`, stored(first+"-2"))
+	assert.Equal(t, `{"first":1}`, stored(first))
+}
+
+func TestADryRunTakesWhatIsTypedAndARunWaitsForItToBeSaved(t *testing.T) {
+	s := newSite(t)
+	id := s.addCrawler(model.CrawlerInput{Source: new(plainScript)})
+	b := s.admin()
+	b.open("/crawlers/" + id)
+	b.fill("source", plainScript+"import json, sys\nsys.exit('edited, with %d pages' % json.load(open(sys.argv[-1]))['config']['pages'])\n")
+	b.fill("key", "pages")
+	b.fill("value", "3")
+	b.click("#check")
+	b.see("#report", "edited, with 3 pages")
+	assert.Equal(t, plainScript, string(s.storedCrawler(id).Source))
+
+	b.click("#run")
+	b.see("#start .error", "not saved")
 }

@@ -153,6 +153,7 @@ func (p *Pages) explain(r *http.Request, err error) *problem.Error {
 
 func (p *Pages) render(w http.ResponseWriter, r *http.Request, status int, v view) {
 	v.Admin, v.URL, v.Static = isAdmin(r), r.URL, "/static/"+p.assets.version
+	v.Data = auth.Visible(r.Context(), v.Data)
 	if cookie, err := r.Cookie(themeCookie); err == nil {
 		v.Theme = cookie.Value
 	}

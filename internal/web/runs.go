@@ -96,6 +96,13 @@ func (p *Pages) run(r *http.Request) (view, error) {
 	if data.Items, err = p.app.Ledger.Items(ctx, run.RunID, status, pageOf(r, 0)); err != nil {
 		return view{}, err
 	}
+	v := view{name: "run", Title: "Run of " + run.CrawlerID, Section: "runs", Data: &data}
+	if run.FinishedAt == nil {
+		v.Poll = runPoll
+	}
+	if !isAdmin(r) {
+		return v, nil
+	}
 	if data.Log, err = p.app.Ledger.Logs(ctx, run.RunID, 0, page.Request{Limit: logLines}); err != nil {
 		return view{}, err
 	}
@@ -103,10 +110,6 @@ func (p *Pages) run(r *http.Request) (view, error) {
 	data.Files, data.FileCount = files.Files[:min(len(files.Files), fileRows)], len(files.Files)
 	for _, f := range files.Files {
 		data.FileBytes += f.SizeBytes
-	}
-	v := view{name: "run", Title: "Run of " + run.CrawlerID, Section: "runs", Data: data}
-	if run.FinishedAt == nil {
-		v.Poll = runPoll
 	}
 	return v, err
 }

@@ -30,7 +30,7 @@ func TestARecipeWithNoVideosShowsItsFilesInstead(t *testing.T) {
 		assert.Equal(t, http.StatusOK, status, path)
 		assert.Empty(t, regexp.MustCompile(`imported|duplicate|unique_target`).FindString(body), path)
 	}
-	_, _, body := s.get(readToken, "/runs/"+id)
+	_, _, body := s.get(adminToken, "/runs/"+id)
 	assert.Contains(t, body, "101 files · 707 B")
 	assert.Equal(t, 100, strings.Count(body, `.pdf" download`))
 }
@@ -91,9 +91,13 @@ func TestARunsPageFollowsItToItsEnd(t *testing.T) {
 	b.until(`$("#log").textContent == %s`, strings.Join(lines, "\n")+"\nthe last word\n")
 	assert.False(t, value[bool](b, `!!$("#active, #cancel, [data-poll]")`))
 
-	status, _, body := s.get(readToken, value[string](b, `$("#files a").pathname`))
+	status, _, body := s.get(adminToken, value[string](b, `$("#files a").pathname`))
 	assert.Equal(t, http.StatusOK, status)
 	assert.Equal(t, "an archive", body)
+
+	_, _, body = s.get(readToken, "/runs/"+id)
+	assert.Contains(t, body, "http_error")
+	assert.NotRegexp(t, `the last word|404 Not Found|warc\.gz`, body)
 
 	b.click("#tallies .failed")
 	b.until(`$$("#items li").length == 1`)

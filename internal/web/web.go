@@ -36,6 +36,7 @@ func New(a *app.App, log *slog.Logger) (p *Pages, err error) {
 	if p.templates, err = parseTemplates(files); err != nil {
 		return nil, err
 	}
+	// The read-only token may open these, and sees what [auth.Visible] leaves of them.
 	for pattern, build := range map[string]builder{
 		"GET /{$}":           p.library,
 		"GET /videos/{id}":   p.video,
@@ -43,13 +44,17 @@ func New(a *app.App, log *slog.Logger) (p *Pages, err error) {
 		"GET /review/{id}":   p.review,
 		"GET /crawlers":      p.crawlers,
 		"GET /crawlers/{id}": p.crawler,
-		"GET /new-crawler":   adminOnly(newCrawler),
 		"GET /runs":          p.runs,
 		"GET /runs/{id}":     p.run,
-		"GET /import":        adminOnly(importer),
 		"/":                  notFound,
 	} {
 		p.mux.Handle(pattern, p.serve(build))
+	}
+	for pattern, build := range map[string]builder{
+		"GET /new-crawler": newCrawler,
+		"GET /import":      importer,
+	} {
+		p.mux.Handle(pattern, p.serve(adminOnly(build)))
 	}
 	p.mux.HandleFunc("GET /static/{version}/{name}", func(w http.ResponseWriter, r *http.Request) { p.assets.serve(w, r) })
 	return p, nil

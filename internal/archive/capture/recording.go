@@ -64,6 +64,7 @@ func (s *Shelf) Media(ctx context.Context, run dbgen.GetPlanRow) (*Recording, er
 func (s *Shelf) beginRun(ctx context.Context, run dbgen.GetPlanRow, opts archive.Options) (*Recording, error) {
 	opts.Description = "Run " + run.RunID + " of " + run.CrawlerID
 	opts.Media, opts.Proxied = run.Settings.Archive == model.ArchiveModeAll, run.Secrets.Proxy != ""
+	opts.Mask = run.Secrets.Mask()
 	if run.Settings.VirusScan {
 		opts.Scan = s.scanner.Scan
 	}

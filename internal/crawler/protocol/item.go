@@ -24,4 +24,5 @@ type Item struct {
 	Headers            map[string]string `json:"headers,omitempty"`
 	MediaHeaders       map[string]string `json:"media_headers,omitempty"`
 	ThumbnailHeaders   map[string]string `json:"thumbnail_headers,omitempty"`
+	Masking            *Masking          `json:"masking,omitempty"`
 }

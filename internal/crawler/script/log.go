@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/reelin-dev/reelin/internal/secret"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
@@ -23,7 +24,7 @@ const (
 // concurrent use.
 type roundLog struct {
 	write func(string)
-	mask  *strings.Replacer
+	mask  *secret.Mask
 
 	mu               sync.Mutex
 	started, dropped int // bytes passed on; lines left out
@@ -31,7 +32,7 @@ type roundLog struct {
 	stderr, warnings tail
 }
 
-func newRoundLog(write func(string), mask *strings.Replacer) *roundLog {
+func newRoundLog(write func(string), mask *secret.Mask) *roundLog {
 	return &roundLog{
 		write: write, mask: mask,
 		end: tail{limit: logEndBytes}, stderr: tail{limit: lastWordsBytes}, warnings: tail{limit: lastWordsBytes},
@@ -70,7 +71,7 @@ func (l *roundLog) add(line string, recent *tail) {
 
 func (l *roundLog) clean(line string) string {
 	line = terminalEscape.ReplaceAllString(textfile.Clean(line), "")
-	line = strings.ReplaceAll(l.mask.Replace(line), "\n", " ")
+	line = strings.ReplaceAll(l.mask.Message(line), "\n", " ")
 	if len(line) > maxLogLineBytes {
 		return textfile.Cut(line, maxLogLineBytes-len("…")) + "…"
 	}

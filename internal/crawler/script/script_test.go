@@ -148,10 +148,10 @@ func TestSecretsAreMasked(t *testing.T) {
 log(os.environ["https_proxy"], "p@ss word", job["config"])
 emit(type="progress", message=job["network"]["proxy_url"])
 sys.exit(os.environ["HTTP_PROXY"])`)
-	spec.ProxyURL, spec.Config = "http://me:p%40ss%20word@127.0.0.1:9", json.RawMessage(`{"cookies": {"id": "crumb"}, "tag": "boats"}`)
+	spec.ProxyURL, spec.Config = "http://me:p%40ss%20word@127.0.0.1:9", json.RawMessage(`{"cookies": {"id": "crumb"}, "tag": "boats", "pages": 3}`)
 	outcome, sink := mustRun(t, spec)
 	const masked = "http://me:***@127.0.0.1:9"
-	assert.Equal(t, masked+" *** {'cookies': {'id': '***'}, 'tag': 'boats'}", sink.log[0])
+	assert.Equal(t, masked+" *** {'cookies': {'id': '***'}, 'tag': '***', 'pages': 3}", sink.log[0])
 	assert.Equal(t, masked, sink.progress[0].Message)
 	assert.True(t, strings.HasSuffix(outcome.Error, masked), outcome.Error)
 }

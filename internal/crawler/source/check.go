@@ -45,6 +45,12 @@ type trial struct {
 
 // Check runs a crawler for its first few items and tries their links.
 func (c Checker) Check(ctx context.Context, t Trial) (model.CheckReport, error) {
+	mask := t.Secrets.Mask()
+	report, err := c.check(ctx, t)
+	return check.Masked(report, mask), mask.Error(err)
+}
+
+func (c Checker) check(ctx context.Context, t Trial) (model.CheckReport, error) {
 	client, err := httpx.New(t.Settings.HTTP(t.Secrets, c.Hosts))
 	if err != nil {
 		return model.CheckReport{}, err

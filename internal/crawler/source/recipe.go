@@ -11,10 +11,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/frontier"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/recipe"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
@@ -166,14 +168,16 @@ func (r *Runner) openCache(crawlerID string) (spider.Cache, error) {
 }
 
 // sweepRecipes removes the crawls of ended runs, and the caches of crawlers
-// that no longer run.
+// that are removed or no longer run. Their URLs may hold secrets.
 func (r *Runner) sweepRecipes(ctx context.Context) error {
 	caches, err := os.ReadDir(r.CacheDir)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
 	for _, cache := range caches {
-		if info, statErr := cache.Info(); statErr == nil && time.Since(info.ModTime()) > cacheLife {
+		_, lookErr := dbgen.New(r.Pool).GetCrawler(ctx, cache.Name())
+		info, statErr := cache.Info()
+		if db.NoRows(lookErr) || statErr == nil && time.Since(info.ModTime()) > cacheLife {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(r.CacheDir, cache.Name())))
 		}
 	}

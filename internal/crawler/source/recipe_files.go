@@ -39,7 +39,7 @@ func (h *harvest) file(name, sha256 string, size int64) storage.File {
 }
 
 func (h *harvest) row(ctx context.Context, row recipe.Row) error {
-	return h.queue.AddLine(ctx, rowsFile, row.Key, recipe.Text(row.Values))
+	return h.queue.AddLine(ctx, rowsFile, row.Key, h.job.Mask.Content(recipe.Text(row.Values)))
 }
 
 func (h *harvest) document(ctx context.Context, d recipe.Document) error {
@@ -55,7 +55,7 @@ func (h *harvest) document(ctx context.Context, d recipe.Document) error {
 	if err := h.Vault.Write(ctx, h.file(d.Name, d.SHA256, int64(len(d.Page.Content))), bytes.NewReader(d.Page.Content)); err != nil {
 		return err
 	}
-	return h.queue.AddLine(ctx, documentsFile, d.Key, recipe.Text(d.Values))
+	return h.queue.AddLine(ctx, documentsFile, d.Key, h.job.Mask.Content(recipe.Text(d.Values)))
 }
 
 // store writes out the lines of all rounds so far, also for a round that was stopped.

@@ -16,6 +16,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/secret"
 )
 
 // replayTimeout leaves room for a script that sleeps between its requests.
@@ -36,7 +37,7 @@ type Past struct {
 
 // replay runs a crawler offline, and compares its items with the past run's.
 func (c Checker) replay(ctx context.Context, t trial) (model.CheckReport, error) {
-	r := newRerun(t.Past)
+	r := newRerun(t.Past, t.Secrets.Mask())
 	offline := replay.Replay(t.Past.Archive, replay.Choice{InOrder: true}, r.miss)
 	t.HTTP = t.HTTP.Via(func(http.RoundTripper) http.RoundTripper { return offline })
 	report, err := check.Run(ctx, check.Options{
@@ -50,7 +51,7 @@ func (c Checker) replay(ctx context.Context, t trial) (model.CheckReport, error)
 			return outcome, err
 		},
 	})
-	report.Changes = new(replay.Diff(t.Past.Items, r.items))
+	report.Changes = new(replay.Diff(r.before, r.items))
 	if r.misses > 0 {
 		report.Problems = append(report.Problems, model.CheckProblem{
 			Severity: model.SeverityWarning,
@@ -87,7 +88,9 @@ type rerun struct {
 	cut bool
 	// awaited are the past run's ids that have not come again yet.
 	awaited map[string]bool
-	items   []protocol.Item
+	// before and items are the past run's and the rerun's, masked alike.
+	before, items []protocol.Item
+	mask          *secret.Mask
 
 	mu        sync.Mutex
 	misses    int
@@ -95,10 +98,11 @@ type rerun struct {
 	caughtUp  bool
 }
 
-func newRerun(past *Past) *rerun {
-	r := &rerun{cut: past.Cut && len(past.Items) > 0, awaited: map[string]bool{}}
+func newRerun(past *Past, mask *secret.Mask) *rerun {
+	r := &rerun{cut: past.Cut && len(past.Items) > 0, awaited: map[string]bool{}, mask: mask}
 	for _, item := range past.Items {
 		r.awaited[item.SourceID] = true
+		r.before = append(r.before, item.Shown(mask))
 	}
 	return r
 }
@@ -112,6 +116,7 @@ func (r *rerun) Invalid(ctx context.Context, item protocol.Item, problem error) 
 }
 
 func (r *rerun) keep(item protocol.Item, err error) error {
+	item = item.Shown(r.mask)
 	r.items = append(r.items, item)
 	if delete(r.awaited, item.SourceID); r.cut && len(r.awaited) == 0 {
 		r.mu.Lock()

@@ -14,6 +14,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/archive/capture"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/media/clamd"
 	"github.com/reelin-dev/reelin/internal/runs"
@@ -83,7 +84,8 @@ func (r *Runner) Run(ctx context.Context, round Round) (protocol.Outcome, error)
 		dbgen.PlanKindFolder: r.runFolders,
 	}[s.Kind]
 	sink := r.newSink(ctx, j)
-	outcome, err := r.recorded(ctx, play, j, sink)
+	outcome, err := r.recorded(ctx, play, j, protocol.MaskedSink(sink, s.Mask))
+	outcome.Error, err = s.Mask.Message(outcome.Error), fault.Masked(err, s.Mask)
 	if closeErr := sink.close(ctx, outcome); err == nil {
 		err = closeErr
 	}

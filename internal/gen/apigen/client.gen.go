@@ -173,7 +173,7 @@ type ClientInterface interface {
 	// Corresponds with POST /crawlers/upload (the `UploadCrawler` operationId).
 	UploadCrawlerWithBody(ctx context.Context, params *UploadCrawlerParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// RemoveCrawler Remove a crawler, its schedule and its seen list
+	// RemoveCrawler Remove a crawler, its secrets, its schedule and its seen list
 	//
 	// Its videos and runs stay.
 	//
@@ -205,12 +205,16 @@ type ClientInterface interface {
 
 	// CheckCrawlerWithBody Dry-run a crawler
 	//
+	// `changes` apply to this dry run, and are not saved.
+	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /crawlers/{id}/check (the `CheckCrawler` operationId).
 	CheckCrawlerWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// CheckCrawler Dry-run a crawler
+	//
+	// `changes` apply to this dry run, and are not saved.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -299,8 +303,6 @@ type ClientInterface interface {
 	ForgetSeen(ctx context.Context, id ID, body ForgetSeenJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetCrawlerSource Get a crawler's text
-	//
-	// Refused to the read-only token.
 	//
 	// Corresponds with GET /crawlers/{id}/source (the `GetCrawlerSource` operationId).
 	GetCrawlerSource(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -783,7 +785,7 @@ func (c *Client) UploadCrawlerWithBody(ctx context.Context, params *UploadCrawle
 	return c.Client.Do(req)
 }
 
-// RemoveCrawler Remove a crawler, its schedule and its seen list
+// RemoveCrawler Remove a crawler, its secrets, its schedule and its seen list
 //
 // Its videos and runs stay.
 //
@@ -855,6 +857,8 @@ func (c *Client) UpdateCrawler(ctx context.Context, id ID, body UpdateCrawlerJSO
 
 // CheckCrawlerWithBody Dry-run a crawler
 //
+// `changes` apply to this dry run, and are not saved.
+//
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /crawlers/{id}/check (the `CheckCrawler` operationId).
@@ -871,6 +875,8 @@ func (c *Client) CheckCrawlerWithBody(ctx context.Context, id ID, contentType st
 }
 
 // CheckCrawler Dry-run a crawler
+//
+// `changes` apply to this dry run, and are not saved.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -1079,8 +1085,6 @@ func (c *Client) ForgetSeen(ctx context.Context, id ID, body ForgetSeenJSONReque
 }
 
 // GetCrawlerSource Get a crawler's text
-//
-// Refused to the read-only token.
 //
 // Corresponds with GET /crawlers/{id}/source (the `GetCrawlerSource` operationId).
 func (c *Client) GetCrawlerSource(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {

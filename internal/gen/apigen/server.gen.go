@@ -41,7 +41,7 @@ type ServerInterface interface {
 	// UploadCrawler Register a script or recipe from its bytes
 	// (POST /crawlers/upload)
 	UploadCrawler(ctx echo.Context, params UploadCrawlerParams) error
-	// RemoveCrawler Remove a crawler, its schedule and its seen list
+	// RemoveCrawler Remove a crawler, its secrets, its schedule and its seen list
 	// (DELETE /crawlers/{id})
 	RemoveCrawler(ctx echo.Context, id ID) error
 	// GetCrawler Get a crawler

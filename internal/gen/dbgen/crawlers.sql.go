@@ -14,6 +14,17 @@ import (
 	"github.com/reelin-dev/reelin/internal/model"
 )
 
+const clearSecretsOfFailedItems = `-- name: ClearSecretsOfFailedItems :exec
+UPDATE items SET data = without_links(data)
+WHERE run_id IN (SELECT id FROM runs WHERE crawler_id = $1) AND status = 'failed' AND data ? 'masking'
+`
+
+// Failed items do not carry a config or cookies that their crawler has given up.
+func (q *Queries) ClearSecretsOfFailedItems(ctx context.Context, crawlerID string) error {
+	_, err := q.db.Exec(ctx, clearSecretsOfFailedItems, crawlerID)
+	return err
+}
+
 const deleteCrawler = `-- name: DeleteCrawler :exec
 DELETE FROM crawlers WHERE id = $1
 `

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -97,7 +98,7 @@ func (h *Hooks) body(ctx context.Context, d dbgen.Delivery) (body []byte, err er
 	}
 	var data any
 	if model.EventType(d.Event) == model.EventTypeRunFinished {
-		data, err = h.Ledger.Run(ctx, d.SubjectID)
+		data, err = h.run(ctx, d.SubjectID)
 	} else {
 		data, err = h.Library.Video(ctx, d.SubjectID)
 	}
@@ -108,6 +109,14 @@ func (h *Hooks) body(ctx context.Context, d dbgen.Delivery) (body []byte, err er
 		return nil, err
 	}
 	return h.queries().FixDeliveryBody(ctx, body, d.ID)
+}
+
+// run describes a run to another service. The first line of its error is ours,
+// and the rest is a script's stderr, which stays here.
+func (h *Hooks) run(ctx context.Context, id string) (model.Run, error) {
+	run, err := h.Ledger.Run(ctx, id)
+	run.Error, _, _ = strings.Cut(run.Error, "\n")
+	return run, err
 }
 
 // post follows no redirect, and its errors do not quote the URL, which may be secret.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/secret"
 )
 
 // idleLimit is how long an unused session is kept. Dropping one is harmless:
@@ -19,6 +20,8 @@ const idleLimit = 15 * time.Minute
 type Session struct {
 	runs.Plan
 	HTTP *httpx.Client
+	// Mask hides the plan's secrets.
+	Mask *secret.Mask
 
 	used time.Time
 }
@@ -51,7 +54,7 @@ func (c *Cache) Get(ctx context.Context, runID string) (*Session, error) {
 		if err != nil {
 			return nil, err
 		}
-		s = &Session{Plan: plan, HTTP: client}
+		s = &Session{Plan: plan, HTTP: client, Mask: plan.Secrets.Mask()}
 		c.runs[runID] = s
 	}
 	s.used = time.Now()

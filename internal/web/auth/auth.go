@@ -5,15 +5,12 @@ package auth
 
 import (
 	"context"
-	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/hex"
 	"net"
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 )
 
 // Role is what a request may do.
@@ -22,15 +19,10 @@ type Role int
 const (
 	// Nobody may do nothing.
 	Nobody Role = iota
-	// Reader may only look.
+	// Reader may only look, and not at everything: see [Visible].
 	Reader
 	// Admin may do everything.
 	Admin
-)
-
-const (
-	cookieLife   = 90 * 24 * time.Hour
-	maxFormBytes = 16 << 10
 )
 
 type roleKey struct{}
@@ -48,6 +40,7 @@ type Refuse func(w http.ResponseWriter, r *http.Request, status int, detail stri
 type Gate struct {
 	next    http.Handler
 	refuse  Refuse
+	signIns SignIns
 	tokens  map[Role]string
 	origins *http.CrossOriginProtection
 	guesses throttle
@@ -66,9 +59,9 @@ type Config struct {
 }
 
 // NewGate returns a gate in front of next.
-func NewGate(cfg Config, next http.Handler, refuse Refuse) *Gate {
+func NewGate(cfg Config, signIns SignIns, next http.Handler, refuse Refuse) *Gate {
 	g := &Gate{
-		next: next, refuse: refuse, origins: http.NewCrossOriginProtection(),
+		next: next, refuse: refuse, signIns: signIns, origins: http.NewCrossOriginProtection(),
 		tokens: map[Role]string{Admin: cfg.Token, Reader: cfg.ReadToken}, cookieName: "reelin_" + derive(cfg.Token, "name")[:6],
 	}
 	if public, err := url.Parse(cfg.PublicURL); err == nil && public.Host != "" {
@@ -89,16 +82,15 @@ func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var role Role
 	switch cookie, err := r.Cookie(g.cookieName); {
 	case r.URL.Path == "/login":
-		g.login(w, r)
+		g.signIn(w, r)
 		return
 	case r.URL.Path == "/logout" && r.Method == http.MethodPost:
-		g.setCookie(w, r, "", -time.Second)
-		http.Redirect(w, r, "/", http.StatusSeeOther)
+		g.signOut(w, r)
 		return
 	case isBearer:
-		role = g.admit(w, r, strings.TrimSpace(bearer), asToken)
+		role = g.admitToken(w, r, strings.TrimSpace(bearer))
 	case err == nil:
-		role = g.admit(w, r, cookie.Value, asCookie)
+		role = g.admitCookie(w, r, cookie.Value)
 	default:
 		g.challenge(w, r, "this needs the token, as the header Authorization: Bearer TOKEN")
 	}
@@ -111,35 +103,19 @@ func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (g *Gate) login(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
-	token := strings.TrimSpace(r.FormValue("token"))
-	// Another site's images and frames must not use up this address's guesses.
-	if dest := r.Header.Get("Sec-Fetch-Dest"); token == "" || (dest != "" && dest != "document") {
-		g.challenge(w, r, "")
-		return
-	}
-	if g.admit(w, r, token, asToken) == Nobody {
-		return
-	}
-	g.setCookie(w, r, asCookie(token), cookieLife)
-	next := r.FormValue("next")
-	// Browsers read a backslash as a slash and drop tabs, so either could lead to another host.
-	if !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.ContainsAny(next, "\\\t\r\n") {
-		next = "/"
-	}
-	w.Header().Set("Cache-Control", "no-store")
-	http.Redirect(w, r, next, http.StatusSeeOther)
+// admitToken is [Gate.admit] for the token itself.
+func (g *Gate) admitToken(w http.ResponseWriter, r *http.Request, offered string) Role {
+	return g.admit(w, r, func(token string) bool { return equal(offered, token) })
 }
 
-// admit returns the role whose token, in the given form, is what was offered.
-// If that is Nobody, it has answered the request.
-func (g *Gate) admit(w http.ResponseWriter, r *http.Request, offered string, form func(token string) string) Role {
+// admit returns the role whose token the request proves to have. If that is
+// Nobody, it has answered the request.
+func (g *Gate) admit(w http.ResponseWriter, r *http.Request, proves func(token string) bool) Role {
 	client, _, _ := net.SplitHostPort(r.RemoteAddr)
 	role := Nobody
 	checked := g.guesses.try(r.Context(), client, func() bool {
 		for candidate, token := range g.tokens {
-			if token != "" && equal(offered, form(token)) {
+			if token != "" && proves(token) {
 				role = max(role, candidate)
 			}
 		}
@@ -163,22 +139,4 @@ func (g *Gate) challenge(w http.ResponseWriter, r *http.Request, detail string) 
 func equal(a, b string) bool {
 	hashA, hashB := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
 	return subtle.ConstantTimeCompare(hashA[:], hashB[:]) == 1
-}
-
-func asToken(token string) string { return token }
-
-// asCookie keeps the token itself out of the browser. Changing the token signs everyone out.
-func asCookie(token string) string { return derive(token, "cookie") }
-
-func derive(token, purpose string) string {
-	mac := hmac.New(sha256.New, []byte(token))
-	mac.Write([]byte(purpose))
-	return hex.EncodeToString(mac.Sum(nil))
-}
-
-func (g *Gate) setCookie(w http.ResponseWriter, r *http.Request, value string, life time.Duration) {
-	http.SetCookie(w, &http.Cookie{
-		Name: g.cookieName, Value: value, Path: "/", MaxAge: int(life / time.Second),
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: g.secure || r.TLS != nil,
-	})
 }

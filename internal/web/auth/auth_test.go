@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,12 +16,25 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/app"
+	"github.com/reelin-dev/reelin/internal/testenv"
 	"github.com/reelin-dev/reelin/internal/web/auth"
 )
 
-func newGate(readToken string) http.Handler {
+// newGate returns a gate for bearer tokens alone.
+func newGate(readToken string) http.Handler { return gateWith(nil, readToken) }
+
+func newBrowserGate(t *testing.T) http.Handler {
+	pool, err := db.Open(t.Context(), testenv.Database(t))
+	require.NoError(t, err)
+	t.Cleanup(pool.Close)
+	return gateWith(&app.App{Pool: pool}, "read-token")
+}
+
+func gateWith(signIns auth.SignIns, readToken string) http.Handler {
 	inside := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "role ", auth.RoleOf(r.Context())) })
-	return auth.NewGate(auth.Config{Token: "admin-token", ReadToken: readToken}, inside,
+	return auth.NewGate(auth.Config{Token: "admin-token", ReadToken: readToken}, signIns, inside,
 		func(w http.ResponseWriter, _ *http.Request, status int, detail string) { http.Error(w, detail, status) })
 }
 
@@ -51,7 +65,7 @@ func TestBearerTokens(t *testing.T) {
 
 func TestTheCookieWorksOnlyFromOurOwnPages(t *testing.T) {
 	t.Parallel()
-	gate := newGate("")
+	gate := newBrowserGate(t)
 	login := ask(gate, "GET", "/login?token=admin-token&next=/runs")
 	assert.Equal(t, "/runs", login.Header().Get("Location"))
 	cookie, err := http.ParseSetCookie(login.Header().Get("Set-Cookie"))
@@ -65,13 +79,31 @@ func TestTheCookieWorksOnlyFromOurOwnPages(t *testing.T) {
 	assert.Equal(t, 403, ask(gate, "POST", "/", "Cookie", jar, "Sec-Fetch-Site", "same-site").Code)
 	assert.Equal(t, 403, ask(gate, "POST", "/", "Cookie", jar, "Origin", "http://other.test").Code)
 	assert.Equal(t, 401, ask(gate, "GET", "/", "Cookie", cookie.Name+"=admin-token").Code)
-	assert.Contains(t, ask(gate, "POST", "/logout").Header().Get("Set-Cookie"), "Max-Age=0")
+}
+
+func TestSigningOutEndsThatCookieAlone(t *testing.T) {
+	t.Parallel()
+	gate := newBrowserGate(t)
+	signIn := func(token string) string {
+		jar, _, _ := strings.Cut(ask(gate, "GET", "/login?token="+token).Header().Get("Set-Cookie"), ";")
+		return jar
+	}
+	left, other, reader := signIn("admin-token"), signIn("admin-token"), signIn("read-token")
+	assert.Equal(t, 403, ask(gate, "POST", "/", "Cookie", reader).Code)
+
+	for _, jar := range []string{left, reader} {
+		assert.Equal(t, 200, ask(gate, "GET", "/", "Cookie", jar).Code)
+		assert.Contains(t, ask(gate, "POST", "/logout", "Cookie", jar).Header().Get("Set-Cookie"), "Max-Age=0")
+		assert.Equal(t, 401, ask(gate, "GET", "/", "Cookie", jar).Code)
+	}
+	assert.Equal(t, 200, ask(gate, "GET", "/", "Cookie", other).Code)
 }
 
 func TestSignInNeverLeadsToAnotherSite(t *testing.T) {
 	t.Parallel()
+	gate := newBrowserGate(t)
 	for _, next := range []string{"//other.test", `/\other.test`, "/\t/other.test", "http://other.test", "javascript:x"} {
-		assert.Equal(t, "/", ask(newGate(""), "GET", "/login?token=admin-token&next="+url.QueryEscape(next)).Header().Get("Location"), next)
+		assert.Equal(t, "/", ask(gate, "GET", "/login?token=admin-token&next="+url.QueryEscape(next)).Header().Get("Location"), next)
 	}
 }
 

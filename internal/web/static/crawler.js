@@ -1,11 +1,39 @@
-// The crawler forms: dry runs, the example script and time zones.
+// The crawler forms: dry runs, config keys, the example script and time zones.
 import { $, bytes, fill, on, stamp } from "./dom.js";
+import { collect } from "./forms.js";
+import { Problem } from "./http.js";
+
+const configChange = ({ key, value }) => ({ set_config: { [key]: value } });
+
+// unsaved returns what has been typed on a crawler's page and not saved, as a patch.
+function unsaved() {
+  const patch = { ...collect($("#settings")), ...collect($("#secrets")) };
+  const config = collect($("#config"));
+  if (config.key && config.value !== "") patch.secrets = { ...patch.secrets, ...configChange(config) };
+  const editor = $("#source textarea");
+  if (editor.value !== editor.defaultValue) {
+    const { source, source_base64, file_name } = collect($("#source"));
+    Object.assign(patch, source_base64 ? { source_base64 } : { source }, { file_name });
+  }
+  return patch;
+}
 
 // A dry run shares its form with another request, whose fields it must rearrange.
 on("sending", "[data-report]", (button, { detail }) => {
   const options = { allow_private: detail.body.allow_private ?? false };
-  detail.body = button.dataset.report === "source" ? { crawler: detail.body, options } : options;
+  detail.body = button.dataset.report === "source" ? { crawler: detail.body, options } : { ...options, changes: unsaved() };
   $("#report").hidden = true;
+});
+
+on("sending", "#start #run", (_, { detail }) => {
+  if (Object.keys(unsaved()).length) detail.problem = new Problem("This page has changes that are not saved, and a run uses what is saved. Save them first, or reload the page to drop them.");
+});
+
+on("sending", "#save-key", (_, { detail }) => (detail.body = { secrets: configChange(detail.body) }));
+
+on("click", "[data-change]", (button) => {
+  $("#config [name=key]").value = button.closest("[data-key]").dataset.key;
+  $("#config [name=value]").focus();
 });
 
 on("answered", "[data-report]", (_, event) => {

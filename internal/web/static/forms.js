@@ -8,7 +8,8 @@
 //
 // A control's name is its path in the JSON, and it is sent only if the user has
 // changed it, or it has data-always. data-as="lines" makes an array of its text,
-// data-as="json" takes it as written, and data-scale multiplies a number.
+// data-as="json" takes it as written, data-as="json-or-text" does so if it is
+// JSON, and data-scale multiplies a number.
 import { $, $$, on, toast } from "./dom.js";
 import { droppedBytes } from "./drop.js";
 import { api, Problem } from "./http.js";
@@ -27,9 +28,11 @@ on("submit", "form[data-api]", (form, event) => {
   whileBusy(button, async () => {
     const own = button.dataset.api ? button : form;
     const submission = { body: collect(form), answer: null };
+    // On "sending" a module may change the body, or set a problem to send nothing.
     // A module that cancels "answered" shows the answer in its own way.
     const announce = (type) => button.dispatchEvent(new CustomEvent(type, { detail: submission, bubbles: true, cancelable: true }));
     announce("sending");
+    if (submission.problem) throw submission.problem;
     submission.answer = await call(own, encode(submission.body));
     if (!announce("answered")) return;
     await finish(own.dataset, submission.answer);
@@ -94,7 +97,8 @@ function encode(value) {
   return `{${Object.entries(value).map(([key, member]) => `${JSON.stringify(key)}:${encode(member)}`)}}`;
 }
 
-function collect(form) {
+// collect returns the body that a form would send.
+export function collect(form) {
   const body = {};
   for (const control of $$("[name]:enabled:not([type=radio])", form).filter(isSent)) {
     const bytes = droppedBytes(control);
@@ -115,6 +119,13 @@ function isSent(control) {
 function valueOf(control) {
   const { as, scale } = control.dataset;
   if (as === "json") return new Written(control);
+  if (as === "json-or-text") {
+    try {
+      return new Written(control);
+    } catch {
+      return control.value;
+    }
+  }
   if (as === "lines") return control.value.split("\n").map((line) => line.trim()).filter(Boolean);
   if (control.type === "checkbox") return control.checked;
   if (control.type === "number") return scale ? Math.round(control.value * scale) : Number(control.value);

@@ -1,0 +1,74 @@
+package app
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/crawler/source"
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/runs"
+)
+
+// RetryRun starts a run of another's failed items. It takes the crawler's
+// present settings and secrets, since a changed proxy or filter may be the
+// reason to retry.
+func (a *App) RetryRun(ctx context.Context, id string) (model.Run, error) {
+	earlier, err := a.Ledger.Record(ctx, id)
+	if err != nil {
+		return model.Run{}, err
+	}
+	if earlier.FinishedAt == nil {
+		return model.Run{}, problem.Busy(earlier.CrawlerID, id)
+	}
+	before, err := a.Ledger.Plan(ctx, id)
+	if err != nil {
+		return model.Run{}, fmt.Errorf("read the settings of run %s: %w", id, err)
+	}
+	run, err := a.runOfFailures(ctx, before)
+	if err != nil {
+		return model.Run{}, fmt.Errorf("list the failed items of run %s: %w", id, err)
+	}
+
+	if earlier.CrawlerID == crawler.ImportCrawler {
+		run.Trigger, run.Settings, run.Secrets = model.TriggerImport, before.Settings, before.Secrets
+	} else {
+		c, err := a.queries().GetCrawler(ctx, earlier.CrawlerID)
+		if db.NoRows(err) {
+			return model.Run{}, problem.Conflict("the crawler %q of run %s was removed, with its secrets; add it again and run it", earlier.CrawlerID, id)
+		} else if err != nil {
+			return model.Run{}, fmt.Errorf("read crawler %s: %w", earlier.CrawlerID, err)
+		}
+		run.Settings, run.Secrets = c.Settings, c.Secrets
+		run.Settings.AllowPrivate = before.Settings.AllowPrivate
+	}
+	if len(run.Source) == 0 {
+		return model.Run{}, problem.Conflict("run %s has no failed item that can be tried again without its crawler; the crawler's next run tries them all", id)
+	}
+	return a.start(ctx, run)
+}
+
+// runOfFailures returns a run of those failed items that still have their file
+// or their link. A link is erased when the secrets that it holds are changed.
+func (a *App) runOfFailures(ctx context.Context, before runs.Plan) (runs.NewRun, error) {
+	var list source.List
+	var paths []string
+	err := a.Ledger.Finds(ctx, before.RunID, model.ItemStatusFailed, func(item protocol.Item, reason fault.Reason) {
+		switch {
+		case before.Kind == dbgen.PlanKindFolder:
+			paths = append(paths, item.MediaLocalFile)
+		case reason != fault.InvalidItem && item.MediaLocalFile == "" && item.MediaURL != "":
+			item.ThumbnailLocalFile = ""
+			_ = list.Add(item) // it was read from JSON
+		}
+	})
+	if len(paths) > 0 {
+		return runs.Import(before.CrawlerID, model.TriggerRetry, dbgen.PlanKindFolder, source.Folders(paths)), err
+	}
+	return runs.Import(before.CrawlerID, model.TriggerRetry, dbgen.PlanKindList, list.Bytes()), err
+}

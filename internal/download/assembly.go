@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/download/container"
+	"github.com/reelin-dev/reelin/internal/download/manifest"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/media"
 )
@@ -64,7 +65,11 @@ type promise struct {
 }
 
 // scene is a picture and its sound, from one clip or two. Either may be nil.
-type scene struct{ picture, sound *clip }
+type scene struct {
+	picture, sound *clip
+	// cut is the part that is played, counted from the picture's start. Zero is all.
+	cut manifest.Window
+}
 
 // assemble takes each period's picture track followed by its sound track.
 func (a *assembly) assemble(ctx context.Context, tracks []*track) (string, error) {
@@ -76,6 +81,11 @@ func (a *assembly) assemble(ctx context.Context, tracks []*track) (string, error
 		more, err := a.scenes(ctx, pair[0], pair[1])
 		if err != nil {
 			return "", err
+		}
+		if len(more) == 1 {
+			if err := a.cutTo(ctx, &more[0], pair[0].window); err != nil {
+				return "", err
+			}
 		}
 		scenes = append(scenes, more...)
 	}
@@ -286,7 +296,7 @@ func (a *assembly) remux(ctx context.Context, s scene, want *encoding, options [
 	if want != nil && (s.sound == nil || s.sound.sound.encoding != *want) {
 		maps = append(maps, "-c:a", "aac", "-ar", want.Rate, "-ac", strconv.Itoa(want.Channels))
 	}
-	out, err := a.ffmpeg(ctx, slices.Concat(inputs, maps, options))
+	out, err := a.ffmpeg(ctx, slices.Concat(inputs, maps, s.cutOptions(pictureDelay), options))
 	if err != nil {
 		return nil, err
 	}

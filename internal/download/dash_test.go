@@ -3,6 +3,8 @@ package download
 import (
 	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -59,6 +61,37 @@ func TestDASH(t *testing.T) {
 		twice := regexp.MustCompile(`(?s)<Period.*</Period>`).ReplaceAllString(mpd, "$0$0")
 		twice = strings.Replace(twice, "<MPD", "<!--"+strings.Repeat("A long licence. ", 500)+"--><MPD", 1)
 		newRig(t, timeline.with("/v.mpd", twice).serve).plays("/v.mpd", film.frames, film.frames)
+	})
+	t.Run("periods that each play a part of their media", func(t *testing.T) {
+		t.Parallel()
+		s := film.pack(t, "-an -movflags dash+global_sidx+frag_keyframe DIR/v.mp4 -c copy -vn -movflags dash DIR/a.mp4").under("", timeline)
+		fromFiles := func(start int) string {
+			const set = `<AdaptationSet mimeType="%s/mp4"><Representation><BaseURL>%.1[1]s.mp4</BaseURL>` +
+				`<SegmentBase timescale="10" presentationTimeOffset="%d0"/></Representation></AdaptationSet>`
+			return fmt.Sprintf(set, "video", start) + fmt.Sprintf(set, "audio", start)
+		}
+		fromTimeline := func(start int) string {
+			sets := regexp.MustCompile(`(?s)<AdaptationSet.*</AdaptationSet>`).FindString(mpd)
+			return regexp.MustCompile(`timescale="\d+"`).ReplaceAllStringFunc(sets, func(attr string) string {
+				scale, err := strconv.Atoi(strings.Split(attr, `"`)[1])
+				require.NoError(t, err)
+				return fmt.Sprintf(`%s presentationTimeOffset="%d"`, attr, start*scale)
+			})
+		}
+		for _, sets := range []func(int) string{fromFiles, fromTimeline} {
+			fetch := func(parts ...[2]int) []string {
+				text := "<MPD>"
+				for _, part := range parts {
+					text += fmt.Sprintf(`<Period duration="PT%dS">%s</Period>`, part[1]-part[0], sets(part[0]))
+				}
+				file, err := newRig(t, s.with("/v.mpd", text, "</MPD>").serve).fetch("/v.mpd")
+				require.NoError(t, err)
+				return frames(t, file.Path)
+			}
+			assert.Equal(t, film.frames, fetch([2]int{0, 3}, [2]int{3, 6}), "one recording, cut between key frames")
+			assert.Equal(t, slices.Concat(film.frames[40:], film.frames[:20]), fetch([2]int{4, 6}, [2]int{0, 2}), "parts out of order")
+			assert.Equal(t, film.frames[20:], fetch([2]int{3, 6}), "from the key frame before")
+		}
 	})
 	t.Run("WebM", func(t *testing.T) {
 		t.Parallel()

@@ -310,7 +310,7 @@ func testJoined(t *testing.T, film footage, both site, other footage) {
 		},
 		"a silent advertisement": func(t *testing.T) (site, [][]string) { return withAd(t, mediatest.Spec{Seed: 5}) },
 		"whole MP4 files as segments": func(t *testing.T) (site, [][]string) {
-			return film.pack(t, "DIR/a.mp4").with("/v.m3u8", "#EXTINF:-1,", "a.mp4", "#EXTINF:6,", "a.mp4", "#EXT-X-ENDLIST"), again
+			return film.pack(t, "DIR/a.mp4").with("/v.m3u8", "#EXT-X-TARGETDURATION:6", "#EXTINF:-1,", "a.mp4", "#EXTINF:6,", "a.mp4", "#EXT-X-ENDLIST"), again
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -328,6 +328,16 @@ func testJoined(t *testing.T, film footage, both site, other footage) {
 		c := &clip{path: file.Path, format: "mov"}
 		require.NoError(t, (&assembly{media: g.media}).probe(t.Context(), c))
 		assert.InDelta(t, 1, c.sound.Start-c.picture.Start, 0.15)
+	})
+	t.Run("unless a plain M3U lists separate videos", func(t *testing.T) {
+		t.Parallel()
+		whole := film.pack(t, "DIR/a.mp4 -c copy DIR/b.ts")
+		whole["/get"] = whole["/a.mp4"]
+		for _, entry := range []string{"a.mp4", "b.ts", "get"} {
+			list := whole.with("/v.m3u8", "\ufeff#EXTM3U", "#EXTINF:6,One", entry+"?1", "#EXTINF:6,Two", entry+"?2", entry+"?3", "#EXT-X-ENDLIST")
+			newRig(t, list.serve).fails("/v.m3u8", fault.Unsupported, "3 separate videos")
+		}
+		newRig(t, whole.with("/v.m3u8", "#EXTM3U", "#EXTINF:-1,One", "a.mp4").serve).plays("/v.m3u8", film.frames)
 	})
 	t.Run("unless it is only sound", func(t *testing.T) {
 		t.Parallel()

@@ -48,6 +48,9 @@ func (j *job) planHLS(ctx context.Context, doc *document, master *manifest.Playl
 	if err != nil {
 		return p, err
 	}
+	if list.ListsFiles() {
+		return p, about("the playlist "+doc.link.String(), errSeparateVideos(len(list.Segments)))
+	}
 	if !list.IsMaster() {
 		p.picture, err = j.settle(ctx, doc, list, master)
 		return p, err
@@ -84,6 +87,10 @@ func (j *job) planChoice(ctx context.Context, from *link, choice manifest.Choice
 	sound, err := follow(from.to(choice.Audio))
 	p.sound = sound.picture
 	return p, err
+}
+
+func errSeparateVideos(count int) error {
+	return fault.New(fault.Unsupported, "it lists %d separate videos, not the parts of one; give each link as an item of its own", count)
 }
 
 func parseHLS(doc *document, master *manifest.Playlist) (*manifest.Playlist, error) {

@@ -38,6 +38,9 @@ func (t *track) runs() ([]run, error) {
 		}
 		runs[len(runs)-1] = append(runs[len(runs)-1], s)
 	}
+	if t.plain && len(runs) > 1 && len(runs) == len(segments) {
+		return nil, errSeparateVideos(len(runs))
+	}
 	if len(runs) > maxRuns {
 		return nil, fault.New(fault.TooLarge, "it has more than the limit of %d discontinuities", maxRuns)
 	}

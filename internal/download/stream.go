@@ -50,6 +50,8 @@ type track struct {
 	segments []*segment
 	units    []*unit
 	rounded  bool
+	plain    bool
+	window   manifest.Window
 }
 
 // unit is what one transfer fetches: a segment, or several that lie side by
@@ -108,7 +110,7 @@ func (s *stream) layOut(l listing, index int, noun string) *track {
 	for _, m := range l.Segments {
 		fmt.Fprintln(shape, m.Duration, m.Range, m.Init != nil)
 	}
-	t := &track{dir: filepath.Join(s.dir, fmt.Sprintf("%d-%x", index, shape.Sum(nil)[:8])), rounded: l.Rounded}
+	t := &track{dir: filepath.Join(s.dir, fmt.Sprintf("%d-%x", index, shape.Sum(nil)[:8])), rounded: l.Rounded, plain: l.Plain, window: l.Window}
 	add := func(m manifest.Segment, name string) *segment {
 		var u *unit
 		if n := len(t.units); n > 0 && t.units[n-1].adjoins(m) {

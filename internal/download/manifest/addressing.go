@@ -15,7 +15,7 @@ import (
 // a rounded presentation duration.
 const sliver = 0.25
 
-// addressing is a SegmentTemplate or a SegmentList.
+// addressing is a SegmentTemplate, a SegmentList or a SegmentBase.
 type addressing struct {
 	Media       string `xml:"media,attr"`
 	InitPattern string `xml:"initialization,attr"`
@@ -68,10 +68,13 @@ func (n node) track(links *linker, base *url.URL, length float64) (t Track, err 
 	switch {
 	case n.List != nil && len(n.List.Entries) > 0:
 		t.Segments, err = n.listed(links, base, length)
+		t.place(n.List, length)
 	case n.Template != nil && n.Template.Media != "":
 		t.Segments, err = n.templated(links, base, length)
+		t.place(n.Template, length)
 	case len(n.bases) > 0: // SegmentBase, or nothing: one file, whose index we do not need
 		t.Segments = []Segment{{URL: base, Duration: length}}
+		t.place(cmp.Or(n.Base, n.Template, n.List, &addressing{}), length)
 	}
 	if err == nil && len(t.Segments) == 0 {
 		err = unreadable("representation %.40q has no segments", n.ID)

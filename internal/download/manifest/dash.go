@@ -43,6 +43,7 @@ type node struct {
 	Roles      []descriptor `xml:"Role"`
 	Template   *addressing  `xml:"SegmentTemplate"`
 	List       *addressing  `xml:"SegmentList"`
+	Base       *addressing  `xml:"SegmentBase"`
 
 	Periods         []node `xml:"Period"`
 	Sets            []node `xml:"AdaptationSet"`
@@ -92,7 +93,7 @@ func ParseDASH(data []byte, base *url.URL, maxHeight int) ([]Period, error) {
 	if len(periods) == 0 {
 		return nil, fault.New(fault.NotAVideo, "it lists no video")
 	}
-	return periods, nil
+	return arrange(periods), nil
 }
 
 func decodeMPD(text string) (mpd node, err error) {
@@ -128,7 +129,9 @@ func (n node) under(parent node) node {
 	n.Protection = inherit(n.Protection, parent.Protection)
 	n.Essential = inherit(n.Essential, parent.Essential)
 	n.Roles = inherit(n.Roles, parent.Roles)
-	n.Template, n.List = n.Template.under(parent.Template), n.List.under(parent.List)
+	n.Template = n.Template.under(parent.Template)
+	n.List = n.List.under(parent.List)
+	n.Base = n.Base.under(parent.Base)
 	n.bases = slices.Concat(parent.bases, n.BaseURLs[:min(1, len(n.BaseURLs))])
 	return n
 }

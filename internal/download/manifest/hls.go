@@ -46,6 +46,7 @@ type hlsParser struct {
 	keyIsFresh bool   // no segment has come since the last key tag
 	init       *Segment
 	fractions  bool
+	streamTags bool // some tag says that the list is one stream
 }
 
 // ParseHLS reads a playlist that was served from base. master is the playlist
@@ -76,14 +77,38 @@ func ParseHLS(data []byte, base *url.URL, master *Playlist) (*Playlist, error) {
 		return nil, fault.New(fault.Incomplete, "it stops in the middle of an entry")
 	}
 	p.Rounded = !p.fractions
+	p.Plain = !p.streamTags && master == nil
 	return &p.Playlist, nil
 }
 
+var (
+	wholeFile = regexp.MustCompile(`(?i)\.(mp4|m4v|mov|mkv|webm|avi|flv|wmv|ogv|mpe?g|3gp|m3u8|mpd)$`)
+	// entryTitle matches what follows the first comma outside quotes.
+	entryTitle = regexp.MustCompile(`^(?:[^",]|"[^"]*")*,(.*)$`)
+)
+
+// ListsFiles reports whether p is a plain M3U that names several whole videos.
+func (p *Playlist) ListsFiles() bool {
+	files := 0
+	for _, s := range p.Segments {
+		if wholeFile.MatchString(s.URL.Path) {
+			files++
+		}
+	}
+	return p.Plain && files > 1
+}
+
 func (p *hlsParser) tag(name, value string) (err error) {
+	if strings.HasPrefix(name, "EXT-X-") && name != "EXT-X-VERSION" && name != "EXT-X-ENDLIST" {
+		p.streamTags = true
+	}
 	switch name {
 	case "EXTINF":
 		seconds := value[:strings.IndexAny(value+",", ", \t")]
 		p.next.Duration, p.announced = number(seconds), true
+		if m := entryTitle.FindStringSubmatch(value); m != nil {
+			p.next.Title = strings.TrimSpace(m[1])
+		}
 		p.fractions = p.fractions || strings.Contains(seconds, ".")
 	case "EXT-X-BYTERANGE":
 		p.next.Range, err = byteRange(value)

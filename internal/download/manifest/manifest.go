@@ -42,6 +42,8 @@ type Segment struct {
 	Discontinuity bool
 	// Optional marks a last sliver that only rounding predicts.
 	Optional bool
+	// Title is what an M3U calls it, if anything.
+	Title string
 }
 
 // Range is part of a resource. The zero Range is all of it.
@@ -62,6 +64,21 @@ type Track struct {
 	Segments []Segment
 	// Rounded means that durations were given in whole seconds.
 	Rounded bool
+	// Plain means that nothing says that the segments are parts of one video:
+	// they come from an M3U that has none of the tags of a stream.
+	Plain bool
+	// Window is the part of the segments that is played. Zero is all.
+	Window Window
+
+	// starts has the time at which each segment begins, if a timeline gives it.
+	starts []float64
+}
+
+// Window is a stretch of time, in seconds on the media's own clock.
+type Window struct {
+	Start float64
+	// Length is zero if it goes on to the end.
+	Length float64
 }
 
 // quality is what renditions are chosen by. Zero means not stated.

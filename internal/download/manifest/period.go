@@ -1,0 +1,108 @@
+package manifest
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// timeTolerance is how far apart, in seconds, two times may be and count as one.
+// Manifests round them, and sound breaks only between its frames.
+const timeTolerance = 0.1
+
+// place records which part of its media a period plays: length seconds from the
+// presentationTimeOffset.
+func (t *Track) place(a *addressing, length float64) {
+	scale := cmp.Or(number(a.Timescale), 1)
+	t.Window = Window{Start: float64(integer(a.TimeOffset)) / scale, Length: length}
+	if len(a.Timeline) == 0 {
+		return
+	}
+	slots, _ := a.slots(length) // A list stands without them.
+	for _, s := range slots[:min(len(slots), len(t.Segments))] {
+		t.starts = append(t.starts, float64(s.time)/scale)
+	}
+}
+
+// arrange has each period play only its own part of its media, and joins those
+// that merely cut one recording in two.
+func arrange(periods []Period) []Period {
+	// A lone period's length is often a rough figure, and no reason to drop footage.
+	if len(periods) == 1 && periods[0].Video.Window.Start == 0 {
+		periods[0].Video = Track{Segments: periods[0].Video.Segments}
+		periods[0].Audio = Track{Segments: periods[0].Audio.Segments}
+		return periods
+	}
+	var joined []Period
+	for _, p := range periods {
+		p.Video.dropUnplayed()
+		p.Audio.dropUnplayed()
+		if n := len(joined); n > 0 && joined[n-1].Video.continuesIn(p.Video) && joined[n-1].Audio.continuesIn(p.Audio) {
+			joined[n-1].Video.extend(p.Video)
+			joined[n-1].Audio.extend(p.Audio)
+		} else {
+			joined = append(joined, p)
+		}
+	}
+	return joined
+}
+
+// dropUnplayed removes the segments that a timeline puts outside the window.
+func (t *Track) dropUnplayed() {
+	starts := t.starts
+	t.starts = nil
+	if len(starts) == 0 || len(starts) != len(t.Segments) {
+		return
+	}
+	// Some manifests number a later period's media on, and give no offset.
+	t.Window.Start = max(t.Window.Start, starts[0])
+	var played []Segment
+	for i, s := range t.Segments {
+		before := starts[i]+s.Duration < t.Window.Start+timeTolerance
+		after := t.Window.Length > 0 && starts[i] > t.Window.Start+t.Window.Length-timeTolerance
+		if !before && !after {
+			played = append(played, s)
+		}
+	}
+	if played != nil {
+		t.Segments = played
+	}
+}
+
+// continuesIn reports whether next plays the same media from where t stops.
+func (t *Track) continuesIn(next Track) bool {
+	if len(t.Segments) == 0 || len(next.Segments) == 0 {
+		return len(t.Segments) == len(next.Segments)
+	}
+	last, first := t.Segments[len(t.Segments)-1], next.Segments[0]
+	sameMedia := cmp.Or(last.Init, &last).address() == cmp.Or(first.Init, &first).address()
+	return sameMedia && t.Window.Length > 0 && math.Abs(t.Window.Start+t.Window.Length-next.Window.Start) < timeTolerance
+}
+
+// extend adds the segments of next that t does not end with already.
+func (t *Track) extend(next Track) {
+	if len(next.Segments) == 0 {
+		return
+	}
+	t.Window.Length += next.Window.Length
+	if next.Window.Length == 0 {
+		t.Window.Length = 0
+	}
+	last := &t.Segments[len(t.Segments)-1]
+	init := last.Init
+	if init == nil && len(t.Segments) == 1 && len(next.Segments) == 1 { // one whole file
+		last.Duration = t.Window.Length
+	}
+	shared := slices.IndexFunc(next.Segments, func(s Segment) bool { return s.address() == last.address() })
+	for _, s := range next.Segments[shared+1:] {
+		s.Init = init
+		t.Segments = append(t.Segments, s)
+	}
+}
+
+type address struct {
+	url   string
+	bytes Range
+}
+
+func (s *Segment) address() address { return address{s.URL.String(), s.Range} }

@@ -157,6 +157,7 @@ func (c *Crawler) Add(seeds ...Request) error {
 		if err := checkHeader(seed.Header); err != nil {
 			return fmt.Errorf("seed %s: %w", httpx.Redact(seed.URL), err)
 		}
+		c.scope.actions.noteSeed(&c.cfg, seed, u)
 		user := u.User
 		u.User = nil
 		seed.URL, seed.Method = c.scope.rewrite(u.String(), 0), strings.ToUpper(seed.Method)

@@ -20,6 +20,7 @@ var (
 	ErrOffsite   = errors.New("the host or scheme is not in scope")
 	ErrTooDeep   = errors.New("the depth limit is reached")
 	ErrTrap      = errors.New("the URL looks like part of an endless space")
+	ErrAction    = errors.New("the link looks as if it would sign out or change something")
 	ErrCondition = errors.New("a fetch condition refused it")
 
 	// ErrBlocked marks an [HTTPError] where the site kept turning the crawl away.

@@ -42,7 +42,9 @@ func (c *crawl) httpRequest(ctx context.Context, r *Request, validators http.Hea
 			h[http.CanonicalHeaderKey(name)] = values
 		}
 	}
-	addCookies(req, c.cfg.Jar.Cookies(req.URL))
+	cookies := c.cfg.Jar.Cookies(req.URL)
+	c.scope.actions.noteSent(cookies)
+	addCookies(req, cookies)
 	req.Host = cmp.Or(h.Get("Host"), req.Host)
 	return req, nil
 }
@@ -85,6 +87,7 @@ func (c *crawl) keepCookies(p *Page, u *url.URL, resp *http.Response) {
 	if len(cookies) == 0 {
 		return
 	}
+	c.scope.actions.noteReceived(p, cookies)
 	c.cfg.Jar.SetCookies(u, cookies)
 	for _, cookie := range cookies {
 		e := p.event(CookieSet, nil)

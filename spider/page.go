@@ -33,6 +33,7 @@ type Page struct {
 	document  *selector.Value   // once a rule has looked at it
 	base      *weburl.Base
 	options   links.Options
+	actions   *actionGuard
 	followed  []Request
 	aside     bool // not from the queue
 	postponed bool // never tried, so left in the queue for a later run

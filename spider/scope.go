@@ -16,6 +16,7 @@ import (
 type scope struct {
 	Scope
 	anyHost bool
+	actions actionGuard
 
 	mu sync.RWMutex
 	// allowed is keyed by a name, with ":port", ":" for the default port or
@@ -143,7 +144,12 @@ func (s *scope) check(r *Request) error {
 	return s.checkConditions(r)
 }
 
+// checkConditions applies the rules that may change while r waits in the queue.
 func (s *scope) checkConditions(r *Request) error {
+	// What the caller has built, as a seed or with a method or a body, is meant.
+	if r.purpose() != 0 && r.isGet() && s.actions.refuses(r.URL) {
+		return ErrAction
+	}
 	s.mu.RLock()
 	conditions := s.conditions
 	s.mu.RUnlock()

@@ -44,6 +44,7 @@ func (c *crawl) newPage(req Request) *Page {
 	return &Page{
 		Result:  Result{Request: req},
 		charset: c.cfg.Charset,
+		actions: &c.scope.actions,
 		options: links.Options{Text: c.cfg.Discovery.Text, Agents: c.agents},
 	}
 }
@@ -121,6 +122,7 @@ func (c *crawl) process(ctx context.Context, h *host, p *Page) (found []Request,
 	if ctx.Err() != nil {
 		return nil, nil, context.Cause(ctx)
 	}
+	c.scope.actions.read(p)
 	if hook := c.cfg.Hooks.AfterFetch; hook != nil {
 		if err := hook(ctx, p); err != nil {
 			return found, problem, err

@@ -51,8 +51,9 @@ bench: deps-bench build ## Run the benchmarks, or those named in BENCH; FOOTAGE 
 		echo "== $$name"; FOOTAGE="$(footage)" REELIN_TEST_BINARY="$(BINARY)" go run ./$$name || failed=1; \
 	done; exit $$failed
 
-generate: $(TOOLS)/sqlc $(TOOLS)/oapi-codegen ## Regenerate code from db/ and api/openapi.yaml
+generate: $(TOOLS)/sqlc $(TOOLS)/oapi-codegen ## Regenerate code from db/ and api/openapi.yaml, and the docs of settings
 	scripts/generate
+	go test ./internal/crawler -run TestTheDocsHaveTheTable -update
 
 lint: deps-lint $(TOOLS)/sqlc $(TOOLS)/oapi-codegen $(TOOLS)/golangci-lint $(TOOLS)/workflowcheck ## Check all code
 	scripts/generate --check

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/cli/term"
+	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/media"
@@ -63,8 +64,7 @@ crawler's id is tried with its saved settings and these flags, which are not sav
 	flags.SortFlags = false
 	optionalFlag(flags, &options.Items, "items", between(1, 100), "try the first `N` items (default 5)")
 	optionalFlag(flags, &options.Replay, "replay", verbatim, "answer the crawler's requests from this `RUN`'s archive, and show what differs")
-	given.declareSource(flags)
-	given.declareFetch(flags)
+	given.declare(flags, crawler.StepScript, crawler.StepFetch)
 	return cmd
 }
 

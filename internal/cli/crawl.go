@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/stack"
@@ -73,7 +74,7 @@ restores the default.`,
 			input.All, input.UniqueTarget = new(true), nil
 			return nil
 		}
-		n, err := between(1, maxTarget)(text)
+		n, err := between(1, crawler.MaxTarget)(text)
 		if err != nil {
 			return fmt.Errorf("%w, or all", err)
 		}
@@ -81,10 +82,10 @@ restores the default.`,
 		return nil
 	})
 	optionalFlag(flags, &input.CandidateBudget, "budget", between(1, maxBudget), "ask for at most `N` items in the first round")
-	optionalFlag(flags, &input.MaxRounds, "max-rounds", between(1, maxRounds), "stop after `N` rounds (default: the crawler's, else 8)")
+	optionalFlag(flags, &input.MaxRounds, "max-rounds", between(1, crawler.MaxRounds), "stop after `N` rounds (default: the crawler's, else 8)")
 	optionalSwitch(flags, &input.Recrawl, "recrawl", "fetch a recipe's pages in full, even if unchanged")
 	flags.BoolVar(&all, "all", false, "run every registered crawler, one after another")
-	saved.declareAll(flags)
+	saved.declare(flags, crawler.StepCrawl, crawler.StepScript, crawler.StepFetch, crawler.StepImport)
 	return cmd
 }
 

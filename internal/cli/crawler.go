@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/cli/term"
+	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/recipe"
 	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -92,9 +93,7 @@ A flag that is left out keeps its saved value; 0 or "" restores the default.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	optionalFlag(flags, &saved.settings.UniqueTarget, "target", between(0, maxTarget), "import `N` new videos a run (default 10)")
-	optionalFlag(flags, &saved.settings.MaxRounds, "max-rounds", between(0, maxRounds), "stop a run after `N` rounds (default 8)")
-	saved.declareAll(flags)
+	saved.declare(flags, crawler.StepTarget, crawler.StepCrawl, crawler.StepScript, crawler.StepFetch, crawler.StepImport)
 	return cmd
 }
 

@@ -2,9 +2,12 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,9 +22,7 @@ import (
 )
 
 const (
-	maxTarget      = crawler.MaxTarget
 	maxBudget      = 10_000_000
-	maxRounds      = 100
 	maxCookieBytes = 1 << 20
 	day            = 24 * time.Hour
 )
@@ -35,90 +36,108 @@ type crawlerFlags struct {
 	render                 bool
 }
 
-// declareSource declares the flags that say how to run a source.
-func (f *crawlerFlags) declareSource(flags *pflag.FlagSet) {
-	flags.StringVar(&f.id, "id", "", "the crawler's `ID`, new or to be updated (default: made from its name)")
-	optionalFlag(flags, &f.config, "config", verbatim, "the script's or recipe's own settings: a `JSON` object or @FILE, in place of all saved keys")
-	optionalFlag(flags, &f.settings.Python, "python", verbatim, "the interpreter or virtual environment, a `PATH`")
-	optionalFlag(flags, &f.settings.IdleTimeoutSeconds, "idle-timeout", wholeUnits(time.Second, 7*day), "stop a script that is silent for this `DURATION`")
-	flags.BoolVar(&f.render, "render", false, "load a site's pages in Chromium")
+// declare declares the flags of the steps that a command does.
+func (f *crawlerFlags) declare(flags *pflag.FlagSet, steps ...crawler.Step) {
+	if slices.Contains(steps, crawler.StepScript) {
+		flags.StringVar(&f.id, "id", "", "the crawler's `ID`, new or to be updated (default: made from its name)")
+		optionalFlag(flags, &f.config, "config", verbatim, "the script's or recipe's own settings: a `JSON` object or @FILE, in place of all saved keys")
+		flags.BoolVar(&f.render, "render", false, "load a site's pages in Chromium")
+	}
+	if slices.Contains(steps, crawler.StepFetch) {
+		optionalFlag(flags, &f.proxy, "proxy", verbatim, "fetch through this http, https, socks5 or socks5h `URL`")
+		optionalFlag(flags, &f.cookies, "cookies", verbatim, "send the cookies of this Netscape cookies.txt `FILE`")
+	}
+	for _, setting := range crawler.AllSettings() {
+		if !slices.Contains(steps, setting.Step) {
+			continue
+		}
+		declare := flags.Func
+		if setting.Type == crawler.TypeSwitch {
+			declare = flags.BoolFunc
+		}
+		declare(setting.Flag, setting.Description(), func(text string) error {
+			value, err := parseSetting(setting, text)
+			if err == nil {
+				setting.Set(&f.settings, value)
+			}
+			return err
+		})
+	}
 }
 
-// declareFetch declares the flags that say how to reach a site.
-func (f *crawlerFlags) declareFetch(flags *pflag.FlagSet) {
-	s := &f.settings
-	optionalFlag(flags, &f.proxy, "proxy", verbatim, "fetch through this http, https, socks5 or socks5h `URL`")
-	optionalFlag(flags, &f.cookies, "cookies", verbatim, "send the cookies of this Netscape cookies.txt `FILE`")
-	optionalFlag(flags, &s.UserAgent, "user-agent", verbatim, "the `TEXT` of the User-Agent header")
-	optionalFlag(flags, &s.Connections, "connections", between(0, 256), "open at most `N` connections to one host")
-	optionalFlag(flags, &s.RequestsPerSecond, "rate", parser(config.Rate), "send at most `N` requests a second to one host")
-	optionalFlag(flags, &s.MaxHeight, "max-height", between(0, 100_000), "of a stream's renditions, take the best of at most `N` lines")
-}
-
-// declareImport declares the flags that say which videos to keep, and where.
-func (f *crawlerFlags) declareImport(flags *pflag.FlagSet) {
-	s := &f.settings
-	optionalFlag(flags, &s.MinSizeBytes, "min-size", config.ParseSize, "refuse files below this `SIZE`")
-	optionalFlag(flags, &s.MaxSizeBytes, "max-size", config.ParseSize, "refuse files above this `SIZE`")
-	optionalFlag(flags, &s.MinDurationSeconds, "min-duration", videoLength, "refuse videos shorter than this `DURATION`")
-	optionalFlag(flags, &s.MaxDurationSeconds, "max-duration", videoLength, "refuse videos longer than this `DURATION`")
-	optionalSwitch(flags, &s.Perceptual, "perceptual", "match re-encoded copies; --perceptual=false leaves only exact ones")
-	optionalFlag(flags, &s.Duplicates, "duplicates", oneOf(model.DuplicatePolicyFirst, model.DuplicatePolicyBetter), "`WHICH` copy to keep: first (default) or better")
-	optionalFlag(flags, &s.Store, "store", verbatim, "the `NAME` of the store for new videos")
-	optionalSwitch(flags, &s.VirusScan, "virus-scan", "pass downloads through clamd")
-}
-
-// declareAll declares every flag that is saved with a crawler, but for the
-// target and the rounds, which crawl takes for one run only.
-func (f *crawlerFlags) declareAll(flags *pflag.FlagSet) {
-	s := &f.settings
-	f.declareSource(flags)
-	f.declareFetch(flags)
-	f.declareImport(flags)
-	optionalFlag(flags, &s.Archive, "archive", oneOf(model.ArchiveModeOff, model.ArchiveModePages, model.ArchiveModeAll), "`WHAT` to keep a web archive of: off (default), pages or all")
-	optionalFlag(flags, &s.ScopeFile, "scope-file", verbatim, "have a recipe watch this `FILE` for prefixes to include and exclude")
-	optionalFlag(flags, &s.SeedsFile, "seeds-file", verbatim, "have a recipe watch this `FILE` for further start URLs")
-	optionalFlag(flags, &s.KeepVideos, "keep-videos", between(0, 1e9), "keep only the newest `N` videos")
-	optionalFlag(flags, &s.KeepSizeBytes, "keep-size", config.ParseSize, "keep only the newest videos that fit in this `SIZE`")
-	optionalFlag(flags, &s.KeepDays, "keep-days", between(0, 100_000), "keep a video for `N` days")
+func parseSetting(s crawler.Setting, text string) (any, error) {
+	switch s.Type {
+	case crawler.TypeCount:
+		return between(0, cmp.Or(s.Max, math.MaxInt32))(text)
+	case crawler.TypeSeconds:
+		return wholeUnits(time.Second, time.Duration(cmp.Or(s.Max, math.MaxInt32))*time.Second)(text)
+	case crawler.TypeSize:
+		return config.ParseSize(text)
+	case crawler.TypeLength:
+		return videoLength(text)
+	case crawler.TypeRate:
+		return parser(config.Rate)(text)
+	case crawler.TypeSwitch:
+		return parseSwitch(text)
+	case crawler.TypeChoice:
+		return oneOf(s.ChoiceValues()...)(cmp.Or(text, s.Default))
+	}
+	if text != "" && s.Check != nil {
+		return text, s.Check(text)
+	}
+	return text, nil
 }
 
 // resolve checks the flags and reads the files that they name. A result is
 // nil if none of its flags was given.
 func (f *crawlerFlags) resolve(p *program) (*model.Settings, *model.Secrets, error) {
-	s := f.settings
-	switch {
-	case optional.Value(s.MaxSizeBytes) > 0 && optional.Value(s.MinSizeBytes) > *s.MaxSizeBytes:
-		return nil, nil, usagef("--min-size is above --max-size, so every file would be refused")
-	case optional.Value(s.MaxDurationSeconds) > 0 && optional.Value(s.MinDurationSeconds) > *s.MaxDurationSeconds:
-		return nil, nil, usagef("--min-duration is above --max-duration, so every video would be refused")
+	settings := f.settings
+	for _, s := range crawler.AllSettings() {
+		if upper, exceeds := s.Exceeds(settings); exceeds {
+			return nil, nil, usagef("--%s is above --%s, so every file would be refused", s.Flag, upper.Flag)
+		}
 	}
 	// With --server, the interpreter and the watched files are on the other machine.
-	if python := optional.Value(s.Python); python != "" && p.cfg.Server == "" {
-		if _, err := script.FindPython(python); err != nil {
-			return nil, nil, usagef("--python: %w", err)
-		}
-		if _, err := os.Stat(python); err == nil {
-			if python, err = filepath.Abs(python); err != nil {
-				return nil, nil, err
-			}
-			s.Python = &python
-		}
-	}
-	for _, file := range []**string{&s.ScopeFile, &s.SeedsFile} {
-		if name := optional.Value(*file); name != "" && p.cfg.Server == "" {
-			path, err := filepath.Abs(name)
-			if err == nil {
-				_, err = os.Stat(path)
-			}
-			if err != nil {
-				return nil, nil, fileError(name, err)
-			}
-			*file = &path
+	if p.cfg.Server == "" {
+		if err := resolvePaths(&settings); err != nil {
+			return nil, nil, err
 		}
 	}
 	secrets, err := f.secrets(p)
-	return ifSet(s), ifSet(secrets), err
+	return ifSet(settings), ifSet(secrets), err
+}
+
+// resolvePaths checks the files that settings name, and makes their paths
+// absolute, since the work may be done from another folder.
+func resolvePaths(settings *model.Settings) error {
+	for _, s := range crawler.AllSettings() {
+		name, _ := s.Get(*settings).(string)
+		if s.Type != crawler.TypeFile || name == "" {
+			continue
+		}
+		path, err := existingPath(name)
+		if err != nil {
+			return fileError(name, err)
+		}
+		s.Set(settings, path)
+	}
+	if python := optional.Value(settings.Python); python != "" {
+		if _, err := script.FindPython(python); err != nil {
+			return usagef("--python: %w", err)
+		}
+		// If it is no file here, it is a command on PATH.
+		if path, err := existingPath(python); err == nil {
+			settings.Python = &path
+		}
+	}
+	return nil
+}
+
+func existingPath(name string) (string, error) {
+	if _, err := os.Stat(name); err != nil {
+		return "", err
+	}
+	return filepath.Abs(name)
 }
 
 func (f *crawlerFlags) secrets(p *program) (model.Secrets, error) {

@@ -27,13 +27,18 @@ func optionalFlag[T any](flags *pflag.FlagSet, to **T, name string, parse func(s
 // optionalSwitch is optionalFlag for a flag that needs no value.
 func optionalSwitch(flags *pflag.FlagSet, to **bool, name, usage string) {
 	flags.BoolFunc(name, usage, func(text string) error {
-		on, err := strconv.ParseBool(text)
-		if err != nil {
-			return fmt.Errorf("%q is neither true nor false", text)
-		}
+		on, err := parseSwitch(text)
 		*to = &on
-		return nil
+		return err
 	})
+}
+
+func parseSwitch(text string) (bool, error) {
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, fmt.Errorf("%q is neither true nor false", text)
+	}
+	return on, nil
 }
 
 // parser turns one of config's flag values into a function for optionalFlag.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/text/units"
 )
@@ -58,7 +59,7 @@ skips those that have not changed. With --server, the paths are the server's;
 	}
 	cmd.Flags().SortFlags = false
 	optionalSwitch(cmd.Flags(), &input.Copy, "copy", "copy the files into the store")
-	saved.declareImport(cmd.Flags())
+	saved.declare(cmd.Flags(), crawler.StepImport)
 	return cmd
 }
 
@@ -104,8 +105,7 @@ An item is a JSON object, as a script would print it.`,
 	flags.SortFlags = false
 	flags.StringVar(&listFile, "list", "", "read links or items from this `FILE`; - is stdin")
 	flags.StringVar(&title, "title", "", "an upload's title, as `TEXT` (default: the file's name)")
-	saved.declareFetch(flags)
-	saved.declareImport(flags)
+	saved.declare(flags, crawler.StepFetch, crawler.StepImport)
 	return cmd
 }
 

@@ -3,11 +3,10 @@
 package crawler
 
 import (
+	"bytes"
 	"encoding/json"
-	"strings"
+	"fmt"
 	"time"
-
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -20,13 +19,14 @@ const (
 	DefaultMaxRounds = 8
 	// MaxTarget is also the target of a run that takes all there is.
 	MaxTarget = 1_000_000
+	MaxRounds = 100
 )
 
 // ImportCrawler is the crawler id of runs and videos that have no crawler.
 const ImportCrawler = "import"
 
-// Settings is the stored form of [model.Settings], which explains the fields.
-// Zero means the default.
+// Settings is the stored form of a crawler's settings, which [Table] explains.
+// Zero means the default. A field that users do not set is tagged table:"-".
 type Settings struct {
 	UniqueTarget       int                   `json:"unique_target,omitempty"`
 	MaxRounds          int                   `json:"max_rounds,omitempty"`
@@ -51,54 +51,55 @@ type Settings struct {
 	ScopeFile          string                `json:"scope_file,omitempty"`
 	SeedsFile          string                `json:"seeds_file,omitempty"`
 	// NoVideos follows from the crawler's recipe: its runs have no target.
-	NoVideos bool `json:"no_videos,omitempty"`
+	NoVideos bool `json:"no_videos,omitempty" table:"-"`
 
 	// The rest belong to one run, never to a crawler.
 
-	AllowPrivate bool `json:"allow_private,omitempty"`
+	AllowPrivate bool `json:"allow_private,omitempty" table:"-"`
 	// Recrawl has a recipe fetch its pages without revalidation.
-	Recrawl bool `json:"recrawl,omitempty"`
+	Recrawl bool `json:"recrawl,omitempty" table:"-"`
 	// CopyFiles has a folder import copy its files into the store.
-	CopyFiles bool `json:"copy_files,omitempty"`
+	CopyFiles bool `json:"copy_files,omitempty" table:"-"`
 }
 
 // With returns s changed by the fields that patch has. patch may be nil.
 func (s Settings) With(patch *model.Settings) (Settings, error) {
-	if s.Perceptual != nil {
-		s.Perceptual = new(*s.Perceptual)
+	// A fresh value shares no pointer with s, which decoding would write through.
+	var changed Settings
+	for _, from := range []any{s, patch} {
+		text, err := json.Marshal(from)
+		if err != nil {
+			return s, fmt.Errorf("encode the settings: %w", err)
+		}
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.DisallowUnknownFields() // or a setting with no field would be dropped unnoticed
+		if err := decoder.Decode(&changed); err != nil {
+			return s, fmt.Errorf("store the settings: %w", err)
+		}
 	}
-	if err := recode(patch, &s); err != nil {
+	all, err := changed.Model()
+	if err != nil {
 		return s, err
 	}
-	switch {
-	case s.MaxSizeBytes > 0 && s.MinSizeBytes > s.MaxSizeBytes:
-		return s, problem.Invalid("settings.min_size_bytes", "min_size_bytes is above max_size_bytes, so nothing would pass")
-	case s.MaxDurationSeconds > 0 && s.MinDurationSeconds > s.MaxDurationSeconds:
-		return s, problem.Invalid("settings.min_duration_seconds", "min_duration_seconds is above max_duration_seconds, so nothing would pass")
-	case strings.ContainsRune(s.Python, 0):
-		return s, problem.Invalid("settings.python", "python holds U+0000, which no path does")
-	case strings.ContainsRune(s.ScopeFile+s.SeedsFile, 0):
-		return s, problem.Invalid("settings", "scope_file or seeds_file holds U+0000, which no path does")
-	case !httpguts.ValidHeaderFieldValue(s.UserAgent):
-		return s, problem.Invalid("settings.user_agent", "user_agent holds a line break or control character")
+	for _, setting := range AllSettings() {
+		if err := setting.check(all); err != nil {
+			return s, problem.Invalid("settings."+setting.Name, "%s: %v", setting.Label, err)
+		}
 	}
-	return s, nil
+	return changed, nil
 }
 
 // Model returns the settings that differ from their defaults.
 func (s Settings) Model() (model.Settings, error) {
 	var m model.Settings
-	err := recode(s, &m)
-	return m, err
-}
-
-// recode copies the fields that from and to share by their JSON names.
-func recode(from, to any) error {
-	raw, err := json.Marshal(from)
+	text, err := json.Marshal(s)
 	if err != nil {
-		return err
+		return m, fmt.Errorf("encode the settings: %w", err)
 	}
-	return json.Unmarshal(raw, to)
+	if err := json.Unmarshal(text, &m); err != nil {
+		return m, fmt.Errorf("describe the settings: %w", err)
+	}
+	return m, nil
 }
 
 // MatchesPerceptually reports whether re-encoded copies count as duplicates.

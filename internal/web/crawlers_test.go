@@ -83,7 +83,7 @@ func TestSettingsSourceAndRemoval(t *testing.T) {
 	b.fill("settings.unique_target", "")
 	b.fill("settings.min_size_bytes", "2.5")
 	b.fill("settings.max_size_bytes", "1")
-	b.fill("settings.duplicates", "better")
+	b.fill("settings.duplicates", "first")
 	b.click(`[name="settings.perceptual"]`)
 	b.click("#settings .primary")
 	b.seeProblem("settings.min_size_bytes", "nothing would pass")
@@ -94,9 +94,9 @@ func TestSettingsSourceAndRemoval(t *testing.T) {
 	c, err := s.Crawler(t.Context(), id)
 	require.NoError(t, err)
 	assert.Equal(t, model.Settings{
-		MaxRounds: new(3), MinSizeBytes: new(int64(2_500_000)), Duplicates: new(model.DuplicatePolicyBetter), Perceptual: new(false),
+		MaxRounds: new(3), MinSizeBytes: new(int64(2_500_000)), Duplicates: new(model.DuplicatePolicyFirst), Perceptual: new(false),
 	}, c.Settings)
-	assert.Equal(t, "2.5 better", value[string](b, `$$("[name$=min_size_bytes], [name$=duplicates]").map(e => e.value).join(" ")`))
+	assert.Equal(t, "2.5 first", value[string](b, `$$("[name$=min_size_bytes], [name$=duplicates]").map(e => e.value).join(" ")`))
 
 	b.click("#source .primary") // Saving one form has not cost the other its changes.
 	b.see("h1", "River cams")

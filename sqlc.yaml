@@ -41,20 +41,6 @@ sql:
             go_type: github.com/reelin-dev/reelin/internal/crawler/protocol.Item
           - column: items.info
             go_type: { import: github.com/reelin-dev/reelin/internal/media, type: Info, pointer: true }
-          - column: videos.info
-            go_type: github.com/reelin-dev/reelin/internal/media.Info
-          - column: videos.tiles
-            go_type: { import: github.com/reelin-dev/reelin/internal/media, type: Tiles, pointer: true }
-          - column: copies.kind
-            go_type: github.com/reelin-dev/reelin/internal/model.CopyKind
-          - column: copies.state
-            go_type: github.com/reelin-dev/reelin/internal/model.CopyState
-          - column: copies.data
-            go_type: github.com/reelin-dev/reelin/internal/crawler/protocol.Item
-          - column: copies.info
-            go_type: github.com/reelin-dev/reelin/internal/media.Info
-          - column: copies.evidence
-            go_type: github.com/reelin-dev/reelin/internal/model.Evidence
           - column: rounds.progress
             go_type: github.com/reelin-dev/reelin/internal/model.Progress
           - column: crawlers.kind
@@ -67,11 +53,61 @@ sql:
             go_type: { import: github.com/reelin-dev/reelin/internal/crawler/schedule, type: Spec, pointer: true }
           - column: items.evidence
             go_type: { import: github.com/reelin-dev/reelin/internal/model, type: Evidence, pointer: true }
-          - column: videos.terms
-            go_type: github.com/jackc/pgx/v5/pgtype.TSVector
           - column: jobs.request
             go_type: github.com/reelin-dev/reelin/internal/model.JobInput
           - column: jobs.status
             go_type: github.com/reelin-dev/reelin/internal/model.JobStatus
           - column: jobs.problems
             go_type: { import: github.com/reelin-dev/reelin/internal/model, type: JobProblem, slice: true }
+  # Only package library can import this one, so nothing else can write a video.
+  - engine: postgresql
+    schema: db/migrations
+    queries: db/queries/library
+    gen:
+      go:
+        package: librarydb
+        out: internal/library/internal/librarydb
+        sql_package: pgx/v5
+        emit_pointers_for_null_types: true
+        emit_empty_slices: true
+        omit_unused_structs: true
+        query_parameter_limit: 1
+        initialisms: [id, url, sha256]
+        overrides:
+          - db_type: timestamptz
+            go_type: time.Time
+          - db_type: timestamptz
+            nullable: true
+            go_type: { import: time, type: Time, pointer: true }
+          - db_type: pg_catalog.int4
+            go_type: int
+          - db_type: integer
+            go_type: int
+          - db_type: int4
+            go_type: int
+          - column: videos.metadata
+            go_type: github.com/reelin-dev/reelin/internal/crawler/protocol.Metadata
+          - column: videos.info
+            go_type: github.com/reelin-dev/reelin/internal/media.Info
+          - column: videos.tiles
+            go_type: { import: github.com/reelin-dev/reelin/internal/media, type: Tiles, pointer: true }
+          - column: videos.terms
+            go_type: github.com/jackc/pgx/v5/pgtype.TSVector
+          - column: videos.removal
+            go_type: github.com/reelin-dev/reelin/internal/model.RemovalReason
+          - column: copies.kind
+            go_type: github.com/reelin-dev/reelin/internal/model.CopyKind
+          - column: copies.state
+            go_type: github.com/reelin-dev/reelin/internal/model.CopyState
+          - column: copies.data
+            go_type: github.com/reelin-dev/reelin/internal/crawler/protocol.Item
+          - column: copies.info
+            go_type: github.com/reelin-dev/reelin/internal/media.Info
+          - column: copies.evidence
+            go_type: github.com/reelin-dev/reelin/internal/model.Evidence
+          - column: crawlers.settings
+            go_type: github.com/reelin-dev/reelin/internal/crawler.Settings
+          - column: trash.info
+            go_type: github.com/reelin-dev/reelin/internal/media.Info
+          - column: trash.reason
+            go_type: github.com/reelin-dev/reelin/internal/model.RemovalReason

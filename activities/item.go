@@ -114,7 +114,7 @@ func (a *Crawl) NextPreviews(ctx context.Context, round source.Round) ([]string,
 func (a *Crawl) Illustrate(ctx context.Context, videoID string) error {
 	ctx, stop := beat(ctx, nil)
 	defer stop()
-	err := a.Pipeline.Illustrate(ctx, videoID)
+	err := a.Pipeline.GeneratePreviews(ctx, videoID)
 	if _, withdrawn := fault.As(err); withdrawn {
 		return nil
 	}

@@ -505,8 +505,8 @@ paths:
     delete:
       operationId: deleteVideo
       tags: [videos]
-      summary: Delete a video for good
-      description: Crawls do not bring it or its copies back.
+      summary: Put a video in the trash
+      description: Crawls do not bring it or its copies back. An upload or an import does.
       parameters:
         - { $ref: "#/components/parameters/ID" }
       responses:
@@ -604,11 +604,34 @@ paths:
           description: OK
           content: { application/json: { schema: { $ref: "#/components/schemas/Copy" } } }
         default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: dropVersion
+      tags: [copies]
+      summary: Put a version in the trash
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "204":
+          description: Done
+        default: { $ref: "#/components/responses/Problem" }
+  /copies/{id}/main:
+    post:
+      operationId: makeMain
+      tags: [copies]
+      summary: Make a copy's file the one that its video plays
+      description: The main file until now stays as a version.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Video" } } }
+        default: { $ref: "#/components/responses/Problem" }
   /copies/{id}/media:
     get:
       operationId: getCopyMedia
       tags: [copies]
-      summary: Get a copy's file while it is held or flagged
+      summary: Get a copy's file, if it still has one
       description: Honours Range.
       parameters:
         - { $ref: "#/components/parameters/ID" }
@@ -622,7 +645,7 @@ paths:
       operationId: keepCopy
       tags: [copies]
       summary: Keep both videos
-      description: Clears a flag, or undoes a merge by importing the held file in a run of its own.
+      description: Clears a flag, or undoes a merge. A file that never was a video is imported by a run of its own.
       parameters:
         - { $ref: "#/components/parameters/ID" }
       responses:
@@ -635,7 +658,7 @@ paths:
       operationId: mergeCopy
       tags: [copies]
       summary: Merge a flagged pair
-      description: The file that goes is held, so the merge can be undone.
+      description: The video that stays gains the other's pin and tags. The other's file goes to the trash, or stays as a version if it has something more.
       parameters:
         - { $ref: "#/components/parameters/ID" }
       requestBody:
@@ -644,6 +667,54 @@ paths:
         "200":
           description: OK
           content: { application/json: { schema: { $ref: "#/components/schemas/Decision" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /trash:
+    get:
+      operationId: listTrash
+      tags: [trash]
+      summary: List what is in the trash, latest first
+      parameters:
+        - { $ref: "#/components/parameters/Cursor" }
+        - { $ref: "#/components/parameters/Limit" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Trash" } } }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: emptyTrash
+      tags: [trash]
+      summary: Erase all that is in the trash
+      description: A copy that its video turns out to need becomes a version instead.
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/TrashTotal" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /trash/{id}/restore:
+    post:
+      operationId: restoreFromTrash
+      tags: [trash]
+      summary: Restore a video or a copy
+      description: A video comes back whole, also one that was merged into another. A copy becomes a version of its video.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Video" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /trash/{id}/thumbnail:
+    get:
+      operationId: getTrashThumbnail
+      tags: [trash]
+      summary: Get an entry's thumbnail
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/octet-stream: { schema: { type: string, format: binary } } }
         default: { $ref: "#/components/responses/Problem" }
   /stores:
     get:
@@ -1279,7 +1350,7 @@ components:
       type: object
       required:
         [id, crawler_id, source_id, run_id, title, author, tags, category, description, detail_url, quality,
-         sha256, size_bytes, duration_seconds, width, height, mime_type, extension, store, pinned, created_at]
+         sha256, size_bytes, duration_seconds, width, height, mime_type, extension, store, pinned, versions, created_at]
       properties:
         id: { type: string }
         crawler_id: { type: string }
@@ -1306,6 +1377,25 @@ components:
         media_path: { type: string, description: "The absolute path, if the file is on the server's disk." }
         thumbnail_path: { type: string }
         preview_path: { type: string }
+        missing: { type: boolean, description: "Set, when one video is asked for, if its file is no longer at `media_path`." }
+        versions: { type: array, description: Its other kept files., items: { $ref: "#/components/schemas/Version" } }
+
+    Version:
+      type: object
+      description: A file that a video keeps beside its main one, since it has something that the others lack.
+      required: [id, sha256, size_bytes, duration_seconds, width, height, mime_type, extension, store, note]
+      properties:
+        id: { type: string, description: Its id as a copy. }
+        sha256: { type: string }
+        size_bytes: { type: integer, format: int64 }
+        duration_seconds: { type: number, format: double }
+        width: { type: integer }
+        height: { type: integer }
+        mime_type: { type: string }
+        extension: { type: string }
+        store: { type: string, description: Empty for a file that was imported in place. }
+        media_path: { type: string }
+        note: { type: string, description: Why it is kept. }
 
     VideoList:
       type: object
@@ -1335,7 +1425,7 @@ components:
     Copy:
       type: object
       description: Something that was found to be, or may be, the same as `video`.
-      required: [id, kind, state, video, crawler_id, source_id, title, detail_url, sha256, size_bytes, duration_seconds, width, height, evidence, created_at]
+      required: [id, kind, state, video, crawler_id, source_id, title, detail_url, sha256, size_bytes, duration_seconds, width, height, evidence, version, note, created_at]
       properties:
         id: { type: string }
         kind: { $ref: "#/components/schemas/CopyKind" }
@@ -1352,7 +1442,11 @@ components:
         width: { type: integer }
         height: { type: integer }
         evidence: { $ref: "#/components/schemas/Evidence" }
-        held_until: { type: string, format: date-time, description: Until then the merge can be undone. }
+        version: { type: boolean, description: Whether its file is kept as a version of `video`. }
+        note: { type: string, description: Why its file stays or went. It may be empty. }
+        path: { type: string, description: "Where it lies, if it was imported in place. reelin never erases such a file." }
+        former_video_id: { type: string, description: The video that it was until the two were merged. }
+        held_until: { type: string, format: date-time, description: Until then its file is in the trash. }
         created_at: { type: string, format: date-time }
 
     Evidence:
@@ -1376,7 +1470,7 @@ components:
       type: object
       additionalProperties: false
       properties:
-        keep: { type: string, maxLength: 200, description: "The id of the video that stays; by default the older one, unless the other is over twice as long." }
+        keep: { type: string, maxLength: 200, description: "The id of the video that stays; by default the older one, unless the other has all of it and more, or is over twice as long." }
 
     Decision:
       type: object
@@ -1384,6 +1478,49 @@ components:
       properties:
         copy: { $ref: "#/components/schemas/Copy" }
         run: { $ref: "#/components/schemas/Run" }
+
+    RemovalReason:
+      type: string
+      enum: [deleted, retention, placeholder, merged, duplicate]
+      description: |
+        You deleted it; no crawler's retention has room for it; it stood in for
+        a video that has since arrived; you merged it into another; or it is a
+        copy that its video can do without.
+
+    TrashKind: { type: string, enum: [video, copy] }
+
+    TrashEntry:
+      type: object
+      required: [id, kind, title, reason, note, size_bytes, duration_seconds, width, height, held_until]
+      properties:
+        id: { type: string, description: "The video's id, or the copy's." }
+        kind: { $ref: "#/components/schemas/TrashKind" }
+        title: { type: string }
+        reason: { $ref: "#/components/schemas/RemovalReason" }
+        note: { type: string, description: Why a copy's file went. It may be empty. }
+        copy_id: { type: string, description: Set for a copy and for a video that was merged. }
+        copy_of: { type: string, description: The video that such an entry is a copy of. }
+        size_bytes: { type: integer, format: int64, description: What its files take in the stores. }
+        duration_seconds: { type: number, format: double }
+        width: { type: integer }
+        height: { type: integer }
+        held_until: { type: string, format: date-time, description: The first gc after this erases it. }
+
+    Trash:
+      type: object
+      required: [videos, count, size_bytes, next_cursor]
+      properties:
+        videos: { type: array, items: { $ref: "#/components/schemas/TrashEntry" } }
+        count: { type: integer, description: Of the whole trash. }
+        size_bytes: { type: integer, format: int64, description: Of the whole trash. }
+        next_cursor: { type: string, nullable: true }
+
+    TrashTotal:
+      type: object
+      required: [count, size_bytes]
+      properties:
+        count: { type: integer }
+        size_bytes: { type: integer, format: int64 }
 
     # Storage
 

@@ -82,3 +82,11 @@ func (s *server) MergeCopy(c echo.Context, id string) error {
 	}
 	return ok(c)(s.app.MergeCopy(ctxOf(c), id, in))
 }
+
+func (s *server) MakeMain(c echo.Context, id string) error {
+	return ok(c)(s.app.MakeMain(ctxOf(c), id))
+}
+
+func (s *server) DropVersion(c echo.Context, id string) error {
+	return noContent(c, s.app.Library.DropVersion(ctxOf(c), id))
+}

@@ -68,7 +68,7 @@ func crawlerID(n int) string { return fmt.Sprint("site-", n) }
 func (c *corpus) author(rank int) string { return "Studio " + c.latin[len(c.latin)-1-rank] }
 
 // video makes the i-th of n videos. A fifth have Chinese titles, and a fifth Japanese.
-func (c *corpus) video(i, n int) library.Specimen {
+func (c *corpus) video(i, n int) library.Candidate {
 	title := strings.Join(c.pick(c.latin, 3+c.rand.IntN(8)), " ")
 	switch c.rand.IntN(5) {
 	case 0:
@@ -86,14 +86,13 @@ func (c *corpus) video(i, n int) library.Specimen {
 	if c.rand.IntN(200) == 0 {
 		height = 2160
 	}
-	return library.Specimen{
-		CrawlerID: crawlerID(i * crawlers / n),
+	return library.Candidate{
 		SHA256:    fmt.Sprintf("%016x%016x%016x%016x", c.rand.Uint64(), c.rand.Uint64(), c.rand.Uint64(), c.rand.Uint64()),
 		SizeBytes: int64(seconds * float64(height) * 300),
-		Item: protocol.Item{
-			SourceID: fmt.Sprint(i), Title: title, Author: c.author(zipf(c.rand, 5000)), Tags: c.pick(c.latin[:2000], c.rand.IntN(6)),
+		Origin: library.Origin{CrawlerID: crawlerID(i * crawlers / n), SourceID: fmt.Sprint(i), Metadata: protocol.Metadata{
+			Title: title, Author: c.author(zipf(c.rand, 5000)), Tags: c.pick(c.latin[:2000], c.rand.IntN(6)),
 			Description: strings.Join(c.pick(c.latin, c.rand.IntN(60)), " "), DetailURL: fmt.Sprint("https://example.org/videos/", i),
-		},
+		}},
 		Info: media.Info{
 			Container: "mp4", Ext: "mp4", MIME: "video/mp4", VideoCodec: "h264", AudioCodec: "aac", FPS: 30,
 			Duration: seconds, VideoDuration: seconds, Width: height * 16 / 9, Height: height, BitRate: int64(height) * 2400,

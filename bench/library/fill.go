@@ -15,6 +15,7 @@ import (
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 const filmBytes = 256 << 20
@@ -34,10 +35,10 @@ func fill(ctx context.Context, url string, words *corpus, n int, film string) er
 	if err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return addVideos(ctx, tx, words, n) }); err != nil {
 		return err
 	}
-	if err := finish(ctx, pool, film); err != nil {
+	if err := writeFilm(film); err != nil {
 		return err
 	}
-	return writeFilm(film)
+	return finish(ctx, pool, film)
 }
 
 // addVideos builds the indexes afterwards, since keeping them up row by row takes minutes.
@@ -53,16 +54,16 @@ func addVideos(ctx context.Context, tx pgx.Tx, words *corpus, n int) error {
 		return err
 	}
 	columns := strings.Fields(`id state item_id run_id crawler_id source_id sha256 size_bytes duration_seconds height info tiles
-		title author tags category description detail_url quality sort_title terms pinned`)
+		metadata sort_title terms pinned`)
 	_, err = tx.CopyFrom(ctx, pgx.Identifier{"videos"}, columns, pgx.CopyFromSlice(n, func(i int) ([]any, error) {
-		v := words.video(i, n).Row(dbgen.Item{ID: int64(i), RunID: "bench"})
+		v := words.video(i, n).Row(int64(i), "bench")
 		terms := pgtype.TSVector{Valid: true}
 		for _, term := range slices.Compact(slices.Sorted(slices.Values(v.Terms))) {
 			terms.Lexemes = append(terms.Lexemes, pgtype.TSVectorLexeme{Word: term})
 		}
 		return []any{
 			v.ID, "ready", v.ItemID, v.RunID, v.CrawlerID, v.SourceID, v.SHA256, v.SizeBytes, v.DurationSeconds, v.Height, v.Info, tiles(v.DurationSeconds),
-			v.Title, v.Author, v.Tags, v.Category, v.Description, v.DetailURL, v.Quality, v.SortTitle, terms, i%500 == 0,
+			v.Metadata, v.SortTitle, terms, i%500 == 0,
 		}, nil
 	}))
 	if err != nil {
@@ -73,18 +74,22 @@ func addVideos(ctx context.Context, tx pgx.Tx, words *corpus, n int) error {
 }
 
 func finish(ctx context.Context, pool *pgxpool.Pool, film string) error {
-	_, err := pool.Exec(ctx, `
-		INSERT INTO files (owner_kind, owner_id, role, store, key, sha256, size_bytes)
+	stamp, err := storage.Stamp(film)
+	if err != nil {
+		return err
+	}
+	_, err = pool.Exec(ctx, `
+		INSERT INTO files (owner_kind, owner_id, role, store, key, sha256, size_bytes, stamp)
 		SELECT 'video', id, role, CASE role WHEN 'media' THEN '' ELSE 'local' END,
-		       CASE WHEN role = 'media' THEN $1 ELSE left(sha256, 2) || '/' || sha256 || '.' || role END, sha256, size_bytes
-		FROM videos, unnest(ARRAY['media', 'thumbnail', 'preview', 'sprite']) AS role`, film)
+		       CASE WHEN role = 'media' THEN $1 ELSE left(sha256, 2) || '/' || sha256 || '.' || role END, sha256, size_bytes, $2
+		FROM videos, unnest(ARRAY['media', 'thumbnail', 'preview', 'sprite']) AS role`, film, stamp)
 	if err != nil {
 		return err
 	}
 	for _, statement := range []string{
 		// One video in 200 is a possible copy of the one before.
 		`INSERT INTO copies (video_id, other_video_id, kind, state, crawler_id, data, sha256, size_bytes, info, evidence)
-		 SELECT v.id, o.id, 'perceptual', 'flagged', o.crawler_id, jsonb_build_object('title', o.title), o.sha256, o.size_bytes, o.info, '{}'
+		 SELECT v.id, o.id, 'perceptual', 'flagged', o.crawler_id, o.metadata, o.sha256, o.size_bytes, o.info, '{}'
 		 FROM videos v JOIN videos o ON o.seq = v.seq + 1 WHERE o.seq % 200 = 0`,
 		`INSERT INTO seen SELECT crawler_id, source_id, id FROM videos`,
 		`INSERT INTO crawlers (id, name, kind, protocol, file_name, origin, source)

@@ -1,6 +1,9 @@
 -- name: SaveFile :exec
-INSERT INTO files (owner_kind, owner_id, role, store, key, sha256, size_bytes)
-VALUES (@owner_kind, @owner_id, @role, @store, @key, @sha256, @size_bytes);
+INSERT INTO files (owner_kind, owner_id, role, store, key, sha256, size_bytes, stamp)
+VALUES (@owner_kind, @owner_id, @role, @store, @key, @sha256, @size_bytes, @stamp);
+
+-- name: RestampFiles :exec
+UPDATE files SET stamp = @stamp WHERE key = @path AND store = '' AND sha256 = @sha256;
 
 -- name: GetFile :one
 SELECT * FROM files WHERE owner_kind = @owner_kind AND owner_id = @owner_id AND role = @role;

@@ -12,7 +12,7 @@ SELECT * FROM items WHERE id = @id;
 SELECT * FROM items WHERE run_id = @run_id AND source_id = @source_id;
 
 -- name: LockRunOfItem :one
-SELECT r.crawler_id FROM runs r WHERE r.id = (SELECT i.run_id FROM items i WHERE i.id = @item_id) FOR NO KEY UPDATE;
+SELECT r.crawler_id, r.trigger FROM runs r WHERE r.id = (SELECT i.run_id FROM items i WHERE i.id = @item_id) FOR NO KEY UPDATE;
 
 -- name: RefreshItem :exec
 UPDATE items SET data = @data WHERE id = @id;
@@ -30,14 +30,8 @@ LIMIT @max_rows;
 -- name: StartItem :exec
 UPDATE items SET status = 'running', stage = 'download' WHERE id = @id;
 
--- Their claims go, or items now ahead of them could wait for them for ever.
--- name: RequeueRunningItems :exec
-WITH requeued AS (
-    UPDATE items SET status = 'pending', stage = '', video_id = NULL
-    WHERE items.run_id = @run_id AND status = 'running'
-    RETURNING items.id
-)
-DELETE FROM videos WHERE item_id IN (SELECT id FROM requeued) AND state IN ('claimed', 'indexed');
+-- name: RequeueRunningItems :many
+UPDATE items SET status = 'pending', stage = '', video_id = NULL WHERE run_id = @run_id AND status = 'running' RETURNING id;
 
 -- name: ReportItem :exec
 UPDATE items SET bytes_done = @bytes_done, bytes_total = @bytes_total, message = @message
@@ -51,7 +45,7 @@ UPDATE items SET stage = 'fingerprint', info = @info, bytes_done = @size_bytes, 
 WHERE id = @id;
 
 -- name: MatchItem :exec
-UPDATE items SET stage = @stage, video_id = @video_id, evidence = @evidence, message = @message WHERE id = @id;
+UPDATE items SET stage = @stage, video_id = @video_id, evidence = @evidence, message = '' WHERE id = @id;
 
 -- Headers may hold cookies, so they are kept only where a retry needs them.
 -- name: SettleItem :exec
@@ -77,9 +71,9 @@ WHERE run_id = @run_id AND tick > @after AND status NOT IN ('pending', 'running'
 ORDER BY tick
 LIMIT @max_rows;
 
--- name: RepointItems :exec
-UPDATE items SET video_id = @to_id::text WHERE video_id = @from_id::text;
+-- name: LockRunsOfVideo :many
+SELECT r.id FROM runs r WHERE r.id IN (SELECT i.run_id FROM items i WHERE i.video_id = @video_id::text) ORDER BY r.id FOR NO KEY UPDATE;
 
 -- name: FailItemsOfVideo :exec
 UPDATE items SET status = 'failed', reason = @reason, message = @message
-WHERE video_id = @video_id::text AND status IN ('imported', 'duplicate');
+WHERE video_id = @video_id::text AND run_id = ANY (@run_ids::text[]) AND status IN ('imported', 'duplicate');

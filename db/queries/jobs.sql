@@ -63,12 +63,6 @@ GROUP BY store ORDER BY store;
 -- name: ListStoresOfKeys :many
 SELECT DISTINCT key, store FROM files WHERE key = ANY (@keys::text[]);
 
--- name: ListExpiredHolds :many
-SELECT id, size_bytes FROM copies WHERE held_until < now();
-
--- name: EndExpiredHold :execrows
-UPDATE copies SET held_until = NULL WHERE id = @id AND held_until < now();
-
 -- References that work left behind when it was killed or came too late. One
 -- with no owner's row is given time, since an item's files precede its row.
 -- name: ListAbandonedFiles :many
@@ -77,18 +71,3 @@ LEFT JOIN items i ON f.owner_kind = 'item' AND i.id = CASE WHEN f.owner_kind = '
 LEFT JOIN jobs j ON f.owner_kind = 'job' AND j.id = f.owner_id COLLATE "default"
 WHERE f.owner_kind IN ('item', 'job')
   AND coalesce(i.status NOT IN ('pending', 'running'), j.status <> 'running', f.created_at < @before);
-
--- name: ListRetainingCrawlers :many
-SELECT id, settings FROM crawlers
-WHERE (@crawler_id::text = '' OR id = @crawler_id) AND settings ?| ARRAY['keep_videos', 'keep_size_bytes', 'keep_days'];
-
--- The newest stay. Pinned videos neither go nor count.
--- name: ListSurplusVideos :many
-SELECT id, size_bytes FROM (
-    SELECT id, size_bytes, created_at, count(*) OVER newest AS place, sum(size_bytes) OVER newest AS bytes
-    FROM videos WHERE crawler_id = @crawler_id AND state = 'ready' AND NOT pinned
-    WINDOW newest AS (ORDER BY seq DESC)
-) AS ranked
-WHERE (@keep_videos::integer > 0 AND place > @keep_videos::integer)
-   OR (@keep_bytes::bigint > 0 AND bytes > @keep_bytes::bigint)
-   OR (@keep_days::integer > 0 AND now() - created_at > make_interval(days => @keep_days::integer));

@@ -1,5 +1,5 @@
 -- name: GetSeen :one
-SELECT v.id AS video_id, v.state AS video_state
+SELECT v.id AS video_id, coalesce(v.barred, false)::boolean AS barred
 FROM seen s LEFT JOIN videos v ON v.id = s.video_id
 WHERE s.crawler_id = @crawler_id AND s.source_id = @source_id;
 
@@ -10,29 +10,14 @@ ON CONFLICT (crawler_id, source_id) DO UPDATE SET video_id = excluded.video_id;
 -- name: UnseeVideo :exec
 DELETE FROM seen WHERE video_id = @video_id::text;
 
--- name: RepointSeen :exec
-UPDATE seen SET video_id = @to_id::text WHERE video_id = @from_id::text;
-
--- The path of the user's own file that a source id led to.
--- name: GetSeenPath :one
-SELECT f.key FROM seen s
-JOIN files f ON f.owner_kind = 'video' AND f.owner_id = s.video_id COLLATE "C" AND f.role = 'media' AND f.store = ''
-WHERE s.crawler_id = @crawler_id AND s.source_id = @source_id;
-
 -- name: AddSeen :execrows
 INSERT INTO seen (crawler_id, source_id)
 SELECT @crawler_id, unnest(@source_ids::text[])
 ON CONFLICT DO NOTHING;
 
--- The record of a deleted video goes too, or it would refuse the file again.
--- name: ForgetSeen :one
-WITH forgotten AS (
-    DELETE FROM seen WHERE seen.crawler_id = @crawler_id AND seen.source_id = ANY (@source_ids::text[])
-    RETURNING video_id
-), tombstones AS (
-    DELETE FROM videos WHERE state = 'deleted' AND id IN (SELECT video_id FROM forgotten)
-)
-SELECT count(*)::integer FROM forgotten;
+-- name: ForgetSeen :many
+DELETE FROM seen WHERE crawler_id = @crawler_id AND source_id = ANY (@source_ids::text[])
+RETURNING coalesce(video_id, '')::text;
 
 -- name: ClearSeen :exec
 DELETE FROM seen WHERE crawler_id = @crawler_id;

@@ -15,6 +15,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/domainscan"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/notify/webhook"
@@ -31,9 +32,11 @@ type App struct {
 	Ledger *runs.Ledger
 	// Library's methods are the operations on videos and copies.
 	Library *library.Library
-	Vault   *storage.Vault
-	Shelf   *capture.Shelf
-	Scans   *domainscan.Ledger
+	// Versions has those of them that need ffmpeg.
+	Versions *ingest.Versions
+	Vault    *storage.Vault
+	Shelf    *capture.Shelf
+	Scans    *domainscan.Ledger
 	// StoreTypes holds the type of each store, by name.
 	StoreTypes map[string]string
 	Jobs       *jobs.Jobs
@@ -74,7 +77,7 @@ func (a *App) Status(ctx context.Context) (model.Status, error) {
 }
 
 // Flagged counts the possible copies that await a decision.
-func (a *App) Flagged(ctx context.Context) (int, error) { return a.queries().CountFlagged(ctx) }
+func (a *App) Flagged(ctx context.Context) (int, error) { return a.Library.Flagged(ctx) }
 
 // Tallies counts all runs and their items, by the runs' status.
 func (a *App) Tallies(ctx context.Context) ([]dbgen.TallyRunsRow, error) {

@@ -31,7 +31,7 @@ func (a *App) ForgetSeen(ctx context.Context, crawlerID string, ids []string) (m
 	if err := a.requireSeenList(ctx, crawlerID); err != nil {
 		return model.Count{}, err
 	}
-	forgotten, err := a.queries().ForgetSeen(ctx, crawlerID, storedIDs(ids))
+	forgotten, err := a.Ledger.ForgetSeen(ctx, crawlerID, storedIDs(ids))
 	return model.Count{Count: forgotten}, err
 }
 

@@ -18,13 +18,13 @@ import (
 	"github.com/reelin-dev/reelin/internal/storage/backend"
 )
 
-// Download gets the item's file, settles it if the library knows its hash, and
-// otherwise checks that it is a video and puts it in the store.
+// Download gets the item's file. If the library has no use for those bytes, the
+// item ends as a duplicate. Otherwise it checks that they are a video, and stores them.
 func (p *Pipeline) Download(ctx context.Context, ticket runs.Ticket, progress func(download.Progress)) (model.ItemStatus, error) {
-	return p.do(ctx, ticket, func(w *work, ctx context.Context) error {
+	return p.runStep(ctx, ticket, func(w *work, ctx context.Context) error {
 		var err error
 		if w.item.Info == nil {
-			err = w.admit(ctx, progress)
+			err = w.downloadAndStore(ctx, progress)
 		}
 		if f, failed := fault.As(err); err == nil || (failed && !resumable(f.Reason)) {
 			_ = p.Downloader.Discard(w.downloadKey()) // or else the sweep does
@@ -46,11 +46,17 @@ func (w *work) downloadKey() string {
 	return w.session.CrawlerID + "/" + w.item.SourceID
 }
 
-func (w *work) admit(ctx context.Context, progress func(download.Progress)) error {
+// localFile is the item's file on this host.
+type localFile struct {
+	download.File
+	// stamp is set for a file of the user's; see [storage.Stamp].
+	stamp string
+}
+
+func (w *work) downloadAndStore(ctx context.Context, progress func(download.Progress)) error {
 	if err := w.filterDuration(w.item.Data.DurationSeconds); err != nil {
 		return err
 	}
-	staged := w.files[storage.Media]
 	file, err := w.obtain(ctx, progress)
 	if err != nil {
 		return err
@@ -58,12 +64,7 @@ func (w *work) admit(ctx context.Context, progress func(download.Progress)) erro
 	if err := w.filterSize(file.Size); err != nil {
 		return err
 	}
-	if err := w.mend(ctx, file); err != nil {
-		return err
-	}
-	w.files[storage.Media] = storage.File{SHA256: file.SHA256, SizeBytes: file.Size}
-	err = w.exclusively(ctx, func(s *runs.Step) error { return w.settleByHash(ctx, s) })
-	if (err != nil && !errors.Is(err, ErrRivalInFlight)) || !w.running() {
+	if err := w.endIfNeedless(ctx, file); err != nil || !w.running() {
 		return err
 	}
 
@@ -80,8 +81,8 @@ func (w *work) admit(ctx context.Context, progress func(download.Progress)) erro
 		return err
 	}
 	var drafts []storage.File
-	if staged.Key != backend.Key(file.SHA256, info.Ext) {
-		draft, err := w.draft(ctx, file, info.Ext)
+	if w.files[storage.Media].Key != backend.Key(file.SHA256, info.Ext) {
+		draft, err := w.store(ctx, file, info.Ext)
 		if err != nil {
 			return err
 		}
@@ -90,59 +91,61 @@ func (w *work) admit(ctx context.Context, progress func(download.Progress)) erro
 	if err := w.fetchCover(ctx); err != nil {
 		return err
 	}
-	return w.step(ctx, func(s *runs.Step) error {
+	return w.update(ctx, func(s *runs.Step) error {
 		if s.Item.Info != nil {
 			return nil // another attempt got here first
 		}
-		if err := s.Confirm(ctx, drafts...); err != nil {
+		if err := s.Tx.Confirm(ctx, drafts...); err != nil {
 			return err
 		}
-		return dbgen.New(s.Conn()).AdvanceItem(ctx, &info, file.Size, w.ticket.ID)
+		return s.Downloaded(ctx, info, file.Size)
 	})
 }
 
 func (w *work) fromFolder() bool { return w.session.Kind == dbgen.PlanKindFolder }
 
 // obtain brings the item's file to this host from wherever it is.
-func (w *work) obtain(ctx context.Context, progress func(download.Progress)) (download.File, error) {
+func (w *work) obtain(ctx context.Context, progress func(download.Progress)) (localFile, error) {
 	item, settings := w.item.Data, w.session.Settings
 	switch {
 	case w.fromFolder():
-		sha256, size, err := backend.HashFile(item.MediaLocalFile)
+		own, err := storage.HashInPlace(item.MediaLocalFile)
 		if err != nil {
-			return download.File{}, fault.New(fault.InvalidItem, "cannot read the file: %w", err)
+			return localFile{}, fault.New(fault.InvalidItem, "cannot read the file: %w", err)
 		}
-		return download.File{Path: item.MediaLocalFile, SHA256: sha256, Size: size}, nil
+		return localFile{download.File{Path: own.Key, SHA256: own.SHA256, Size: own.SizeBytes}, own.Stamp}, nil
 	case item.MediaLocalFile != "":
 		staged := w.files[storage.Media]
-		path, err := w.fetch(ctx, staged)
-		return download.File{Path: path, SHA256: staged.SHA256, Size: staged.SizeBytes}, err
+		path, err := fetch(ctx, w.Vault, staged)
+		return localFile{File: download.File{Path: path, SHA256: staged.SHA256, Size: staged.SizeBytes}}, err
 	}
-	return w.download(ctx, download.Request{
+	file, err := w.download(ctx, download.Request{
 		Key: w.downloadKey(), URL: item.MediaURL, Header: item.MediaHeader(), Progress: progress,
 		MaxHeight: settings.MaxHeight, MinBytes: settings.MinSizeBytes, MaxBytes: settings.MaxSizeBytes,
 	})
+	return localFile{File: file}, err
 }
 
-// draft stores a file for the item. Only a download is ours to link to.
-func (w *work) draft(ctx context.Context, file download.File, ext string) (storage.File, error) {
-	f := storage.Draft(w.owner().File(storage.Media, w.storeName(), file.SHA256, ext, file.Size))
+// store gives the item a draft of its file. Only a download is ours to link to.
+func (w *work) store(ctx context.Context, file localFile, ext string) (storage.File, error) {
+	draft := storage.Draft(w.owner().File(storage.Media, w.storeName(), file.SHA256, ext, file.Size))
 	switch {
 	case w.item.Data.MediaLocalFile == "":
-		return f, w.Vault.Put(ctx, f, file.Path)
+		return draft, w.Vault.Put(ctx, draft, file.Path)
 	case w.fromFolder() && !w.session.Settings.CopyFiles:
-		f.Store, f.Key = storage.InPlace, file.Path
-		return f, w.Vault.InTx(ctx, func(tx *storage.Tx) error { return tx.Refer(ctx, f) })
+		draft.Store, draft.Key, draft.Stamp = storage.InPlace, file.Path, file.stamp
+		return draft, w.Vault.InTx(ctx, func(tx *storage.Tx) error { return tx.Refer(ctx, draft) })
 	}
 	content, err := os.Open(file.Path)
 	if err != nil {
-		return f, fault.New(fault.InvalidItem, "cannot read the file: %w", err)
+		return draft, fault.New(fault.InvalidItem, "cannot read the file: %w", err)
 	}
 	defer content.Close()
-	if err = w.Vault.Write(ctx, f, content); errors.Is(err, backend.ErrMismatch) {
-		return f, fault.New(fault.Incomplete, "%s changed while it was being copied", filepath.Base(file.Path))
+	err = w.Vault.Write(ctx, draft, content)
+	if errors.Is(err, backend.ErrMismatch) {
+		return draft, fault.New(fault.Incomplete, "%s changed while it was being copied", filepath.Base(file.Path))
 	}
-	return f, err
+	return draft, err
 }
 
 // filterDuration lets a duration of zero pass, since that means unknown.

@@ -1,17 +1,12 @@
-// Package ingest takes an item from a link to a video in three steps: Download,
-// Deduplicate and Publish. Each may run twice, and on another host than the
-// last: they share nothing but the database and the store.
-//
-// A step returns the item's status. An item that is at fault fails with a
-// [fault.Error], which the caller records; any other error means try again.
 package ingest
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
-
-	"github.com/jackc/pgx/v5/pgxpool"
+	"log/slog"
+	"time"
 
 	"github.com/reelin-dev/reelin/internal/archive/capture"
 	"github.com/reelin-dev/reelin/internal/download"
@@ -28,11 +23,10 @@ import (
 
 // ErrRivalInFlight means that the item is a copy of one that is still being
 // imported. It keeps its file, to take over should the other fail.
-var ErrRivalInFlight = errors.New("waiting for a copy that is being imported")
+var ErrRivalInFlight = &fault.Wait{For: 500 * time.Millisecond, Cause: "waiting for a copy that is being imported"}
 
 // Pipeline holds what the steps work with.
 type Pipeline struct {
-	Pool       *pgxpool.Pool
 	Ledger     *runs.Ledger
 	Library    *library.Library
 	Vault      *storage.Vault
@@ -44,8 +38,14 @@ type Pipeline struct {
 	Scan func(ctx context.Context, path string) error
 	// Dir is scratch space for previews.
 	Dir string
+	Log *slog.Logger
 
 	guard guard
+}
+
+// Versions returns the part of the pipeline that ranks a video's files.
+func (p *Pipeline) Versions() *Versions {
+	return &Versions{Library: p.Library, Vault: p.Vault, Media: p.Media, Dir: p.Dir}
 }
 
 // work is one step's view of an item.
@@ -53,36 +53,55 @@ type work struct {
 	*Pipeline
 	ticket  runs.Ticket
 	item    dbgen.Item
+	byUser  bool
 	session *session.Session
 	// files are what the item owns, by role.
 	files map[string]storage.File
 }
 
-// do runs fn on a running item.
-func (p *Pipeline) do(ctx context.Context, ticket runs.Ticket, fn func(*work, context.Context) error) (model.ItemStatus, error) {
-	w := &work{Pipeline: p, ticket: ticket, files: map[string]storage.File{}}
-	err := w.step(ctx, func(s *runs.Step) error {
-		files, err := dbgen.New(s.Conn()).ListFiles(ctx, dbgen.OwnerKindItem, []string{w.owner().ID})
-		for _, f := range files {
-			w.files[f.Role] = f
-		}
+// runStep calls step on an item that is running, and returns its status afterwards.
+func (p *Pipeline) runStep(ctx context.Context, ticket runs.Ticket, step func(*work, context.Context) error) (model.ItemStatus, error) {
+	w := &work{Pipeline: p, ticket: ticket}
+	err := w.update(ctx, func(s *runs.Step) (err error) {
+		w.byUser = s.ByUser
+		w.files, err = s.Files(ctx)
 		return err
 	})
 	if err != nil || !w.running() {
 		return w.item.Status, err
 	}
 	if w.session, err = p.Sessions.Get(ctx, w.item.RunID); err != nil {
-		return "", err
+		return "", fmt.Errorf("read the settings of run %s: %w", w.item.RunID, err)
 	}
-	err = p.guard.run(ticket.String(), func() error { return fn(w, ctx) })
-	if _, failed := fault.As(err); (failed || !w.running()) && w.files[storage.Media].SHA256 != "" {
-		p.Vault.Evict(w.files[storage.Media])
+	err = p.guard.run(ticket.String(), func() error {
+		return untilUnchanged(func() error { return step(w, ctx) })
+	})
+	file, hasFile := w.files[storage.Media]
+	if _, failed := fault.As(err); hasFile && (failed || !w.running()) {
+		p.Vault.Evict(file)
+	}
+	if err == nil && hasFile && file.Store == storage.InPlace && !w.running() && w.item.VideoID != nil {
+		err = p.Library.FollowMove(ctx, file, *w.item.VideoID)
 	}
 	return w.item.Status, err
 }
 
-// step runs fn unless the item has settled meanwhile.
-func (w *work) step(ctx context.Context, fn func(*runs.Step) error) error {
+// maxRounds bounds how often a decision is made anew because the library
+// changed under it. Each change is another's progress, so few are needed.
+const maxRounds = 20
+
+// untilUnchanged calls decide again for as long as it returns [library.ErrChanged].
+func untilUnchanged(decide func() error) (err error) {
+	for range maxRounds {
+		if err = decide(); !errors.Is(err, library.ErrChanged) {
+			break
+		}
+	}
+	return err
+}
+
+// update runs fn in a transaction, unless the item has ended meanwhile.
+func (w *work) update(ctx context.Context, fn func(*runs.Step) error) error {
 	item, err := w.Ledger.Step(ctx, w.ticket, fn)
 	if err == nil {
 		w.item = item
@@ -90,13 +109,14 @@ func (w *work) step(ctx context.Context, fn func(*runs.Step) error) error {
 	return err
 }
 
-// exclusively is step under the library's lock.
-func (w *work) exclusively(ctx context.Context, fn func(*runs.Step) error) error {
-	return w.step(ctx, func(s *runs.Step) error {
-		if err := library.Lock(ctx, s.Tx); err != nil {
+// updateLibrary is update with the library's lock held too.
+func (w *work) updateLibrary(ctx context.Context, fn func(*runs.Step, *library.Tx) error) error {
+	return w.update(ctx, func(s *runs.Step) error {
+		tx, err := w.Library.Lock(ctx, s.Tx)
+		if err != nil {
 			return err
 		}
-		return fn(s)
+		return fn(s, tx)
 	})
 }
 
@@ -106,21 +126,26 @@ func (w *work) owner() storage.Owner { return storage.Item(w.ticket.ID) }
 
 func (w *work) storeName() string { return w.Vault.StoreName(w.session.Settings.Store) }
 
-// specimen describes the item's file. Info is zero until the file is probed.
-func (w *work) specimen() library.Specimen {
+// candidate describes the item's file to the library.
+func (w *work) candidate() library.Candidate {
 	file := w.files[storage.Media]
-	s := library.Specimen{CrawlerID: w.session.CrawlerID, Item: w.item.Data, SHA256: file.SHA256, SizeBytes: file.SizeBytes}
-	if w.item.Info != nil {
-		s.Info = *w.item.Info
+	c := library.Candidate{
+		Origin: library.Origin{CrawlerID: w.session.CrawlerID, SourceID: w.item.Data.SourceID, Metadata: w.item.Data.Describe()},
+		SHA256: file.SHA256, SizeBytes: file.SizeBytes, ByUser: w.byUser,
 	}
-	return s
+	if w.item.Info != nil {
+		c = w.probed(c, *w.item.Info)
+	}
+	return c
 }
 
 // fetch returns a local path of a stored file. No retry brings back one that is gone.
-func (p *Pipeline) fetch(ctx context.Context, f storage.File) (string, error) {
-	path, err := p.Vault.Fetch(ctx, f)
+func fetch(ctx context.Context, files *storage.Vault, f storage.File) (string, error) {
+	path, err := files.Fetch(ctx, f)
+	_, unreadable := errors.AsType[*fs.PathError](err)
+	_, replaced := errors.AsType[*storage.ReplacedError](err)
 	switch {
-	case f.Store == storage.InPlace && err != nil:
+	case f.Store == storage.InPlace && (unreadable || replaced):
 		return "", fault.New(fault.InvalidItem, "cannot read the file: %w", err)
 	case errors.Is(err, fs.ErrNotExist):
 		return "", fault.New(fault.Incomplete, "the file is missing from store %q; every worker must reach the same store", f.Store)

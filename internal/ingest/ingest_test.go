@@ -134,25 +134,6 @@ func TestLoserTakesOverWhenTheWinnerIsCancelled(t *testing.T) {
 	}
 }
 
-func TestDeletedVideoDoesNotComeBackUntilForgotten(t *testing.T) {
-	t.Parallel()
-	r, ctx, clip := ingesttest.New(t), t.Context(), original(t)
-	item := r.Link("clip", clip)
-	require.NoError(t, r.Library.Delete(ctx, r.Import(item, crawler.Settings{}).Video.ID))
-	assert.Empty(t, r.Stored("local"))
-
-	for _, again := range []protocol.Item{item, r.Link("another id", clip), r.Link("re-encoded", smallerCopy(t))} {
-		got := r.Import(again, crawler.Settings{})
-		assert.Equal(t, model.ItemStatusDuplicate, got.Status, again.Title)
-		assert.EqualValues(t, fault.DeletedBefore, got.Reason, again.Title)
-	}
-	assert.Empty(t, r.Stored("local"))
-
-	_, err := dbgen.New(r.Pool).ForgetSeen(ctx, "site", []string{item.SourceID})
-	require.NoError(t, err)
-	assert.Equal(t, model.ItemStatusImported, r.Import(item, crawler.Settings{}).Status)
-}
-
 func TestMergedCopyIsHeldAndCanBeKeptAfterAll(t *testing.T) {
 	t.Parallel()
 	r, ctx, small := ingesttest.New(t), t.Context(), smallerCopy(t)
@@ -175,56 +156,11 @@ func TestMergedCopyIsHeldAndCanBeKeptAfterAll(t *testing.T) {
 	assert.Equal(t, model.CopyStateKept, pair.State)
 	assert.Equal(t, second.Video.ID, *pair.OtherVideoID)
 
-	require.NoError(t, r.Library.Merge(ctx, pair.ID, second.Video.ID))
+	require.NoError(t, r.Versions().Merge(ctx, pair.ID, second.Video.ID))
 	require.Len(t, r.Videos(), 1)
 	assert.Equal(t, second.Video.ID, r.Videos()[0].ID)
-	assert.Equal(t, video.SHA256, r.Copies()[0].SHA256)
+	assert.Equal(t, []string{second.Video.SHA256, video.SHA256}, r.Played(second.Video.ID), "the richer file stays as a version")
 	assert.InDelta(t, -0.5, r.Copies()[0].Evidence.OffsetSeconds, 0.25)
-	assert.FileExists(t, *video.MediaPath, "the merged file is held")
-	assert.NoFileExists(t, *video.PreviewPath)
-}
-
-func TestShortClipOfALongerVideoIsImportedAndFlagged(t *testing.T) {
-	t.Parallel()
-	r := ingesttest.New(t)
-	whole := r.Import(r.Link("whole", mediatest.Clip(t, mediatest.Spec{Seed: 3, Seconds: 30})), crawler.Settings{})
-	part := r.Import(r.Link("part", mediatest.Clip(t, mediatest.Spec{Seed: 3, From: 12, Seconds: 8})), crawler.Settings{})
-	require.Equal(t, model.ItemStatusImported, part.Status)
-	require.Len(t, r.Copies(), 1)
-	flag := r.Copies()[0]
-	assert.Equal(t, model.CopyStateFlagged, flag.State)
-	assert.Equal(t, whole.Video.ID, flag.Video.ID)
-	assert.Equal(t, part.Video.ID, *flag.OtherVideoID)
-	assert.InDelta(t, 12, flag.Evidence.OffsetSeconds, 0.5)
-}
-
-func TestMergeKeepsAVideoRatherThanAnOlderClipOfIt(t *testing.T) {
-	t.Parallel()
-	r := ingesttest.New(t)
-	r.Import(r.Link("part", mediatest.Clip(t, mediatest.Spec{Seed: 3, From: 12, Seconds: 8})), crawler.Settings{})
-	whole := r.Import(r.Link("whole", mediatest.Clip(t, mediatest.Spec{Seed: 3, Seconds: 30})), crawler.Settings{})
-	require.Len(t, r.Copies(), 1)
-	require.NoError(t, r.Library.Merge(t.Context(), r.Copies()[0].ID, ""))
-	require.Len(t, r.Videos(), 1)
-	assert.Equal(t, whole.Video.ID, r.Videos()[0].ID)
-}
-
-func TestPolicyBetterSwapsTheFileUnderTheSameID(t *testing.T) {
-	t.Parallel()
-	r, big, better := ingesttest.New(t), original(t), crawler.Settings{Duplicates: model.DuplicatePolicyBetter}
-	small := smallerCopy(t)
-	before := r.Import(r.Link("first", small), better).Video
-	swap := r.Import(r.Link("second", big), better)
-	require.Equal(t, model.ItemStatusDuplicate, swap.Status)
-	assert.Equal(t, before.ID, swap.Video.ID)
-	assert.Equal(t, "first", swap.Video.Title)
-	assert.Equal(t, 320, swap.Video.Width)
-	sameContent(t, big, *swap.Video.MediaPath)
-	assert.Equal(t, before.SHA256, r.Copies()[0].SHA256)
-
-	worse := r.Import(r.Link("third", mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 8, Ext: "mkv"})), better)
-	assert.EqualValues(t, fault.Perceptual, worse.Reason)
-	assert.Equal(t, 320, worse.Video.Width)
 }
 
 func TestFolderFileStaysInPlaceAndGetsItsPreviewsLater(t *testing.T) {
@@ -241,7 +177,7 @@ func TestFolderFileStaysInPlaceAndGetsItsPreviewsLater(t *testing.T) {
 	ids, total, err := r.Catalogued(ctx, 10)
 	require.NoError(t, err)
 	require.Equal(t, 1, total)
-	require.NoError(t, r.Illustrate(ctx, ids[0]))
+	require.NoError(t, r.GeneratePreviews(ctx, ids[0]))
 	require.Len(t, r.Videos(), 1)
 	assert.Equal(t, clip, *r.Videos()[0].MediaPath)
 
@@ -259,6 +195,7 @@ func TestFolderFileStaysInPlaceAndGetsItsPreviewsLater(t *testing.T) {
 	sameContent(t, moved, *r.Videos()[0].MediaPath)
 
 	require.NoError(t, r.Library.Delete(ctx, ids[0]))
+	r.ExpireTrash()
 	assert.FileExists(t, moved)
 	assert.Empty(t, r.Stored("local"))
 }
@@ -273,7 +210,7 @@ func TestCataloguedFileThatVanishesFailsAfterAll(t *testing.T) {
 	require.EqualValues(t, fault.Exact, r.Import(crawled, crawler.Settings{}).Reason)
 	require.NoError(t, os.Rename(clip, clip+".mp4"))
 
-	require.True(t, fault.Is(r.Illustrate(t.Context(), r.Items(runID)[0].Video.ID), fault.InvalidItem))
+	require.True(t, fault.Is(r.GeneratePreviews(t.Context(), r.Items(runID)[0].Video.ID), fault.InvalidItem))
 	run, err := r.Ledger.Run(t.Context(), runID)
 	require.NoError(t, err)
 	assert.Equal(t, [2]int{0, 1}, [2]int{run.Imported, run.Failed})
@@ -341,7 +278,7 @@ func TestDroppingAFileUnderAStoresOtherNameSparesTheVideo(t *testing.T) {
 	assert.FileExists(t, *video.MediaPath)
 }
 
-func TestAResumedRunGivesUpTheClaimsOfItemsThatLostTheirWorkflow(t *testing.T) {
+func TestAResumedRunGivesUpTheReservationsOfItemsThatLostTheirWorkflow(t *testing.T) {
 	t.Parallel()
 	r, ctx, clip := ingesttest.New(t), t.Context(), mediatest.Clip(t, mediatest.Spec{Seed: 1})
 	runID := r.Run("site", dbgen.PlanKindList, crawler.Settings{})

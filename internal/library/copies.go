@@ -2,104 +2,46 @@ package library
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"strconv"
-	"time"
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/library/internal/librarydb"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/page"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/storage"
 )
 
-// NoteCopy records that s was dropped as a copy of a video.
-func NoteCopy(ctx context.Context, tx *storage.Tx, videoID string, kind model.CopyKind, s Specimen, evidence model.Evidence) error {
-	params := s.asCopy(videoID, evidence)
-	params.Kind = kind
-	_, err := dbgen.New(tx.Conn()).CreateCopy(ctx, params)
-	return err
-}
-
-// HoldCopy is NoteCopy for a perceptual match, which may be wrong: the media
-// file is taken from its owner and held, so that the merge can be undone.
-func (l *Library) HoldCopy(ctx context.Context, tx *storage.Tx, videoID string, s Specimen, evidence model.Evidence, owner storage.Owner) error {
-	params := s.asCopy(videoID, evidence)
-	params.HeldUntil = l.holdEnd()
-	id, err := dbgen.New(tx.Conn()).CreateCopy(ctx, params)
-	if err != nil {
-		return err
-	}
-	return l.hold(ctx, tx, owner, id)
-}
-
-// Flag records that the video otherID, made from s, may be a copy of videoID.
-func Flag(ctx context.Context, tx *storage.Tx, videoID, otherID string, s Specimen, evidence model.Evidence) error {
-	params := s.asCopy(videoID, evidence)
-	params.State, params.OtherVideoID = model.CopyStateFlagged, &otherID
-	_, err := dbgen.New(tx.Conn()).CreateCopy(ctx, params)
-	return err
-}
-
-// Unmerge records that a file once dropped as a copy is now the video v.
-func Unmerge(ctx context.Context, tx *storage.Tx, v dbgen.Video) error {
-	ids, err := dbgen.New(tx.Conn()).KeepMergedCopies(ctx, v.ID, v.SHA256)
-	if err != nil {
-		return err
-	}
-	return dropHolds(ctx, tx, ids)
-}
-
-func (s Specimen) asCopy(videoID string, evidence model.Evidence) dbgen.CreateCopyParams {
-	return dbgen.CreateCopyParams{
-		VideoID: videoID, Kind: model.CopyKindPerceptual, State: model.CopyStateMerged, Evidence: evidence,
-		CrawlerID: s.CrawlerID, Data: s.metadata(), SHA256: s.SHA256, SizeBytes: s.SizeBytes, Info: s.Info,
-	}
-}
-
-func (l *Library) holdEnd() *time.Time {
-	if l.holdFor <= 0 {
-		return nil
-	}
-	return new(time.Now().Add(l.holdFor))
-}
-
-func (l *Library) hold(ctx context.Context, tx *storage.Tx, owner storage.Owner, copyID int64) error {
-	if l.holdFor <= 0 {
-		return tx.Drop(ctx, owner, storage.Media)
-	}
-	return tx.Move(ctx, owner, storage.Copy(copyID), storage.Media)
-}
-
-func dropHolds(ctx context.Context, tx *storage.Tx, copyIDs []int64) error {
-	for _, id := range copyIDs {
-		if err := tx.Drop(ctx, storage.Copy(id)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func getCopy(ctx context.Context, q *dbgen.Queries, id string) (dbgen.Copy, error) {
+func (r reader) copy(ctx context.Context, id string) (librarydb.Copy, error) {
 	number, err := strconv.ParseInt(id, 10, 64)
 	if err != nil {
-		return dbgen.Copy{}, problem.NotFound("copy", id)
+		return librarydb.Copy{}, problem.NotFound("copy", id)
 	}
-	c, err := q.GetCopy(ctx, number)
+	c, err := r.q.GetCopy(ctx, number)
 	if db.NoRows(err) {
 		return c, problem.NotFound("copy", id)
 	}
-	return c, err
+	if err != nil {
+		return c, fmt.Errorf("read copy %s: %w", id, err)
+	}
+	return c, nil
 }
 
-// Copy returns one copy of a video that is in the library.
+// Copy returns one copy of a video that is in the library, or of one whose
+// copy is a video in the library.
 func (l *Library) Copy(ctx context.Context, id string) (model.Copy, error) {
-	row, err := getCopy(ctx, l.q, id)
+	row, err := l.copy(ctx, id)
 	if err != nil {
 		return model.Copy{}, err
 	}
-	copies, err := l.describeCopies(ctx, []dbgen.Copy{row})
+	copies, err := l.describeCopies(ctx, []librarydb.Copy{row})
+	if err == nil && len(copies) == 0 && row.OtherVideoID != nil {
+		row.VideoID = *row.OtherVideoID
+		copies, err = l.describeCopies(ctx, []librarydb.Copy{row})
+	}
 	if err != nil {
 		return model.Copy{}, err
 	}
@@ -115,42 +57,85 @@ func (l *Library) Copies(ctx context.Context, videoID string, state model.CopySt
 	if err != nil {
 		return model.CopyList{}, err
 	}
-	var rows []dbgen.Copy
-	err = db.Tailored(ctx, l.pool, func(q *dbgen.Queries) (err error) {
-		rows, err = q.ListCopies(ctx, dbgen.ListCopiesParams{Before: before, State: string(state), VideoID: videoID, MaxRows: req.Rows()})
+	var rows []librarydb.Copy
+	err = l.tailored(ctx, func(r reader) (err error) {
+		rows, err = r.q.ListCopies(ctx, librarydb.ListCopiesParams{Before: before, State: string(state), VideoID: videoID, MaxRows: req.Rows()})
 		return err
 	})
 	if err != nil {
-		return model.CopyList{}, err
+		return model.CopyList{}, fmt.Errorf("list copies: %w", err)
 	}
-	rows, next := page.Cut(req, rows, func(c dbgen.Copy) int64 { return c.ID })
+	rows, next := page.Cut(req, rows, func(c librarydb.Copy) int64 { return c.ID })
 	copies, err := l.describeCopies(ctx, rows)
 	return model.CopyList{Copies: copies, NextCursor: next}, err
 }
 
-func (l *Library) describeCopies(ctx context.Context, rows []dbgen.Copy) ([]model.Copy, error) {
+// Flagged counts the possible copies that await a decision.
+func (l *Library) Flagged(ctx context.Context) (int, error) {
+	count, err := l.q.CountFlagged(ctx)
+	if err != nil {
+		return 0, fmt.Errorf("count the flagged pairs: %w", err)
+	}
+	return count, nil
+}
+
+func (l *Library) describeCopies(ctx context.Context, rows []librarydb.Copy) ([]model.Copy, error) {
 	var ids []string
 	for _, c := range rows {
 		ids = append(ids, c.VideoID)
 	}
 	videos, err := l.Videos(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	files, err := l.filesOfCopies(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
 	copies := []model.Copy{}
 	for _, c := range rows {
-		if video := videos[c.VideoID]; video != nil {
-			copies = append(copies, model.Copy{
-				ID: strconv.FormatInt(c.ID, 10), Kind: c.Kind, State: c.State, Video: *video, OtherVideoID: c.OtherVideoID,
-				CrawlerID: c.CrawlerID, SourceID: c.Data.SourceID, Title: c.Data.Title, DetailURL: c.Data.DetailURL,
-				SHA256: c.SHA256, SizeBytes: c.SizeBytes, DurationSeconds: c.Info.Duration, Width: c.Info.Width, Height: c.Info.Height,
-				Evidence: c.Evidence, HeldUntil: c.HeldUntil, CreatedAt: c.CreatedAt,
-			})
+		video := videos[c.VideoID]
+		if video == nil {
+			continue
 		}
+		described := model.Copy{
+			ID: strconv.FormatInt(c.ID, 10), Kind: c.Kind, State: c.State, Video: *video, OtherVideoID: c.OtherVideoID,
+			CrawlerID: c.CrawlerID, SourceID: c.Data.SourceID, Title: c.Data.Title, DetailURL: c.Data.DetailURL,
+			SHA256: c.SHA256, SizeBytes: c.SizeBytes, DurationSeconds: c.Info.Duration, Width: c.Info.Width, Height: c.Info.Height,
+			Evidence: c.Evidence, Version: c.Version, Note: c.Note, FormerVideoID: c.FormerVideoID,
+			HeldUntil: c.HeldUntil, CreatedAt: c.CreatedAt,
+		}
+		if f, ok := files[described.ID]; ok && f.Store == storage.InPlace {
+			described.Path = &f.Key
+		}
+		copies = append(copies, described)
 	}
-	return copies, err
+	return copies, nil
 }
 
-// OpenCopy opens a copy's held file, or the file of its own video.
+// filesOfCopies returns the file of each copy that has one, by the copy's id.
+func (r reader) filesOfCopies(ctx context.Context, copies []librarydb.Copy) (map[string]storage.File, error) {
+	if len(copies) == 0 {
+		return nil, nil
+	}
+	ids := make([]string, len(copies))
+	for i, c := range copies {
+		ids[i] = storage.Copy(c.ID).ID
+	}
+	files, err := r.shared.ListFiles(ctx, dbgen.OwnerKindCopy, ids)
+	if err != nil {
+		return nil, fmt.Errorf("list the files of copies: %w", err)
+	}
+	byID := make(map[string]storage.File, len(files))
+	for _, f := range files {
+		byID[f.OwnerID] = f
+	}
+	return byID, nil
+}
+
+// OpenCopy opens a copy's file, or the file of its own video.
 func (l *Library) OpenCopy(ctx context.Context, id string) (Content, error) {
-	c, err := getCopy(ctx, l.q, id)
+	c, err := l.copy(ctx, id)
 	if err != nil {
 		return Content{}, err
 	}

@@ -2,125 +2,255 @@ package library
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
-	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/library/internal/librarydb"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/storage"
 )
 
+// Pair is two videos of the library that look alike.
+type Pair struct {
+	// First was there before Second, unless [Pair.Swapped] made the pair.
+	First, Second Holding
+	// evidence has Second as the copy.
+	evidence model.Evidence
+	copyID   int64
+}
+
+// Swapped returns the pair with its videos in each other's place.
+func (p Pair) Swapped() Pair {
+	return Pair{First: p.Second, Second: p.First, evidence: reversed(p.evidence), copyID: p.copyID}
+}
+
+// Pair returns the two videos of a flagged or kept copy. If they have been
+// merged, it returns found as false, provided that keepID, if set, is the one that stayed.
+func (l *Library) Pair(ctx context.Context, copyID, keepID string) (pair Pair, found bool, err error) {
+	c, err := l.copy(ctx, copyID)
+	if err != nil {
+		return pair, false, err
+	}
+	if c.State == model.CopyStateMerged {
+		if keepID != "" && keepID != c.VideoID {
+			return pair, false, problem.Conflict("this pair has been merged already, and the other video stayed; undo that merge first")
+		}
+		return pair, false, nil
+	}
+	if keepID != "" && keepID != c.VideoID && keepID != *c.OtherVideoID {
+		return pair, false, problem.Invalid("keep", "keep must be %s or %s, the two videos of this pair", c.VideoID, *c.OtherVideoID)
+	}
+	pair = Pair{evidence: c.Evidence, copyID: c.ID}
+	for id, holding := range map[string]*Holding{c.VideoID: &pair.First, *c.OtherVideoID: &pair.Second} {
+		video, err := l.Kept(ctx, id)
+		if err != nil {
+			return pair, false, err
+		}
+		if *holding, err = l.Holding(ctx, video); err != nil {
+			return pair, false, err
+		}
+	}
+	return pair, true, nil
+}
+
+// mergeRecord is what a merge gave the survivor, so that undoing can take it back.
+type mergeRecord struct {
+	Copies []int64  `json:"copies"`
+	Claims []int64  `json:"claims"`
+	Tags   []string `json:"tags,omitempty"`
+	Pin    bool     `json:"pin,omitempty"`
+	// Shift is what was added to the offsets of the copies.
+	Shift float64 `json:"shift"`
+	// HadMore is set if the survivor did not have everything that the video had.
+	HadMore bool `json:"had_more,omitempty"`
+}
+
+// Merge makes the pair's second video a copy of its first, which gains its pin,
+// tags, claims and copies. rank places the second's main file, and has no Main.
+func (tx *Tx) Merge(ctx context.Context, pair Pair, rank Ranking) error {
+	staying, err := tx.verify(ctx, pair.First)
+	if err != nil {
+		return err
+	}
+	going, err := tx.verify(ctx, pair.Second)
+	if err != nil {
+		return err
+	}
+	record, err := tx.handOver(ctx, going, staying, pair.evidence.OffsetSeconds)
+	if err != nil {
+		return err
+	}
+	record.HadMore = rank.Stays()
+	encoded, err := json.Marshal(record)
+	if err != nil {
+		return fmt.Errorf("encode the merge of video %s: %w", going.ID, err)
+	}
+	err = tx.setState(ctx, librarydb.SetVideoStateParams{ID: going.ID, State: librarydb.VideoStateMerged, MergedInto: &staying.ID, MergeRecord: encoded})
+	if err != nil {
+		return err
+	}
+
+	main, err := going.mainCandidate()
+	if err != nil {
+		return err
+	}
+	main.Metadata = going.Metadata
+	as := main.asCopy(staying, pair.evidence)
+	c, err := tx.q.MergePair(ctx, librarydb.MergePairParams{
+		ID: pair.copyID, VideoID: staying.ID, FormerVideoID: &going.ID, Evidence: as.Evidence,
+		CrawlerID: as.CrawlerID, Data: as.Data, SHA256: as.SHA256, SizeBytes: as.SizeBytes, Info: as.Info,
+	})
+	if err != nil {
+		return fmt.Errorf("record video %s as a copy: %w", going.ID, err)
+	}
+	if pair.Second.Main.Key != "" {
+		if err := tx.files.Move(ctx, storage.Video(going.ID), storage.Copy(c.ID), storage.Media); err != nil {
+			return err
+		}
+	}
+	return tx.place(ctx, staying, pair.First, c, rank)
+}
+
+func (tx *Tx) handOver(ctx context.Context, from, to Entry, shift float64) (record mergeRecord, err error) {
+	record.Shift = shift
+	record.Copies, err = tx.q.MoveCopies(ctx, librarydb.MoveCopiesParams{FromID: from.ID, ToID: to.ID, MainHash: to.SHA256, Shift: shift})
+	if err != nil {
+		return record, fmt.Errorf("move the copies of video %s: %w", from.ID, err)
+	}
+	record.Claims, err = tx.q.MoveClaims(ctx, librarydb.MoveClaimsParams{FromID: from.ID, ToID: to.ID})
+	if err != nil {
+		return record, fmt.Errorf("move the claims to video %s: %w", from.ID, err)
+	}
+	record.Pin = from.Pinned && !to.Pinned
+	for _, tag := range from.Metadata.Tags {
+		if !slices.Contains(to.Metadata.Tags, tag) {
+			record.Tags = append(record.Tags, tag)
+		}
+	}
+	to.Pinned = to.Pinned || record.Pin
+	to.Metadata.Tags = append(to.Metadata.Tags, record.Tags...)
+	return record, tx.saveEdit(ctx, to)
+}
+
+// undoMerge makes a merged video a video again, with the file that it had.
+func (tx *Tx) undoMerge(ctx context.Context, video Entry) error {
+	survivor, err := tx.survivor(ctx, video)
+	if err != nil {
+		return err
+	}
+	if survivor.SHA256 == video.SHA256 {
+		return problem.Conflict("the file of video %s is now the main file of video %s; make another version the main one first", video.ID, survivor.ID)
+	}
+	if err := tx.requireFreeHash(ctx, video.SHA256); err != nil {
+		return err
+	}
+	h, err := tx.holding(ctx, survivor)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(h.Copies, func(f File) bool { return f.SHA256 == video.SHA256 })
+	if i < 0 {
+		return problem.Conflict("the file of video %s is no longer held; import it again with perceptual matching off", video.ID)
+	}
+	if err := tx.files.Move(ctx, storage.Copy(h.Copies[i].copy.ID), storage.Video(video.ID), storage.Media); err != nil {
+		return err
+	}
+	if err := tx.q.EndHold(ctx, h.Copies[i].copy.ID); err != nil {
+		return fmt.Errorf("take video %s out of the trash: %w", video.ID, err)
+	}
+	if err := tx.unmerge(ctx, video); err != nil {
+		return err
+	}
+	if err := tx.admit(ctx, video.ID, video.Tiles != nil); err != nil {
+		return err
+	}
+	if err := tx.keepCopiesOf(ctx, video); err != nil {
+		return err
+	}
+	return tx.claimIfUnclaimed(ctx, video.ID)
+}
+
+// unmerge takes back what a merged video gave its survivor, and records the two
+// as a kept pair. The caller gives the video its file and its state.
+func (tx *Tx) unmerge(ctx context.Context, video Entry) error {
+	var record mergeRecord
+	if err := json.Unmarshal(video.MergeRecord, &record); err != nil {
+		return fmt.Errorf("read how video %s was merged: %w", video.ID, err)
+	}
+	survivor, err := tx.survivor(ctx, video)
+	if err != nil {
+		return err
+	}
+	_, err = tx.q.MoveCopies(ctx, librarydb.MoveCopiesParams{
+		FromID: survivor.ID, ToID: video.ID, Ids: record.Copies, MainHash: video.SHA256, Shift: -record.Shift,
+	})
+	if err != nil {
+		return fmt.Errorf("give video %s its copies back: %w", video.ID, err)
+	}
+	if _, err := tx.q.MoveClaims(ctx, librarydb.MoveClaimsParams{FromID: survivor.ID, ToID: video.ID, Ids: record.Claims}); err != nil {
+		return fmt.Errorf("give video %s its claims back: %w", video.ID, err)
+	}
+	survivor.Pinned = survivor.Pinned && !record.Pin
+	survivor.Metadata.Tags = slices.DeleteFunc(survivor.Metadata.Tags, func(tag string) bool { return slices.Contains(record.Tags, tag) })
+	if err := tx.saveEdit(ctx, survivor); err != nil {
+		return err
+	}
+	if survivor.Kept() {
+		if err := tx.claimIfUnclaimed(ctx, survivor.ID); err != nil {
+			return err
+		}
+	}
+
+	c, err := tx.q.GetCopyOfFormerVideo(ctx, video.ID)
+	if db.NoRows(err) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("read the copy that video %s became: %w", video.ID, err)
+	}
+	if err := tx.q.KeepCopy(ctx, librarydb.KeepCopyParams{ID: c.ID, OtherVideoID: video.ID}); err != nil {
+		return fmt.Errorf("record video %s as kept: %w", video.ID, err)
+	}
+	return tx.files.Drop(ctx, storage.Copy(c.ID))
+}
+
 // Held is a merged copy whose file is still there.
 type Held struct {
-	Specimen
+	Origin
 	File storage.File
 }
 
-// Keep decides that a copy is a video of its own. For a flagged pair that is
-// all there is to do. For a merged copy it returns what to import.
+// Keep decides that a copy is a video of its own. That clears a flag, or undoes
+// the user's merge. For a copy that never was a video, it returns what to import.
 func (l *Library) Keep(ctx context.Context, copyID string) (held *Held, err error) {
-	err = l.vault.InTx(ctx, func(tx *storage.Tx) error {
-		if err := Lock(ctx, tx); err != nil {
-			return err
-		}
-		c, err := getCopy(ctx, dbgen.New(tx.Conn()), copyID)
+	err = l.Update(ctx, func(tx *Tx) error {
+		c, err := tx.copy(ctx, copyID)
 		switch {
 		case err != nil:
 			return err
 		case c.State != model.CopyStateMerged:
-			return dbgen.New(tx.Conn()).KeepFlaggedCopy(ctx, c.ID)
+			return tx.q.KeepCopy(ctx, librarydb.KeepCopyParams{ID: c.ID, OtherVideoID: *c.OtherVideoID})
+		case c.FormerVideoID != nil:
+			return tx.restoreVideo(ctx, *c.FormerVideoID)
 		case c.Kind == model.CopyKindExact:
 			return problem.Conflict("copy %s is the same file as video %s, byte for byte", copyID, c.VideoID)
 		}
-		owner := storage.Copy(c.ID)
-		file, err := dbgen.New(tx.Conn()).GetFile(ctx, owner.Kind, owner.ID, storage.Media)
-		if db.NoRows(err) {
-			return problem.Conflict("the file of copy %s is no longer held; import it again with perceptual matching off", copyID)
-		}
-		held = &Held{File: file, Specimen: Specimen{CrawlerID: c.CrawlerID, Item: c.Data}}
+		file, err := tx.heldFile(ctx, c)
+		held = &Held{Origin: originOf(c), File: file}
 		return err
 	})
-	return held, err
+	if err != nil {
+		return nil, err
+	}
+	return held, nil
 }
 
-// Merge makes one video of a pair. keepID is the one that stays, or empty for
-// the older, unless that is a mere clip of the other. The other's file is held,
-// so that Keep can bring it back.
-func (l *Library) Merge(ctx context.Context, copyID, keepID string) error {
-	return l.vault.InTx(ctx, func(tx *storage.Tx) error {
-		if err := Lock(ctx, tx); err != nil {
-			return err
-		}
-		c, err := getCopy(ctx, dbgen.New(tx.Conn()), copyID)
-		if err != nil || c.State == model.CopyStateMerged {
-			return err
-		}
-		staying, err := getKept(ctx, dbgen.New(tx.Conn()), c.VideoID)
-		if err != nil {
-			return err
-		}
-		going, err := getKept(ctx, dbgen.New(tx.Conn()), *c.OtherVideoID)
-		if err != nil {
-			return err
-		}
-		evidence := c.Evidence
-		switch {
-		case keepID == going.ID, keepID == "" && going.Info.Duration > 2*staying.Info.Duration:
-			staying, going, evidence = going, staying, reversed(evidence)
-		case keepID != "" && keepID != staying.ID:
-			return problem.Invalid("keep", "keep must be %s or %s, the two videos of this pair", staying.ID, going.ID)
-		}
-		stayID, goID := staying.ID, going.ID
-		if err := dbgen.New(tx.Conn()).RepointCopies(ctx, stayID, evidence.OffsetSeconds, goID); err != nil {
-			return err
-		}
-		if err := dbgen.New(tx.Conn()).RepointItems(ctx, stayID, goID); err != nil {
-			return err
-		}
-		if err := dbgen.New(tx.Conn()).RepointSeen(ctx, stayID, goID); err != nil {
-			return err
-		}
-		s := specimenOf(going)
-		err = dbgen.New(tx.Conn()).MergeCopy(ctx, dbgen.MergeCopyParams{
-			ID: c.ID, VideoID: stayID, Evidence: evidence, HeldUntil: l.holdEnd(),
-			CrawlerID: s.CrawlerID, Data: s.metadata(), SHA256: s.SHA256, SizeBytes: s.SizeBytes, Info: s.Info,
-		})
-		if err != nil {
-			return err
-		}
-		if err := l.hold(ctx, tx, storage.Video(goID), c.ID); err != nil {
-			return err
-		}
-		if err := tx.Drop(ctx, storage.Video(goID)); err != nil {
-			return err
-		}
-		return dbgen.New(tx.Conn()).DropVideo(ctx, goID)
-	})
-}
-
-// Swap gives v the files that owner has for s, and holds v's old file as a
-// copy. evidence compares s with v as it was. The caller holds [Lock] and
-// replaces the fingerprint.
-func (l *Library) Swap(ctx context.Context, tx *storage.Tx, v dbgen.Video, s Specimen, tiles media.Tiles, evidence model.Evidence, owner storage.Owner) error {
-	back := reversed(evidence)
-	if err := dbgen.New(tx.Conn()).RepointCopies(ctx, v.ID, back.OffsetSeconds, v.ID); err != nil {
-		return err
+func (tx *Tx) heldFile(ctx context.Context, c librarydb.Copy) (storage.File, error) {
+	file, err := tx.mediaOf(ctx, storage.Copy(c.ID))
+	if db.NoRows(err) {
+		return file, problem.Conflict("the file of copy %d is no longer held; import it again with perceptual matching off", c.ID)
 	}
-	if err := l.HoldCopy(ctx, tx, v.ID, specimenOf(v), back, storage.Video(v.ID)); err != nil {
-		return err
-	}
-	if err := tx.Move(ctx, owner, storage.Video(v.ID), storage.Media, storage.Thumbnail, storage.Preview, storage.Sprite); err != nil {
-		return err
-	}
-	return dbgen.New(tx.Conn()).SwapVideoFile(ctx, dbgen.SwapVideoFileParams{
-		ID: v.ID, SHA256: s.SHA256, SizeBytes: s.SizeBytes, DurationSeconds: s.Info.Duration, Height: s.Info.Height,
-		Info: s.Info, Tiles: &tiles, Quality: s.Item.Quality,
-	})
-}
-
-// reversed is the evidence with the copy and the video in each other's place.
-func reversed(e model.Evidence) model.Evidence {
-	e.OffsetSeconds = -e.OffsetSeconds
-	return e
+	return file, err
 }

@@ -54,7 +54,7 @@ func (l *Library) Open(ctx context.Context, id, role string) (Content, error) {
 			return content, nil
 		}
 	}
-	v, err := getKept(ctx, l.q, id)
+	v, err := l.Kept(ctx, id)
 	if err != nil {
 		return Content{}, err
 	}
@@ -75,7 +75,7 @@ func (l *Library) Open(ctx context.Context, id, role string) (Content, error) {
 func (l *Library) open(ctx context.Context, owner storage.Owner, role, mime string) (Content, error) {
 	// A migration may move the file between the look-up and the opening.
 	for range 2 {
-		f, err := l.q.GetFile(ctx, owner.Kind, owner.ID, role)
+		f, err := l.shared.GetFile(ctx, owner.Kind, owner.ID, role)
 		if db.NoRows(err) {
 			break
 		} else if err != nil {
@@ -84,6 +84,8 @@ func (l *Library) open(ctx context.Context, owner storage.Owner, role, mime stri
 		r, err := l.vault.Open(ctx, f)
 		if err == nil {
 			return Content{ReadSeekCloser: r, MIME: mime, File: f}, nil
+		} else if f.Store == storage.InPlace && errors.Is(err, fs.ErrNotExist) {
+			return Content{}, problem.Missing("the file is no longer at %s; import the folder that has it now", f.Key)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return Content{}, problem.Unavailable("cannot read from store %q: %v", f.Store, err)
 		}

@@ -3,10 +3,12 @@ package library
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
-	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/reelin-dev/reelin/internal/library/internal/librarydb"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/page"
 	"github.com/reelin-dev/reelin/internal/problem"
@@ -49,7 +51,7 @@ func (l *Library) Search(ctx context.Context, s Search, req page.Request) (model
 	if query == "" && tidy(s.Text) != "" {
 		return model.VideoList{Videos: []model.Video{}}, nil
 	}
-	found, err := l.find(ctx, dbgen.SearchListingsParams{
+	found, err := l.find(ctx, librarydb.SearchListingsParams{
 		Query: query, CrawlerID: s.CrawlerID, Tag: s.Tag, Author: s.Author, Pinned: s.Pinned,
 		MinDuration: s.MinDuration, MaxDuration: s.MaxDuration, MinHeight: s.MinHeight, Sort: string(sort),
 		Seq: after.Seq, SortTitle: after.Title, DurationSeconds: after.Duration, SizeBytes: after.Size,
@@ -69,41 +71,59 @@ func (l *Library) Search(ctx context.Context, s Search, req page.Request) (model
 	return model.VideoList{Videos: videos, NextCursor: next}, err
 }
 
-// Glimpse is enough of a video to link to it.
-type Glimpse = dbgen.ListNewestOfCrawlersRow
+// Summary is enough of a video to link to it.
+type Summary = librarydb.ListNewestOfCrawlersRow
 
 // Newest returns up to n of each crawler's latest videos, by the crawler's id.
-func (l *Library) Newest(ctx context.Context, crawlerIDs []string, n int) (map[string][]Glimpse, error) {
-	rows, err := l.q.ListNewestOfCrawlers(ctx, crawlerIDs, n)
-	newest := map[string][]Glimpse{}
+func (l *Library) Newest(ctx context.Context, crawlerIDs []string, n int) (map[string][]Summary, error) {
+	rows, err := l.q.ListNewestOfCrawlers(ctx, librarydb.ListNewestOfCrawlersParams{CrawlerIds: crawlerIDs, Each: n})
+	if err != nil {
+		return nil, fmt.Errorf("list the crawlers' newest videos: %w", err)
+	}
+	newest := map[string][]Summary{}
 	for _, v := range rows {
 		newest[v.CrawlerID] = append(newest[v.CrawlerID], v)
 	}
-	return newest, err
+	return newest, nil
 }
 
-type listing = dbgen.SearchListingsRow
+type listing = librarydb.SearchListingsRow
 
 // find walks the library in order, which fills a page at once if hits are common.
 // If they are not, it gathers them all through the indexes and sorts them. Left to
 // choose, Postgres takes hits for evenly spread, and may walk the whole library.
-func (l *Library) find(ctx context.Context, params dbgen.SearchListingsParams) (found []listing, err error) {
-	err = db.Tailored(ctx, l.pool, func(q *dbgen.Queries) error {
+func (l *Library) find(ctx context.Context, params librarydb.SearchListingsParams) (found []listing, err error) {
+	err = l.tailored(ctx, func(r reader) error {
 		params.Walk = max(walkRows, params.MaxRows)
-		if found, err = q.SearchListings(ctx, params); err != nil || len(found) == 0 {
+		if found, err = r.q.SearchListings(ctx, params); err != nil || len(found) == 0 {
 			return err
 		}
 		if last := found[len(found)-1]; !last.AtLimit || last.Hit && len(found) == params.MaxRows {
 			return nil
 		}
-		if err := q.PlanToGather(ctx); err != nil {
+		if err := r.shared.PlanToGather(ctx); err != nil {
 			return err
 		}
 		params.Walk = 0
-		found, err = q.SearchListings(ctx, params)
+		found, err = r.q.SearchListings(ctx, params)
 		return err
 	})
-	return found, err
+	if err != nil {
+		return nil, fmt.Errorf("search the library: %w", err)
+	}
+	return found, nil
+}
+
+// tailored runs queries whose filters are optional. Each is planned for its
+// actual arguments, so that the filters left out cost nothing.
+func (l *Library) tailored(ctx context.Context, fn func(reader) error) error {
+	return pgx.BeginFunc(ctx, l.pool, func(tx pgx.Tx) error {
+		r := newReader(tx)
+		if err := r.shared.PlanForArguments(ctx); err != nil {
+			return err
+		}
+		return fn(r)
+	})
 }
 
 // describeListed keeps the order, and leaves out a video that has just gone.
@@ -114,8 +134,8 @@ func (l *Library) describeListed(ctx context.Context, found []listing) ([]model.
 	}
 	rows, err := l.q.GetVideosBySeq(ctx, seqs)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the videos found: %w", err)
 	}
-	slices.SortFunc(rows, func(a, b dbgen.Video) int { return places[a.Seq] - places[b.Seq] })
-	return l.describe(ctx, slices.DeleteFunc(rows, func(v dbgen.Video) bool { return !kept(v) }))
+	slices.SortFunc(rows, func(a, b librarydb.Video) int { return places[a.Seq] - places[b.Seq] })
+	return l.describe(ctx, slices.DeleteFunc(rows, func(v librarydb.Video) bool { return !Entry{v}.Kept() }))
 }

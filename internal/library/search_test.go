@@ -17,6 +17,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/library/librarytest"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/page"
@@ -26,15 +27,12 @@ import (
 // shelve adds visible videos that have no files.
 func shelve(t *testing.T, r *ingesttest.Rig, items ...protocol.Item) {
 	t.Helper()
-	require.NoError(t, r.Vault.InTx(t.Context(), func(tx *storage.Tx) error {
-		for i, item := range items {
-			s := library.Specimen{CrawlerID: "site", Item: item, SHA256: rand.Text(), SizeBytes: int64(i % 3), Info: media.Info{Duration: item.DurationSeconds}}
-			video, err := library.Claim(t.Context(), tx, dbgen.Item{}, s)
-			require.NoError(t, err)
-			require.NoError(t, dbgen.New(tx.Conn()).ShowVideo(t.Context(), nil, video.ID))
-		}
-		return nil
-	}))
+	for i, item := range items {
+		librarytest.Add(t, r.Pool, library.Candidate{
+			Origin: library.Origin{CrawlerID: "site", Metadata: item.Describe()},
+			SHA256: rand.Text(), SizeBytes: int64(i % 3), Info: media.Info{Duration: item.DurationSeconds},
+		}, nil)
+	}
 }
 
 func titles(t *testing.T, r *ingesttest.Rig, s library.Search, limit int) (all []string) {
@@ -100,8 +98,8 @@ func TestHitsAreFoundHoweverFarApart(t *testing.T) {
 	hits := []int{1, 2, 3, 2999, 3000, 3001, 6001, 6002, 6500}
 	_, err := r.Pool.Exec(t.Context(), `
 		INSERT INTO videos (id, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info,
-		                    title, author, tags, category, description, detail_url, quality, sort_title, terms)
-		SELECT n, 'ready', 0, '', '', '', n, n, n, 0, '{}', n, '', '{}', '', '', '', '', to_char(n, '0000'),
+		                    metadata, sort_title, terms)
+		SELECT n, 'ready', 0, '', '', '', n, n, n, 0, '{}', jsonb_build_object('title', n::text), to_char(n, '0000'),
 		       CASE WHEN n = ANY ($1::integer[]) THEN 'heron' ELSE '' END::tsvector
 		FROM generate_series(1, 6500) AS n`, hits)
 	require.NoError(t, err)
@@ -122,7 +120,9 @@ func TestADeletedVideoIsGoneAtOnceThoughItsFileStays(t *testing.T) {
 	shelve(t, r, protocol.Item{Title: "The user's own"})
 	id, path := r.Videos()[0].ID, filepath.Join(t.TempDir(), "own.mp4")
 	require.NoError(t, os.WriteFile(path, []byte("footage"), 0o600))
-	file := storage.File{OwnerKind: dbgen.OwnerKindVideo, OwnerID: id, Role: storage.Media, Store: storage.InPlace, Key: path}
+	file, err := storage.HashInPlace(path)
+	require.NoError(t, err)
+	file.OwnerKind, file.OwnerID = dbgen.OwnerKindVideo, id
 	require.NoError(t, r.Vault.InTx(t.Context(), func(tx *storage.Tx) error { return tx.Refer(t.Context(), file) }))
 	for range 2 {
 		content, err := r.Library.Open(t.Context(), id, storage.Media)
@@ -132,7 +132,7 @@ func TestADeletedVideoIsGoneAtOnceThoughItsFileStays(t *testing.T) {
 	}
 
 	require.NoError(t, r.Library.Delete(t.Context(), id))
-	_, err := r.Library.Open(t.Context(), id, storage.Media)
+	_, err = r.Library.Open(t.Context(), id, storage.Media)
 	require.ErrorContains(t, err, "there is no video")
 	assert.Empty(t, titles(t, r, library.Search{}, 1))
 }

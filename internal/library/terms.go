@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
@@ -82,9 +83,9 @@ func pairs(word []rune) []string {
 
 // terms returns what a video is found by: its words, and in unspaced writing
 // each character and each pair of neighbours.
-func terms(title, author string, tags []string) []string {
+func terms(m protocol.Metadata) []string {
 	all := []string{}
-	for c, word := range words(title + " " + author + " " + strings.Join(tags, " ")) {
+	for c, word := range words(m.Title + " " + m.Author + " " + strings.Join(m.Tags, " ")) {
 		if c == spaced {
 			all = append(all, textfile.Cut(string(word), maxTermBytes))
 			continue

@@ -7,12 +7,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 )
 
 // findsItself is the property that search rests on: whatever a title is, a
 // query for it is well formed and asks only for terms that it has.
 func findsItself(t *testing.T, title string) {
-	have := terms(title, "", nil)
+	have := terms(protocol.Metadata{Title: title})
 	for part := range strings.SplitSeq(termQuery(title), " & ") {
 		if part != "" {
 			term := strings.TrimSuffix(strings.TrimSuffix(part[1:], ":*"), "'")

@@ -218,6 +218,33 @@ func (e JobStatus) Valid() bool {
 	}
 }
 
+// Defines values for RemovalReason.
+const (
+	RemovalReasonDeleted     RemovalReason = "deleted"
+	RemovalReasonDuplicate   RemovalReason = "duplicate"
+	RemovalReasonMerged      RemovalReason = "merged"
+	RemovalReasonPlaceholder RemovalReason = "placeholder"
+	RemovalReasonRetention   RemovalReason = "retention"
+)
+
+// Valid indicates whether the value is a known member of the RemovalReason enum.
+func (e RemovalReason) Valid() bool {
+	switch e {
+	case RemovalReasonDeleted:
+		return true
+	case RemovalReasonDuplicate:
+		return true
+	case RemovalReasonMerged:
+		return true
+	case RemovalReasonPlaceholder:
+		return true
+	case RemovalReasonRetention:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for RunStatus.
 const (
 	RunStatusCancelled RunStatus = "cancelled"
@@ -317,6 +344,24 @@ func (e StopReason) Valid() bool {
 	case StopReasonSourceExhausted:
 		return true
 	case StopReasonTargetMet:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for TrashKind.
+const (
+	TrashKindCopy  TrashKind = "copy"
+	TrashKindVideo TrashKind = "video"
+)
+
+// Valid indicates whether the value is a known member of the TrashKind enum.
+func (e TrashKind) Valid() bool {
+	switch e {
+	case TrashKindCopy:
+		return true
+	case TrashKindVideo:
 		return true
 	default:
 		return false
@@ -459,24 +504,36 @@ type Copy struct {
 	DetailURL       string    `json:"detail_url"`
 	DurationSeconds float64   `json:"duration_seconds"`
 	Evidence        Evidence  `json:"evidence"`
-	Height          int       `json:"height"`
 
-	// HeldUntil Until then the merge can be undone.
+	// FormerVideoID The video that it was until the two were merged.
+	FormerVideoID *string `json:"former_video_id,omitempty"`
+	Height        int     `json:"height"`
+
+	// HeldUntil Until then its file is in the trash.
 	HeldUntil *time.Time `json:"held_until,omitempty"`
 	ID        string     `json:"id"`
 	Kind      CopyKind   `json:"kind"`
 
+	// Note Why its file stays or went. It may be empty.
+	Note string `json:"note"`
+
 	// OtherVideoID The copy's own video, unless it is merged.
 	OtherVideoID *string `json:"other_video_id,omitempty"`
-	SHA256       string  `json:"sha256"`
-	SizeBytes    int64   `json:"size_bytes"`
-	SourceID     string  `json:"source_id"`
+
+	// Path Where it lies, if it was imported in place. reelin never erases such a file.
+	Path      *string `json:"path,omitempty"`
+	SHA256    string  `json:"sha256"`
+	SizeBytes int64   `json:"size_bytes"`
+	SourceID  string  `json:"source_id"`
 
 	// State Dropped as a duplicate; imported as a possible copy; or judged a video of its own.
 	State CopyState `json:"state"`
 	Title string    `json:"title"`
-	Video Video     `json:"video"`
-	Width int       `json:"width"`
+
+	// Version Whether its file is kept as a version of `video`.
+	Version bool  `json:"version"`
+	Video   Video `json:"video"`
+	Width   int   `json:"width"`
 }
 
 // CopyKind defines model for CopyKind.
@@ -773,7 +830,7 @@ type LogList struct {
 
 // MergeInput defines model for MergeInput.
 type MergeInput struct {
-	// Keep The id of the video that stays; by default the older one, unless the other is over twice as long.
+	// Keep The id of the video that stays; by default the older one, unless the other has all of it and more, or is over twice as long.
 	Keep *string `json:"keep,omitempty"`
 }
 
@@ -798,6 +855,11 @@ type Progress struct {
 	Emitted int    `json:"emitted"`
 	Message string `json:"message"`
 }
+
+// RemovalReason You deleted it; no crawler's retention has room for it; it stood in for
+// a video that has since arrived; you merged it into another; or it is a
+// copy that its video can do without.
+type RemovalReason string
 
 // Round defines model for Round.
 type Round struct {
@@ -1062,8 +1124,80 @@ type StoreList struct {
 	Stores []Store `json:"stores"`
 }
 
+// Trash defines model for Trash.
+type Trash struct {
+	// Count Of the whole trash.
+	Count      int     `json:"count"`
+	NextCursor *string `json:"next_cursor"`
+
+	// SizeBytes Of the whole trash.
+	SizeBytes int64        `json:"size_bytes"`
+	Videos    []TrashEntry `json:"videos"`
+}
+
+// TrashEntry defines model for TrashEntry.
+type TrashEntry struct {
+	// CopyID Set for a copy and for a video that was merged.
+	CopyID *string `json:"copy_id,omitempty"`
+
+	// CopyOf The video that such an entry is a copy of.
+	CopyOf          *string `json:"copy_of,omitempty"`
+	DurationSeconds float64 `json:"duration_seconds"`
+	Height          int     `json:"height"`
+
+	// HeldUntil The first gc after this erases it.
+	HeldUntil time.Time `json:"held_until"`
+
+	// ID The video's id, or the copy's.
+	ID   string    `json:"id"`
+	Kind TrashKind `json:"kind"`
+
+	// Note Why a copy's file went. It may be empty.
+	Note string `json:"note"`
+
+	// Reason You deleted it; no crawler's retention has room for it; it stood in for
+	// a video that has since arrived; you merged it into another; or it is a
+	// copy that its video can do without.
+	Reason RemovalReason `json:"reason"`
+
+	// SizeBytes What its files take in the stores.
+	SizeBytes int64  `json:"size_bytes"`
+	Title     string `json:"title"`
+	Width     int    `json:"width"`
+}
+
+// TrashKind defines model for TrashKind.
+type TrashKind string
+
+// TrashTotal defines model for TrashTotal.
+type TrashTotal struct {
+	Count     int   `json:"count"`
+	SizeBytes int64 `json:"size_bytes"`
+}
+
 // Trigger defines model for Trigger.
 type Trigger string
+
+// Version A file that a video keeps beside its main one, since it has something that the others lack.
+type Version struct {
+	DurationSeconds float64 `json:"duration_seconds"`
+	Extension       string  `json:"extension"`
+	Height          int     `json:"height"`
+
+	// ID Its id as a copy.
+	ID        string  `json:"id"`
+	MediaPath *string `json:"media_path,omitempty"`
+	MIMEType  string  `json:"mime_type"`
+
+	// Note Why it is kept.
+	Note      string `json:"note"`
+	SHA256    string `json:"sha256"`
+	SizeBytes int64  `json:"size_bytes"`
+
+	// Store Empty for a file that was imported in place.
+	Store string `json:"store"`
+	Width int    `json:"width"`
+}
 
 // Video defines model for Video.
 type Video struct {
@@ -1082,6 +1216,9 @@ type Video struct {
 	MediaPath *string `json:"media_path,omitempty"`
 	MIMEType  string  `json:"mime_type"`
 
+	// Missing Set, when one video is asked for, if its file is no longer at `media_path`.
+	Missing *bool `json:"missing,omitempty"`
+
 	// Pinned Retention leaves a pinned video alone.
 	Pinned      bool       `json:"pinned"`
 	PreviewPath *string    `json:"preview_path,omitempty"`
@@ -1097,6 +1234,9 @@ type Video struct {
 	Tags          []string `json:"tags"`
 	ThumbnailPath *string  `json:"thumbnail_path,omitempty"`
 	Title         string   `json:"title"`
+
+	// Versions Its other kept files.
+	Versions []Version `json:"versions"`
 
 	// Width As displayed.
 	Width int `json:"width"`
@@ -1293,6 +1433,15 @@ type StartScanParams struct {
 	// Archive Keep WARC files and a crawl log.
 	Archive      *bool `form:"archive,omitempty" json:"archive,omitempty"`
 	AllowPrivate *bool `form:"allow_private,omitempty" json:"allow_private,omitempty"`
+}
+
+// ListTrashParams defines parameters for ListTrash.
+type ListTrashParams struct {
+	// Cursor The `next_cursor` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Limit Rows a page; 50 if absent.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
 // ListVideosParams defines parameters for ListVideos.

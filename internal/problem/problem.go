@@ -34,6 +34,11 @@ func NotFound(thing, id string) error {
 	return &Error{Status: http.StatusNotFound, Detail: fmt.Sprintf("there is no %s %q", thing, id)}
 }
 
+// Missing is NotFound for a thing that should be there, with its own words.
+func Missing(format string, args ...any) error {
+	return &Error{Status: http.StatusNotFound, Detail: fmt.Sprintf(format, args...)}
+}
+
 // Conflict refuses a request that the present state does not allow.
 func Conflict(format string, args ...any) error {
 	return &Error{Status: http.StatusConflict, Detail: fmt.Sprintf(format, args...)}

@@ -73,7 +73,7 @@ func (l *Ledger) Finish(ctx context.Context, runID string, reason model.StopReas
 		}
 		for _, item := range items {
 			step := &Step{Tx: tx, Item: item, CrawlerID: run.CrawlerID}
-			if err := step.settle(ctx, model.ItemStatusSkipped, fault.RunEnded, "The run ended first.", nil); err != nil {
+			if err := step.End(ctx, Outcome{Status: model.ItemStatusSkipped, Reason: fault.RunEnded, Message: "The run ended first."}); err != nil {
 				return err
 			}
 		}
@@ -117,12 +117,18 @@ type RoundReport = dbgen.ReportRoundParams
 // Resume readies a run for a workflow that has no item in flight, and returns
 // it with the round to play.
 func (l *Ledger) Resume(ctx context.Context, runID string) (run dbgen.Run, round dbgen.Round, err error) {
-	err = db.InTx(ctx, l.pool, func(q *dbgen.Queries) error {
+	err = l.vault.InTx(ctx, func(tx *storage.Tx) error {
+		q := dbgen.New(tx.Conn())
 		if _, err := q.LockRun(ctx, runID); err != nil {
 			return err
 		}
 		// There are some only if Temporal has lost the run's earlier workflow.
-		if err := q.RequeueRunningItems(ctx, runID); err != nil {
+		requeued, err := q.RequeueRunningItems(ctx, runID)
+		if err != nil {
+			return err
+		}
+		// Or else the items now ahead of them could wait for them for ever.
+		if err := library.Release(ctx, tx.Conn(), requeued...); err != nil {
 			return err
 		}
 		if run, err = q.GetRun(ctx, runID); err != nil {

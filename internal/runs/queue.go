@@ -97,7 +97,7 @@ func create(ctx context.Context, tx *storage.Tx, run dbgen.Run, round int, find 
 		case db.NoRows(err):
 		case err != nil:
 			return false, err
-		case seen.VideoState != nil && *seen.VideoState == dbgen.VideoStateDeleted:
+		case seen.Barred:
 			item.Status, item.Reason, item.Message = model.ItemStatusDuplicate, fault.DeletedBefore, "This source id's video was deleted."
 		default:
 			item.Status, item.Reason, item.Message = model.ItemStatusDuplicate, fault.SeenBefore, "This source id is on the crawler's seen list."

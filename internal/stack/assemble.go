@@ -21,6 +21,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/domainscan"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/httpx/hostlock"
+	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/media/clamd"
@@ -88,10 +89,11 @@ func (s *services) openApp(ctx context.Context) error {
 	// Only a worker needs ffmpeg, and startWorker says so if it is missing.
 	tools, _ := media.New(media.Config{FFmpeg: s.cfg.FFmpeg, FFprobe: s.cfg.FFprobe})
 	shelf := capture.NewShelf(pool, files, clamd.New(s.cfg.Clamd), s.cfg.Scratch("archives"), s.log)
+	versions := &ingest.Versions{Library: videos, Vault: files, Media: tools, Dir: s.cfg.Scratch("work")}
 	s.app = &app.App{
 		Shelf: shelf, Scans: domainscan.NewLedger(pool, files, shelf, httpx.Options{}),
-		Pool: pool, Vault: files, Library: videos, Ledger: runs, Hosts: hosts, StoreTypes: types,
-		Jobs:     &jobs.Jobs{Pool: pool, Vault: files},
+		Pool: pool, Vault: files, Library: videos, Versions: versions, Ledger: runs, Hosts: hosts, StoreTypes: types,
+		Jobs:     &jobs.Jobs{Pool: pool, Vault: files, Versions: versions},
 		Hooks:    &webhook.Hooks{Pool: pool, Listener: listener, Ledger: runs, Library: videos},
 		Checker:  source.Checker{Hosts: hosts, Media: tools, Chromium: s.cfg.Chromium, Secrets: s.secrets()},
 		Temporal: s.env.Temporal, WorkflowsURL: s.workflowsURL(),

@@ -24,15 +24,15 @@ func (s *services) startWorker(ctx context.Context) error {
 	a := s.app
 	sessions := session.NewCache(a.Ledger, a.Hosts)
 	runner := &source.Runner{
-		Pool: a.Pool, Ledger: a.Ledger, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Scanner: clamd.New(s.cfg.Clamd),
+		Pool: a.Pool, Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Scanner: clamd.New(s.cfg.Clamd),
 		Dir: s.cfg.Scratch("rounds"), CacheDir: s.cfg.Scratch("pages"), Chromium: s.cfg.Chromium, Secrets: s.secrets(),
 	}
-	pipeline := &ingest.Pipeline{Pool: a.Pool, Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Dir: s.cfg.Scratch("work")}
+	pipeline := &ingest.Pipeline{Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Dir: s.cfg.Scratch("work"), Log: s.log}
 	cfg := worker.Config{
 		Activities: []any{
 			&activities.Scan{Ledger: a.Scans},
 			&activities.Crawl{Pool: a.Pool, Ledger: a.Ledger, Runner: runner, Pipeline: pipeline, Jobs: a.Jobs, AllowPrivate: s.cfg.AllowPrivate, Log: s.log},
-			&activities.Operations{Jobs: a.Jobs, Rebuild: pipeline.Illustrate, Hooks: a.Hooks},
+			&activities.Operations{Jobs: a.Jobs, Rebuild: pipeline.GeneratePreviews, Hooks: a.Hooks},
 		},
 		Downloads: s.cfg.Downloads, MediaJobs: s.cfg.MediaJobs, Schedules: s.env.Level >= Serve || s.env.BaseURL == "",
 	}

@@ -25,7 +25,7 @@ const cacheGrace = 15 * time.Minute
 // One that is missing is fs.ErrNotExist.
 func (v *Vault) Fetch(ctx context.Context, f File) (string, error) {
 	if path, ok := v.Path(f); ok {
-		file, err := os.Open(path)
+		file, err := v.Open(ctx, f)
 		if err != nil {
 			return "", err
 		}

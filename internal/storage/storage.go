@@ -13,7 +13,6 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,6 +94,7 @@ type Config struct {
 type Vault struct {
 	cfg     Config
 	commits atomic.Uint64
+	hashes  recentHashes
 }
 
 // New returns a vault, touching neither disk nor network.
@@ -154,7 +154,11 @@ func (v *Vault) save(ctx context.Context, f File, write func(backend.Store) erro
 // fs.ErrNotExist.
 func (v *Vault) Open(ctx context.Context, f File) (io.ReadSeekCloser, error) {
 	if f.Store == InPlace {
-		return os.Open(f.Key)
+		file, err := v.openInPlace(ctx, f)
+		if err != nil {
+			return nil, err
+		}
+		return file, nil
 	}
 	s, err := v.cfg.Stores.Get(f.Store)
 	if err != nil {

@@ -63,7 +63,7 @@ func (tx *Tx) Refer(ctx context.Context, f File) error {
 	}
 	return tx.q.SaveFile(ctx, dbgen.SaveFileParams{
 		OwnerKind: f.OwnerKind, OwnerID: f.OwnerID, Role: f.Role,
-		Store: f.Store, Key: f.Key, SHA256: f.SHA256, SizeBytes: f.SizeBytes,
+		Store: f.Store, Key: f.Key, SHA256: f.SHA256, SizeBytes: f.SizeBytes, Stamp: f.Stamp,
 	})
 }
 

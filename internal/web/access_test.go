@@ -35,7 +35,7 @@ func (s *site) furnish() []string {
 	s.addFlagged(video, item, model.Evidence{Explanation: text})
 	s.addFlagged(video, item, model.Evidence{Explanation: text})
 	run, tickets := s.addRun(crawler, item)
-	require.NoError(s.t, s.Library.Merge(ctx, "1", ""))
+	require.NoError(s.t, s.Versions.Merge(ctx, "1", ""))
 	_, err := s.Ledger.Fail(ctx, tickets[0], fault.NotAVideo, text)
 	require.NoError(s.t, err)
 	require.NoError(s.t, s.Ledger.Log(ctx, run, 1, []string{text}))

@@ -23,7 +23,7 @@ const (
 type crawlersPage struct {
 	model.CrawlerList
 	// Newest holds each crawler's latest videos, by its id.
-	Newest map[string][]library.Glimpse
+	Newest map[string][]library.Summary
 }
 
 func (p *Pages) crawlers(r *http.Request) (view, error) {

@@ -16,7 +16,7 @@ func TestSearchAndFiltersChangeTheGridInPlace(t *testing.T) {
 	s := newSite(t)
 	s.addVideo(protocol.Item{Title: "Harbour at dawn", Tags: []string{"sea & sky"}})
 	tokyo := s.addVideo(protocol.Item{Title: "東京の夜景"})
-	lecture := s.specimen(protocol.Item{Title: "A lecture on harbours"})
+	lecture := s.candidate(protocol.Item{Title: "A lecture on harbours"})
 	lecture.Info.Duration, lecture.Info.Height = 3723, 1080
 	s.addEntry(lecture)
 	_, err := s.Library.Edit(t.Context(), tokyo, model.VideoPatch{Pinned: new(true)})
@@ -77,7 +77,7 @@ func TestShowMoreAddsTheNextPage(t *testing.T) {
 	var titles []string
 	for i := range 62 {
 		titles = append(titles, fmt.Sprintf("Clip %02d", i))
-		s.addEntry(s.specimen(protocol.Item{Title: titles[i]}))
+		s.addEntry(s.candidate(protocol.Item{Title: titles[i]}))
 	}
 	b := s.admin()
 	b.open("/?sort=title")

@@ -24,7 +24,9 @@ import (
 	"github.com/reelin-dev/reelin/internal/archive/capture"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/library/librarytest"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -87,7 +89,7 @@ func newSite(t *testing.T) *site {
 	files := storage.New(storage.Config{Pool: pool, Stores: stores, DefaultStore: "local", CacheDir: t.TempDir(), Log: log})
 	videos := library.New(pool, files, time.Hour)
 	a := &app.App{
-		Pool: pool, Vault: files, Library: videos, Ledger: runs.New(pool, listener, files, videos),
+		Pool: pool, Vault: files, Library: videos, Versions: &ingest.Versions{Library: videos, Vault: files}, Ledger: runs.New(pool, listener, files, videos),
 		Shelf: capture.NewShelf(pool, files, nil, t.TempDir(), log), WorkflowsURL: "/temporal/workflows", Log: log,
 	}
 	pages, err := web.New(a, log)
@@ -116,35 +118,25 @@ func (s *site) get(token, path string) (status int, header http.Header, body str
 	return resp.StatusCode, resp.Header, string(content)
 }
 
-func (s *site) inTx(fn func(*storage.Tx) error) {
-	s.t.Helper()
-	require.NoError(s.t, s.Vault.InTx(s.t.Context(), fn))
-}
-
 func (s *site) putFile(owner storage.Owner, role string, content []byte) {
 	s.t.Helper()
 	file := owner.File(role, "local", fmt.Sprintf("%x", sha256.Sum256(content)), "bin", int64(len(content)))
 	require.NoError(s.t, s.Vault.Write(s.t.Context(), file, bytes.NewReader(content)))
 }
 
-func (s *site) specimen(item protocol.Item) library.Specimen {
+func (s *site) candidate(item protocol.Item) library.Candidate {
 	footage.once.Do(func() { makeFootage(s.t) })
-	item.SourceID = cmp.Or(item.SourceID, rand.Text())
-	return library.Specimen{CrawlerID: "harbour-cams", Item: item, SHA256: rand.Text(), SizeBytes: 1_500_000, Info: footage.info}
+	origin := library.Origin{CrawlerID: "harbour-cams", SourceID: cmp.Or(item.SourceID, rand.Text()), Metadata: item.Describe()}
+	return library.Candidate{Origin: origin, SHA256: rand.Text(), SizeBytes: 1_500_000, Info: footage.info}
 }
 
 // addEntry adds a video that has no files.
-func (s *site) addEntry(specimen library.Specimen) (id string) {
-	s.inTx(func(tx *storage.Tx) error {
-		v, err := library.Claim(s.t.Context(), tx, dbgen.Item{RunID: "a-run"}, specimen)
-		id = v.ID
-		return cmp.Or(err, dbgen.New(tx.Conn()).ShowVideo(s.t.Context(), &footage.tiles, v.ID))
-	})
-	return id
+func (s *site) addEntry(c library.Candidate) string {
+	return librarytest.Add(s.t, s.Pool, c, &footage.tiles)
 }
 
 func (s *site) addVideo(item protocol.Item) string {
-	id := s.addEntry(s.specimen(item))
+	id := s.addEntry(s.candidate(item))
 	for role, content := range footage.files {
 		s.putFile(storage.Video(id), role, content)
 	}
@@ -154,9 +146,9 @@ func (s *site) addVideo(item protocol.Item) string {
 // addFlagged adds a video that may be a copy of another.
 func (s *site) addFlagged(videoID string, item protocol.Item, evidence model.Evidence) string {
 	id := s.addVideo(item)
-	s.inTx(func(tx *storage.Tx) error {
-		return library.Flag(s.t.Context(), tx, videoID, id, s.specimen(item), evidence)
-	})
+	require.NoError(s.t, s.Library.Update(s.t.Context(), func(tx *library.Tx) error {
+		return tx.Flag(s.t.Context(), videoID, id, s.candidate(item), evidence)
+	}))
 	return id
 }
 

@@ -17,7 +17,8 @@ import (
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
-	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
@@ -113,7 +114,7 @@ func (w *walk) file(ctx context.Context, path string) error {
 	}
 	w.progress.Checked++
 	defer func() { w.sink.Progress(w.progress) }()
-	if skip, err := w.done(ctx, item.SourceID); skip || err != nil {
+	if skip, err := w.done(ctx, item.MediaLocalFile, item.SourceID); skip || err != nil {
 		return err
 	}
 	w.progress.Emitted++
@@ -123,17 +124,19 @@ func (w *walk) file(ctx context.Context, path string) error {
 	return w.sink.Item(ctx, item)
 }
 
-// done reports whether there is nothing to gain from a file. One that was seen
-// can still stand in for a twin that has gone, or be wanted as a copy.
-func (w *walk) done(ctx context.Context, sourceID string) (bool, error) {
-	if skip, err := w.Ledger.Skipped(ctx, w.job.Plan, w.job.Number, sourceID); !skip || err != nil {
-		return false, err
+// done reports whether importing a file would change nothing.
+func (w *walk) done(ctx context.Context, path, sourceID string) (bool, error) {
+	keepsFirst := w.job.Settings.Duplicates == model.DuplicatePolicyFirst
+	if !w.job.Settings.CopyFiles {
+		return w.Library.HasFileAt(ctx, path, keepsFirst)
 	}
-	inPlace, err := dbgen.New(w.Pool).GetSeenPath(ctx, w.job.CrawlerID, sourceID)
-	if db.NoRows(err) {
-		return true, nil
+	seen, err := dbgen.New(w.Pool).GetSeen(ctx, w.job.CrawlerID, sourceID)
+	if db.NoRows(err) || (err == nil && seen.VideoID == nil) {
+		return false, nil
+	} else if err != nil {
+		return false, fmt.Errorf("look for %s on the seen list: %w", path, err)
 	}
-	return !w.job.Settings.CopyFiles && !w.Vault.Missing(ctx, storage.File{Store: storage.InPlace, Key: inPlace}), err
+	return w.Library.HasStored(ctx, *seen.VideoID, library.Origin{CrawlerID: w.job.CrawlerID, SourceID: sourceID}, keepsFirst)
 }
 
 func (w *walk) isOurs(path string) bool {

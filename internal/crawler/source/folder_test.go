@@ -20,16 +20,12 @@ import (
 	"github.com/reelin-dev/reelin/internal/runs"
 )
 
-func newRunner(r *ingesttest.Rig) *source.Runner {
-	return &source.Runner{Pool: r.Pool, Ledger: r.Ledger, Vault: r.Vault, Sessions: r.Sessions, Dir: r.Folder("scratch/rounds")}
-}
-
 // play starts a run and plays its first round.
 func play(t *testing.T, r *ingesttest.Rig, run runs.NewRun) (runID string) {
 	t.Helper()
 	runID, err := r.Ledger.Create(t.Context(), run)
 	require.NoError(t, err)
-	outcome, err := newRunner(r).Run(t.Context(), source.Round{RunID: runID, Number: 1, Budget: 100})
+	outcome, err := r.Runner().Run(t.Context(), source.Round{RunID: runID, Number: 1, Budget: 100})
 	require.NoError(t, err)
 	require.Equal(t, protocol.Finished, outcome.Ending)
 	return runID
@@ -54,18 +50,17 @@ func TestAFolderScanTakesVideosAndARescanOnlyWhatChanged(t *testing.T) {
 
 	scan := func() map[string]model.ItemStatus {
 		found := map[string]model.ItemStatus{}
-		for _, item := range r.Items(play(t, r, runs.Import(crawler.ImportCrawler, model.TriggerImport, dbgen.PlanKindFolder, source.Folders([]string{home})))) {
-			if found[item.Title] = item.Status; item.Status == model.ItemStatusPending {
-				require.NoError(t, dbgen.New(r.Pool).MarkSeen(t.Context(), crawler.ImportCrawler, item.SourceID, nil))
-			}
+		for _, item := range r.ImportFolder(home, crawler.Settings{}) {
+			found[item.Title] = item.Status
 		}
 		return found
 	}
-	assert.Equal(t, map[string]model.ItemStatus{"Shouted": "pending", "no extension": "pending", "latin-\ufffd": "failed"}, scan())
-	require.NoError(t, os.Chtimes(filepath.Join(home, "a/Shouted.MP4"), time.Time{}, time.Unix(1, 0)))
-	assert.Equal(t, map[string]model.ItemStatus{"Shouted": "pending", "latin-\ufffd": "failed"}, scan())
+	assert.Equal(t, map[string]model.ItemStatus{"Shouted": "imported", "no extension": "duplicate", "latin-\ufffd": "failed"}, scan())
+	require.NoError(t, os.Chtimes(filepath.Join(home, "a/b/no extension"), time.Time{}, time.Unix(1, 0)))
+	require.NoError(t, os.Rename(mediatest.Clip(t, mediatest.Spec{Seed: 2}), filepath.Join(home, "a/Shouted.MP4")))
+	assert.Equal(t, map[string]model.ItemStatus{"Shouted": "imported", "no extension": "duplicate", "latin-\ufffd": "failed"}, scan())
 
-	home = filepath.Join(home, "a/loop/local")
+	home = filepath.Join(home, "a/loop/local/ab")
 	assert.Equal(t, map[string]model.ItemStatus{"stored": "failed"}, scan(), "gc would delete a stored file that is used in place")
 }
 

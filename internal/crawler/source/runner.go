@@ -16,6 +16,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media/clamd"
 	"github.com/reelin-dev/reelin/internal/runs"
 	"github.com/reelin-dev/reelin/internal/runs/session"
@@ -26,6 +27,7 @@ import (
 type Runner struct {
 	Pool     *pgxpool.Pool
 	Ledger   *runs.Ledger
+	Library  *library.Library
 	Vault    *storage.Vault
 	Sessions *session.Cache
 	Shelf    *capture.Shelf

@@ -36,10 +36,13 @@ func (l *library) add(p *fingerprint.Print) int64 {
 	l.t.Helper()
 	l.size++
 	id := fmt.Sprint(l.size)
-	video, err := l.q.ClaimVideo(l.t.Context(), dbgen.ClaimVideoParams{ID: id, SHA256: id, Tags: []string{}, Terms: []string{}})
+	var seq int64
+	err := l.pool.QueryRow(l.t.Context(), `
+		INSERT INTO videos (id, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, metadata, sort_title, terms)
+		VALUES ($1, 'reserved', 0, '', '', '', $1, 0, 0, 0, '{}', '{}', '', '') RETURNING seq`, id).Scan(&seq)
 	require.NoError(l.t, err)
-	require.NoError(l.t, index.Add(l.t.Context(), l.q, video.Seq, p))
-	return video.Seq
+	require.NoError(l.t, index.Add(l.t.Context(), l.q, seq, p))
+	return seq
 }
 
 func (l *library) candidates(s *fingerprint.Sample) []int64 {

@@ -108,6 +108,11 @@ type ClientInterface interface {
 	// Corresponds with GET /copies (the `ListCopies` operationId).
 	ListCopies(ctx context.Context, params *ListCopiesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// DropVersion Put a version in the trash
+	//
+	// Corresponds with DELETE /copies/{id} (the `DropVersion` operationId).
+	DropVersion(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetCopy Get a copy and its evidence
 	//
 	// Corresponds with GET /copies/{id} (the `GetCopy` operationId).
@@ -115,12 +120,19 @@ type ClientInterface interface {
 
 	// KeepCopy Keep both videos
 	//
-	// Clears a flag, or undoes a merge by importing the held file in a run of its own.
+	// Clears a flag, or undoes a merge. A file that never was a video is imported by a run of its own.
 	//
 	// Corresponds with POST /copies/{id}/keep (the `KeepCopy` operationId).
 	KeepCopy(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// GetCopyMedia Get a copy's file while it is held or flagged
+	// MakeMain Make a copy's file the one that its video plays
+	//
+	// The main file until now stays as a version.
+	//
+	// Corresponds with POST /copies/{id}/main (the `MakeMain` operationId).
+	MakeMain(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetCopyMedia Get a copy's file, if it still has one
 	//
 	// Honours Range.
 	//
@@ -129,7 +141,7 @@ type ClientInterface interface {
 
 	// MergeCopyWithBody Merge a flagged pair
 	//
-	// The file that goes is held, so the merge can be undone.
+	// The video that stays gains the other's pin and tags. The other's file goes to the trash, or stays as a version if it has something more.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -138,7 +150,7 @@ type ClientInterface interface {
 
 	// MergeCopy Merge a flagged pair
 	//
-	// The file that goes is held, so the merge can be undone.
+	// The video that stays gains the other's pin and tags. The other's file goes to the trash, or stays as a version if it has something more.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -492,14 +504,38 @@ type ClientInterface interface {
 	// Corresponds with GET /stores (the `ListStores` operationId).
 	ListStores(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// EmptyTrash Erase all that is in the trash
+	//
+	// A copy that its video turns out to need becomes a version instead.
+	//
+	// Corresponds with DELETE /trash (the `EmptyTrash` operationId).
+	EmptyTrash(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListTrash List what is in the trash, latest first
+	//
+	// Corresponds with GET /trash (the `ListTrash` operationId).
+	ListTrash(ctx context.Context, params *ListTrashParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RestoreFromTrash Restore a video or a copy
+	//
+	// A video comes back whole, also one that was merged into another. A copy becomes a version of its video.
+	//
+	// Corresponds with POST /trash/{id}/restore (the `RestoreFromTrash` operationId).
+	RestoreFromTrash(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetTrashThumbnail Get an entry's thumbnail
+	//
+	// Corresponds with GET /trash/{id}/thumbnail (the `GetTrashThumbnail` operationId).
+	GetTrashThumbnail(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListVideos Search the library
 	//
 	// Corresponds with GET /videos (the `ListVideos` operationId).
 	ListVideos(ctx context.Context, params *ListVideosParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// DeleteVideo Delete a video for good
+	// DeleteVideo Put a video in the trash
 	//
-	// Crawls do not bring it or its copies back.
+	// Crawls do not bring it or its copies back. An upload or an import does.
 	//
 	// Corresponds with DELETE /videos/{id} (the `DeleteVideo` operationId).
 	DeleteVideo(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -630,6 +666,21 @@ func (c *Client) ListCopies(ctx context.Context, params *ListCopiesParams, reqEd
 	return c.Client.Do(req)
 }
 
+// DropVersion Put a version in the trash
+//
+// Corresponds with DELETE /copies/{id} (the `DropVersion` operationId).
+func (c *Client) DropVersion(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDropVersionRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetCopy Get a copy and its evidence
 //
 // Corresponds with GET /copies/{id} (the `GetCopy` operationId).
@@ -647,7 +698,7 @@ func (c *Client) GetCopy(ctx context.Context, id ID, reqEditors ...RequestEditor
 
 // KeepCopy Keep both videos
 //
-// Clears a flag, or undoes a merge by importing the held file in a run of its own.
+// Clears a flag, or undoes a merge. A file that never was a video is imported by a run of its own.
 //
 // Corresponds with POST /copies/{id}/keep (the `KeepCopy` operationId).
 func (c *Client) KeepCopy(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -662,7 +713,24 @@ func (c *Client) KeepCopy(ctx context.Context, id ID, reqEditors ...RequestEdito
 	return c.Client.Do(req)
 }
 
-// GetCopyMedia Get a copy's file while it is held or flagged
+// MakeMain Make a copy's file the one that its video plays
+//
+// The main file until now stays as a version.
+//
+// Corresponds with POST /copies/{id}/main (the `MakeMain` operationId).
+func (c *Client) MakeMain(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewMakeMainRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetCopyMedia Get a copy's file, if it still has one
 //
 // Honours Range.
 //
@@ -681,7 +749,7 @@ func (c *Client) GetCopyMedia(ctx context.Context, id ID, reqEditors ...RequestE
 
 // MergeCopyWithBody Merge a flagged pair
 //
-// The file that goes is held, so the merge can be undone.
+// The video that stays gains the other's pin and tags. The other's file goes to the trash, or stays as a version if it has something more.
 //
 // Takes any type of body and a specified content type.
 //
@@ -700,7 +768,7 @@ func (c *Client) MergeCopyWithBody(ctx context.Context, id ID, contentType strin
 
 // MergeCopy Merge a flagged pair
 //
-// The file that goes is held, so the merge can be undone.
+// The video that stays gains the other's pin and tags. The other's file goes to the trash, or stays as a version if it has something more.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -1594,6 +1662,70 @@ func (c *Client) ListStores(ctx context.Context, reqEditors ...RequestEditorFn) 
 	return c.Client.Do(req)
 }
 
+// EmptyTrash Erase all that is in the trash
+//
+// A copy that its video turns out to need becomes a version instead.
+//
+// Corresponds with DELETE /trash (the `EmptyTrash` operationId).
+func (c *Client) EmptyTrash(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEmptyTrashRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListTrash List what is in the trash, latest first
+//
+// Corresponds with GET /trash (the `ListTrash` operationId).
+func (c *Client) ListTrash(ctx context.Context, params *ListTrashParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListTrashRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RestoreFromTrash Restore a video or a copy
+//
+// A video comes back whole, also one that was merged into another. A copy becomes a version of its video.
+//
+// Corresponds with POST /trash/{id}/restore (the `RestoreFromTrash` operationId).
+func (c *Client) RestoreFromTrash(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRestoreFromTrashRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetTrashThumbnail Get an entry's thumbnail
+//
+// Corresponds with GET /trash/{id}/thumbnail (the `GetTrashThumbnail` operationId).
+func (c *Client) GetTrashThumbnail(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetTrashThumbnailRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListVideos Search the library
 //
 // Corresponds with GET /videos (the `ListVideos` operationId).
@@ -1609,9 +1741,9 @@ func (c *Client) ListVideos(ctx context.Context, params *ListVideosParams, reqEd
 	return c.Client.Do(req)
 }
 
-// DeleteVideo Delete a video for good
+// DeleteVideo Put a video in the trash
 //
-// Crawls do not bring it or its copies back.
+// Crawls do not bring it or its copies back. An upload or an import does.
 //
 // Corresponds with DELETE /videos/{id} (the `DeleteVideo` operationId).
 func (c *Client) DeleteVideo(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -1952,6 +2084,40 @@ func NewListCopiesRequest(server string, params *ListCopiesParams) (*http.Reques
 	return req, nil
 }
 
+// NewDropVersionRequest constructs an http.Request for the DropVersion method
+func NewDropVersionRequest(server string, id ID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/copies/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetCopyRequest constructs an http.Request for the GetCopy method
 func NewGetCopyRequest(server string, id ID) (*http.Request, error) {
 	var err error
@@ -2003,6 +2169,40 @@ func NewKeepCopyRequest(server string, id ID) (*http.Request, error) {
 	}
 
 	operationPath := "/copies/" + pathParam0 + "/keep"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewMakeMainRequest constructs an http.Request for the MakeMain method
+func NewMakeMainRequest(server string, id ID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/copies/" + pathParam0 + "/main"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}
@@ -4077,6 +4277,167 @@ func NewListStoresRequest(server string) (*http.Request, error) {
 	}
 
 	operationPath := "/stores"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewEmptyTrashRequest constructs an http.Request for the EmptyTrash method
+func NewEmptyTrashRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/trash"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListTrashRequest constructs an http.Request for the ListTrash method
+func NewListTrashRequest(server string, params *ListTrashParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/trash"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewRestoreFromTrashRequest constructs an http.Request for the RestoreFromTrash method
+func NewRestoreFromTrashRequest(server string, id ID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/trash/" + pathParam0 + "/restore"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetTrashThumbnailRequest constructs an http.Request for the GetTrashThumbnail method
+func NewGetTrashThumbnailRequest(server string, id ID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/trash/" + pathParam0 + "/thumbnail"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}

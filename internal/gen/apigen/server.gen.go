@@ -20,13 +20,19 @@ type ServerInterface interface {
 	// ListCopies List duplicates and flagged pairs, newest first
 	// (GET /copies)
 	ListCopies(ctx echo.Context, params ListCopiesParams) error
+	// DropVersion Put a version in the trash
+	// (DELETE /copies/{id})
+	DropVersion(ctx echo.Context, id ID) error
 	// GetCopy Get a copy and its evidence
 	// (GET /copies/{id})
 	GetCopy(ctx echo.Context, id ID) error
 	// KeepCopy Keep both videos
 	// (POST /copies/{id}/keep)
 	KeepCopy(ctx echo.Context, id ID) error
-	// GetCopyMedia Get a copy's file while it is held or flagged
+	// MakeMain Make a copy's file the one that its video plays
+	// (POST /copies/{id}/main)
+	MakeMain(ctx echo.Context, id ID) error
+	// GetCopyMedia Get a copy's file, if it still has one
 	// (GET /copies/{id}/media)
 	GetCopyMedia(ctx echo.Context, id ID) error
 	// MergeCopy Merge a flagged pair
@@ -158,10 +164,22 @@ type ServerInterface interface {
 	// ListStores List the stores and what they hold
 	// (GET /stores)
 	ListStores(ctx echo.Context) error
+	// EmptyTrash Erase all that is in the trash
+	// (DELETE /trash)
+	EmptyTrash(ctx echo.Context) error
+	// ListTrash List what is in the trash, latest first
+	// (GET /trash)
+	ListTrash(ctx echo.Context, params ListTrashParams) error
+	// RestoreFromTrash Restore a video or a copy
+	// (POST /trash/{id}/restore)
+	RestoreFromTrash(ctx echo.Context, id ID) error
+	// GetTrashThumbnail Get an entry's thumbnail
+	// (GET /trash/{id}/thumbnail)
+	GetTrashThumbnail(ctx echo.Context, id ID) error
 	// ListVideos Search the library
 	// (GET /videos)
 	ListVideos(ctx echo.Context, params ListVideosParams) error
-	// DeleteVideo Delete a video for good
+	// DeleteVideo Put a video in the trash
 	// (DELETE /videos/{id})
 	DeleteVideo(ctx echo.Context, id ID) error
 	// GetVideo Get a video
@@ -249,6 +267,22 @@ func (w *ServerInterfaceWrapper) ListCopies(ctx echo.Context) error {
 	return err
 }
 
+// DropVersion converts echo context to params.
+func (w *ServerInterfaceWrapper) DropVersion(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.DropVersion(ctx, id)
+	return err
+}
+
 // GetCopy converts echo context to params.
 func (w *ServerInterfaceWrapper) GetCopy(ctx echo.Context) error {
 	var err error
@@ -278,6 +312,22 @@ func (w *ServerInterfaceWrapper) KeepCopy(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.KeepCopy(ctx, id)
+	return err
+}
+
+// MakeMain converts echo context to params.
+func (w *ServerInterfaceWrapper) MakeMain(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.MakeMain(ctx, id)
 	return err
 }
 
@@ -1193,6 +1243,72 @@ func (w *ServerInterfaceWrapper) ListStores(ctx echo.Context) error {
 	return err
 }
 
+// EmptyTrash converts echo context to params.
+func (w *ServerInterfaceWrapper) EmptyTrash(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.EmptyTrash(ctx)
+	return err
+}
+
+// ListTrash converts echo context to params.
+func (w *ServerInterfaceWrapper) ListTrash(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListTrashParams
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", ctx.QueryParams(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter cursor: %s", err))
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter limit: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListTrash(ctx, params)
+	return err
+}
+
+// RestoreFromTrash converts echo context to params.
+func (w *ServerInterfaceWrapper) RestoreFromTrash(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.RestoreFromTrash(ctx, id)
+	return err
+}
+
+// GetTrashThumbnail converts echo context to params.
+func (w *ServerInterfaceWrapper) GetTrashThumbnail(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetTrashThumbnail(ctx, id)
+	return err
+}
+
 // ListVideos converts echo context to params.
 func (w *ServerInterfaceWrapper) ListVideos(ctx echo.Context) error {
 	var err error
@@ -1532,10 +1648,16 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.GET(options.BaseURL+"/videos/:id/sprite", wrapper.GetVideoSprite, options.OperationMiddlewares["getVideoSprite"]...)
 	router.GET(options.BaseURL+"/videos/:id/sprite.vtt", wrapper.GetVideoSpriteVTT, options.OperationMiddlewares["getVideoSpriteVTT"]...)
 	router.GET(options.BaseURL+"/copies", wrapper.ListCopies, options.OperationMiddlewares["listCopies"]...)
+	router.DELETE(options.BaseURL+"/copies/:id", wrapper.DropVersion, options.OperationMiddlewares["dropVersion"]...)
 	router.GET(options.BaseURL+"/copies/:id", wrapper.GetCopy, options.OperationMiddlewares["getCopy"]...)
+	router.POST(options.BaseURL+"/copies/:id/main", wrapper.MakeMain, options.OperationMiddlewares["makeMain"]...)
 	router.GET(options.BaseURL+"/copies/:id/media", wrapper.GetCopyMedia, options.OperationMiddlewares["getCopyMedia"]...)
 	router.POST(options.BaseURL+"/copies/:id/keep", wrapper.KeepCopy, options.OperationMiddlewares["keepCopy"]...)
 	router.POST(options.BaseURL+"/copies/:id/merge", wrapper.MergeCopy, options.OperationMiddlewares["mergeCopy"]...)
+	router.DELETE(options.BaseURL+"/trash", wrapper.EmptyTrash, options.OperationMiddlewares["emptyTrash"]...)
+	router.GET(options.BaseURL+"/trash", wrapper.ListTrash, options.OperationMiddlewares["listTrash"]...)
+	router.POST(options.BaseURL+"/trash/:id/restore", wrapper.RestoreFromTrash, options.OperationMiddlewares["restoreFromTrash"]...)
+	router.GET(options.BaseURL+"/trash/:id/thumbnail", wrapper.GetTrashThumbnail, options.OperationMiddlewares["getTrashThumbnail"]...)
 	router.GET(options.BaseURL+"/stores", wrapper.ListStores, options.OperationMiddlewares["listStores"]...)
 	router.GET(options.BaseURL+"/jobs", wrapper.ListJobs, options.OperationMiddlewares["listJobs"]...)
 	router.POST(options.BaseURL+"/jobs", wrapper.StartJob, options.OperationMiddlewares["startJob"]...)

@@ -13,7 +13,7 @@ const dropFiles = `-- name: DropFiles :many
 DELETE FROM files
 WHERE owner_kind = $1 AND owner_id = $2
   AND (coalesce(cardinality($3::text[]), 0) = 0 OR role = ANY ($3::text[]))
-RETURNING owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at
+RETURNING owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at, stamp
 `
 
 // With no roles, all of the owner's references go.
@@ -35,6 +35,7 @@ func (q *Queries) DropFiles(ctx context.Context, ownerKind OwnerKind, ownerID st
 			&i.SHA256,
 			&i.SizeBytes,
 			&i.CreatedAt,
+			&i.Stamp,
 		); err != nil {
 			return nil, err
 		}
@@ -47,7 +48,7 @@ func (q *Queries) DropFiles(ctx context.Context, ownerKind OwnerKind, ownerID st
 }
 
 const getFile = `-- name: GetFile :one
-SELECT owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at FROM files WHERE owner_kind = $1 AND owner_id = $2 AND role = $3
+SELECT owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at, stamp FROM files WHERE owner_kind = $1 AND owner_id = $2 AND role = $3
 `
 
 func (q *Queries) GetFile(ctx context.Context, ownerKind OwnerKind, ownerID string, role string) (File, error) {
@@ -62,12 +63,13 @@ func (q *Queries) GetFile(ctx context.Context, ownerKind OwnerKind, ownerID stri
 		&i.SHA256,
 		&i.SizeBytes,
 		&i.CreatedAt,
+		&i.Stamp,
 	)
 	return i, err
 }
 
 const listFiles = `-- name: ListFiles :many
-SELECT owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at FROM files WHERE owner_kind = $1 AND owner_id = ANY ($2::text[]) ORDER BY owner_id, role
+SELECT owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at, stamp FROM files WHERE owner_kind = $1 AND owner_id = ANY ($2::text[]) ORDER BY owner_id, role
 `
 
 func (q *Queries) ListFiles(ctx context.Context, ownerKind OwnerKind, ownerIds []string) ([]File, error) {
@@ -88,6 +90,7 @@ func (q *Queries) ListFiles(ctx context.Context, ownerKind OwnerKind, ownerIds [
 			&i.SHA256,
 			&i.SizeBytes,
 			&i.CreatedAt,
+			&i.Stamp,
 		); err != nil {
 			return nil, err
 		}
@@ -174,9 +177,18 @@ func (q *Queries) MoveFiles(ctx context.Context, arg MoveFilesParams) (int64, er
 	return result.RowsAffected(), nil
 }
 
+const restampFiles = `-- name: RestampFiles :exec
+UPDATE files SET stamp = $1 WHERE key = $2 AND store = '' AND sha256 = $3
+`
+
+func (q *Queries) RestampFiles(ctx context.Context, stamp string, path string, sHA256 string) error {
+	_, err := q.db.Exec(ctx, restampFiles, stamp, path, sHA256)
+	return err
+}
+
 const saveFile = `-- name: SaveFile :exec
-INSERT INTO files (owner_kind, owner_id, role, store, key, sha256, size_bytes)
-VALUES ($1, $2, $3, $4, $5, $6, $7)
+INSERT INTO files (owner_kind, owner_id, role, store, key, sha256, size_bytes, stamp)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 `
 
 type SaveFileParams struct {
@@ -187,6 +199,7 @@ type SaveFileParams struct {
 	Key       string
 	SHA256    string
 	SizeBytes int64
+	Stamp     string
 }
 
 func (q *Queries) SaveFile(ctx context.Context, arg SaveFileParams) error {
@@ -198,6 +211,7 @@ func (q *Queries) SaveFile(ctx context.Context, arg SaveFileParams) error {
 		arg.Key,
 		arg.SHA256,
 		arg.SizeBytes,
+		arg.Stamp,
 	)
 	return err
 }

@@ -58,11 +58,23 @@ func (q *Queries) CreateItem(ctx context.Context, arg CreateItemParams) error {
 
 const failItemsOfVideo = `-- name: FailItemsOfVideo :exec
 UPDATE items SET status = 'failed', reason = $1, message = $2
-WHERE video_id = $3::text AND status IN ('imported', 'duplicate')
+WHERE video_id = $3::text AND run_id = ANY ($4::text[]) AND status IN ('imported', 'duplicate')
 `
 
-func (q *Queries) FailItemsOfVideo(ctx context.Context, reason fault.Reason, message string, videoID string) error {
-	_, err := q.db.Exec(ctx, failItemsOfVideo, reason, message, videoID)
+type FailItemsOfVideoParams struct {
+	Reason  fault.Reason
+	Message string
+	VideoID string
+	RunIds  []string
+}
+
+func (q *Queries) FailItemsOfVideo(ctx context.Context, arg FailItemsOfVideoParams) error {
+	_, err := q.db.Exec(ctx, failItemsOfVideo,
+		arg.Reason,
+		arg.Message,
+		arg.VideoID,
+		arg.RunIds,
+	)
 	return err
 }
 
@@ -305,25 +317,53 @@ func (q *Queries) ListUnsettledItems(ctx context.Context, runID string) ([]Item,
 }
 
 const lockRunOfItem = `-- name: LockRunOfItem :one
-SELECT r.crawler_id FROM runs r WHERE r.id = (SELECT i.run_id FROM items i WHERE i.id = $1) FOR NO KEY UPDATE
+SELECT r.crawler_id, r.trigger FROM runs r WHERE r.id = (SELECT i.run_id FROM items i WHERE i.id = $1) FOR NO KEY UPDATE
 `
 
-func (q *Queries) LockRunOfItem(ctx context.Context, itemID int64) (string, error) {
+type LockRunOfItemRow struct {
+	CrawlerID string
+	Trigger   model.Trigger
+}
+
+func (q *Queries) LockRunOfItem(ctx context.Context, itemID int64) (LockRunOfItemRow, error) {
 	row := q.db.QueryRow(ctx, lockRunOfItem, itemID)
-	var crawler_id string
-	err := row.Scan(&crawler_id)
-	return crawler_id, err
+	var i LockRunOfItemRow
+	err := row.Scan(&i.CrawlerID, &i.Trigger)
+	return i, err
+}
+
+const lockRunsOfVideo = `-- name: LockRunsOfVideo :many
+SELECT r.id FROM runs r WHERE r.id IN (SELECT i.run_id FROM items i WHERE i.video_id = $1::text) ORDER BY r.id FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockRunsOfVideo(ctx context.Context, videoID string) ([]string, error) {
+	rows, err := q.db.Query(ctx, lockRunsOfVideo, videoID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []string{}
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const matchItem = `-- name: MatchItem :exec
-UPDATE items SET stage = $1, video_id = $2, evidence = $3, message = $4 WHERE id = $5
+UPDATE items SET stage = $1, video_id = $2, evidence = $3, message = '' WHERE id = $4
 `
 
 type MatchItemParams struct {
 	Stage    model.Stage
 	VideoID  *string
 	Evidence *model.Evidence
-	Message  string
 	ID       int64
 }
 
@@ -332,7 +372,6 @@ func (q *Queries) MatchItem(ctx context.Context, arg MatchItemParams) error {
 		arg.Stage,
 		arg.VideoID,
 		arg.Evidence,
-		arg.Message,
 		arg.ID,
 	)
 	return err
@@ -400,15 +439,6 @@ func (q *Queries) RefreshItem(ctx context.Context, data protocol.Item, iD int64)
 	return err
 }
 
-const repointItems = `-- name: RepointItems :exec
-UPDATE items SET video_id = $1::text WHERE video_id = $2::text
-`
-
-func (q *Queries) RepointItems(ctx context.Context, toID string, fromID string) error {
-	_, err := q.db.Exec(ctx, repointItems, toID, fromID)
-	return err
-}
-
 const reportItem = `-- name: ReportItem :exec
 UPDATE items SET bytes_done = $1, bytes_total = $2, message = $3
 WHERE id = $4 AND status = 'running' AND stage = 'download'
@@ -441,19 +471,28 @@ func (q *Queries) RequeueItem(ctx context.Context, data protocol.Item, round int
 	return err
 }
 
-const requeueRunningItems = `-- name: RequeueRunningItems :exec
-WITH requeued AS (
-    UPDATE items SET status = 'pending', stage = '', video_id = NULL
-    WHERE items.run_id = $1 AND status = 'running'
-    RETURNING items.id
-)
-DELETE FROM videos WHERE item_id IN (SELECT id FROM requeued) AND state IN ('claimed', 'indexed')
+const requeueRunningItems = `-- name: RequeueRunningItems :many
+UPDATE items SET status = 'pending', stage = '', video_id = NULL WHERE run_id = $1 AND status = 'running' RETURNING id
 `
 
-// Their claims go, or items now ahead of them could wait for them for ever.
-func (q *Queries) RequeueRunningItems(ctx context.Context, runID string) error {
-	_, err := q.db.Exec(ctx, requeueRunningItems, runID)
-	return err
+func (q *Queries) RequeueRunningItems(ctx context.Context, runID string) ([]int64, error) {
+	rows, err := q.db.Query(ctx, requeueRunningItems, runID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []int64{}
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const settleItem = `-- name: SettleItem :exec

@@ -9,7 +9,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/model"
 )
 
@@ -109,18 +108,6 @@ func (q *Queries) CreateJob(ctx context.Context, arg CreateJobParams) (Job, erro
 	return i, err
 }
 
-const endExpiredHold = `-- name: EndExpiredHold :execrows
-UPDATE copies SET held_until = NULL WHERE id = $1 AND held_until < now()
-`
-
-func (q *Queries) EndExpiredHold(ctx context.Context, id int64) (int64, error) {
-	result, err := q.db.Exec(ctx, endExpiredHold, id)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
 const finishJob = `-- name: FinishJob :exec
 UPDATE jobs SET status = $1, error = $2, finished_at = now(),
                 total = CASE WHEN $1 = 'completed' THEN done ELSE total END
@@ -162,7 +149,7 @@ func (q *Queries) GetJob(ctx context.Context, id string) (Job, error) {
 }
 
 const listAbandonedFiles = `-- name: ListAbandonedFiles :many
-SELECT f.owner_kind, f.owner_id, f.role, f.store, f.key, f.sha256, f.size_bytes, f.created_at FROM files f
+SELECT f.owner_kind, f.owner_id, f.role, f.store, f.key, f.sha256, f.size_bytes, f.created_at, f.stamp FROM files f
 LEFT JOIN items i ON f.owner_kind = 'item' AND i.id = CASE WHEN f.owner_kind = 'item' THEN f.owner_id::bigint END
 LEFT JOIN jobs j ON f.owner_kind = 'job' AND j.id = f.owner_id COLLATE "default"
 WHERE f.owner_kind IN ('item', 'job')
@@ -189,6 +176,7 @@ func (q *Queries) ListAbandonedFiles(ctx context.Context, before time.Time) ([]F
 			&i.SHA256,
 			&i.SizeBytes,
 			&i.CreatedAt,
+			&i.Stamp,
 		); err != nil {
 			return nil, err
 		}
@@ -200,37 +188,8 @@ func (q *Queries) ListAbandonedFiles(ctx context.Context, before time.Time) ([]F
 	return items, nil
 }
 
-const listExpiredHolds = `-- name: ListExpiredHolds :many
-SELECT id, size_bytes FROM copies WHERE held_until < now()
-`
-
-type ListExpiredHoldsRow struct {
-	ID        int64
-	SizeBytes int64
-}
-
-func (q *Queries) ListExpiredHolds(ctx context.Context) ([]ListExpiredHoldsRow, error) {
-	rows, err := q.db.Query(ctx, listExpiredHolds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []ListExpiredHoldsRow{}
-	for rows.Next() {
-		var i ListExpiredHoldsRow
-		if err := rows.Scan(&i.ID, &i.SizeBytes); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const listJobFiles = `-- name: ListJobFiles :many
-SELECT owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at FROM files f
+SELECT owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at, stamp FROM files f
 WHERE (owner_kind, owner_id, role) > ($1::owner_kind, $2::text, $3::text)
   AND owner_kind NOT IN ('item', 'job')
   AND ($4::text = '' OR store NOT IN ('', $4::text))
@@ -279,6 +238,7 @@ func (q *Queries) ListJobFiles(ctx context.Context, arg ListJobFilesParams) ([]F
 			&i.SHA256,
 			&i.SizeBytes,
 			&i.CreatedAt,
+			&i.Stamp,
 		); err != nil {
 			return nil, err
 		}
@@ -322,36 +282,6 @@ func (q *Queries) ListJobs(ctx context.Context, before int64, maxRows int) ([]Jo
 			&i.StartedAt,
 			&i.FinishedAt,
 		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const listRetainingCrawlers = `-- name: ListRetainingCrawlers :many
-SELECT id, settings FROM crawlers
-WHERE ($1::text = '' OR id = $1) AND settings ?| ARRAY['keep_videos', 'keep_size_bytes', 'keep_days']
-`
-
-type ListRetainingCrawlersRow struct {
-	ID       string
-	Settings crawler.Settings
-}
-
-func (q *Queries) ListRetainingCrawlers(ctx context.Context, crawlerID string) ([]ListRetainingCrawlersRow, error) {
-	rows, err := q.db.Query(ctx, listRetainingCrawlers, crawlerID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []ListRetainingCrawlersRow{}
-	for rows.Next() {
-		var i ListRetainingCrawlersRow
-		if err := rows.Scan(&i.ID, &i.Settings); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -423,55 +353,6 @@ func (q *Queries) ListStoresOfKeys(ctx context.Context, keys []string) ([]ListSt
 	for rows.Next() {
 		var i ListStoresOfKeysRow
 		if err := rows.Scan(&i.Key, &i.Store); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const listSurplusVideos = `-- name: ListSurplusVideos :many
-SELECT id, size_bytes FROM (
-    SELECT id, size_bytes, created_at, count(*) OVER newest AS place, sum(size_bytes) OVER newest AS bytes
-    FROM videos WHERE crawler_id = $1 AND state = 'ready' AND NOT pinned
-    WINDOW newest AS (ORDER BY seq DESC)
-) AS ranked
-WHERE ($2::integer > 0 AND place > $2::integer)
-   OR ($3::bigint > 0 AND bytes > $3::bigint)
-   OR ($4::integer > 0 AND now() - created_at > make_interval(days => $4::integer))
-`
-
-type ListSurplusVideosParams struct {
-	CrawlerID  string
-	KeepVideos int
-	KeepBytes  int64
-	KeepDays   int
-}
-
-type ListSurplusVideosRow struct {
-	ID        string
-	SizeBytes int64
-}
-
-// The newest stay. Pinned videos neither go nor count.
-func (q *Queries) ListSurplusVideos(ctx context.Context, arg ListSurplusVideosParams) ([]ListSurplusVideosRow, error) {
-	rows, err := q.db.Query(ctx, listSurplusVideos,
-		arg.CrawlerID,
-		arg.KeepVideos,
-		arg.KeepBytes,
-		arg.KeepDays,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []ListSurplusVideosRow{}
-	for rows.Next() {
-		var i ListSurplusVideosRow
-		if err := rows.Scan(&i.ID, &i.SizeBytes); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

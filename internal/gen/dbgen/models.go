@@ -108,67 +108,6 @@ func (ns NullPlanKind) Value() (driver.Value, error) {
 	return string(ns.PlanKind), nil
 }
 
-type VideoState string
-
-const (
-	VideoStateClaimed    VideoState = "claimed"
-	VideoStateIndexed    VideoState = "indexed"
-	VideoStateCatalogued VideoState = "catalogued"
-	VideoStateReady      VideoState = "ready"
-	VideoStateDeleted    VideoState = "deleted"
-)
-
-func (e *VideoState) Scan(src interface{}) error {
-	switch s := src.(type) {
-	case []byte:
-		*e = VideoState(s)
-	case string:
-		*e = VideoState(s)
-	default:
-		return fmt.Errorf("unsupported scan type for VideoState: %T", src)
-	}
-	return nil
-}
-
-type NullVideoState struct {
-	VideoState VideoState
-	Valid      bool // Valid is true if VideoState is not NULL
-}
-
-// Scan implements the Scanner interface.
-func (ns *NullVideoState) Scan(value interface{}) error {
-	if value == nil {
-		ns.VideoState, ns.Valid = "", false
-		return nil
-	}
-	ns.Valid = true
-	return ns.VideoState.Scan(value)
-}
-
-// Value implements the driver Valuer interface.
-func (ns NullVideoState) Value() (driver.Value, error) {
-	if !ns.Valid {
-		return nil, nil
-	}
-	return string(ns.VideoState), nil
-}
-
-type Copy struct {
-	ID           int64
-	VideoID      string
-	OtherVideoID *string
-	Kind         model.CopyKind
-	State        model.CopyState
-	CrawlerID    string
-	Data         protocol.Item
-	SHA256       string
-	SizeBytes    int64
-	Info         media.Info
-	Evidence     model.Evidence
-	HeldUntil    *time.Time
-	CreatedAt    time.Time
-}
-
 type Crawl struct {
 	ID        int
 	RunID     string
@@ -211,6 +150,7 @@ type File struct {
 	SHA256    string
 	SizeBytes int64
 	CreatedAt time.Time
+	Stamp     string
 }
 
 type Item struct {
@@ -314,34 +254,6 @@ type ScanBatch struct {
 	Number  int
 	Domains []string
 	Results []byte
-}
-
-type Video struct {
-	ID              string
-	Seq             int64
-	State           VideoState
-	ItemID          int64
-	RunID           string
-	CrawlerID       string
-	SourceID        string
-	SHA256          string
-	SizeBytes       int64
-	DurationSeconds float64
-	Height          int
-	Info            media.Info
-	Tiles           *media.Tiles
-	Title           string
-	Author          string
-	Tags            []string
-	Category        string
-	Description     string
-	DetailURL       string
-	PublishedAt     *time.Time
-	Quality         string
-	SortTitle       string
-	Terms           pgtype.TSVector
-	Pinned          bool
-	CreatedAt       time.Time
 }
 
 type Webhook struct {

@@ -32,54 +32,47 @@ func (q *Queries) ClearSeen(ctx context.Context, crawlerID string) error {
 	return err
 }
 
-const forgetSeen = `-- name: ForgetSeen :one
-WITH forgotten AS (
-    DELETE FROM seen WHERE seen.crawler_id = $1 AND seen.source_id = ANY ($2::text[])
-    RETURNING video_id
-), tombstones AS (
-    DELETE FROM videos WHERE state = 'deleted' AND id IN (SELECT video_id FROM forgotten)
-)
-SELECT count(*)::integer FROM forgotten
+const forgetSeen = `-- name: ForgetSeen :many
+DELETE FROM seen WHERE crawler_id = $1 AND source_id = ANY ($2::text[])
+RETURNING coalesce(video_id, '')::text
 `
 
-// The record of a deleted video goes too, or it would refuse the file again.
-func (q *Queries) ForgetSeen(ctx context.Context, crawlerID string, sourceIds []string) (int, error) {
-	row := q.db.QueryRow(ctx, forgetSeen, crawlerID, sourceIds)
-	var column_1 int
-	err := row.Scan(&column_1)
-	return column_1, err
+func (q *Queries) ForgetSeen(ctx context.Context, crawlerID string, sourceIds []string) ([]string, error) {
+	rows, err := q.db.Query(ctx, forgetSeen, crawlerID, sourceIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []string{}
+	for rows.Next() {
+		var column_1 string
+		if err := rows.Scan(&column_1); err != nil {
+			return nil, err
+		}
+		items = append(items, column_1)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const getSeen = `-- name: GetSeen :one
-SELECT v.id AS video_id, v.state AS video_state
+SELECT v.id AS video_id, coalesce(v.barred, false)::boolean AS barred
 FROM seen s LEFT JOIN videos v ON v.id = s.video_id
 WHERE s.crawler_id = $1 AND s.source_id = $2
 `
 
 type GetSeenRow struct {
-	VideoID    *string
-	VideoState *VideoState
+	VideoID *string
+	Barred  bool
 }
 
 func (q *Queries) GetSeen(ctx context.Context, crawlerID string, sourceID string) (GetSeenRow, error) {
 	row := q.db.QueryRow(ctx, getSeen, crawlerID, sourceID)
 	var i GetSeenRow
-	err := row.Scan(&i.VideoID, &i.VideoState)
+	err := row.Scan(&i.VideoID, &i.Barred)
 	return i, err
-}
-
-const getSeenPath = `-- name: GetSeenPath :one
-SELECT f.key FROM seen s
-JOIN files f ON f.owner_kind = 'video' AND f.owner_id = s.video_id COLLATE "C" AND f.role = 'media' AND f.store = ''
-WHERE s.crawler_id = $1 AND s.source_id = $2
-`
-
-// The path of the user's own file that a source id led to.
-func (q *Queries) GetSeenPath(ctx context.Context, crawlerID string, sourceID string) (string, error) {
-	row := q.db.QueryRow(ctx, getSeenPath, crawlerID, sourceID)
-	var key string
-	err := row.Scan(&key)
-	return key, err
 }
 
 const markSeen = `-- name: MarkSeen :exec
@@ -159,15 +152,6 @@ func (q *Queries) PageSeen(ctx context.Context, crawlerID string, after string, 
 		return nil, err
 	}
 	return items, nil
-}
-
-const repointSeen = `-- name: RepointSeen :exec
-UPDATE seen SET video_id = $1::text WHERE video_id = $2::text
-`
-
-func (q *Queries) RepointSeen(ctx context.Context, toID string, fromID string) error {
-	_, err := q.db.Exec(ctx, repointSeen, toID, fromID)
-	return err
 }
 
 const unseeVideo = `-- name: UnseeVideo :exec

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
 	"github.com/reelin-dev/reelin/db"
@@ -35,10 +36,14 @@ import (
 	"github.com/reelin-dev/reelin/internal/testenv"
 )
 
+// HoldFor is how long a rig's trash holds files.
+const HoldFor = time.Hour
+
 // Rig has the stores "local", its default, and "other". "alias" is "local" by
 // another name.
 type Rig struct {
 	*ingest.Pipeline
+	Pool     *pgxpool.Pool
 	Listener *db.Listener
 	t        *testing.T
 	root     string
@@ -51,7 +56,7 @@ func New(t *testing.T) *Rig {
 	pool, err := db.Open(t.Context(), testenv.Database(t))
 	require.NoError(t, err)
 	t.Cleanup(pool.Close)
-	r := &Rig{t: t, root: t.TempDir(), Listener: db.Listen(pool), site: httptest.NewServer(http.FileServer(http.Dir(os.TempDir())))}
+	r := &Rig{t: t, Pool: pool, root: t.TempDir(), Listener: db.Listen(pool), site: httptest.NewServer(http.FileServer(http.Dir(os.TempDir())))}
 	t.Cleanup(r.Listener.Close)
 	t.Cleanup(r.site.Close)
 
@@ -62,13 +67,13 @@ func New(t *testing.T) *Rig {
 	})
 	require.NoError(t, err)
 	files := storage.New(storage.Config{Pool: pool, Stores: stores, DefaultStore: "local", CacheDir: r.Folder("cache"), Log: slog.New(slog.DiscardHandler)})
-	videos := library.New(pool, files, time.Hour)
+	videos := library.New(pool, files, HoldFor)
 	runs := runs.New(pool, r.Listener, files, videos)
 	tools := mediatest.Tools(t)
 	downloader, err := download.New(download.Config{Dir: r.Folder("downloads"), Media: tools})
 	require.NoError(t, err)
 	r.Pipeline = &ingest.Pipeline{
-		Pool: pool, Ledger: runs, Library: videos, Vault: files, Media: tools, Downloader: downloader, Dir: r.Folder("work"),
+		Log: slog.New(slog.DiscardHandler), Ledger: runs, Library: videos, Vault: files, Media: tools, Downloader: downloader, Dir: r.Folder("work"),
 		Sessions: session.NewCache(runs, httpx.NewHosts(httpx.Limits{}, nil)),
 	}
 	return r

@@ -38,7 +38,7 @@ func (j *Jobs) collect(ctx context.Context, job dbgen.Job) error {
 		grace = time.Duration(*seconds) * time.Second
 	}
 	c := &collection{Jobs: j, job: job, dryRun: optional.Value(job.Request.DryRun), stale: time.Now().Add(-grace)}
-	for _, phase := range []func(context.Context) error{c.endHolds, c.applyRetention, c.dropAbandoned, c.sweepAll, j.queries().ForgetIdleHosts} {
+	for _, phase := range []func(context.Context) error{c.eraseTrash, c.applyRetention, c.dropAbandoned, c.sweepAll, j.queries().ForgetIdleHosts} {
 		if err := phase(ctx); err != nil {
 			return err
 		}
@@ -53,27 +53,6 @@ func (c *collection) remove(ctx context.Context, size int64, fn func(*storage.Tx
 		return nil
 	}
 	return c.Vault.InTx(ctx, fn)
-}
-
-func (c *collection) endHolds(ctx context.Context) error {
-	expired, err := c.queries().ListExpiredHolds(ctx)
-	for _, held := range expired {
-		if err == nil {
-			err = c.remove(ctx, held.SizeBytes, func(tx *storage.Tx) error {
-				if ended, err := dbgen.New(tx.Conn()).EndExpiredHold(ctx, held.ID); ended == 0 || err != nil {
-					return err
-				}
-				return tx.Drop(ctx, storage.Copy(held.ID))
-			})
-		}
-	}
-	return err
-}
-
-func (c *collection) applyRetention(ctx context.Context) error {
-	return c.eachSurplus(ctx, "", func(video dbgen.ListSurplusVideosRow) error {
-		return c.remove(ctx, video.SizeBytes, func(tx *storage.Tx) error { return retire(ctx, tx, video.ID) })
-	})
 }
 
 func (c *collection) dropAbandoned(ctx context.Context) error {

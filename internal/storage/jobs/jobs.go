@@ -16,6 +16,7 @@ import (
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/model/page"
@@ -33,8 +34,9 @@ const (
 
 // Jobs is safe for concurrent use, by several processes too.
 type Jobs struct {
-	Pool  *pgxpool.Pool
-	Vault *storage.Vault
+	Pool     *pgxpool.Pool
+	Vault    *storage.Vault
+	Versions *ingest.Versions
 }
 
 // Rebuild makes a video's previews again.

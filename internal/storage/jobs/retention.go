@@ -2,53 +2,32 @@ package jobs
 
 import (
 	"context"
+	"time"
 
-	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
-	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/storage"
 )
 
-// Retain deletes the videos that a crawler's retention has no room for. Like
-// any deleted video, they do not come back.
+// Retain puts the videos in the trash that only a crawler wanted, and that its
+// retention has no room for.
 func (j *Jobs) Retain(ctx context.Context, crawlerID string) error {
-	return j.eachSurplus(ctx, crawlerID, func(video dbgen.ListSurplusVideosRow) error {
-		return j.Vault.InTx(ctx, func(tx *storage.Tx) error { return retire(ctx, tx, video.ID) })
-	})
+	_, err := j.Versions.Library.ApplyRetention(ctx, crawlerID, false)
+	return err
 }
 
-// eachSurplus takes an empty crawlerID to mean every crawler.
-func (j *Jobs) eachSurplus(ctx context.Context, crawlerID string, fn func(dbgen.ListSurplusVideosRow) error) error {
-	crawlers, err := j.queries().ListRetainingCrawlers(ctx, crawlerID)
+func (c *collection) applyRetention(ctx context.Context) error {
+	removed, err := c.Versions.Library.ApplyRetention(ctx, "", c.dryRun)
+	for _, video := range removed {
+		c.change(video.SizeBytes)
+	}
+	return err
+}
+
+// eraseTrash reports an entry that cannot be erased, which stays for the next time.
+func (c *collection) eraseTrash(ctx context.Context) error {
+	err := c.Versions.EraseTrash(ctx, time.Now(), c.dryRun, func(entry model.TrashEntry) { c.change(entry.SizeBytes) })
 	if err != nil {
-		return err
+		c.report(storage.File{}, err.Error(), false)
 	}
-	for _, c := range crawlers {
-		surplus, err := j.queries().ListSurplusVideos(ctx, dbgen.ListSurplusVideosParams{
-			CrawlerID: c.ID, KeepVideos: c.Settings.KeepVideos, KeepBytes: c.Settings.KeepSizeBytes, KeepDays: c.Settings.KeepDays,
-		})
-		if err != nil {
-			return err
-		}
-		for _, video := range surplus {
-			if err := fn(video); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// retire deletes a video, unless it has been pinned since it was chosen.
-func retire(ctx context.Context, tx *storage.Tx, id string) error {
-	if err := library.Lock(ctx, tx); err != nil {
-		return err
-	}
-	video, err := dbgen.New(tx.Conn()).GetVideo(ctx, id)
-	if db.NoRows(err) || video.Pinned {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return library.Bury(ctx, tx, id)
+	return ctx.Err()
 }

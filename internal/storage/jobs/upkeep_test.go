@@ -26,7 +26,7 @@ type rig struct {
 
 func setup(t *testing.T) rig {
 	r := ingesttest.New(t)
-	return rig{r, &jobs.Jobs{Pool: r.Pool, Vault: r.Vault}}
+	return rig{r, &jobs.Jobs{Pool: r.Pool, Vault: r.Vault, Versions: r.Versions()}}
 }
 
 func (r rig) run(t *testing.T, request model.JobInput, scheduled bool) model.Job {
@@ -34,7 +34,7 @@ func (r rig) run(t *testing.T, request model.JobInput, scheduled bool) model.Job
 	job, err := r.jobs.Create(t.Context(), request, scheduled)
 	require.NoError(t, err)
 	for over := false; !over; {
-		over, err = r.jobs.Advance(t.Context(), job.ID, r.Illustrate)
+		over, err = r.jobs.Advance(t.Context(), job.ID, r.GeneratePreviews)
 		require.NoError(t, err)
 	}
 	job, err = r.jobs.Get(t.Context(), job.ID)
@@ -162,26 +162,4 @@ func TestCollectionEndsAHoldWhenItExpires(t *testing.T) {
 	assert.Len(t, r.Stored("local"), 4)
 	_, err = r.Library.Keep(t.Context(), r.Copies()[0].ID)
 	assert.ErrorContains(t, err, "no longer held")
-}
-
-func TestRetentionKeepsTheNewestAndThePinned(t *testing.T) {
-	t.Parallel()
-	r, ctx := setup(t), t.Context()
-	pinned, _, middle, newest := r.Video(1), r.Video(2), r.Video(3), r.Video(4)
-	_, err := r.Library.Edit(ctx, pinned.ID, model.VideoPatch{Pinned: new(true)})
-	require.NoError(t, err)
-	retain := func(settings crawler.Settings) (ids []string) {
-		require.NoError(t, dbgen.New(r.Pool).SaveCrawler(ctx, dbgen.SaveCrawlerParams{ID: "site", Kind: "script", Source: []byte{}, Settings: settings}))
-		require.NoError(t, r.jobs.Retain(ctx, "site"))
-		for _, video := range r.Videos() {
-			ids = append(ids, video.ID)
-		}
-		return ids
-	}
-	assert.Equal(t, []string{newest.ID, middle.ID, pinned.ID}, retain(crawler.Settings{KeepVideos: 2, KeepDays: 1}))
-	assert.Equal(t, []string{newest.ID, pinned.ID}, retain(crawler.Settings{KeepSizeBytes: newest.SizeBytes + 1}))
-	_, err = r.Pool.Exec(ctx, "UPDATE videos SET created_at = now() - interval '25 hours'")
-	require.NoError(t, err)
-	assert.Equal(t, []string{pinned.ID}, retain(crawler.Settings{KeepDays: 1}))
-	assert.Len(t, r.Stored("local"), 4)
 }

@@ -1,57 +1,9 @@
--- name: ClaimVideo :one
-INSERT INTO videos (id, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info,
-                    title, author, tags, category, description, detail_url, published_at, quality, sort_title, terms)
-VALUES (@id, 'claimed', @item_id, @run_id, @crawler_id, @source_id, @sha256, @size_bytes, @duration_seconds, @height, @info,
-        @title, @author, @tags, @category, @description, @detail_url, @published_at, @quality, @sort_title,
-        array_to_tsvector(@terms::text[]))
-RETURNING *;
-
--- name: GetVideo :one
-SELECT * FROM videos WHERE id = @id;
-
--- name: GetVideos :many
-SELECT * FROM videos WHERE id = ANY (@ids::text[]);
-
--- name: GetVideosBySeq :many
-SELECT * FROM videos WHERE seq = ANY (@seqs::bigint[]);
-
--- name: GetVideoByHash :one
-SELECT * FROM videos WHERE sha256 = @sha256;
-
--- name: GetClaim :one
-SELECT * FROM videos WHERE item_id = @item_id AND state IN ('claimed', 'indexed');
-
--- name: DropClaim :exec
-DELETE FROM videos WHERE item_id = @item_id AND state IN ('claimed', 'indexed');
-
--- name: DropVideo :exec
-DELETE FROM videos WHERE id = @id;
-
--- name: SetVideoState :exec
-UPDATE videos SET state = @state WHERE id = @id;
-
--- name: ShowVideo :exec
-UPDATE videos SET state = 'ready', tiles = @tiles WHERE id = @id;
-
--- name: SwapVideoFile :exec
-UPDATE videos SET sha256 = @sha256, size_bytes = @size_bytes, duration_seconds = @duration_seconds, height = @height,
-                  info = @info, tiles = @tiles, quality = @quality
-WHERE id = @id;
-
--- name: EditVideo :exec
-UPDATE videos SET title = @title, author = @author, tags = @tags, category = @category, description = @description,
-                  pinned = @pinned, sort_title = @sort_title, terms = array_to_tsvector(@terms::text[])
-WHERE id = @id;
-
--- name: ListCatalogued :many
-SELECT id, (count(*) OVER ())::integer AS total FROM videos WHERE state = 'catalogued' ORDER BY seq LIMIT @max_rows;
-
 -- With "=" and an order by seq alone, Postgres may walk all newer videos to
 -- reach an old crawler's. As written, only videos_by_crawler has the order.
 -- name: ListNewestOfCrawlers :many
-SELECT v.crawler_id, v.id, v.title
+SELECT v.crawler_id, v.id, v.title::text AS title
 FROM unnest(@crawler_ids::text[]) AS c (id), LATERAL (
-    SELECT crawler_id, id, title, seq FROM videos
+    SELECT crawler_id, id, metadata->>'title' AS title, seq FROM videos
     WHERE crawler_id BETWEEN c.id AND c.id AND state = 'ready'
     ORDER BY crawler_id DESC, seq DESC
     LIMIT @each::integer

@@ -1,0 +1,143 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/fingerprint"
+	"github.com/reelin-dev/reelin/internal/fingerprint/quality"
+	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/storage"
+)
+
+// contender is a file that may become a video's main one.
+type contender struct {
+	storage.File
+	info media.Info
+	// sample is made when it is first needed, and cover is the site's picture, if any.
+	sample *fingerprint.Sample
+	cover  []byte
+	// owner holds the previews that are made for it.
+	owner storage.Owner
+}
+
+// rank compares a file with those that a video keeps. It is the one place that
+// decides whether a file may go: only if another has everything that it has.
+func (v *Versions) rank(ctx context.Context, holding library.Holding, c *contender) (library.Ranking, error) {
+	rank := library.Ranking{Covers: map[string]string{}}
+	var againstMain quality.Comparison
+	for _, kept := range holding.Kept() {
+		comparison, err := v.compare(ctx, c, kept)
+		if err != nil {
+			return rank, err
+		}
+		if len(comparison.AHas) == 0 {
+			return library.Ranking{CoveredBy: kept.SHA256, Note: coveredNote(comparison.BHas)}, nil
+		}
+		if len(comparison.BHas) == 0 {
+			rank.Covers[kept.SHA256] = coveredNote(comparison.AHas)
+		}
+		if kept.SHA256 == holding.Main.SHA256 {
+			againstMain = comparison
+		}
+	}
+
+	_, coversMain := rank.Covers[holding.Main.SHA256]
+	preferred := againstMain.PreferA && !holding.Video.MainPicked
+	switch {
+	case holding.Main.Missing:
+		rank.Note = "The video's file was missing, and this one has taken its place."
+	case coversMain || preferred:
+		rank.Note = fmt.Sprintf("It is now the main file, since it has %s.", listed(againstMain.AHas))
+	default:
+		rank.Note = versionNote(againstMain.AHas)
+		return rank, nil
+	}
+	var err error
+	rank.Main, err = v.prepareMain(ctx, c, versionNote(againstMain.BHas))
+	return rank, err
+}
+
+// uncompared is what each file is taken to have if the kept one cannot be decoded.
+var uncompared = []string{"content that could not be compared"}
+
+// compare has the contender as A. It fails for a contender that is not a
+// playable video, so that such a file displaces nothing.
+func (v *Versions) compare(ctx context.Context, c *contender, kept library.File) (quality.Comparison, error) {
+	if c.SHA256 == kept.SHA256 {
+		return quality.Comparison{}, nil
+	}
+	path, err := v.decode(ctx, c)
+	if err != nil {
+		return quality.Comparison{}, err
+	}
+	defer v.Vault.Evict(kept.File)
+	keptPath, err := fetch(ctx, v.Vault, kept.File)
+	var comparison quality.Comparison
+	if err == nil {
+		comparison, err = quality.Compare(ctx, v.Media, quality.File{Path: path, Info: c.info, Sample: c.sample}, quality.File{Path: keptPath, Info: kept.Info})
+	}
+	if _, undecodable := fault.As(err); undecodable {
+		return quality.Comparison{AHas: uncompared, BHas: uncompared, PreferA: true}, nil
+	}
+	if err != nil {
+		return comparison, fmt.Errorf("compare %s with %s: %w", c.Key, kept.Key, err)
+	}
+	return comparison, nil
+}
+
+// decode gives the contender its sample, and returns a local path of its file.
+func (v *Versions) decode(ctx context.Context, c *contender) (string, error) {
+	if v.Media == nil {
+		return "", errNoFFmpeg
+	}
+	path, err := fetch(ctx, v.Vault, c.File)
+	if err == nil && c.sample == nil {
+		c.sample, err = fingerprint.Extract(ctx, v.Media, path, c.info)
+	}
+	return path, err
+}
+
+func (v *Versions) sample(ctx context.Context, file storage.File, info media.Info) (*fingerprint.Sample, error) {
+	c := contender{File: file, info: info}
+	_, err := v.decode(ctx, &c)
+	return c.sample, err
+}
+
+// prepareMain makes what a main file needs. note is for the file that it displaces.
+func (v *Versions) prepareMain(ctx context.Context, c *contender, note string) (*library.NewMain, error) {
+	if _, err := v.decode(ctx, c); err != nil {
+		return nil, err
+	}
+	previews, err := v.draftPreviews(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return &library.NewMain{Print: c.sample.Print(), Previews: previews, Note: note}, nil
+}
+
+func coveredNote(keptHas []string) string {
+	if len(keptHas) == 0 {
+		return "It adds nothing to the file that stays."
+	}
+	return fmt.Sprintf("The file that stays has all of it, and %s.", listed(keptHas))
+}
+
+func versionNote(has []string) string {
+	if len(has) == 0 {
+		return "It is kept as a version."
+	}
+	return fmt.Sprintf("It is kept as a version, since it has %s.", listed(has))
+}
+
+// listed words "a, b and c".
+func listed(phrases []string) string {
+	last := len(phrases) - 1
+	if last < 1 {
+		return strings.Join(phrases, "")
+	}
+	return strings.Join(phrases[:last], ", ") + " and " + phrases[last]
+}

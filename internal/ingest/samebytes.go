@@ -1,0 +1,131 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/internal/storage"
+)
+
+// The functions here end an item whose very bytes the library has met before.
+// Such a file is never decoded.
+
+// endIfNeedless ends a downloaded item before its file is even stored. A file
+// from a folder goes on regardless, since the library notes where it lies.
+func (w *work) endIfNeedless(ctx context.Context, file localFile) error {
+	if w.fromFolder() {
+		return nil
+	}
+	c := w.candidate()
+	c.SHA256, c.SizeBytes = file.SHA256, file.Size
+	match, err := w.Library.MatchByHash(ctx, c, w.session.Settings.MatchesPerceptually())
+	if err != nil || match.Effect == library.NoEffect || match.Effect == library.Waits {
+		return err
+	}
+	return w.endByHash(ctx, w.probed(c, match.Info), match, nil)
+}
+
+// endByHash ends the item if it can. own is its stored file, if it has one yet.
+func (w *work) endByHash(ctx context.Context, c library.Candidate, match library.Match, own *storage.File) error {
+	if err := w.refusePlaceholder(c, match.Video); err != nil {
+		return err
+	}
+	if match.Effect == library.Barred {
+		return w.endAsBarred(ctx, c, match.Video)
+	}
+	holding, err := w.Library.Holding(ctx, match.Video)
+	if err != nil {
+		return err
+	}
+	if own != nil {
+		if vacancy, found := w.Library.Vacancy(ctx, holding, *own, w.session.Settings.CopyFiles); found {
+			return w.fillVacancy(ctx, c, holding, vacancy, *own)
+		}
+	}
+	if own == nil && holding.Lacks(c.SHA256) {
+		return nil
+	}
+	rank := library.Ranking{CoveredBy: holding.CoverOf(match, c)}
+	rank.ByPolicy = rank.CoveredBy == "" && w.keepsFirst(holding)
+	if rank.Stays() {
+		return nil // it has to be compared
+	}
+
+	outcome := duplicateOf(holding.Video, fault.Perceptual, copyOf(holding.Video, match.Evidence))
+	if rank.CoveredBy == c.SHA256 {
+		outcome = duplicateOf(holding.Video, fault.Exact, fmt.Sprintf("The same file as %q.", holding.Video.Metadata.Title))
+	}
+	var owner *storage.Owner
+	if own != nil && own.Store == storage.InPlace {
+		owner = new(w.owner())
+	}
+	return w.updateLibrary(ctx, func(s *runs.Step, tx *library.Tx) error {
+		if err := tx.AddCopy(ctx, holding, c, match.Evidence, owner, rank); err != nil {
+			return err
+		}
+		return s.End(ctx, w.withDoubt(outcome, c))
+	})
+}
+
+// fillVacancy gives the item's file to a video that had lost those bytes, or
+// knew them by another path.
+func (w *work) fillVacancy(ctx context.Context, c library.Candidate, holding library.Holding, vacancy library.File, own storage.File) error {
+	title := holding.Video.Metadata.Title
+	var message string
+	switch {
+	case vacancy.Store != storage.InPlace:
+		message = fmt.Sprintf("The same file as %q, whose own was missing.", title)
+	case own.Store != storage.InPlace:
+		message = fmt.Sprintf("The same file as %q, which now has it in store %q.", title, own.Store)
+	case own.Key != vacancy.Key:
+		message = fmt.Sprintf("Moved: %q was at %s.", title, vacancy.Key)
+	default:
+		message = fmt.Sprintf("The file of %q, unchanged.", title)
+	}
+	return w.updateLibrary(ctx, func(s *runs.Step, tx *library.Tx) error {
+		if err := tx.Relink(ctx, holding, vacancy, c, w.owner()); err != nil {
+			return err
+		}
+		return s.End(ctx, w.withDoubt(duplicateOf(holding.Video, fault.Exact, message), c))
+	})
+}
+
+func (w *work) endAsBarred(ctx context.Context, c library.Candidate, video library.Entry) error {
+	return w.updateLibrary(ctx, func(s *runs.Step, tx *library.Tx) error {
+		now, err := tx.MatchOf(ctx, video.ID, c, model.Evidence{})
+		if err != nil {
+			return err
+		}
+		if now.Effect != library.Barred {
+			return library.ErrChanged
+		}
+		outcome := runs.Outcome{
+			Status: model.ItemStatusDuplicate, Reason: fault.DeletedBefore, VideoID: &video.ID,
+			Message: fmt.Sprintf("A copy of %q, which was deleted.", video.Metadata.Title),
+		}
+		return s.End(ctx, w.withDoubt(outcome, c))
+	})
+}
+
+// keepsFirst reports whether the crawler wants a copy dropped uncompared. It
+// never is when the video has nothing to play.
+func (w *work) keepsFirst(holding library.Holding) bool {
+	return w.session.Settings.Duplicates == model.DuplicatePolicyFirst && !holding.Main.Missing
+}
+
+// duplicateOf is the outcome of an item that joined a video. One that brings
+// the video back from the trash has added a video to the library.
+func duplicateOf(video library.Entry, reason fault.Reason, message string) runs.Outcome {
+	if video.Trashed() {
+		return runs.Outcome{Status: model.ItemStatusImported, VideoID: &video.ID, Message: restored}
+	}
+	return runs.Outcome{Status: model.ItemStatusDuplicate, Reason: reason, VideoID: &video.ID, Message: message}
+}
+
+func copyOf(video library.Entry, evidence model.Evidence) string {
+	return fmt.Sprintf("A copy of %q. %s", video.Metadata.Title, evidence.Explanation)
+}

@@ -1,0 +1,95 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/model/page"
+	"github.com/reelin-dev/reelin/internal/problem"
+)
+
+const trashPage = 200
+
+// EraseTrash erases what is in the trash with a hold that ends before the given
+// time, and calls erased for each entry. A dry run only does the latter.
+//
+// A copy goes only if its video can still do without it. Otherwise it is ranked
+// again, and may so become a version or the main file. An entry that fails stays,
+// and does not keep the others from going.
+func (v *Versions) EraseTrash(ctx context.Context, before time.Time, dryRun bool, erased func(model.TrashEntry)) error {
+	var failures error
+	request := page.Request{Limit: trashPage}
+	for {
+		trash, err := v.Library.Trash(ctx, before, request)
+		if err != nil {
+			return err
+		}
+		for _, entry := range trash.Videos {
+			gone := dryRun
+			if !dryRun {
+				gone, err = v.erase(ctx, entry, before)
+			}
+			if gone {
+				erased(entry)
+			}
+			if err != nil && failures == nil {
+				failures = fmt.Errorf("erase %q from the trash: %w", entry.Title, err)
+			}
+		}
+		if trash.NextCursor == nil || ctx.Err() != nil {
+			return errors.Join(failures, ctx.Err())
+		}
+		request.Cursor = *trash.NextCursor
+	}
+}
+
+func (v *Versions) erase(ctx context.Context, entry model.TrashEntry, before time.Time) (gone bool, err error) {
+	if entry.CopyID == nil {
+		return v.Library.EraseVideo(ctx, entry.ID, before)
+	}
+	err = untilUnchanged(func() error {
+		holding, file, err := v.Library.HoldingOfCopy(ctx, *entry.CopyID)
+		if _, left := problem.As(err); left || (err == nil && !file.InTrash()) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if !file.Missing && !holding.Covers(file) {
+			if file.Missing, err = v.reconsider(ctx, holding, file); err != nil {
+				return err
+			}
+		}
+		err = v.Library.Update(ctx, func(tx *library.Tx) error { return tx.EraseCopy(ctx, holding, file) })
+		gone = err == nil
+		return err
+	})
+	return gone, err
+}
+
+// reconsider finds a new place for a copy that its video may need after all,
+// and then returns [library.ErrChanged], unless the copy is damaged and of no use.
+func (v *Versions) reconsider(ctx context.Context, holding library.Holding, file library.File) (damaged bool, err error) {
+	if holding.Main.Missing {
+		replaced, err := v.replaceMain(ctx, holding)
+		if err == nil && !replaced {
+			err = errors.New("its video's file is missing, and no copy can take over")
+		}
+		if err != nil {
+			return false, err
+		}
+		return false, library.ErrChanged
+	}
+	err = v.rerank(ctx, holding, file)
+	if fault.Is(err, fault.Incomplete) || fault.Is(err, fault.NotAVideo) {
+		return true, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	return false, library.ErrChanged
+}

@@ -1,0 +1,199 @@
+package library
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/library/internal/librarydb"
+	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/storage"
+)
+
+// File is one of a video's files.
+type File struct {
+	storage.File
+	Info media.Info
+	// Missing is set if it is known to be gone. One in a store that is down is not.
+	Missing bool
+
+	// copy is zero for the main file.
+	copy librarydb.Copy
+}
+
+// Version reports whether the file stays beside the main one.
+func (f File) Version() bool { return f.copy.Version }
+
+// InTrash reports whether the file is waiting to be erased.
+func (f File) InTrash() bool { return f.copy.HeldUntil != nil }
+
+// Holding is a video with all its files, as they were at one moment.
+type Holding struct {
+	Video Entry
+	Main  File
+	// Copies are the versions, then the copies that are in the trash or in place.
+	Copies []File
+}
+
+// Holding looks at a video's files. It takes no lock, since it may ask a store.
+func (l *Library) Holding(ctx context.Context, video Entry) (Holding, error) {
+	h, err := l.holding(ctx, video)
+	if err != nil {
+		return h, err
+	}
+	h.Main.Missing = h.Main.Missing || l.vault.Missing(ctx, h.Main.File)
+	for i := range h.Copies {
+		// The others matter only as stand-ins for a main file that is gone.
+		if h.Copies[i].Version() || h.Main.Missing {
+			h.Copies[i].Missing = l.vault.Missing(ctx, h.Copies[i].File)
+		}
+	}
+	return h, nil
+}
+
+// HoldingOfCopy returns the holding of a copy's video, and the copy's file in it.
+func (l *Library) HoldingOfCopy(ctx context.Context, copyID string) (Holding, File, error) {
+	c, err := l.copy(ctx, copyID)
+	if err != nil {
+		return Holding{}, File{}, err
+	}
+	video, err := l.Kept(ctx, c.VideoID)
+	if err != nil {
+		return Holding{}, File{}, err
+	}
+	h, err := l.Holding(ctx, video)
+	if err != nil {
+		return Holding{}, File{}, err
+	}
+	for _, f := range h.Copies {
+		if f.copy.ID == c.ID {
+			f.Missing = l.vault.Missing(ctx, f.File)
+			return h, f, nil
+		}
+	}
+	return Holding{}, File{}, problem.Conflict("copy %s has no file of its own in the library", copyID)
+}
+
+// holding reads the references, without looking at the files.
+func (r reader) holding(ctx context.Context, video Entry) (Holding, error) {
+	h := Holding{Video: video, Main: File{Info: video.Info}}
+	var err error
+	if h.Main.File, err = r.mediaOf(ctx, storage.Video(video.ID)); db.NoRows(err) {
+		h.Main.SHA256, h.Main.Missing = video.SHA256, true
+	} else if err != nil {
+		return h, err
+	}
+	copies, err := r.q.ListCopiesWithFiles(ctx, video.ID)
+	if err != nil {
+		return h, fmt.Errorf("list the files of video %s: %w", video.ID, err)
+	}
+	for _, c := range copies {
+		ref, err := r.mediaOf(ctx, storage.Copy(c.ID))
+		if db.NoRows(err) {
+			continue
+		} else if err != nil {
+			return h, err
+		}
+		h.Copies = append(h.Copies, File{File: ref, Info: c.Info, copy: c})
+	}
+	return h, nil
+}
+
+func (r reader) mediaOf(ctx context.Context, owner storage.Owner) (storage.File, error) {
+	f, err := r.shared.GetFile(ctx, owner.Kind, owner.ID, storage.Media)
+	if err != nil {
+		return f, fmt.Errorf("read the file of %s %s: %w", owner.Kind, owner.ID, err)
+	}
+	return f, nil
+}
+
+// Kept returns the main file and the versions, without those that are missing.
+func (h Holding) Kept() []File {
+	var kept []File
+	if !h.Main.Missing {
+		kept = append(kept, h.Main)
+	}
+	for _, f := range h.Copies {
+		if f.Version() && !f.Missing {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+// Without returns the holding as it would be without one of its copies.
+func (h Holding) Without(f File) Holding {
+	h.Copies = slices.DeleteFunc(slices.Clone(h.Copies), func(other File) bool { return other.copy.ID == f.copy.ID })
+	return h
+}
+
+func (h Holding) keeps(sha256 string) bool {
+	return slices.ContainsFunc(h.Kept(), func(f File) bool { return f.SHA256 == sha256 })
+}
+
+// covers is the rule for doing without a copy: the video plays, and still has
+// the file that was found to have everything that the copy has. With byPolicy
+// set, a copy that the policy "first" dropped uncompared counts as covered too.
+func (h Holding) covers(c librarydb.Copy, byPolicy bool) bool {
+	return !h.Main.Missing && (h.keeps(c.SHA256) || h.keeps(c.CoveredBy) || (byPolicy && c.ByPolicy))
+}
+
+// Covers reports whether the video can do without one of its copies' files.
+func (h Holding) Covers(f File) bool { return h.covers(f.copy, true) }
+
+// CoverOf returns the hash of the kept file that makes the bytes of a match by
+// hash needless, or "" if they have to be compared. The user's own import is
+// always compared, since it may be a version that they dropped and want back.
+func (h Holding) CoverOf(m Match, c Candidate) string {
+	switch {
+	case h.Main.Missing:
+		return ""
+	case h.keeps(c.SHA256):
+		return c.SHA256
+	case m.earlier != nil && !c.ByUser && h.covers(*m.earlier, false):
+		return m.earlier.CoveredBy
+	}
+	return ""
+}
+
+// verify returns [ErrChanged] unless the video and its files are as in h. It
+// returns the video's row as it is now, with any edits.
+func (tx *Tx) verify(ctx context.Context, h Holding) (Entry, error) {
+	video, err := tx.entry(ctx, h.Video.ID)
+	if _, gone := problem.As(err); gone {
+		return video, ErrChanged
+	} else if err != nil {
+		return video, err
+	}
+	if video.Kept() != h.Video.Kept() || video.Trashed() != h.Video.Trashed() || video.Barred != h.Video.Barred {
+		return video, ErrChanged
+	}
+	now, err := tx.holding(ctx, video)
+	if err != nil {
+		return video, err
+	}
+	if !slices.Equal(now.outline(), h.outline()) {
+		return video, ErrChanged
+	}
+	return video, nil
+}
+
+// outline lists what a decision about the video rests on.
+func (h Holding) outline() []string {
+	outline := []string{h.Main.SHA256, h.Main.Key}
+	for _, f := range h.Copies {
+		outline = append(outline, f.OwnerID, f.Key, strconv.FormatBool(f.Version()))
+	}
+	return outline
+}
+
+// Lacks reports whether a file that the video keeps has these bytes and is missing.
+func (h Holding) Lacks(sha256 string) bool {
+	if h.Main.Missing && h.Main.SHA256 == sha256 {
+		return true
+	}
+	return slices.ContainsFunc(h.Copies, func(f File) bool { return f.Version() && f.Missing && f.SHA256 == sha256 })
+}

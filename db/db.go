@@ -1,6 +1,6 @@
 // Package db opens and migrates reelin's Postgres database. All SQL lives
 // here: the schema in migrations/, and in queries/ what sqlc turns into
-// internal/dbgen.
+// internal/gen/dbgen.
 package db
 
 import (
@@ -35,19 +35,35 @@ func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultConnections
 	}
+	config.ConnConfig.RuntimeParams["client_encoding"] = "UTF8"
+	config.ConnConfig.DialFunc = markLosses(config.ConnConfig.DialFunc)
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
-	if err := pool.Ping(ctx); err != nil {
+	if err := CheckEncoding(ctx, pool); err != nil {
 		pool.Close()
-		return nil, fmt.Errorf("cannot reach the database: %w", err)
+		return nil, err
 	}
 	if err := migrate(ctx, pool); err != nil {
 		pool.Close()
 		return nil, fmt.Errorf("migrate the database: %w", err)
 	}
 	return pool, nil
+}
+
+// CheckEncoding refuses a database that could not store every title.
+func CheckEncoding(ctx context.Context, pool *pgxpool.Pool) error {
+	conn, err := pool.Acquire(ctx)
+	if err != nil {
+		return fmt.Errorf("cannot reach the database: %w", err)
+	}
+	defer conn.Release()
+	if encoding := conn.Conn().PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
+		return fmt.Errorf("the database's encoding is %s, and reelin needs UTF8: make one with "+
+			"`createdb --encoding UTF8 --locale C --template template0 NAME`, and copy any data over with pg_dump", encoding)
+	}
+	return nil
 }
 
 func migrate(ctx context.Context, pool *pgxpool.Pool) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.temporal.io/sdk/client"
 
+	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/stack/temporal"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
@@ -37,7 +38,7 @@ func pingDatabase(ctx context.Context, url string) error {
 		reason = strings.TrimSpace(reason[strings.LastIndexByte(reason, '\n')+1:])
 		return fmt.Errorf("cannot connect to the database: check --database-url (%s)", reason)
 	}
-	return nil
+	return db.CheckEncoding(ctx, pool)
 }
 
 // externalTemporal turns the settings into an endpoint.

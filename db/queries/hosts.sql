@@ -20,5 +20,10 @@ RETURNING (date_part('epoch', next_request - clock_timestamp()) - sqlc.arg(secon
 INSERT INTO hosts (name, paused_until) VALUES (@host, clock_timestamp() + make_interval(secs => @seconds::float8))
 ON CONFLICT (name) DO UPDATE SET paused_until = greatest(hosts.paused_until, excluded.paused_until);
 
+-- Returns the seconds left of the host's pause, which are not positive if it has none.
+-- name: GetHostPause :one
+SELECT coalesce(max(date_part('epoch', paused_until - clock_timestamp())), 0)::float8
+FROM hosts WHERE name = @host AND paused_until > clock_timestamp();
+
 -- name: ForgetIdleHosts :exec
 DELETE FROM hosts WHERE greatest(next_request, paused_until) < now();

@@ -28,7 +28,7 @@ type Config struct {
 	Dir string
 	// Media remuxes HLS and DASH streams.
 	Media *media.Tools
-	// MinFreeBytes is the room that downloads leave on Dir's disk. They wait
+	// MinFreeBytes is the room that downloads leave on Dir's disk. They stop
 	// rather than use it.
 	MinFreeBytes int64
 }
@@ -82,24 +82,27 @@ func New(cfg Config) (*Downloader, error) {
 	return &Downloader{dir: dir, media: cfg.Media, disk: newDisk(dir, cfg.MinFreeBytes), backoff: firstBackoff}, nil
 }
 
-// Fetch downloads a video. It retries and waits for disk space by itself, and
-// returns a fault when it gives up. The file stays until Discard, and until
-// then Fetch returns it again without a request. It is whole, but only
-// [media.Tools.Probe] can say that it is a video.
+// Fetch downloads a video. It retries for a few seconds by itself, and returns
+// a [fault.Error] when it gives up. It sits out nothing longer: a host's pause or
+// a lack of disk space is a [fault.Wait] or a [fault.Outage], after which another
+// Fetch carries on.
+//
+// The file stays until Discard, and until then Fetch returns it again without a
+// request. It is whole, but only [media.Tools.Probe] can say that it is a video.
 func (d *Downloader) Fetch(ctx context.Context, client *httpx.Client, req Request) (File, error) {
 	j, err := newJob(client, req)
 	if err != nil {
 		return File{}, err
 	}
 	j.disk, j.backoff = d.disk, d.backoff
+	ctx = httpx.WithMaxWait(ctx, shortPause)
 
-	var ws *workspace
-	err = j.persist(ctx, nil, func() (err error) {
-		ws, err = openWorkspace(ctx, d.path(req.Key))
-		return err
-	})
-	if err != nil {
-		return File{}, err
+	dir := d.path(req.Key)
+	ws, err := openWorkspace(ctx, dir)
+	if lacksSpace(err) {
+		return File{}, d.waitForSpace(dir, err)
+	} else if err != nil {
+		return File{}, fmt.Errorf("prepare the download's folder: %w", err)
 	}
 	defer ws.close()
 
@@ -116,8 +119,13 @@ func (d *Downloader) Fetch(ctx context.Context, client *httpx.Client, req Reques
 		return file, nil
 	case ctx.Err() != nil:
 		return File{}, ctx.Err()
+	case lacksSpace(err):
+		return File{}, d.waitForSpace(dir, err)
 	case !worthKeeping(err):
 		_ = os.RemoveAll(ws.dir) // failing that, Sweep will
+	}
+	if wait, ok := fault.AsWait(err); ok {
+		wait.Progress = diskUsage(dir)
 	}
 	return File{}, err
 }
@@ -139,7 +147,7 @@ func (d *Downloader) fetch(ctx context.Context, j *job, ws *workspace) (File, er
 	if err != nil {
 		return File{}, err
 	}
-	err = j.persist(ctx, nil, func() error { return ws.finish(&file) })
+	err = ws.finish(&file)
 	return file, err
 }
 

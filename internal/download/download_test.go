@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
@@ -186,6 +184,32 @@ func TestRetryAfterIsWaitedOutAndReported(t *testing.T) {
 	g.fails("/tomorrow", fault.HTTPError, "asked not to be called")
 }
 
+func TestALongPauseIsReturnedAsAWait(t *testing.T) {
+	t.Parallel()
+	data := noise(1, fileSize)
+	g := newRig(t, func(w http.ResponseWriter, r *http.Request, nth int) {
+		switch nth {
+		case 1:
+			cut(w, data, fileSize/2)
+		case 2:
+			w.Header().Set("Retry-After", "600")
+			w.WriteHeader(http.StatusTooManyRequests)
+		default:
+			serve(w, r, data)
+		}
+	})
+	_, err := g.fetch("/v")
+	wait, ok := fault.AsWait(err)
+	require.True(t, ok, err)
+	assert.Contains(t, wait.Cause, wait.Host+" asked for a pause until")
+	assert.InDelta(t, 600, wait.For.Seconds(), 120)
+	assert.GreaterOrEqual(t, wait.Progress, int64(fileSize/2))
+
+	g.use(httpx.Options{AllowPrivate: true}) // one that knows of no pause
+	g.gets("/v", data)
+	assert.Positive(t, rangeStart(g.seen("/v")[2]), "it carries on")
+}
+
 func TestSizeFilters(t *testing.T) {
 	t.Parallel()
 	data := boxed(1, fileSize)
@@ -300,45 +324,6 @@ func TestProgressIsRecordedForACrash(t *testing.T) {
 	require.NoError(t, os.CopyFS(restarted.dir, os.DirFS(g.dir)))
 	restarted.gets("/v", data)
 	assert.Equal(t, cutAt-overlap, rangeStart(restarted.seen("/v")[0]))
-}
-
-func TestWaitsForDiskSpace(t *testing.T) {
-	t.Parallel()
-	data := noise(1, fileSize)
-	const reserve = 1000
-	for name, start := range map[string]int64{"below the reserve": reserve - 1, "no room for this file": reserve + fileSize - 1} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			g := newRig(t, serving(data))
-			var free atomic.Int64
-			free.Store(start)
-			g.disk.reserve, g.disk.measure = reserve, func() (int64, int64, error) { return free.Load(), 1 << 30, nil }
-			var waits []string
-			file, err := g.fetchWith("/v", Request{Progress: func(p Progress) {
-				waits = append(waits, p.Waiting)
-				free.Store(1 << 30)
-			}})
-			require.NoError(t, err)
-			requireFile(t, data, file)
-			assert.Contains(t, waits[0], "waiting for disk space")
-		})
-	}
-	t.Run("larger than the disk", func(t *testing.T) {
-		t.Parallel()
-		g := newRig(t, serving(data))
-		g.disk.measure = func() (int64, int64, error) { return 10, fileSize - 1, nil }
-		g.fails("/v", fault.TooLarge, "whole disk")
-	})
-	t.Run("a failed write costs no attempt", func(t *testing.T) {
-		t.Parallel()
-		j, attempts := &job{patience: fullPatience}, 0
-		require.NoError(t, j.persist(t.Context(), nil, func() error {
-			if attempts++; attempts < 50 {
-				return &os.PathError{Op: "write", Err: syscall.ENOSPC}
-			}
-			return nil
-		}))
-	})
 }
 
 func TestPeekAndSmall(t *testing.T) {

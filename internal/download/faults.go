@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/httpx"
@@ -19,6 +20,13 @@ import (
 
 // networkFault decides whose trouble err is, and whether it may pass.
 func networkFault(reason fault.Reason, what string, err error) error {
+	if pause, ok := errors.AsType[*httpx.PauseError](err); ok && pause.Left <= httpx.MaxWait {
+		until := time.Now().Add(pause.Left).Format(time.TimeOnly)
+		return &fault.Wait{
+			Cause: fmt.Sprintf("%s asked for a pause until %s", pause.Host, until),
+			For:   pause.Left, Host: pause.Host, Tries: pauseTries, Reason: fault.HTTPError,
+		}
+	}
 	switch {
 	case errors.Is(err, context.Canceled), errors.Is(err, httpx.ErrCoordinator),
 		errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):

@@ -17,8 +17,12 @@ const (
 	costFailure    = 2
 	costTimeout    = 4
 
-	shortPause   = 10 * time.Second
 	firstBackoff = 400 * time.Millisecond
+
+	// shortPause is the longest Retry-After that Fetch sits out. A longer one
+	// is returned as a wait, which may come pauseTries times without progress.
+	shortPause = 2 * time.Second
+	pauseTries = 10
 )
 
 // passingError wraps a fault that another attempt may not meet.
@@ -33,7 +37,7 @@ func passing(err error) error { return &passingError{error: err, cost: costFailu
 
 // persist calls attempt until it succeeds, fails for good or wears out the
 // job's patience. An attempt that takes reached past its earlier best restores
-// the patience, and a full disk costs none. reached may be nil.
+// the patience. reached may be nil.
 func (j *job) persist(ctx context.Context, reached func() int64, attempt func() error) error {
 	var spent, failures int
 	var best int64
@@ -47,12 +51,6 @@ func (j *job) persist(ctx context.Context, reached func() int64, attempt func() 
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
-		}
-		if _, low := errors.AsType[*spaceError](err); low || diskIsFull(err) {
-			if err := j.awaitSpace(ctx, err); err != nil {
-				return err
-			}
-			continue
 		}
 		p, ok := errors.AsType[*passingError](err)
 		if !ok {
@@ -72,25 +70,6 @@ func (j *job) persist(ctx context.Context, reached func() int64, attempt func() 
 		}
 		if err := httpx.Sleep(ctx, wait); err != nil {
 			return err
-		}
-	}
-}
-
-// awaitSpace waits until what failed with cause is worth another try.
-func (j *job) awaitSpace(ctx context.Context, cause error) error {
-	defer j.meter.wait("")
-	// After a write has failed, wait for enough room to be worth a request.
-	need, reason := int64(16<<20), "waiting for disk space: the disk is full"
-	if low, ok := errors.AsType[*spaceError](cause); ok {
-		need, reason = low.need, low.Error()
-	}
-	j.meter.wait(reason)
-	for {
-		if err := httpx.Sleep(ctx, j.disk.poll); err != nil {
-			return err
-		}
-		if _, low := errors.AsType[*spaceError](j.disk.check(need)); !low {
-			return nil
 		}
 	}
 }

@@ -45,7 +45,7 @@ func newRig(t *testing.T, h handler) *rig {
 	t.Helper()
 	d, err := New(Config{Dir: t.TempDir(), Media: mediatest.Tools(t)})
 	require.NoError(t, err)
-	d.backoff, d.disk.poll = time.Millisecond, time.Millisecond
+	d.backoff = time.Millisecond
 	g := &rig{Downloader: d, t: t}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		g.mu.Lock()

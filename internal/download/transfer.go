@@ -14,6 +14,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/download/container"
 	"github.com/reelin-dev/reelin/internal/download/manifest"
 	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
 // maxDoubts is how often a file may end without being convincingly whole.
@@ -314,7 +315,7 @@ func (t *transfer) judge(ctx context.Context) error {
 		verdict == container.Ragged && p.Proof == byDeclaration:
 		return nil
 	}
-	err = fault.New(fault.Incomplete, "%s ends after %s, in the middle of the video: the server has only a part of it", t.link, bytesText(p.Size))
+	err = fault.New(fault.Incomplete, "%s ends after %s, in the middle of the video: the server has only a part of it", t.link, units.Size(p.Size))
 	if repeated && p.Proof == byDeclaration || len(t.doubts) == maxDoubts {
 		return t.discard(err)
 	}

@@ -13,6 +13,16 @@ type Wait struct {
 	For time.Duration
 	// Cause is a sentence for a person, shown for as long as the wait lasts.
 	Cause string
+	// Tries is how often the work is tried before it fails. Zero leaves that
+	// to the workflow.
+	Tries int
+	// Reason is what the work then fails with. Empty means [InternalError].
+	Reason Reason
+	// Progress is how far the work has come. Its tries are counted afresh
+	// whenever it gets further than before.
+	Progress int64
+	// Host, if set, is the host that all its other items must wait for too.
+	Host string
 }
 
 func (w *Wait) Error() string { return w.Cause }

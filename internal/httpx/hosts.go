@@ -17,19 +17,48 @@ import (
 const (
 	// DefaultConnections is the limit on open exchanges with one host.
 	DefaultConnections = 8
-	// MaxWait is the longest Retry-After that a request sits out. During a
-	// longer one, requests to that host fail at once with ErrPaused.
+	// MaxWait is the longest Retry-After that a request sits out, unless
+	// [WithMaxWait] sets less. During a longer one, requests to that host fail
+	// at once with a [PauseError].
 	MaxWait = 15 * time.Minute
 	// maxPause keeps one absurd Retry-After from closing a host for good.
 	maxPause = time.Hour
 )
 
 var (
-	// ErrPaused marks a request to a host that asked for more than MaxWait.
+	// ErrPaused marks a request that did not wait for the end of its host's pause.
 	ErrPaused = errors.New("the host asked not to be called")
 	// ErrCoordinator marks a failure of the Coordinator, not of the host.
 	ErrCoordinator = errors.New("share host limits with other workers")
 )
+
+// PauseError is [ErrPaused] with its details.
+type PauseError struct {
+	Host string
+	// Left is how much of the pause remains.
+	Left time.Duration
+}
+
+func (e *PauseError) Error() string {
+	return fmt.Sprintf("%v for another %s", ErrPaused, e.Left.Round(time.Second))
+}
+
+func (e *PauseError) Unwrap() error { return ErrPaused }
+
+type maxWaitKey struct{}
+
+// WithMaxWait returns a context whose requests sit out a host's pause only if
+// no more than d of it remains.
+func WithMaxWait(ctx context.Context, d time.Duration) context.Context {
+	return context.WithValue(ctx, maxWaitKey{}, d)
+}
+
+func maxWait(ctx context.Context) time.Duration {
+	if d, ok := ctx.Value(maxWaitKey{}).(time.Duration); ok {
+		return d
+	}
+	return MaxWait
+}
 
 // Limits is how hard the process may press.
 type Limits struct {
@@ -44,10 +73,10 @@ type Limits struct {
 
 // Coordinator extends a host's limits over several processes.
 type Coordinator interface {
-	// Acquire blocks until fewer than connections slots of host are held,
-	// interval has passed since the last one was granted and any pause is
-	// over. The slot is held until release is called, once, or its process
-	// dies.
+	// Acquire blocks until fewer than connections slots of host are held and
+	// interval has passed since the last one was granted. The slot is held
+	// until release is called, once, or its process dies. While the host is
+	// paused, Acquire returns a [PauseError] at once.
 	Acquire(ctx context.Context, host string, connections int, interval time.Duration) (release func(), err error)
 	// Pause grants no slot of host for d, at most MaxWait. It never shortens
 	// an earlier pause.
@@ -115,8 +144,26 @@ func hostKey(u *url.URL) string {
 	return strings.TrimSuffix(strings.TrimSuffix(key, ":80"), ":443")
 }
 
-// acquire waits for a slot, then for the host's pause and clock.
+// acquire waits for the end of the host's pause, for a slot and for the host's
+// clock. It holds no slot during a pause, so that a request which would rather
+// fail than wait is not stuck behind it.
 func (h *Hosts) acquire(ctx context.Context, name string, p pace) (release func(), err error) {
+	for {
+		release, err := h.acquireUnlessPaused(ctx, name, p)
+		pause, paused := errors.AsType[*PauseError](err)
+		if !paused || pause.Left > maxWait(ctx) {
+			return release, err
+		}
+		if err := Sleep(ctx, pause.Left); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (h *Hosts) acquireUnlessPaused(ctx context.Context, name string, p pace) (release func(), err error) {
+	if left := time.Until(h.pausedUntil(name)); left > 0 {
+		return nil, &PauseError{Host: name, Left: left}
+	}
 	st, err := h.takeSlot(ctx, name, p.connections)
 	if err != nil {
 		return nil, err
@@ -127,7 +174,7 @@ func (h *Hosts) acquire(ctx context.Context, name string, p pace) (release func(
 		st.open--
 		st.grant()
 	}
-	if err := h.awaitTurn(ctx, st, p.interval); err != nil {
+	if err := h.awaitTurn(ctx, name, st, p.interval); err != nil {
 		release()
 		return nil, err
 	}
@@ -137,6 +184,9 @@ func (h *Hosts) acquire(ctx context.Context, name string, p pace) (release func(
 	releaseShared, err := h.shared.Acquire(ctx, name, p.connections, p.interval)
 	if err != nil {
 		release()
+		if errors.Is(err, ErrPaused) {
+			return nil, err
+		}
 		return nil, fmt.Errorf("%w: %w", ErrCoordinator, err)
 	}
 	releaseLocal := release
@@ -181,7 +231,7 @@ func (st *host) grant() {
 }
 
 // awaitTurn looks again after each sleep, because a pause may have begun.
-func (h *Hosts) awaitTurn(ctx context.Context, st *host, interval time.Duration) error {
+func (h *Hosts) awaitTurn(ctx context.Context, name string, st *host, interval time.Duration) error {
 	for {
 		h.mu.Lock()
 		now := time.Now()
@@ -194,8 +244,8 @@ func (h *Hosts) awaitTurn(ctx context.Context, st *host, interval time.Duration)
 		switch {
 		case wait <= 0:
 			return nil
-		case pause > MaxWait:
-			return fmt.Errorf("%w for another %s", ErrPaused, pause.Round(time.Second))
+		case pause > 0:
+			return &PauseError{Host: name, Left: pause}
 		}
 		if err := Sleep(ctx, wait); err != nil {
 			return err

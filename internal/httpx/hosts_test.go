@@ -85,6 +85,21 @@ func TestPause(t *testing.T) {
 	})
 }
 
+func TestARequestThatWillNotWaitIsNotStuckBehindOneThatWill(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		h := NewHosts(Limits{Connections: 1}, nil)
+		h.pause(t.Context(), "host", time.Minute)
+		waited := make(chan time.Duration)
+		go func() { waited <- occupy(t, h, h.pace(0, 0), 1, 0) }()
+		synctest.Wait()
+
+		_, err := h.acquire(WithMaxWait(t.Context(), time.Second), "host", h.pace(0, 0))
+		assert.Equal(t, &PauseError{Host: "host", Left: time.Minute}, err)
+		assert.Equal(t, time.Minute, <-waited)
+	})
+}
+
 func TestIdleHostsAreForgotten(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {

@@ -33,6 +33,19 @@ func (q *Queries) ForgetIdleHosts(ctx context.Context) error {
 	return err
 }
 
+const getHostPause = `-- name: GetHostPause :one
+SELECT coalesce(max(date_part('epoch', paused_until - clock_timestamp())), 0)::float8
+FROM hosts WHERE name = $1 AND paused_until > clock_timestamp()
+`
+
+// Returns the seconds left of the host's pause, which are not positive if it has none.
+func (q *Queries) GetHostPause(ctx context.Context, host string) (float64, error) {
+	row := q.db.QueryRow(ctx, getHostPause, host)
+	var column_1 float64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const pauseHost = `-- name: PauseHost :exec
 INSERT INTO hosts (name, paused_until) VALUES ($1, clock_timestamp() + make_interval(secs => $2::float8))
 ON CONFLICT (name) DO UPDATE SET paused_until = greatest(hosts.paused_until, excluded.paused_until)

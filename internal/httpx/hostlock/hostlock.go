@@ -45,16 +45,9 @@ func New(pool *pgxpool.Pool) *Coordinator {
 
 // Acquire waits for a slot, and then for the host's turn.
 func (c *Coordinator) Acquire(ctx context.Context, host string, connections int, interval time.Duration) (release func(), err error) {
-	for release, err = c.take(host, connections); release == nil; release, err = c.take(host, connections) {
-		if err == nil {
-			err = httpx.Sleep(ctx, pollEvery/2+rand.N(pollEvery))
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	if interval <= 0 {
-		return release, nil
+	release, err = c.awaitSlot(ctx, host, connections)
+	if err != nil || interval <= 0 {
+		return release, err
 	}
 	seconds, err := dbgen.New(c.pool).BookHostRequest(ctx, host, interval.Seconds())
 	if err == nil {
@@ -65,6 +58,25 @@ func (c *Coordinator) Acquire(ctx context.Context, host string, connections int,
 		return nil, err
 	}
 	return release, nil
+}
+
+func (c *Coordinator) awaitSlot(ctx context.Context, host string, connections int) (release func(), err error) {
+	for {
+		release, err := c.take(host, connections)
+		if release != nil || err != nil {
+			return release, err
+		}
+		seconds, err := dbgen.New(c.pool).GetHostPause(ctx, host)
+		if err != nil {
+			return nil, err
+		}
+		if seconds > 0 {
+			return nil, &httpx.PauseError{Host: host, Left: time.Duration(seconds * float64(time.Second))}
+		}
+		if err := httpx.Sleep(ctx, pollEvery/2+rand.N(pollEvery)); err != nil {
+			return nil, err
+		}
+	}
 }
 
 // take returns nil if no slot is free. It takes no context from its caller,

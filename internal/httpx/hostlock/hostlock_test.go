@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/httpx/hostlock"
 	"github.com/reelin-dev/reelin/internal/testenv"
 )
@@ -63,5 +64,8 @@ func TestRequestRateAndPausesHoldForEveryWorker(t *testing.T) {
 
 	require.NoError(t, a.Pause(t.Context(), "site.test", time.Hour))
 	require.NoError(t, a.Pause(t.Context(), "site.test", time.Millisecond))
-	blocked(t, b, "site.test")
+	_, err := b.Acquire(t.Context(), "site.test", 2, 0)
+	var pause *httpx.PauseError
+	require.ErrorAs(t, err, &pause)
+	assert.Greater(t, pause.Left, 50*time.Minute)
 }

@@ -1,122 +1,152 @@
 package activities
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"net/url"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/ingest"
+	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/workflows/contract"
 )
 
 // reportEvery is how often a download's progress is written for people to see.
 const reportEvery = 400 * time.Millisecond
 
+// ItemRef names one attempt at an item.
+type ItemRef struct {
+	RunID   string `json:"run_id"`
+	ItemID  int64  `json:"item_id"`
+	Attempt int    `json:"attempt"`
+}
+
+func (i ItemRef) ticket() runs.Ticket { return runs.Ticket{ID: i.ItemID, Attempt: i.Attempt} }
+
+// StepResult is an item's state after a step. If the item has failed, the step
+// fails too: the failure's type is the reason, and its details are the result.
+type StepResult struct {
+	// Status is "running" if the next step should follow. All else is then empty.
+	Status  model.ItemStatus `json:"status"`
+	Reason  fault.Reason     `json:"reason,omitempty"`
+	Message string           `json:"message,omitempty"`
+	// VideoURL is the page of the video that the item became or duplicates.
+	VideoURL string `json:"video_url,omitempty"`
+	// RunCounts includes this item.
+	RunCounts contract.Counts `json:"run_counts,omitzero"`
+}
+
 // Download fetches an item's file into the store. Its heartbeats carry its progress.
-func (a *Crawl) Download(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
-	var latest atomic.Pointer[download.Progress]
-	ctx, stop := beat(ctx, func() any { return latest.Load() })
-	defer stop()
-	go a.report(ctx, ticket, &latest)
-	return a.attempt(ctx, ticket, func(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
-		return a.Pipeline.Download(ctx, ticket, func(p download.Progress) { latest.Store(&p) })
+func (a *Crawl) Download(ctx context.Context, item ItemRef) (StepResult, error) {
+	return a.runStep(ctx, item, func(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
+		report, stop := a.reportProgress(ctx, ticket)
+		defer stop()
+		return a.Pipeline.Download(ctx, ticket, report)
 	})
 }
 
-// report runs apart from the download, so that a slow database does not slow it.
-func (a *Crawl) report(ctx context.Context, ticket runs.Ticket, latest *atomic.Pointer[download.Progress]) {
-	var reported download.Progress
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(reportEvery):
-		}
-		if p := latest.Load(); p != nil && *p != reported && a.Ledger.ReportDownload(ctx, ticket, p.Done, p.Total, p.Waiting) == nil {
-			reported = *p
-		}
-	}
-}
-
-// Deduplicate fingerprints an item and settles it if it is a copy.
-func (a *Crawl) Deduplicate(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
-	ctx, stop := beat(ctx, nil)
-	defer stop()
-	return a.attempt(ctx, ticket, a.Pipeline.Deduplicate)
+// Deduplicate fingerprints an item, and ends it if it is a copy.
+func (a *Crawl) Deduplicate(ctx context.Context, item ItemRef) (StepResult, error) {
+	return a.runStep(ctx, item, a.Pipeline.Deduplicate)
 }
 
 // Publish generates an item's thumbnail and previews, and makes it a video.
-func (a *Crawl) Publish(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
-	ctx, stop := beat(ctx, nil)
-	defer stop()
-	return a.attempt(ctx, ticket, a.Pipeline.Publish)
+func (a *Crawl) Publish(ctx context.Context, item ItemRef) (StepResult, error) {
+	return a.runStep(ctx, item, a.Pipeline.Publish)
 }
 
-// AbandonItem fails an item whose workflow was ended from outside.
-func (a *Crawl) AbandonItem(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
-	item, err := a.Ledger.Fail(ctx, ticket, fault.InternalError, "the item's workflow was ended from outside")
-	return item.Status, err
+// FailItemInput is why a workflow has given an item up.
+type FailItemInput struct {
+	ItemRef
+	Reason  fault.Reason `json:"reason"`
+	Message string       `json:"message"`
 }
 
-// attempt runs one step. A fault fails the item, which is a result. Any other
-// error is the machinery's, and Temporal retries it for as long as it takes.
-func (a *Crawl) attempt(ctx context.Context, ticket runs.Ticket, step func(context.Context, runs.Ticket) (model.ItemStatus, error)) (model.ItemStatus, error) {
-	status, err := step(ctx, ticket)
+// FailItem fails an item, unless it has ended already.
+func (a *Crawl) FailItem(ctx context.Context, in FailItemInput) (StepResult, error) {
+	failed, err := a.Ledger.Fail(ctx, in.ticket(), in.Reason, in.Message)
+	if err != nil {
+		return StepResult{}, fmt.Errorf("record the failure of item %d: %w", in.ItemID, err)
+	}
+	return a.stepResult(ctx, in.ItemRef, failed.Status)
+}
+
+// runStep runs one of the pipeline's steps. A permanent error fails the item.
+// Any other is shown on it until the step is tried again.
+func (a *Crawl) runStep(ctx context.Context, item ItemRef, step func(context.Context, runs.Ticket) (model.ItemStatus, error)) (StepResult, error) {
+	var status model.ItemStatus
+	err := a.showOutage(ctx, item.RunID, func() (err error) {
+		status, err = step(ctx, item.ticket())
+		return err
+	})
 	if err == nil {
-		return status, nil
+		return a.stepResult(ctx, item, status)
 	}
 	if ctx.Err() != nil {
-		return "", ctx.Err()
+		return StepResult{}, ctx.Err()
 	}
 	if f, ok := fault.As(err); ok {
-		item, err := a.Ledger.Fail(ctx, ticket, f.Reason, f.Message)
-		return item.Status, err
+		return a.FailItem(ctx, FailItemInput{ItemRef: item, Reason: f.Reason, Message: f.Message})
 	}
-	if errors.Is(err, ingest.ErrRivalInFlight) {
-		return "", temporal.NewApplicationErrorWithOptions(err.Error(), "RivalInFlight", temporal.ApplicationErrorOptions{
-			Category:       temporal.ApplicationErrorCategoryBenign,
-			NextRetryDelay: min(time.Duration(activity.GetInfo(ctx).Attempt)*250*time.Millisecond, 2*time.Second),
-		})
+	note := "trying again after: " + err.Error()
+	if wait, ok := fault.AsWait(err); ok {
+		note = wait.Cause
+	} else if isOutage(err) {
+		note = err.Error()
 	}
-	// Attempts 1, 2, 4, 8 and so on, so that a long outage does not flood the log.
-	if info := activity.GetInfo(ctx); info.Attempt&(info.Attempt-1) == 0 {
-		a.Log.Warn("a step failed and will be tried again", "step", info.ActivityType.Name, "item", ticket.ID, "error", err)
-	}
-	_ = a.Ledger.Note(ctx, ticket, fmt.Sprintf("trying again after: %v", err)) // the database may be the trouble
-	return "", err
+	_ = a.Ledger.Note(ctx, item.ticket(), note) // the database may be what is down
+	return StepResult{}, err
 }
 
-// NextPreviews returns some videos that await their previews, and shows how
-// many do as the round's progress.
-func (a *Crawl) NextPreviews(ctx context.Context, round source.Round) ([]string, error) {
-	ids, total, err := a.Pipeline.Catalogued(ctx, round.Budget)
+func (a *Crawl) stepResult(ctx context.Context, item ItemRef, status model.ItemStatus) (StepResult, error) {
+	if status == model.ItemStatusRunning {
+		return StepResult{Status: status}, nil
+	}
+	row, err := a.Ledger.ItemResult(ctx, item.ItemID)
 	if err != nil {
-		return nil, err
+		return StepResult{}, fmt.Errorf("read the result of item %d: %w", item.ItemID, err)
 	}
-	report := runs.RoundReport{RunID: round.RunID, Number: round.Number}
-	if total > 0 {
-		report.Progress.Message = fmt.Sprintf("making previews, %d to go", total)
+	result := StepResult{
+		Status: status, Reason: row.Reason, Message: row.Message,
+		RunCounts: contract.Counts{Imported: row.Imported, Duplicates: row.Duplicates, Failed: row.Failed},
 	}
-	return ids, a.Ledger.ReportRound(ctx, report)
+	if row.VideoID != nil {
+		result.VideoURL = a.PagesURL + "/videos/" + url.PathEscape(*row.VideoID)
+	}
+	if status == model.ItemStatusFailed {
+		reason := cmp.Or(result.Reason, fault.InternalError)
+		return StepResult{}, temporal.NewNonRetryableApplicationError(result.Message, string(reason), nil, result)
+	}
+	return result, nil
 }
 
-// Illustrate makes a catalogued video's previews. One that cannot be decoded
-// is withdrawn, which is a result.
-func (a *Crawl) Illustrate(ctx context.Context, videoID string) error {
-	ctx, stop := beat(ctx, nil)
-	defer stop()
-	err := a.Pipeline.GeneratePreviews(ctx, videoID)
-	if _, withdrawn := fault.As(err); withdrawn {
-		return nil
+// reportProgress writes a download's latest progress to the database until stop
+// returns. It runs apart from the download, so that a slow database does not slow it.
+func (a *Crawl) reportProgress(ctx context.Context, ticket runs.Ticket) (report func(download.Progress), stop func()) {
+	var latest atomic.Pointer[download.Progress]
+	report = func(progress download.Progress) {
+		latest.Store(&progress)
+		setHeartbeatDetails(ctx, progress)
 	}
-	return err
+	downloading, cancel := context.WithCancel(ctx)
+	var writing sync.WaitGroup
+	writing.Go(func() {
+		for httpx.Sleep(downloading, reportEvery) == nil {
+			if progress := latest.Swap(nil); progress != nil {
+				_ = a.Ledger.ReportDownload(ctx, ticket, progress.Done, progress.Total, progress.Waiting) // the next may get through
+			}
+		}
+	})
+	return report, func() {
+		cancel()
+		writing.Wait()
+	}
 }

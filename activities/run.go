@@ -2,161 +2,200 @@ package activities
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"net/url"
 
-	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/activity"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/crawler/protocol"
-	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/workflows/contract"
 )
 
-// Tally counts a run's settled items.
-type Tally struct {
-	Imported, Duplicates, Failed int
+// StartRunInput is a workflow's request, and which workflow makes it.
+type StartRunInput struct {
+	Request contract.CrawlInput `json:"request"`
+	// FirstExecution stays the same when the workflow continues as new or is reset.
+	FirstExecution string `json:"first_execution"`
 }
 
-func tallyOf(run dbgen.Run) Tally { return Tally{run.Imported, run.Duplicates, run.Failed} }
-
-// Standing is where a run stands.
-type Standing struct {
-	Tally
-	Target, MaxRounds int
-	Round, Budget     int
-	Paused            bool
-	// PreviewsLater means that imported videos still lack their previews.
-	PreviewsLater bool
+// RunState is where a run stands.
+type RunState struct {
+	// ID is empty if a schedule came due and no run was called for.
+	ID        string `json:"run_id"`
+	CrawlerID string `json:"crawler_id"`
+	contract.Counts
+	Target int `json:"unique_target"`
+	// All means that Target is only the limit.
+	All       bool `json:"all,omitempty"`
+	MaxRounds int  `json:"max_rounds"`
+	Round     int  `json:"round"`
+	Budget    int  `json:"candidate_budget"`
+	Paused    bool `json:"paused,omitempty"`
+	// PreviewsLater means that the run's videos get their previews at its end.
+	PreviewsLater bool `json:"previews_later,omitempty"`
+	// Searchable means that the namespace has reelin's search attributes.
+	Searchable bool   `json:"searchable,omitempty"`
+	PageURL    string `json:"page_url"`
 }
 
-// ResumeRun tells a workflow where its run stands.
-func (a *Crawl) ResumeRun(ctx context.Context, runID string) (Standing, error) {
-	run, round, err := a.Ledger.Resume(ctx, runID)
-	if db.NoRows(err) || run.FinishedAt != nil {
-		return Standing{}, temporal.NewNonRetryableApplicationError("the database has no such run under way", "RunOver", nil)
-	} else if err != nil {
-		return Standing{}, err
+// StartRun records the run that a workflow asks for, unless that has been done,
+// and says where it stands.
+func (a *Crawl) StartRun(ctx context.Context, in StartRunInput) (RunState, error) {
+	workflow := runs.Workflow{ID: activity.GetInfo(ctx).WorkflowExecution.ID, FirstExecution: in.FirstExecution}
+	runID := in.Request.RunID
+	if runID == "" {
+		var err error
+		runID, err = a.createRun(ctx, in.Request, workflow)
+		if _, refused := problem.As(err); refused && in.Request.Scheduled {
+			return RunState{}, nil
+		} else if err != nil {
+			return RunState{}, err
+		}
 	}
-	plan, err := a.Ledger.Plan(ctx, runID)
-	return Standing{
-		Tally: tallyOf(run), Target: run.UniqueTarget, MaxRounds: run.MaxRounds, Round: round.Number, Budget: round.CandidateBudget,
-		Paused: run.Status == model.RunStatusPaused, PreviewsLater: plan.Kind == dbgen.PlanKindFolder,
-	}, err
-}
-
-// BeginRound records a round and its budget.
-func (a *Crawl) BeginRound(ctx context.Context, round source.Round) error {
-	return a.Ledger.BeginRound(ctx, round.RunID, round.Number, round.Budget)
-}
-
-// RunScript runs the crawler, whatever its kind, and queues what it finds.
-func (a *Crawl) RunScript(ctx context.Context, round source.Round) (protocol.Outcome, error) {
-	ctx, stop := beatEvery(ctx, fastHeartbeatEvery, nil)
-	defer stop()
-	outcome, err := a.Runner.Run(ctx, round)
-	// The error quotes the script's log. It is in the ledger.
-	outcome.Error = ""
-	switch {
-	case errors.Is(err, runs.ErrRunOver):
-		return outcome, temporal.NewNonRetryableApplicationError(err.Error(), "RunOver", nil)
-	case err != nil && ctx.Err() == nil:
-		a.Log.Warn("a round was interrupted and will be run again", "run", round.RunID, "error", err)
-	}
-	return outcome, err
-}
-
-// Cursor is a place in a run's queue.
-type Cursor struct {
-	RunID string
-	After int64
-}
-
-// Batch is some waiting items and the place after them.
-type Batch struct {
-	Tickets []runs.Ticket
-	Next    int64
-}
-
-// NextItems waits until the queue has items after the cursor.
-func (a *Crawl) NextItems(ctx context.Context, cursor Cursor) (Batch, error) {
-	ctx, stop := beat(ctx, nil)
-	defer stop()
-	tickets, next, err := a.Ledger.Await(ctx, cursor.RunID, cursor.After)
-	return Batch{tickets, next}, err
-}
-
-// LastItems is NextItems once the crawler has ended: it does not wait.
-func (a *Crawl) LastItems(ctx context.Context, cursor Cursor) (Batch, error) {
-	tickets, next, err := a.Ledger.Waiting(ctx, cursor.RunID, cursor.After)
-	return Batch{tickets, next}, err
-}
-
-// Review is what a round came to.
-type Review struct {
-	Tally
-	// Fresh counts the source ids that the round was the first to print.
-	Fresh int
-	// Expired counts those of them that await a fresh link.
-	Expired int
-}
-
-// ReviewRound counts what a round came to, once its items have settled.
-func (a *Crawl) ReviewRound(ctx context.Context, round source.Round) (Review, error) {
-	run, err := a.Ledger.Record(ctx, round.RunID)
-	if err != nil {
-		return Review{}, err
-	}
-	fresh, expired, err := a.Ledger.ReviewRound(ctx, round.RunID, round.Number)
-	return Review{tallyOf(run), fresh, expired}, err
-}
-
-// Ending is why a run is over.
-type Ending struct {
-	RunID  string
-	Reason model.StopReason
-	// Error explains an internal error.
-	Error string
-}
-
-// FinishRun applies the crawler's retention, then ends the run and skips what it
-// left unsettled.
-func (a *Crawl) FinishRun(ctx context.Context, end Ending) error {
-	run, err := a.Ledger.Record(ctx, end.RunID)
-	if _, unknown := problem.As(err); unknown {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if err := a.Jobs.Retain(ctx, run.CrawlerID); err != nil {
-		return err
-	}
-	return a.Ledger.Finish(ctx, end.RunID, end.Reason, end.Error)
-}
-
-// Firing is one time that a crawler's schedule came due.
-type Firing struct {
-	CrawlerID string
-	Key       string
-}
-
-// CreateScheduledRun records the run for a firing and returns its id, or ""
-// if the crawler is busy or is no longer scheduled.
-func (a *Crawl) CreateScheduledRun(ctx context.Context, firing Firing) (string, error) {
-	crawler, err := dbgen.New(a.Pool).GetCrawler(ctx, firing.CrawlerID)
+	run, err := a.Ledger.Lock(ctx, runID)
 	switch {
 	case db.NoRows(err):
-		return "", nil
-	case err != nil || crawler.Schedule == nil || crawler.Schedule.Paused:
+		return RunState{}, problem.NotFound("run", runID)
+	case err != nil:
+		return RunState{}, fmt.Errorf("read run %s: %w", runID, err)
+	case runs.WorkflowID(run) != workflow.ID:
+		return RunState{}, problem.Conflict("run %s belongs to workflow %s", runID, runs.WorkflowID(run))
+	}
+	// Items are running only if an earlier workflow of the run was lost or replaced.
+	if err := a.RequeueItems(ctx, RunRef{runID}); err != nil {
+		return RunState{}, err
+	}
+	return a.runState(ctx, run)
+}
+
+func (a *Crawl) createRun(ctx context.Context, in contract.CrawlInput, workflow runs.Workflow) (runID string, err error) {
+	if in.CrawlerID == "" {
+		return "", problem.Invalid("crawler_id", `the input needs a crawler_id, as in {"crawler_id": "birds", "unique_target": 10}`)
+	}
+	trigger := model.TriggerManual
+	if in.Scheduled {
+		trigger = model.TriggerSchedule
+	}
+	run, err := a.Ledger.NewCrawl(ctx, in.CrawlerID, trigger, model.RunInput{
+		UniqueTarget: unlessZero(in.UniqueTarget), CandidateBudget: unlessZero(in.CandidateBudget), MaxRounds: unlessZero(in.MaxRounds),
+		All: &in.All, Recrawl: &in.Recrawl, AllowPrivate: &in.AllowPrivate,
+	})
+	if err != nil {
 		return "", err
 	}
-	run := runs.Crawl(crawler, model.TriggerSchedule, model.RunInput{AllowPrivate: new(a.AllowPrivate || crawler.Schedule.AllowPrivate)})
-	run.Key = firing.Key
-	id, err := a.Ledger.Create(ctx, run)
-	if _, busy := problem.As(err); busy {
-		return "", nil
+	run.Key, run.Workflow = "workflow "+workflow.FirstExecution, workflow
+	run.Settings.AllowPrivate = run.Settings.AllowPrivate || a.AllowPrivate
+	return a.Ledger.Create(ctx, run)
+}
+
+func unlessZero(n int) *int {
+	if n == 0 {
+		return nil
 	}
-	return id, err
+	return &n
+}
+
+func (a *Crawl) runState(ctx context.Context, run dbgen.Run) (RunState, error) {
+	round, err := a.Ledger.LastRound(ctx, run.ID)
+	if err != nil {
+		return RunState{}, fmt.Errorf("read the last round of run %s: %w", run.ID, err)
+	}
+	plan, err := a.Ledger.Plan(ctx, run.ID)
+	if err != nil {
+		return RunState{}, fmt.Errorf("read the settings of run %s: %w", run.ID, err)
+	}
+	return RunState{
+		ID: run.ID, CrawlerID: run.CrawlerID, Counts: countsOf(run),
+		Target: run.UniqueTarget, All: run.TakeAll, MaxRounds: run.MaxRounds, Round: round.Number, Budget: round.CandidateBudget,
+		Paused: run.Status == model.RunStatusPaused, PreviewsLater: plan.Kind == dbgen.PlanKindFolder,
+		Searchable: a.Searchable, PageURL: a.PagesURL + "/runs/" + url.PathEscape(run.ID),
+	}, nil
+}
+
+func countsOf(run dbgen.Run) contract.Counts {
+	return contract.Counts{Imported: run.Imported, Duplicates: run.Duplicates, Failed: run.Failed}
+}
+
+// RunRef names a run.
+type RunRef struct {
+	RunID string `json:"run_id"`
+}
+
+// RequeueItems puts a run's running items back in its queue, so that they hold
+// nothing that another item could wait for. None of them may have a workflow.
+func (a *Crawl) RequeueItems(ctx context.Context, run RunRef) error {
+	if err := a.Ledger.Requeue(ctx, run.RunID); err != nil {
+		return fmt.Errorf("put the items of run %s back in its queue: %w", run.RunID, err)
+	}
+	return nil
+}
+
+// SetPausedInput pauses or resumes a run.
+type SetPausedInput struct {
+	RunID  string `json:"run_id"`
+	Paused bool   `json:"paused"`
+}
+
+// SetPaused records that a run is paused, or is running again.
+func (a *Crawl) SetPaused(ctx context.Context, in SetPausedInput) error {
+	status := model.RunStatusRunning
+	if in.Paused {
+		status = model.RunStatusPaused
+	}
+	if err := a.Ledger.SetStatus(ctx, in.RunID, status); err != nil {
+		return fmt.Errorf("mark run %s as %s: %w", in.RunID, status, err)
+	}
+	return nil
+}
+
+// FinishRunInput is why a run is over.
+type FinishRunInput struct {
+	RunID      string           `json:"run_id"`
+	StopReason model.StopReason `json:"stop_reason"`
+	// Error explains an internal error.
+	Error string `json:"error,omitempty"`
+}
+
+// FinishRunResult is how the run ended by the database's account, which stands
+// if the run had ended before.
+type FinishRunResult struct {
+	contract.CrawlResult
+	Status model.RunStatus `json:"status"`
+	// Error explains an internal error. A crawler's own error quotes its log,
+	// and so stays out of the history.
+	Error string `json:"error,omitempty"`
+}
+
+// FinishRun applies the crawler's retention, then ends the run and skips the
+// items that it has left.
+func (a *Crawl) FinishRun(ctx context.Context, in FinishRunInput) (FinishRunResult, error) {
+	run, err := a.Ledger.Record(ctx, in.RunID)
+	if err != nil {
+		return FinishRunResult{}, fmt.Errorf("read run %s: %w", in.RunID, err)
+	}
+	// The internal error may be retention's own.
+	if run.FinishedAt == nil && in.StopReason != model.StopReasonInternalError {
+		err := a.showOutage(ctx, run.ID, func() error { return a.Jobs.Retain(ctx, run.CrawlerID) })
+		if err != nil {
+			return FinishRunResult{}, fmt.Errorf("apply the retention of crawler %q: %w", run.CrawlerID, err)
+		}
+	}
+	if err := a.Ledger.Finish(ctx, in.RunID, in.StopReason, in.Error); err != nil {
+		return FinishRunResult{}, fmt.Errorf("end run %s: %w", in.RunID, err)
+	}
+	if run, err = a.Ledger.Record(ctx, in.RunID); err != nil {
+		return FinishRunResult{}, fmt.Errorf("read run %s: %w", in.RunID, err)
+	}
+	result := FinishRunResult{
+		CrawlResult: contract.CrawlResult{RunID: run.ID, Counts: countsOf(run), StopReason: string(run.StopReason)},
+		Status:      run.Status,
+	}
+	if run.StopReason == model.StopReasonInternalError {
+		result.Error = run.Error
+	}
+	return result, nil
 }

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/reelin-dev/reelin/internal/domainscan"
 )
@@ -14,21 +15,35 @@ type Scan struct {
 	Ledger *domainscan.Ledger
 }
 
-// ScanBatch names one batch of a scan's domains.
+// ScanBatch names one batch of a scan's domains. The keys are those of the
+// scans that earlier releases left under way.
 type ScanBatch struct {
-	ScanID string
-	Number int
+	ScanID string `json:"ScanID"`
+	Number int    `json:"Number"`
 }
 
 // NextBatches returns some batches that are still to do. With none left, it
 // completes the scan.
 func (a *Scan) NextBatches(ctx context.Context, scanID string) ([]int, error) {
-	return a.Ledger.Next(ctx, scanID, batchesAtATime)
+	batches, err := a.Ledger.Next(ctx, scanID, batchesAtATime)
+	if err != nil {
+		return nil, fmt.Errorf("list the batches of %s: %w", scanID, err)
+	}
+	return batches, nil
 }
 
 // ProbeBatch probes a batch's domains and saves what it finds.
 func (a *Scan) ProbeBatch(ctx context.Context, batch ScanBatch) error {
-	ctx, stop := beat(ctx, nil)
-	defer stop()
-	return a.Ledger.RunBatch(ctx, batch.ScanID, batch.Number)
+	if err := a.Ledger.RunBatch(ctx, batch.ScanID, batch.Number); err != nil {
+		return fmt.Errorf("probe batch %d: %w", batch.Number, err)
+	}
+	return nil
+}
+
+// FailScan ends a scan. Its finished batches stay.
+func (a *Scan) FailScan(ctx context.Context, in FailInput) error {
+	if err := a.Ledger.Fail(ctx, in.ID, in.Cause); err != nil {
+		return fmt.Errorf("record the failure of %s: %w", in.ID, err)
+	}
+	return nil
 }

@@ -1185,7 +1185,7 @@ components:
       type: object
       required:
         [run_id, crawler_id, trigger, status, stop_reason, error, unique_target, all, no_videos, allow_private,
-         imported, duplicates, failed, skipped, pending, rounds, progress, active, temporal_url, started_at]
+         imported, duplicates, failed, skipped, pending, rounds, progress, active, waiting, workflow_id, temporal_url, started_at]
       properties:
         run_id: { type: string }
         crawler_id: { type: string, description: "`import` for a direct import." }
@@ -1204,7 +1204,9 @@ components:
         pending: { type: integer }
         rounds: { type: array, items: { $ref: "#/components/schemas/Round" } }
         progress: { $ref: "#/components/schemas/Progress" }
-        active: { type: array, items: { $ref: "#/components/schemas/Item" }, description: The items in flight. Empty in lists. }
+        active: { type: array, items: { $ref: "#/components/schemas/Item" }, description: "The items in flight, and those that wait. Empty in lists." }
+        waiting: { type: string, description: "Why the run is held up, if a store, a disk or another service is down." }
+        workflow_id: { type: string, description: "The id of the run's Temporal workflow." }
         live: { $ref: "#/components/schemas/Live" }
         temporal_url: { type: string, description: The run in the Temporal Web UI. A path is relative to this server. Empty if there is none. }
         started_at: { type: string, format: date-time }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -86,24 +87,19 @@ func TestManyWorkers(t *testing.T) {
 
 	t.Run("a host's limit is shared", func(t *testing.T) {
 		const limit = downloadsEach + 1 // more than one worker can use
-		u, s := operator.in(t), newSite(t)
+		u, api, s := operator.in(t), server.client(t), newSite(t)
 		var mu sync.Mutex
 		var open, most int
-		full := make(chan struct{})
-		reach := sync.OnceFunc(func() { close(full) })
+		answering, answer := context.WithCancel(t.Context())
+		defer answer()
 		var items []object
 		for i := range 2 * limit {
 			items = append(items, s.handle(fmt.Sprint(i), func(w http.ResponseWriter, r *http.Request) {
 				mu.Lock()
-				if open, most = open+1, max(most, open+1); open == limit {
-					reach()
-				}
+				open++
+				most = max(most, open)
 				mu.Unlock()
-				select {
-				case <-full:
-					time.Sleep(time.Second) // time for one too many to arrive
-				case <-r.Context().Done():
-				}
+				<-answering.Done()
 				mu.Lock()
 				open--
 				mu.Unlock()
@@ -111,8 +107,18 @@ func TestManyWorkers(t *testing.T) {
 			}))
 		}
 
-		r := u.tryCrawl(s.listing(items...), "--connections", fmt.Sprint(limit)).exits(1).run()
-		assert.Equal(t, len(items), r.Failed)
+		crawl := u.startCrawl(s.listing(items...), "--connections", fmt.Sprint(limit), "--id", "limited")
+		await(t, "every download slot to hold an item, and the host its limit", func() bool {
+			runs := api.runsOf("limited")
+			if len(runs) == 0 || len(api.run(runs[0].RunID).Active) < 2*downloadsEach {
+				return false
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			return open >= limit
+		})
+		answer()
+		assert.Equal(t, len(items), crawl.wait(t).exits(1).run().Failed)
 		mu.Lock()
 		defer mu.Unlock()
 		assert.Equal(t, limit, most)

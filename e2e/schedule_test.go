@@ -2,8 +2,8 @@ package e2e
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -33,7 +33,14 @@ func TestScheduleDoesNotOverlap(t *testing.T) {
 	assert.NotEmpty(t, scheduled.Schedule.NextRuns)
 
 	s.awaitHit("listing")
-	time.Sleep(3 * time.Second) // three more times come due
+	await(t, "two more times to come due and be skipped", func() bool {
+		described := parse[struct {
+			Info struct {
+				OverlapSkipped int `json:",string"`
+			}
+		}](api.get("/temporal/api/v1/namespaces/default/schedules/crawler-" + crawler).is(200))
+		return described.Info.OverlapSkipped >= 2
+	})
 	runs := api.runsOf(crawler)
 	require.Len(t, runs, 1)
 	assert.EqualValues(t, "schedule", runs[0].Trigger)
@@ -41,9 +48,7 @@ func TestScheduleDoesNotOverlap(t *testing.T) {
 	release()
 	await(t, "the next run", func() bool { return len(api.runsOf(crawler)) > 1 })
 	assert.Empty(t, decode[model.Crawler](u.do("crawler", "schedule", crawler, "--pause")).Schedule.NextRuns)
-	if id, _ := api.firing(runs[0]); id != "" {
-		api.record("scheduled", id)
-	}
+	api.record("crawl-scheduled", runs[0].WorkflowID)
 }
 
 func TestScheduleKeepsAllowPrivate(t *testing.T) {
@@ -57,20 +62,13 @@ func TestScheduleKeepsAllowPrivate(t *testing.T) {
 	assert.Equal(t, map[string]string{"a": "imported"}, api.awaitRun(api.runsOf(crawler)[0].RunID).outcomes())
 }
 
-var firingPattern = regexp.MustCompile(`"workflowId":\s*"(scheduled-[^"]*-(\d{4}-\d\d-\d\dT[\d:]+Z))"`)
-
-// firing returns the workflow that a schedule started for a run, and the time
-// that was due.
-func (c *client) firing(r model.Run) (workflowID string, due time.Time) {
-	c.t.Helper()
-	history, _ := c.history(r.RunID)
-	match := firingPattern.FindStringSubmatch(history)
-	if match == nil {
-		return "", time.Time{} // a check on runs has got ahead of the schedule's workflow
-	}
-	due, err := time.Parse(time.RFC3339, match[2])
-	require.NoError(c.t, err)
-	return match[1], due
+// dueAt returns the time that was due when a schedule started a run. Temporal
+// puts it in the workflow's id.
+func dueAt(t *testing.T, r model.Run) time.Time {
+	t.Helper()
+	due, err := time.Parse(time.RFC3339, strings.TrimPrefix(r.WorkflowID, "scheduled-"+r.CrawlerID+"-"))
+	require.NoError(t, err)
+	return due
 }
 
 // The daily crawler misses one time while the server is down, and the frequent
@@ -110,11 +108,10 @@ func TestScheduleCatchesUpWithOneRun(t *testing.T) {
 			if r.FinishedAt == nil {
 				return false
 			}
-			if _, at := api.firing(r); at.After(restarted) {
+			if dueAt(t, r).After(restarted) {
 				return true
-			} else if !at.IsZero() {
-				missed = append(missed, at)
 			}
+			missed = append(missed, dueAt(t, r))
 		}
 		return false
 	})

@@ -47,7 +47,7 @@ sys.exit("could not sign in with " + job["config"]["api_token"] + " at " + os.en
 		shown[path] = string(api.get(path).is(200).body)
 	}
 	history, children := api.history(r.RunID)
-	require.Contains(t, history, `"RunID":"`+r.RunID, "payloads are decoded")
+	require.Contains(t, history, `"run_id":"`+r.RunID, "payloads are decoded")
 	require.Len(t, children, 2)
 	shown["the run's history"] = history
 	for child := range children {

@@ -1,165 +1,20 @@
 package workflows
 
 import (
-	"cmp"
-	"errors"
-	"log/slog"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
-	"go.temporal.io/sdk/testsuite"
-	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/reelin-dev/reelin/activities"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
-	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/runs"
+	"github.com/reelin-dev/reelin/workflows/contract"
 )
-
-// play is what a scripted crawler does in one pass. Each letter of items is an
-// item and its fate: imported, duplicate, failed, or expired.
-type play struct {
-	items  string
-	ending protocol.Ending
-	// hangs keeps the crawler running until it is stopped.
-	hangs bool
-}
-
-// world stands in for the activities. The last play is repeated with no items.
-type world struct {
-	*testsuite.TestWorkflowEnvironment
-	plays []play
-
-	mu                sync.Mutex
-	standing          activities.Standing
-	fates             []byte
-	rounds            []int
-	started           map[int64]bool
-	budgets           []int
-	inFlight, busiest int
-	ending            activities.Ending
-}
-
-func newWorld(target, budget int, plays ...play) *world {
-	suite := &testsuite.WorkflowTestSuite{}
-	suite.SetLogger(slog.New(slog.DiscardHandler))
-	w := &world{
-		TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(), plays: plays, started: map[int64]bool{},
-		standing: activities.Standing{Target: target, Budget: budget, Round: 1, MaxRounds: 3},
-	}
-	w.SetTestTimeout(time.Minute)
-	w.SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute})
-	w.RegisterWorkflowWithOptions(w.item, workflow.RegisterOptions{Name: "ItemWorkflow"})
-	for name, fn := range map[string]any{
-		"ResumeRun": w.resume, "BeginRound": w.beginRound, "RunScript": w.runScript, "NextItems": w.nextItems,
-		"LastItems": w.lastItems, "ReviewRound": w.review, "FinishRun": w.finishRun, "AbandonItem": w.abandon,
-	} {
-		w.RegisterActivityWithOptions(fn, activity.RegisterOptions{Name: name})
-	}
-	return w
-}
-
-func (w *world) crawl(t *testing.T) CrawlStatus {
-	t.Helper()
-	w.ExecuteWorkflow(CrawlWorkflow, CrawlInput{RunID: "run"})
-	var status CrawlStatus
-	require.NoError(t, w.GetWorkflowResult(&status))
-	require.Equal(t, status.StopReason, w.ending.Reason)
-	return status
-}
-
-func (w *world) resume(string) (activities.Standing, error) { return w.standing, nil }
-
-func (w *world) beginRound(source.Round) error { return nil }
-
-func (w *world) finishRun(end activities.Ending) error {
-	w.ending = end
-	return nil
-}
-
-func (w *world) abandon(runs.Ticket) (model.ItemStatus, error) { return model.ItemStatusFailed, nil }
-
-func (w *world) runScript(round source.Round) (protocol.Outcome, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	p := w.plays[0]
-	if w.plays[0].items = ""; len(w.plays) > 1 {
-		w.plays = w.plays[1:]
-	}
-	w.budgets = append(w.budgets, round.Budget)
-	for _, fate := range []byte(p.items) {
-		w.fates, w.rounds = append(w.fates, fate), append(w.rounds, round.Number)
-	}
-	if p.hangs {
-		return protocol.Outcome{}, activity.ErrResultPending
-	}
-	return protocol.Outcome{Ending: cmp.Or(p.ending, protocol.Finished), Emitted: len(p.items)}, nil
-}
-
-func (w *world) lastItems(cursor activities.Cursor) (batch activities.Batch, _ error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for batch.Next = cursor.After; batch.Next < int64(len(w.fates)); batch.Next++ {
-		if !w.started[batch.Next] {
-			batch.Tickets = append(batch.Tickets, runs.Ticket{ID: batch.Next, Attempt: 1})
-		}
-	}
-	return batch, nil
-}
-
-func (w *world) nextItems(cursor activities.Cursor) (activities.Batch, error) {
-	if batch, _ := w.lastItems(cursor); len(batch.Tickets) > 0 {
-		return batch, nil
-	}
-	return activities.Batch{}, temporal.NewApplicationError("nothing yet", "")
-}
-
-func (w *world) review(round source.Round) (activities.Review, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	review := activities.Review{Tally: w.standing.Tally}
-	for i, number := range w.rounds {
-		if number == round.Number {
-			review.Fresh++
-			review.Expired += strings.Count(string(w.fates[i]), "e")
-		}
-	}
-	return review, nil
-}
-
-func (w *world) item(ctx workflow.Context, ticket runs.Ticket) (model.ItemStatus, error) {
-	w.mu.Lock()
-	w.started[ticket.ID] = true
-	w.inFlight++
-	w.busiest = max(w.busiest, w.inFlight)
-	w.mu.Unlock()
-	if err := workflow.Sleep(ctx, 10*time.Second); err != nil {
-		return "", err
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.inFlight--
-	switch w.fates[ticket.ID] {
-	case 'i':
-		w.standing.Imported++
-		return model.ItemStatusImported, nil
-	case 'd':
-		w.standing.Duplicates++
-		return model.ItemStatusDuplicate, nil
-	case '!':
-		return "", errors.New("terminated")
-	}
-	w.standing.Failed++
-	return model.ItemStatusFailed, nil
-}
 
 func TestHowARunEnds(t *testing.T) {
 	t.Parallel()
@@ -186,54 +41,105 @@ func TestHowARunEnds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(3, 4, c.plays...)
-			status := w.crawl(t)
-			assert.Equal(t, c.want, status.StopReason)
+			err := w.execute()
+			assert.Equal(t, c.want, w.ending.StopReason)
 			assert.Equal(t, c.budgets, w.budgets)
-			assert.Equal(t, c.imported, w.standing.Imported)
+			assert.Equal(t, c.imported, w.run.Imported)
+			if strings.HasPrefix(string(c.want), "script_") {
+				assert.Equal(t, string(c.want), failureType(t, err))
+			} else {
+				assert.NoError(t, err)
+			}
 		})
 	}
+}
+
+func failureType(t *testing.T, err error) string {
+	t.Helper()
+	var failure *temporal.ApplicationError
+	require.ErrorAs(t, err, &failure)
+	return failure.Type()
 }
 
 func TestItemsAreImportedWhileTheScriptRunsAndNeverBeyondTheTarget(t *testing.T) {
 	t.Parallel()
 	w := newWorld(10, 100, play{items: strings.Repeat("idi", 20), hangs: true})
-	assert.Equal(t, model.StopReasonTargetMet, w.crawl(t).StopReason)
-	assert.Equal(t, 10, w.standing.Imported)
-	assert.Len(t, w.started, 15, "nothing is downloaded that could not be kept")
-	assert.Equal(t, window, w.busiest)
+	want := contract.CrawlResult{RunID: "run", Counts: contract.Counts{Imported: 10, Duplicates: 5}, StopReason: "target_met"}
+	assert.Equal(t, want, w.crawl(t))
+	assert.Equal(t, 15, w.tried(), "nothing is downloaded that could not be kept")
+	assert.Equal(t, minWindow, w.busiest)
+}
+
+func TestTheWindowGrowsWithTheWorkers(t *testing.T) {
+	t.Parallel()
+	w := newWorld(100, 100, play{items: strings.Repeat("i", 30)})
+	w.capacity = 24
+	w.crawl(t)
+	assert.Equal(t, 24, w.busiest)
 }
 
 func TestAPausedRunStartsNothingUntilResumed(t *testing.T) {
 	t.Parallel()
 	w := newWorld(20, 100, play{items: strings.Repeat("i", 20)})
-	w.RegisterDelayedCallback(func() { w.SignalWorkflow(PauseSignal, true) }, 8*time.Second)
+	w.updateAt(t, 8*time.Second, contract.PauseUpdate)
 	w.RegisterDelayedCallback(func() {
-		answer, err := w.QueryWorkflow(StatusQuery)
-		require.NoError(t, err)
-		var status CrawlStatus
-		require.NoError(t, answer.Get(&status))
-		assert.True(t, status.Paused)
-		assert.Equal(t, [2]int{window, 0}, [2]int{status.Imported, status.InFlight})
-		w.SignalWorkflow(PauseSignal, false)
+		status := w.status(t)
+		assert.True(t, status.Paused && w.run.Paused, "in the workflow and in the database")
+		assert.Equal(t, [2]int{minWindow, 0}, [2]int{status.Imported, status.InFlight})
 	}, time.Hour)
+	w.updateAt(t, 2*time.Hour, contract.ResumeUpdate)
 	assert.Equal(t, 20, w.crawl(t).Imported)
+	assert.False(t, w.run.Paused)
 }
 
 func TestACancelledRunIsRecordedAsSuch(t *testing.T) {
 	t.Parallel()
 	w := newWorld(20, 100, play{items: "iii", hangs: true})
 	w.RegisterDelayedCallback(w.CancelWorkflow, 8*time.Second)
-	w.ExecuteWorkflow(CrawlWorkflow, CrawlInput{RunID: "run"})
-	assert.True(t, temporal.IsCanceledError(w.GetWorkflowError()))
-	assert.Equal(t, model.StopReasonCancelled, w.ending.Reason)
+	assert.True(t, temporal.IsCanceledError(w.execute()))
+	assert.Equal(t, model.StopReasonCancelled, w.ending.StopReason)
 }
 
-func TestALongHistoryContinuesAsNewOnceItsItemsHaveSettled(t *testing.T) {
+// continueAsNew runs the execution that the last one has asked for.
+func (w *world) continueAsNew(t *testing.T) {
+	t.Helper()
+	var next *workflow.ContinueAsNewError
+	require.ErrorAs(t, w.GetWorkflowError(), &next)
+	var in contract.CrawlInput
+	var checkpoint *Checkpoint
+	require.NoError(t, converter.GetDefaultDataConverter().FromPayloads(next.Input, &in, &checkpoint))
+	now := w.Now()
+	w.restart()
+	w.SetStartTime(now)
+	w.ExecuteWorkflow(contract.CrawlWorkflow, in, checkpoint)
+}
+
+func TestALongHistoryContinuesAsNewOnceItsItemsHaveEnded(t *testing.T) {
 	t.Parallel()
 	w := newWorld(20, 100, play{items: strings.Repeat("i", 20), hangs: true})
 	w.RegisterDelayedCallback(func() { w.SetCurrentHistoryLength(historyLimit + 1) }, 8*time.Second)
-	w.ExecuteWorkflow(CrawlWorkflow, CrawlInput{RunID: "run"})
-	assert.True(t, workflow.IsContinueAsNewError(w.GetWorkflowError()))
-	assert.Equal(t, [2]int{window, 0}, [2]int{w.standing.Imported, w.inFlight})
-	assert.Empty(t, w.ending.Reason)
+	assert.True(t, workflow.IsContinueAsNewError(w.execute()))
+	assert.Equal(t, [2]int{minWindow, 0}, [2]int{w.run.Imported, w.inFlight})
+	assert.Empty(t, w.ending.StopReason)
+
+	w.continueAsNew(t)
+	assert.Equal(t, model.StopReasonTargetMet, w.ending.StopReason)
+	assert.Equal(t, 20, w.run.Imported)
+}
+
+func TestItemsThatAResetLeftRunningAreTakenUpAgain(t *testing.T) {
+	t.Parallel()
+	w := newWorld(5, 100, play{items: "i"})
+	w.items = []*worldItem{{fate: 'i', round: 1, status: model.ItemStatusRunning}}
+	assert.Equal(t, 2, w.crawl(t).Imported)
+}
+
+func TestSummariesAreTextThatFitsTheServersLimit(t *testing.T) {
+	t.Parallel()
+	assert.Equal(t, `\[a\](b) \<i\> c`, Summary("[a](b) <i>\nc"))
+	for _, letter := range []string{"a", "<", `"`, `\`, "鳥", "\u2028", "\xff"} {
+		payload, err := converter.GetDefaultDataConverter().ToPayload(Summary(strings.Repeat(letter, 1000)))
+		require.NoError(t, err)
+		assert.Less(t, payload.Size(), 400, "%q", letter)
+	}
 }

@@ -2,49 +2,89 @@ package workflows
 
 import (
 	"cmp"
-	"strconv"
+	"fmt"
 
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/reelin-dev/reelin/activities"
 	"github.com/reelin-dev/reelin/internal/config/taskqueue"
-	"github.com/reelin-dev/reelin/internal/crawler/source"
+	"github.com/reelin-dev/reelin/internal/fault"
 )
 
-// makePreviews cancels its child for the length of a pause.
-func (c *crawl) makePreviews(ctx workflow.Context) error {
-	batch := source.Round{RunID: c.RunID, Number: c.Round, Budget: 2 * window}
+const (
+	// PreviewsName is the name of [PreviewsWorkflow].
+	PreviewsName = "PreviewsWorkflow"
+
+	previewsAtOnce = 2 * minWindow
+	// previewsPriority puts this backlog behind the items of every run.
+	previewsPriority = 4
+	// maxFailedPreviews is how many failures are passed over for the sake of the other videos.
+	maxFailedPreviews = 100
+)
+
+// generatePreviews cancels its child for the length of a pause.
+func (c *crawl) generatePreviews(ctx workflow.Context) error {
+	input := PreviewsInput{RunID: c.Run.ID, Round: c.Run.Round}
 	for turn := 1; ; turn++ {
-		if err := workflow.Await(ctx, func() bool { return !c.Paused }); err != nil {
+		if err := workflow.Await(ctx, func() bool { return !c.Run.Paused }); err != nil {
 			return err
 		}
-		childCtx, cancel := workflow.WithCancel(childNamed(ctx, "previews-"+strconv.Itoa(turn)))
-		child := workflow.ExecuteChildWorkflow(childCtx, PreviewsWorkflow, batch)
-		if err := workflow.Await(ctx, func() bool { return child.IsReady() || c.Paused }); err != nil || child.IsReady() {
-			return cmp.Or(err, child.Get(ctx, nil))
+		options := c.childOptions(fmt.Sprintf("all-previews-%d", turn), "Generate thumbnails and previews")
+		options.Priority.PriorityKey = previewsPriority
+		childCtx, cancel := workflow.WithCancel(workflow.WithChildOptions(ctx, options))
+		child := workflow.ExecuteChildWorkflow(childCtx, PreviewsName, input)
+		if err := workflow.Await(ctx, func() bool { return child.IsReady() || c.Run.Paused }); err != nil {
+			return err
+		}
+		if child.IsReady() {
+			return child.Get(ctx, nil)
 		}
 		cancel()
 	}
 }
 
+// PreviewsInput names the run that waits for the previews.
+type PreviewsInput struct {
+	RunID string `json:"run_id"`
+	Round int    `json:"round"`
+	// Failed lists the videos that have been given up, and Cause is why the first was.
+	Failed []string `json:"failed,omitempty"`
+	Cause  string   `json:"cause,omitempty"`
+}
+
 // PreviewsWorkflow makes the previews that folder imports put off, those of
-// cancelled imports included. The round's budget is how many to make at once.
-func PreviewsWorkflow(ctx workflow.Context, round source.Round) error {
-	var do *activities.Crawl
-	for !historyIsLong(ctx) {
-		var videos []string
-		if err := local(ctx, do.NextPreviews, round, &videos); err != nil || len(videos) == 0 {
-			return err
+// cancelled imports included. If some cannot be made, it fails after the others.
+func PreviewsWorkflow(ctx workflow.Context, in PreviewsInput) error {
+	for len(in.Failed) < maxFailedPreviews {
+		if historyIsLong(ctx) {
+			return workflow.NewContinueAsNewError(ctx, PreviewsName, in)
 		}
-		var started []workflow.Future
-		for _, id := range videos {
-			started = append(started, workflow.ExecuteActivity(on(ctx, taskqueue.Media), do.Illustrate, id))
+		next := activities.NextPreviewsInput{RunID: in.RunID, Round: in.Round, Limit: previewsAtOnce, Except: in.Failed}
+		var videoIDs []string
+		if err := record(crawlSteps.NextPreviews, "Take the next videos").run(ctx, next, &videoIDs); err != nil {
+			return causeOf(err)
 		}
-		for _, previews := range started {
-			if err := previews.Get(ctx, nil); err != nil {
-				return err
-			}
+		if len(videoIDs) == 0 {
+			break
+		}
+		generating := workflow.NewWaitGroup(ctx)
+		for _, id := range videoIDs {
+			generating.Go(ctx, func(ctx workflow.Context) {
+				generate := step{activity: crawlSteps.GeneratePreviews, queue: taskqueue.Media, summary: "Generate the previews of video " + id}
+				if err := generate.run(ctx, activities.GeneratePreviewsInput{RunID: in.RunID, VideoID: id}, nil); err != nil {
+					in.Failed = append(in.Failed, id)
+					in.Cause = cmp.Or(in.Cause, messageOf(err))
+				}
+			})
+		}
+		generating.Wait(ctx)
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
 	}
-	return workflow.NewContinueAsNewError(ctx, PreviewsWorkflow, round)
+	if len(in.Failed) > 0 {
+		return temporal.NewNonRetryableApplicationError(in.Cause, string(fault.InternalError), nil)
+	}
+	return nil
 }

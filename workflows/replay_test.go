@@ -17,29 +17,24 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/reelin-dev/reelin/workflows"
+	reelin "github.com/reelin-dev/reelin/worker"
 )
 
 // A failure here means that an upgrade would strand the workflows under way.
 // CONTRIBUTING.md says how the histories are recorded.
 func TestRecordedHistoriesReplay(t *testing.T) {
 	t.Parallel()
-	unreplayed := map[string]any{
-		"CrawlWorkflow": workflows.CrawlWorkflow, "ItemWorkflow": workflows.ItemWorkflow, "PreviewsWorkflow": workflows.PreviewsWorkflow,
-		"ScheduledWorkflow": workflows.ScheduledWorkflow, "StorageWorkflow": workflows.StorageWorkflow,
-		"WebhookWorkflow": workflows.WebhookWorkflow, "ScanWorkflow": workflows.ScanWorkflow,
-	}
+	unreplayed := reelin.Workflows()
 	replayer, err := worker.NewWorkflowReplayerWithOptions(worker.WorkflowReplayerOptions{DisableDeadlockDetection: true})
 	require.NoError(t, err)
-	for _, definition := range unreplayed {
-		replayer.RegisterWorkflow(definition)
+	for name, definition := range unreplayed {
+		replayer.RegisterWorkflowWithOptions(definition, workflow.RegisterOptions{Name: name})
 	}
 	paths, err := filepath.Glob("testdata/*/*.json.gz")
 	require.NoError(t, err)
 	for _, path := range paths {
 		recorded := readHistory(t, path)
 		start := recorded.GetEvents()[0].GetWorkflowExecutionStartedEventAttributes()
-		// Children are named after their parent, so its id matters.
 		options := worker.ReplayWorkflowHistoryOptions{
 			OriginalExecution: workflow.Execution{ID: start.GetWorkflowId(), RunID: start.GetOriginalExecutionRunId()},
 		}

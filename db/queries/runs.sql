@@ -1,6 +1,8 @@
 -- name: CreateRun :exec
-INSERT INTO runs (id, crawler_id, trigger, idempotency_key, unique_target, take_all, first_budget, max_rounds)
-VALUES (@id, @crawler_id, @trigger, @idempotency_key, @unique_target, @take_all, @first_budget, @max_rounds);
+INSERT INTO runs (id, crawler_id, trigger, idempotency_key, unique_target, take_all, first_budget, max_rounds,
+                  workflow_id, workflow_execution, workflow_version)
+VALUES (@id, @crawler_id, @trigger, @idempotency_key, @unique_target, @take_all, @first_budget, @max_rounds,
+        @workflow_id, @workflow_execution, @workflow_version);
 
 -- name: CreatePlan :exec
 INSERT INTO plans (run_id, kind, file_name, source, settings, secrets)
@@ -40,7 +42,7 @@ LIMIT @max_rows;
 UPDATE runs SET status = @status WHERE id = @id AND finished_at IS NULL;
 
 -- name: FinishRun :exec
-UPDATE runs SET status = @status, stop_reason = @stop_reason, error = @error, finished_at = now() WHERE id = @id;
+UPDATE runs SET status = @status, stop_reason = @stop_reason, error = @error, waiting = '', finished_at = now() WHERE id = @id;
 
 -- name: BeginRound :exec
 INSERT INTO rounds (run_id, number, candidate_budget) VALUES (@run_id, @number, @candidate_budget)

@@ -3,7 +3,10 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
+
+	"go.temporal.io/api/enums/v1"
 
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/workflows"
@@ -38,7 +41,11 @@ func (a *App) startJob(ctx context.Context, in model.JobInput, scheduled bool) (
 	if err != nil {
 		return job, err
 	}
-	return job, a.launch(ctx, job.ID, workflows.StorageWorkflow, job.ID)
+	return job, a.startJobWorkflow(ctx, job.ID, job.Kind)
+}
+
+func (a *App) startJobWorkflow(ctx context.Context, id string, kind model.JobKind) error {
+	return a.startWorkflow(ctx, startOptions(id, "storage "+string(kind)), workflows.StorageName, id)
 }
 
 // CancelJob stops a storage job. What it has done stays done.
@@ -66,14 +73,28 @@ func (a *App) CollectIfDue(ctx context.Context, interval time.Duration) error {
 
 func (a *App) reconcileJobs(ctx context.Context) error {
 	jobs, err := a.queries().ListRunningJobs(ctx)
+	if err != nil {
+		return fmt.Errorf("list the storage jobs under way: %w", err)
+	}
 	for _, job := range jobs {
-		ended, checkErr := a.ensure(ctx, job.ID, workflows.StorageWorkflow, job.ID)
-		if ended != "" {
-			checkErr = a.Jobs.Finish(ctx, job.ID, model.JobStatusFailed, ended)
-		}
-		err = errors.Join(err, checkErr)
+		err = errors.Join(err, a.reconcileJob(ctx, job.ID, job.Request.Kind))
 	}
 	return err
+}
+
+// reconcileJob starts a job's workflow if it is missing, and ends the job if its
+// workflow was ended from outside.
+func (a *App) reconcileJob(ctx context.Context, id string, kind model.JobKind) error {
+	info, err := a.describe(ctx, id)
+	switch {
+	case isNotFound(err):
+		return a.startJobWorkflow(ctx, id, kind)
+	case err != nil || isOpen(info):
+		return err
+	case info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_CANCELED:
+		return a.Jobs.Finish(ctx, id, model.JobStatusCancelled, "")
+	}
+	return a.Jobs.Finish(ctx, id, model.JobStatusFailed, endedFromOutside(info))
 }
 
 // AddWebhook registers a webhook.
@@ -87,6 +108,6 @@ func (a *App) AddWebhook(ctx context.Context, in model.WebhookInput) (model.Webh
 // DispatchWebhooks starts a workflow for each delivery, until ctx ends or something fails.
 func (a *App) DispatchWebhooks(ctx context.Context) error {
 	return a.Hooks.Dispatch(ctx, func(ctx context.Context, id string) error {
-		return a.launch(ctx, id, workflows.WebhookWorkflow, id)
+		return a.startWorkflow(ctx, startOptions(id, "webhook delivery"), workflows.WebhookName, id)
 	})
 }

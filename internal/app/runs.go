@@ -2,35 +2,35 @@ package app
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/url"
 	"time"
 
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
 	"github.com/reelin-dev/reelin/internal/crawler/frontier"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/model/page"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/runs"
-	"github.com/reelin-dev/reelin/workflows"
+	"github.com/reelin-dev/reelin/workflows/contract"
 )
 
 const (
 	// queryTimeout is short because the database's account does nearly as well.
 	queryTimeout = 500 * time.Millisecond
-	// cancelTimeout outlasts the heartbeat timeout of a worker that has died.
-	cancelTimeout = 30 * time.Second
+	// answerTimeout outlasts the timeouts that notice a worker that has died.
+	answerTimeout = 30 * time.Second
 )
 
 // StartRun starts a run of a crawler. key is an idempotency key, or empty.
 func (a *App) StartRun(ctx context.Context, crawlerID string, in model.RunInput, key string) (model.Run, error) {
-	if optional.Value(in.All) && in.UniqueTarget != nil {
-		return model.Run{}, problem.Invalid("all", "give unique_target or all, not both")
-	}
-	c, err := a.crawler(ctx, crawlerID)
+	run, err := a.Ledger.NewCrawl(ctx, crawlerID, model.TriggerManual, in)
 	if err != nil {
 		return model.Run{}, err
 	}
-	run := runs.Crawl(c, model.TriggerManual, in)
 	run.Key = key
 	return a.start(ctx, run)
 }
@@ -41,25 +41,28 @@ func (a *App) start(ctx context.Context, run runs.NewRun) (model.Run, error) {
 	if err := a.requireTemporal(); err != nil {
 		return model.Run{}, err
 	}
-	if err := a.Vault.Require("settings.store", a.Vault.StoreName(run.Settings.Store)); err != nil {
-		return model.Run{}, err
-	}
 	run.Settings.AllowPrivate = run.Settings.AllowPrivate || a.AllowPrivate
 	id, err := a.Ledger.Create(ctx, run)
 	if err != nil {
 		return model.Run{}, err
 	}
 	started, err := a.storedRun(ctx, id)
-	if err == nil && started.FinishedAt == nil {
-		if err := a.startWorkflow(ctx, id); err != nil {
-			a.Log.Warn("the run will start when Temporal answers", "run", id, "error", err)
-		}
+	if err != nil {
+		return model.Run{}, err
 	}
-	return started, err
+	if err := a.ensureWorkflow(ctx, id); err != nil {
+		a.Log.Warn("the run will start when Temporal answers", "run", id, "error", err)
+	}
+	return started, nil
 }
 
-func (a *App) startWorkflow(ctx context.Context, runID string) error {
-	return a.launch(ctx, runID, workflows.CrawlWorkflow, workflows.CrawlInput{RunID: runID})
+// ensureWorkflow gives a run that is under way its workflow, if it has none.
+func (a *App) ensureWorkflow(ctx context.Context, runID string) error {
+	run, err := a.Ledger.Record(ctx, runID)
+	if err != nil || run.FinishedAt != nil {
+		return err
+	}
+	return a.reconcileRun(ctx, run)
 }
 
 // Run describes a run, with its workflow's own word if it is under way.
@@ -70,10 +73,11 @@ func (a *App) Run(ctx context.Context, id string) (model.Run, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	var status workflows.CrawlStatus
-	if answer, err := a.Temporal.QueryWorkflow(ctx, id, "", workflows.StatusQuery); err == nil && answer.Get(&status) == nil {
+	var status contract.CrawlStatus
+	answer, err := a.Temporal.QueryWorkflow(ctx, run.WorkflowID, "", contract.StatusQuery)
+	if err == nil && answer.Get(&status) == nil && status.RunID == id {
 		run.Live = &model.Live{
-			Round: status.Round, CandidateBudget: status.Budget, Crawling: status.Crawling, InFlight: status.InFlight, Imported: status.Imported,
+			Round: status.Round, CandidateBudget: status.CandidateBudget, Crawling: status.Crawling, InFlight: status.InFlight, Imported: status.Imported,
 		}
 	}
 	return run, nil
@@ -81,52 +85,39 @@ func (a *App) Run(ctx context.Context, id string) (model.Run, error) {
 
 func (a *App) storedRun(ctx context.Context, id string) (model.Run, error) {
 	run, err := a.Ledger.Run(ctx, id)
-	run.TemporalURL = a.workflowURL(id)
+	run.TemporalURL = a.workflowURL(run.WorkflowID)
 	return run, err
 }
 
-func (a *App) workflowURL(id string) string {
+func (a *App) workflowURL(workflowID string) string {
 	if a.WorkflowsURL == "" {
 		return ""
 	}
-	return a.WorkflowsURL + "/" + url.PathEscape(id)
+	return a.WorkflowsURL + "/" + url.PathEscape(workflowID)
 }
 
 // Runs lists runs, newest first. An empty crawlerID or status means any.
 func (a *App) Runs(ctx context.Context, crawlerID string, status model.RunStatus, req page.Request) (model.RunList, error) {
 	list, err := a.Ledger.Runs(ctx, crawlerID, status, req)
-	for i := range list.Runs {
-		list.Runs[i].TemporalURL = a.workflowURL(list.Runs[i].RunID)
+	for i, run := range list.Runs {
+		list.Runs[i].TemporalURL = a.workflowURL(run.WorkflowID)
 	}
 	return list, err
 }
 
-// A workflow that starts or continues as new reads from the database whether it
-// is paused. So the database says "paused" only after the signal to pause, and
-// no longer before the signal to resume.
-
 // PauseRun stops a run's crawler and starts no more items. Those in flight finish.
 func (a *App) PauseRun(ctx context.Context, id string) (model.Run, error) {
-	return a.steer(ctx, id, func() error {
-		if err := a.Temporal.SignalWorkflow(ctx, id, "", workflows.PauseSignal, true); err != nil {
-			return err
-		}
-		return a.Ledger.SetStatus(ctx, id, model.RunStatusPaused)
-	})
+	return a.updateRun(ctx, id, contract.PauseUpdate)
 }
 
 // ResumeRun carries on a paused run.
 func (a *App) ResumeRun(ctx context.Context, id string) (model.Run, error) {
-	return a.steer(ctx, id, func() error {
-		if err := a.Ledger.SetStatus(ctx, id, model.RunStatusRunning); err != nil {
-			return err
-		}
-		return a.Temporal.SignalWorkflow(ctx, id, "", workflows.PauseSignal, false)
-	})
+	return a.updateRun(ctx, id, contract.ResumeUpdate)
 }
 
-func (a *App) steer(ctx context.Context, id string, change func() error) (model.Run, error) {
-	run, err := a.Ledger.Record(ctx, id)
+// updateRun sends an update to a run's workflow, which writes the change to the database.
+func (a *App) updateRun(ctx context.Context, id, update string) (model.Run, error) {
+	run, err := a.storedRun(ctx, id)
 	if err != nil {
 		return model.Run{}, err
 	}
@@ -136,15 +127,31 @@ func (a *App) steer(ctx context.Context, id string, change func() error) (model.
 	if err := a.requireTemporal(); err != nil {
 		return model.Run{}, err
 	}
-	if err := a.startWorkflow(ctx, id); err != nil {
+	if err := a.ensureWorkflow(ctx, id); err != nil {
 		return model.Run{}, err
 	}
-	if err := change(); isNotFound(err) {
+	if run, err = a.storedRun(ctx, id); err != nil { // its workflow may be a new one
+		return model.Run{}, err
+	}
+
+	answering, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	handle, err := a.Temporal.UpdateWorkflow(answering, client.UpdateWorkflowOptions{
+		WorkflowID: run.WorkflowID, UpdateName: update, WaitForStage: client.WorkflowUpdateStageCompleted,
+	})
+	if err == nil {
+		err = handle.Get(answering, nil)
+	}
+	_, refused := errors.AsType[*temporal.ApplicationError](err)
+	switch {
+	case err == nil:
+		return a.storedRun(ctx, id)
+	case refused, isNotFound(err), temporal.IsCanceledError(err):
 		return model.Run{}, problem.Conflict("run %s has just ended", id)
-	} else if err != nil {
-		return model.Run{}, err
+	case answering.Err() != nil:
+		return model.Run{}, problem.Unavailable("the workflow of run %s does not answer; try again", id)
 	}
-	return a.storedRun(ctx, id)
+	return model.Run{}, fmt.Errorf("%s run %s: %w", update, id, err)
 }
 
 // CancelRun cancels a run and waits until its script is gone. A run that is
@@ -157,16 +164,16 @@ func (a *App) CancelRun(ctx context.Context, id string) (model.Run, error) {
 	if err := a.requireTemporal(); err != nil {
 		return run, err
 	}
-	if err := a.Temporal.CancelWorkflow(ctx, id, ""); err == nil {
-		patience, cancel := context.WithTimeout(ctx, cancelTimeout)
+	if err := a.Temporal.CancelWorkflow(ctx, run.WorkflowID, ""); err == nil {
+		answering, cancel := context.WithTimeout(ctx, answerTimeout)
 		defer cancel()
-		_ = a.Temporal.GetWorkflow(patience, id, "").Get(patience, nil) // how it ended is in the ledger
+		_ = a.Temporal.GetWorkflow(answering, run.WorkflowID, "").Get(answering, nil) // how it ended is in the ledger
 	} else if !isNotFound(err) {
-		return run, err
+		return run, fmt.Errorf("cancel the workflow of run %s: %w", id, err)
 	}
 	// The workflow has done this, unless it never ran or has no worker.
 	if err := a.Ledger.Finish(ctx, id, model.StopReasonCancelled, ""); err != nil {
-		return run, err
+		return run, fmt.Errorf("end run %s: %w", id, err)
 	}
 	return a.storedRun(ctx, id)
 }

@@ -2,13 +2,12 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/sdk/client"
 
 	"github.com/reelin-dev/reelin/internal/archive/capture"
-	"github.com/reelin-dev/reelin/internal/config/taskqueue"
 	"github.com/reelin-dev/reelin/internal/domainscan"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -26,11 +25,10 @@ func (a *App) StartScan(ctx context.Context, req domainscan.Request, parallel in
 	if err != nil {
 		return started, err
 	}
-	_, err = a.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: started.ID, TaskQueue: taskqueue.Workflows, WorkflowTaskTimeout: workflows.TaskTimeout,
-		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
-	}, workflows.ScanWorkflow, workflows.ScanInput{ScanID: started.ID, Parallel: parallel})
-	return started, err
+	// A scan that is carried on has had a workflow before.
+	options := startOptions(started.ID, fmt.Sprintf("scan of %d domains", started.Total))
+	options.WorkflowIDReusePolicy = enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE
+	return started, a.startWorkflow(ctx, options, workflows.ScanName, workflows.ScanInput{ScanID: started.ID, Parallel: parallel})
 }
 
 // CancelScan stops a scan. One that has ended stays as it is.
@@ -42,7 +40,7 @@ func (a *App) CancelScan(ctx context.Context, id string) (model.Scan, error) {
 		return found, err
 	}
 	// The workflow has nothing to clean up, and is gone at once for a restart.
-	if err := a.Temporal.TerminateWorkflow(ctx, id, "", "cancelled"); err != nil && !isNotFound(err) {
+	if err := a.terminate(ctx, id, "cancelled"); err != nil {
 		return model.Scan{}, err
 	}
 	if err := a.Scans.Cancel(ctx, id); err != nil {

@@ -98,7 +98,11 @@ func (p *program) examine(ctx context.Context, python string) []finding {
 		return findings
 	}
 	for _, f := range stack.Diagnose(ctx, p.cfg) {
-		findings = append(findings, found(f.Name, f.Detail, f.Err, failing))
+		ill := failing
+		if f.Optional {
+			ill = ailing
+		}
+		findings = append(findings, found(f.Name, f.Detail, f.Err, ill))
 	}
 	add("free space", ailing, p.examineSpace)
 	add("ffmpeg", failing, p.examineFFmpeg)

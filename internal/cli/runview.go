@@ -96,6 +96,9 @@ func (v *runView) update(run model.Run) {
 	if run.Status == model.RunStatusPaused && before.Status != run.Status {
 		v.p.notef("Paused. To carry on: %s", v.p.command("run", "resume", run.RunID))
 	}
+	if run.Waiting != "" && before.Waiting == "" {
+		v.p.notef("The run is held up, and will carry on by itself: %s", run.Waiting)
+	}
 	if v.board != nil {
 		v.board.Show(v.rows()...)
 		return
@@ -141,6 +144,7 @@ func (v *runView) rows() []term.Row {
 	more := len(run.Active) - maxItemRows
 	foot := joinSet("; ",
 		when(run.Status == model.RunStatusPaused, "paused"),
+		when(run.Waiting != "", "held up: "+run.Waiting),
 		when(more > 0, fmt.Sprintf("%d more under way", more)),
 		crawlerProgress(run))
 	if foot == "" && len(run.Active) == 0 {

@@ -91,6 +91,9 @@ func (s *scanCommand) run(ctx context.Context, file string) error {
 		return err
 	}
 	s.notef("%s", scanTally(job))
+	if job.Status == model.JobStatusFailed {
+		return fmt.Errorf("the scan failed: %s; the same command does the rest", job.Error)
+	}
 	if job.Status != model.JobStatusCompleted {
 		return fmt.Errorf("the scan was %s; the same command does the rest", job.Status)
 	}
@@ -122,7 +125,7 @@ func scanProgress(job model.Scan) (term.Row, bool) {
 
 func scanTally(job model.Scan) string {
 	return fmt.Sprintf("%s of %s scanned, %s up%s", humanize.Comma(int64(job.Done)), units.Count(job.Total, "domain"), humanize.Comma(int64(job.Up)),
-		when(job.Error != "", "; retrying after: "+job.Error))
+		when(job.Error != "" && job.Status == model.JobStatusRunning, "; retrying after: "+job.Error))
 }
 
 func (s *scanCommand) printResults(ctx context.Context, api *client, job model.Scan) error {

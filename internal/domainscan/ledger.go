@@ -135,6 +135,11 @@ func (l *Ledger) Cancel(ctx context.Context, id string) error {
 	return l.db.CancelScan(ctx, id)
 }
 
+// Fail ends a running scan with the cause. The same request carries it on.
+func (l *Ledger) Fail(ctx context.Context, id, cause string) error {
+	return l.db.FailScan(ctx, textfile.Clean(cause), id)
+}
+
 // Next returns the numbers of at most limit batches that are still to do. If a
 // running scan has none, it completes the scan.
 func (l *Ledger) Next(ctx context.Context, id string, limit int) ([]int, error) {

@@ -288,7 +288,8 @@ func TestAResumedRunGivesUpTheReservationsOfItemsThatLostTheirWorkflow(t *testin
 	_, err = r.Deduplicate(ctx, lost)
 	require.NoError(t, err)
 
-	run, _, err := r.Ledger.Resume(ctx, runID)
+	require.NoError(t, r.Ledger.Requeue(ctx, runID))
+	run, err := r.Ledger.Record(ctx, runID)
 	require.NoError(t, err)
 	require.Equal(t, 2, run.Pending)
 	for _, c := range []struct {

@@ -870,7 +870,7 @@ type Round struct {
 
 // Run defines model for Run.
 type Run struct {
-	// Active The items in flight. Empty in lists.
+	// Active The items in flight, and those that wait. Empty in lists.
 	Active []Item `json:"active"`
 
 	// All The run takes all that there is, and `unique_target` is only the limit.
@@ -909,6 +909,12 @@ type Run struct {
 	TemporalURL  string  `json:"temporal_url"`
 	Trigger      Trigger `json:"trigger"`
 	UniqueTarget int     `json:"unique_target"`
+
+	// Waiting Why the run is held up, if a store, a disk or another service is down.
+	Waiting string `json:"waiting"`
+
+	// WorkflowID The id of the run's Temporal workflow.
+	WorkflowID string `json:"workflow_id"`
 }
 
 // RunFile defines model for RunFile.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
 // NewRun is all that a run starts with.
@@ -23,6 +25,8 @@ type NewRun struct {
 	Trigger   model.Trigger
 	// Key, if set, makes a second run of this crawler with it return the first.
 	Key string
+	// Workflow is zero unless the run's workflow came first.
+	Workflow Workflow
 
 	Target, FirstBudget, MaxRounds int
 	// All means that Target is only the limit.
@@ -62,9 +66,63 @@ func Import(crawlerID string, trigger model.Trigger, kind dbgen.PlanKind, source
 	}
 }
 
+// NewCrawl returns the run of a crawler, as it is now, that the input asks for.
+// The API, schedules and other programs' workflows all ask here.
+func (l *Ledger) NewCrawl(ctx context.Context, crawlerID string, trigger model.Trigger, in model.RunInput) (NewRun, error) {
+	if err := checkInput(in); err != nil {
+		return NewRun{}, err
+	}
+	c, err := l.q.GetCrawler(ctx, textfile.Clean(crawlerID))
+	if db.NoRows(err) {
+		return NewRun{}, problem.NotFound("crawler", crawlerID)
+	} else if err != nil {
+		return NewRun{}, fmt.Errorf("read crawler %q: %w", crawlerID, err)
+	}
+	run := Crawl(c, trigger, in)
+	if trigger == model.TriggerSchedule {
+		if c.Schedule == nil || c.Schedule.Paused {
+			return NewRun{}, problem.Conflict("crawler %q is no longer scheduled", crawlerID)
+		}
+		run.Settings.AllowPrivate = c.Schedule.AllowPrivate
+	}
+	return run, nil
+}
+
+func checkInput(in model.RunInput) error {
+	const maxBudget, maxRounds = 10_000_000, 100
+	if optional.Value(in.All) && in.UniqueTarget != nil {
+		return problem.Invalid("all", "give unique_target or all, not both")
+	}
+	for _, number := range []struct {
+		field string
+		value *int
+		most  int
+	}{
+		{"unique_target", in.UniqueTarget, crawler.MaxTarget},
+		{"candidate_budget", in.CandidateBudget, maxBudget},
+		{"max_rounds", in.MaxRounds, maxRounds},
+	} {
+		if number.value != nil && (*number.value < 1 || *number.value > number.most) {
+			return problem.Invalid(number.field, "%s must be from 1 to %d", number.field, number.most)
+		}
+	}
+	return nil
+}
+
+// RequireStore returns a [problem.Error] if the store that the settings name is not configured.
+func (l *Ledger) RequireStore(settings crawler.Settings) error {
+	return l.vault.Require("settings.store", l.vault.StoreName(settings.Store))
+}
+
 // Create records a run and returns its id. A crawler has one crawl at a time:
 // another is refused with [problem.Busy].
 func (l *Ledger) Create(ctx context.Context, run NewRun) (id string, err error) {
+	// Nobody would see a schedule being refused, so its run is recorded, and fails.
+	if run.Trigger != model.TriggerSchedule {
+		if err := l.RequireStore(run.Settings); err != nil {
+			return "", err
+		}
+	}
 	err = l.vault.InTx(ctx, func(tx *storage.Tx) error {
 		q := dbgen.New(tx.Conn())
 		if err := LockCrawler(ctx, q, run.CrawlerID); err != nil {
@@ -86,6 +144,7 @@ func (l *Ledger) Create(ctx context.Context, run NewRun) (id string, err error) 
 		err := q.CreateRun(ctx, dbgen.CreateRunParams{
 			ID: id, CrawlerID: run.CrawlerID, Trigger: run.Trigger, IdempotencyKey: key,
 			UniqueTarget: run.Target, TakeAll: run.All, FirstBudget: run.FirstBudget, MaxRounds: run.MaxRounds,
+			WorkflowID: run.Workflow.ID, WorkflowExecution: run.Workflow.FirstExecution, WorkflowVersion: WorkflowVersion,
 		})
 		if err != nil {
 			return err

@@ -114,37 +114,45 @@ func (l *Ledger) ReportRound(ctx context.Context, report RoundReport) error {
 // RoundReport is how far a round's crawler is, and why it failed if it has.
 type RoundReport = dbgen.ReportRoundParams
 
-// Resume readies a run for a workflow that has no item in flight, and returns
-// it with the round to play.
-func (l *Ledger) Resume(ctx context.Context, runID string) (run dbgen.Run, round dbgen.Round, err error) {
-	err = l.vault.InTx(ctx, func(tx *storage.Tx) error {
+// LastRound returns the round that a run is in.
+func (l *Ledger) LastRound(ctx context.Context, runID string) (dbgen.Round, error) {
+	return l.q.GetLastRound(ctx, runID)
+}
+
+// Requeue puts a run's running items back in its queue. Call it only when none
+// of them has a workflow.
+func (l *Ledger) Requeue(ctx context.Context, runID string) error {
+	return l.vault.InTx(ctx, func(tx *storage.Tx) error {
 		q := dbgen.New(tx.Conn())
 		if _, err := q.LockRun(ctx, runID); err != nil {
 			return err
 		}
-		// There are some only if Temporal has lost the run's earlier workflow.
 		requeued, err := q.RequeueRunningItems(ctx, runID)
 		if err != nil {
 			return err
 		}
 		// Or else the items now ahead of them could wait for them for ever.
-		if err := library.Release(ctx, tx.Conn(), requeued...); err != nil {
-			return err
-		}
-		if run, err = q.GetRun(ctx, runID); err != nil {
-			return err
-		}
-		round, err = q.GetLastRound(ctx, runID)
-		return err
+		return library.Release(ctx, tx.Conn(), requeued...)
 	})
-	return run, round, err
 }
 
-// ReviewRound counts the source ids that a round was the first to print, and
-// those of them whose link has expired.
-func (l *Ledger) ReviewRound(ctx context.Context, runID string, round int) (fresh, expired int, err error) {
-	review, err := l.q.ReviewRound(ctx, runID, round)
-	return review.Fresh, review.Expired, err
+// Review is what a round came to.
+type Review struct {
+	// Fresh counts the source ids that the round was the first to print, and
+	// Expired those of them that await a fresh link.
+	Fresh, Expired int
+	// Unfinished counts the run's items that are pending or running.
+	Unfinished int
+}
+
+// ReviewRound counts what a round came to.
+func (l *Ledger) ReviewRound(ctx context.Context, runID string, round int) (Review, error) {
+	found, err := l.q.ReviewRound(ctx, runID, round)
+	if err != nil {
+		return Review{}, err
+	}
+	unfinished, err := l.q.CountUnsettledItems(ctx, runID)
+	return Review{Fresh: found.Fresh, Expired: found.Expired, Unfinished: unfinished}, err
 }
 
 // Log adds lines to a run's log.

@@ -97,9 +97,9 @@ func TestAnExpiredLinkGetsOneMoreRoundAndOtherFailuresNone(t *testing.T) {
 		return tickets
 	}
 	first := play(1)
-	fresh, expired, err := r.Ledger.ReviewRound(ctx, runID, 1)
+	review, err := r.Ledger.ReviewRound(ctx, runID, 1)
 	require.NoError(t, err)
-	assert.Equal(t, [2]int{2, 1}, [2]int{fresh, expired})
+	assert.Equal(t, runs.Review{Fresh: 2, Expired: 1}, review)
 	assert.Equal(t, []string{"dead"}, skipped(t, r, runID, 2))
 
 	assert.Equal(t, []runs.Ticket{{ID: first[0].ID, Attempt: 2}}, play(2))

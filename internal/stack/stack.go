@@ -40,6 +40,7 @@ type environment struct {
 	DatabaseURL string
 	Temporal    client.Client // nil at Read
 	TemporalUI  http.Handler  // expects whole paths below /temporal/; nil at Read
+	Searchable  bool          // the namespace has reelin's search attributes
 	Token       string
 	ReadToken   string
 	BaseURL     string // no trailing slash; empty for a worker that has no API
@@ -115,6 +116,11 @@ func (n *node) startTemporal(ctx context.Context) error {
 		return err
 	}
 	n.onClose(n.env.Temporal.Close)
+	err = temporal.AddSearchAttributes(ctx, n.env.Temporal, endpoint.Namespace)
+	n.env.Searchable = err == nil
+	if err != nil {
+		n.log.Info("going on without search attributes", "error", err)
+	}
 	ui, err := temporal.NewUI(endpoint)
 	if err != nil {
 		return err

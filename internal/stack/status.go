@@ -13,6 +13,8 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/stack/postgres"
+	"github.com/reelin-dev/reelin/internal/stack/temporal"
+	"github.com/reelin-dev/reelin/workflows/contract"
 )
 
 // Finding is the state of one thing that a start depends on.
@@ -20,12 +22,19 @@ type Finding struct {
 	Name   string
 	Detail string
 	Err    error // says what to do; nil if all is well
+	// Optional means that reelin works in spite of Err.
+	Optional bool
 }
 
 // Diagnose examines the data folder, the database and Temporal. It starts
 // nothing and makes nothing.
 func Diagnose(ctx context.Context, cfg config.Config) []Finding {
-	return []Finding{diagnoseFolder(folder(cfg.Data)), diagnoseDatabase(ctx, cfg), diagnoseTemporal(ctx, cfg.Temporal)}
+	service := diagnoseTemporal(ctx, cfg.Temporal)
+	findings := []Finding{diagnoseFolder(folder(cfg.Data)), diagnoseDatabase(ctx, cfg), service}
+	if cfg.Temporal.Address != "" && service.Err == nil {
+		findings = append(findings, diagnoseSearchAttributes(ctx, cfg.Temporal))
+	}
+	return findings
 }
 
 func diagnoseFolder(f folder) Finding {
@@ -68,4 +77,12 @@ func diagnoseTemporal(ctx context.Context, t config.Temporal) Finding {
 		return Finding{Name: "temporal", Detail: "embedded"}
 	}
 	return Finding{Name: "temporal", Detail: t.Address, Err: pingTemporal(ctx, t)}
+}
+
+func diagnoseSearchAttributes(ctx context.Context, t config.Temporal) Finding {
+	endpoint, err := externalTemporal(t)
+	if err == nil {
+		err = temporal.CheckSearchAttributes(ctx, endpoint)
+	}
+	return Finding{Name: "search attributes", Detail: contract.CrawlerAttribute + ", " + contract.RunAttribute, Err: err, Optional: true}
 }

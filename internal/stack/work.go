@@ -2,7 +2,9 @@ package stack
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/media/clamd"
+	"github.com/reelin-dev/reelin/internal/runs"
 	"github.com/reelin-dev/reelin/internal/runs/session"
 	"github.com/reelin-dev/reelin/worker"
 )
@@ -29,18 +32,24 @@ func (s *services) startWorker(ctx context.Context) error {
 	}
 	pipeline := &ingest.Pipeline{Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Dir: s.cfg.Scratch("work"), Log: s.log}
 	cfg := worker.Config{
-		Activities: []any{
-			&activities.Scan{Ledger: a.Scans},
-			&activities.Crawl{Pool: a.Pool, Ledger: a.Ledger, Runner: runner, Pipeline: pipeline, Jobs: a.Jobs, AllowPrivate: s.cfg.AllowPrivate, Log: s.log},
-			&activities.Operations{Jobs: a.Jobs, Rebuild: pipeline.GeneratePreviews, Hooks: a.Hooks},
+		Crawl: &activities.Crawl{
+			Ledger: a.Ledger, Runner: runner, Pipeline: pipeline, Jobs: a.Jobs,
+			AllowPrivate: s.cfg.AllowPrivate, Searchable: s.env.Searchable, PagesURL: s.pagesURL(),
 		},
-		Downloads: s.cfg.Downloads, MediaJobs: s.cfg.MediaJobs, Schedules: s.env.Level >= Serve || s.env.BaseURL == "",
+		Operations: &activities.Operations{Jobs: a.Jobs, Rebuild: pipeline.GeneratePreviews, Hooks: a.Hooks},
+		Scan:       &activities.Scan{Ledger: a.Scans},
+		Downloads:  s.cfg.Downloads, MediaJobs: s.cfg.MediaJobs, Log: s.log,
+		// A plain worker has no API.
+		Schedules: s.env.Level >= Serve || s.env.BaseURL == "",
 	}
 	if s.env.Level >= Work {
 		cfg.Kinds = s.cfg.Queues
 		if err := s.equip(pipeline); err != nil {
 			return err
 		}
+	}
+	if err := a.UpgradeWorkflows(ctx); err != nil {
+		s.log.Warn("could not yet upgrade the workflows of unfinished runs", "error", err)
 	}
 	stop, err := worker.Start(s.env.Temporal, cfg)
 	if err != nil {
@@ -49,7 +58,8 @@ func (s *services) startWorker(ctx context.Context) error {
 	s.stops = append(s.stops, stop)
 
 	if s.env.Level >= Work {
-		s.every(ctx, 20*time.Second, "check on runs", a.Reconcile)
+		s.announceWorker(ctx, cfg.ItemsAtOnce())
+		s.every(ctx, 5*time.Second, "check on runs", a.Reconcile)
 		s.every(ctx, 5*time.Second, "dispatch webhooks", a.DispatchWebhooks)
 		s.stops = append(s.stops, s.drainWebhooks)
 		s.every(ctx, 10*time.Minute, "clear scratch space", func(ctx context.Context) error {
@@ -58,13 +68,38 @@ func (s *services) startWorker(ctx context.Context) error {
 			return errors.Join(runner.Sweep(ctx), pipeline.Sweep(ctx))
 		})
 	}
-	if s.env.Level >= Serve {
+	if cfg.Schedules {
 		s.every(ctx, 10*time.Minute, "restore schedules", a.RestoreSchedules)
 	}
 	if interval := s.cfg.GCEvery; s.env.Level >= Serve && interval > 0 {
 		s.every(ctx, min(interval, 10*time.Minute), "start gc", func(ctx context.Context) error { return a.CollectIfDue(ctx, interval) })
 	}
 	return nil
+}
+
+// announceWorker lets runs count on this worker, until Close.
+func (s *services) announceWorker(ctx context.Context, items int) {
+	id := "only" // so that it takes the place of one that was killed
+	if s.env.Shared {
+		id = rand.Text()
+	}
+	s.stops = append(s.stops, func() {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = s.app.Ledger.RemoveWorker(ctx, id) // or else it is soon forgotten
+	})
+	s.every(ctx, runs.AnnounceEvery, "announce this worker", func(ctx context.Context) error {
+		return s.app.Ledger.AnnounceWorker(ctx, id, items)
+	})
+}
+
+// pagesURL is what links from the Temporal Web UI to reelin's pages start with.
+// They need nothing where reelin itself serves that UI.
+func (s *services) pagesURL() string {
+	if s.cfg.PublicURL == "" && s.cfg.Temporal.Address != "" && s.env.Level >= Serve {
+		return s.env.BaseURL
+	}
+	return strings.TrimSuffix(s.cfg.PublicURL, "/")
 }
 
 func (s *services) drainWebhooks() {
@@ -88,9 +123,12 @@ func (s *services) every(ctx context.Context, interval time.Duration, what strin
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
-		for again := true; again; again = httpx.Sleep(ctx, interval) == nil {
+		for {
 			if err := chore(ctx); err != nil && ctx.Err() == nil {
 				s.log.Warn("could not "+what, "error", err)
+			}
+			if httpx.Sleep(ctx, interval) != nil {
+				return
 			}
 		}
 	})

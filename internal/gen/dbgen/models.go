@@ -210,26 +210,30 @@ type Round struct {
 }
 
 type Run struct {
-	ID             string
-	Seq            int64
-	CrawlerID      string
-	Trigger        model.Trigger
-	IdempotencyKey *string
-	Status         model.RunStatus
-	StopReason     model.StopReason
-	Error          string
-	UniqueTarget   int
-	TakeAll        bool
-	FirstBudget    int
-	MaxRounds      int
-	Clock          int64
-	Pending        int
-	Imported       int
-	Duplicates     int
-	Failed         int
-	Skipped        int
-	StartedAt      time.Time
-	FinishedAt     *time.Time
+	ID                string
+	Seq               int64
+	CrawlerID         string
+	Trigger           model.Trigger
+	IdempotencyKey    *string
+	Status            model.RunStatus
+	StopReason        model.StopReason
+	Error             string
+	UniqueTarget      int
+	TakeAll           bool
+	FirstBudget       int
+	MaxRounds         int
+	Clock             int64
+	Pending           int
+	Imported          int
+	Duplicates        int
+	Failed            int
+	Skipped           int
+	StartedAt         time.Time
+	FinishedAt        *time.Time
+	WorkflowID        string
+	WorkflowExecution string
+	WorkflowVersion   int
+	Waiting           string
 }
 
 type Scan struct {

@@ -69,19 +69,24 @@ func (q *Queries) CreatePlan(ctx context.Context, arg CreatePlanParams) error {
 }
 
 const createRun = `-- name: CreateRun :exec
-INSERT INTO runs (id, crawler_id, trigger, idempotency_key, unique_target, take_all, first_budget, max_rounds)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO runs (id, crawler_id, trigger, idempotency_key, unique_target, take_all, first_budget, max_rounds,
+                  workflow_id, workflow_execution, workflow_version)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8,
+        $9, $10, $11)
 `
 
 type CreateRunParams struct {
-	ID             string
-	CrawlerID      string
-	Trigger        model.Trigger
-	IdempotencyKey *string
-	UniqueTarget   int
-	TakeAll        bool
-	FirstBudget    int
-	MaxRounds      int
+	ID                string
+	CrawlerID         string
+	Trigger           model.Trigger
+	IdempotencyKey    *string
+	UniqueTarget      int
+	TakeAll           bool
+	FirstBudget       int
+	MaxRounds         int
+	WorkflowID        string
+	WorkflowExecution string
+	WorkflowVersion   int
 }
 
 func (q *Queries) CreateRun(ctx context.Context, arg CreateRunParams) error {
@@ -94,6 +99,9 @@ func (q *Queries) CreateRun(ctx context.Context, arg CreateRunParams) error {
 		arg.TakeAll,
 		arg.FirstBudget,
 		arg.MaxRounds,
+		arg.WorkflowID,
+		arg.WorkflowExecution,
+		arg.WorkflowVersion,
 	)
 	return err
 }
@@ -116,7 +124,7 @@ func (q *Queries) FindFolderRun(ctx context.Context, source []byte) (FindFolderR
 }
 
 const finishRun = `-- name: FinishRun :exec
-UPDATE runs SET status = $1, stop_reason = $2, error = $3, finished_at = now() WHERE id = $4
+UPDATE runs SET status = $1, stop_reason = $2, error = $3, waiting = '', finished_at = now() WHERE id = $4
 `
 
 type FinishRunParams struct {
@@ -198,7 +206,7 @@ func (q *Queries) GetPlan(ctx context.Context, runID string) (GetPlanRow, error)
 }
 
 const getRun = `-- name: GetRun :one
-SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at FROM runs WHERE id = $1
+SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting FROM runs WHERE id = $1
 `
 
 func (q *Queries) GetRun(ctx context.Context, id string) (Run, error) {
@@ -225,6 +233,10 @@ func (q *Queries) GetRun(ctx context.Context, id string) (Run, error) {
 		&i.Skipped,
 		&i.StartedAt,
 		&i.FinishedAt,
+		&i.WorkflowID,
+		&i.WorkflowExecution,
+		&i.WorkflowVersion,
+		&i.Waiting,
 	)
 	return i, err
 }
@@ -355,7 +367,7 @@ func (q *Queries) ListRounds(ctx context.Context, runIds []string) ([]Round, err
 }
 
 const listRuns = `-- name: ListRuns :many
-SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at FROM runs
+SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting FROM runs
 WHERE seq < $1
   AND ($2::text = '' OR crawler_id = $2)
   AND ($3::text = '' OR status = $3)
@@ -405,6 +417,10 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]Run, erro
 			&i.Skipped,
 			&i.StartedAt,
 			&i.FinishedAt,
+			&i.WorkflowID,
+			&i.WorkflowExecution,
+			&i.WorkflowVersion,
+			&i.Waiting,
 		); err != nil {
 			return nil, err
 		}
@@ -417,7 +433,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]Run, erro
 }
 
 const lockRun = `-- name: LockRun :one
-SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at FROM runs WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting FROM runs WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockRun(ctx context.Context, id string) (Run, error) {
@@ -444,6 +460,10 @@ func (q *Queries) LockRun(ctx context.Context, id string) (Run, error) {
 		&i.Skipped,
 		&i.StartedAt,
 		&i.FinishedAt,
+		&i.WorkflowID,
+		&i.WorkflowExecution,
+		&i.WorkflowVersion,
+		&i.Waiting,
 	)
 	return i, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"go.temporal.io/server/common/log"
@@ -60,11 +61,18 @@ func recoverFatal(err *error) {
 
 // clientLog passes on the SDK's warnings and errors at debug level. They tell
 // of attempts that it repeats; what fails for good is reported by the run.
+// What reelin's own workflows log keeps its level.
 type clientLog struct{ log *slog.Logger }
 
 func (clientLog) Debug(string, ...any)           {}
-func (clientLog) Info(string, ...any)            {}
 func (l clientLog) Warn(msg string, args ...any) { l.log.Debug("temporal: "+msg, args...) }
+
+// Info passes on the messages that name a run, without the SDK's tags before that.
+func (l clientLog) Info(msg string, args ...any) {
+	if own := slices.Index(args, any("run")); own >= 0 {
+		l.log.Info(msg, args[own:]...)
+	}
+}
 
 // Error lets only panics through, since those are bugs that no retry mends.
 func (l clientLog) Error(msg string, args ...any) {

@@ -17,6 +17,9 @@ func tuning() dc.StaticClient {
 		dc.MatchingNumTaskqueueReadPartitions.Key():  1,
 		dc.MatchingNumTaskqueueWritePartitions.Key(): 1,
 
+		// Runs take turns in the task queues. Tasks that were queued without this are still delivered.
+		dc.MatchingEnableFairness.Key(): true,
+
 		// Each step of a workflow waits for a read of the transfer queue, which
 		// is otherwise limited to one in 50 ms. Listings can lag, and are then
 		// written in fewer, larger batches.

@@ -1,0 +1,33 @@
+-- name: ListUnfinishedRuns :many
+SELECT * FROM runs WHERE finished_at IS NULL ORDER BY seq;
+
+-- name: SetRunWorkflow :exec
+UPDATE runs SET workflow_id = @workflow_id, workflow_execution = @workflow_execution, workflow_version = @workflow_version
+WHERE id = @id;
+
+-- name: SetRunWaiting :exec
+UPDATE runs SET waiting = @waiting WHERE id = @id AND waiting <> @waiting AND finished_at IS NULL;
+
+-- name: ListItemTitles :many
+SELECT id, coalesce(nullif(data ->> 'title', ''), source_id)::text AS title FROM items WHERE id = ANY (@ids::bigint[]);
+
+-- name: GetItemResult :one
+SELECT i.reason, i.message, i.video_id, r.imported, r.duplicates, r.failed
+FROM items i JOIN runs r ON r.id = i.run_id WHERE i.id = @id;
+
+-- name: CountUnsettledItems :one
+SELECT count(*)::integer FROM items WHERE run_id = @run_id AND status IN ('pending', 'running');
+
+-- name: AnnounceWorker :exec
+WITH gone AS (DELETE FROM workers WHERE workers.id <> @id AND seen_at < now() - interval '1 day')
+INSERT INTO workers (id, items) VALUES (@id, @items)
+ON CONFLICT (id) DO UPDATE SET items = excluded.items, seen_at = now();
+
+-- name: RemoveWorker :exec
+DELETE FROM workers WHERE id = @id;
+
+-- name: SumWorkerItems :one
+SELECT coalesce(sum(items), 0)::integer FROM workers WHERE seen_at > now() - make_interval(secs => @seconds::float8);
+
+-- name: FailScan :exec
+UPDATE scans SET status = 'failed', error = @error, finished_at = now() WHERE id = @id AND status = 'running';

@@ -77,7 +77,9 @@ func TestARunsPageFollowsItToItsEnd(t *testing.T) {
 	assert.Equal(t, "cancel", value[string](b, "document.activeElement.id"), "a refresh keeps the focus")
 
 	video := s.addVideo(protocol.Item{Title: "Harbour at dawn"})
-	_, err = s.Ledger.Step(ctx, tickets[0], func(step *runs.Step) error { return step.End(ctx, runs.Outcome{Status: model.ItemStatusImported, VideoID: &video}) })
+	_, err = s.Ledger.Step(ctx, tickets[0], func(step *runs.Step) error {
+		return step.End(ctx, runs.Outcome{Status: model.ItemStatusImported, VideoID: &video})
+	})
 	require.NoError(t, err)
 	_, err = s.Ledger.Fail(ctx, tickets[1], fault.HTTPError, "answered 404 Not Found")
 	require.NoError(t, err)

@@ -3,6 +3,7 @@
 PREFIX    ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 BENCH     ?= $(patsubst bench/%/main.go,%,$(wildcard bench/*/main.go))
+SOAK      ?= full
 TESTFLAGS ?= -timeout 40m
 
 BINARY := $(CURDIR)/bin/reelin
@@ -43,8 +44,9 @@ test-stack: deps-test build
 test-install: deps-run $(TOOLS)/nfpm ## Install from an archive and from a clone, and run the demo
 	scripts/test-install
 
-soak: deps-test build ## Crawl under random faults, at length
-	REELIN_SOAK=full REELIN_TEST_BINARY="$(BINARY)" go test -count=1 -v -timeout 3h -run Soak ./e2e
+soak: deps-test build ## Use a library at random, and crawl under faults; SOAK=long makes it 1,000 faults
+	REELIN_SOAK=$(SOAK) go test -count=1 -timeout 3h -run Model ./internal/ingest
+	REELIN_SOAK=$(SOAK) REELIN_TEST_BINARY="$(BINARY)" go test -count=1 -v -timeout 3h -run Soak ./e2e
 
 bench: deps-bench build ## Run the benchmarks, or those named in BENCH; FOOTAGE is a folder of videos
 	@cd bench && failed=0; for name in $(BENCH); do \

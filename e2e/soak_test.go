@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"math/rand/v2"
@@ -19,38 +20,56 @@ import (
 	"github.com/reelin-dev/reelin/internal/model"
 )
 
-// resumeLimit is how soon after a fault is mended an item must settle again.
-// Only the full soak, which has the machine to itself, holds reelin to it.
+// resumeLimit is how soon after a fault is over an item must end again. Only
+// the full soak, which has the machine to itself, holds reelin to it.
 const resumeLimit = 15 * time.Second
 
+// scale is how much a soak does.
+type scale struct {
+	// Each seed is one crawl on the embedded stack and one on a cluster.
+	seeds uint64
+	// faults strike each crawl; zero means each kind once. Items pass through each.
+	faults, items int
+	// timed runs one crawl at a time, and holds it to resumeLimit.
+	timed bool
+}
+
+// scales are by the value of REELIN_SOAK.
+var scales = map[string]scale{
+	"":     {seeds: 1, items: 3},
+	"full": {seeds: 1, faults: 30, items: 10, timed: true},
+	"long": {seeds: 10, faults: 50, items: 3},
+}
+
 // TestSoak crawls while parts of the deployment fail, and checks that nothing
-// is lost or doubled. By default each kind of fault strikes once.
-// REELIN_SOAK=full makes it 300 items under 30 faults, and REELIN_SOAK_SEED
-// picks other items and faults.
+// is lost or doubled. REELIN_SOAK_SEED picks other items and faults.
 func TestSoak(t *testing.T) {
 	t.Parallel()
-	full := os.Getenv("REELIN_SOAK") == "full"
-	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("REELIN_SOAK_SEED"), "1"), 10, 64)
+	size, known := scales[os.Getenv("REELIN_SOAK")]
+	require.True(t, known, "REELIN_SOAK is full, long or unset")
+	first, err := strconv.ParseUint(cmp.Or(os.Getenv("REELIN_SOAK_SEED"), "1"), 10, 64)
 	require.NoError(t, err)
-	for stream, layout := range []struct {
-		name    string
-		workers int
-	}{{"embedded", 0}, {"cluster", 2}} {
-		t.Run(layout.name, func(t *testing.T) {
-			if !full {
-				t.Parallel()
-			}
-			s := &soak{rig: newRig(t, layout.workers), site: newSite(t), rng: rand.New(rand.NewPCG(seed, uint64(stream))), full: full}
-			s.run()
-		})
+	for seed := first; seed < first+size.seeds; seed++ {
+		for stream, layout := range []struct {
+			name    string
+			workers int
+		}{{"embedded", 0}, {"cluster", 2}} {
+			t.Run(layout.name+"-"+strconv.FormatUint(seed, 10), func(t *testing.T) {
+				if !size.timed {
+					t.Parallel()
+				}
+				s := &soak{rig: newRig(t, layout.workers), site: newSite(t), rng: rand.New(rand.NewPCG(seed, uint64(stream))), scale: size}
+				s.run()
+			})
+		}
 	}
 }
 
 type soak struct {
 	*rig
+	scale
 	site *site
 	rng  *rand.Rand
-	full bool
 
 	runID    string
 	listings []listing
@@ -65,6 +84,8 @@ type listing struct {
 	item    object
 	footage int
 	sha256  string
+	// poorer is set for a smaller copy, which must not be the file that stays.
+	poorer  bool
 	release func()
 }
 
@@ -74,11 +95,8 @@ type fault struct {
 }
 
 func (s *soak) run() {
-	faults, each := s.plan(), 3
-	if s.full {
-		each = 10
-	}
-	target := s.stock(len(faults) * each)
+	faults := s.plan()
+	target := s.stock(len(faults) * s.items)
 	var items []object
 	for _, l := range s.listings {
 		items = append(items, l.item)
@@ -91,9 +109,9 @@ func (s *soak) run() {
 	defer s.explainStall()
 
 	for i, f := range faults {
-		up, resumed := s.endure(f, each)
+		up, resumed := s.endure(f, s.items)
 		s.t.Logf("fault %d, %s: up in %.1f s, work resumed in %.1f s", i+1, f.name, up.Seconds(), resumed.Seconds())
-		if s.full {
+		if s.timed {
 			assert.Less(s.t, resumed, resumeLimit, f.name)
 		}
 	}
@@ -126,7 +144,7 @@ func (s *soak) plan() []fault {
 		kinds = append(kinds, fault{"kill -9 of a worker", s.killWorker})
 	}
 	faults := slices.Clone(kinds)
-	for s.full && len(faults) < 30 {
+	for len(faults) < s.faults {
 		faults = append(faults, kinds[s.rng.IntN(len(kinds))])
 	}
 	s.rng.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
@@ -154,6 +172,7 @@ func (s *soak) stock(count int) (videos int) {
 		}
 		name := strconv.Itoa(i)
 		l := listing{item: s.site.item(name), footage: of, sha256: hash(content)}
+		l.poorer = content != nil && !bytes.Equal(content, clips[of])
 		if _, l.release = s.site.held("turn-of-"+name, nil); content != nil {
 			s.site.handle(name, s.unsteady(content))
 		} else {
@@ -224,7 +243,8 @@ func (s *soak) check(r run, target int) {
 	for _, v := range videos {
 		i, err := strconv.Atoi(v.SourceID)
 		require.NoError(t, err)
-		assert.Equal(t, s.listings[i].sha256, v.SHA256, "item %d", i)
+		original := slices.IndexFunc(s.listings, func(l listing) bool { return l.footage == s.listings[i].footage && !l.poorer })
+		assert.Equal(t, s.listings[original].sha256, v.SHA256, "item %d", i)
 		assert.NotContains(t, videoOf, s.listings[i].footage, "item %d is in the library twice", i)
 		videoOf[s.listings[i].footage] = v.ID
 	}

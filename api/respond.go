@@ -18,6 +18,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/model/page"
 	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 func ctxOf(c echo.Context) context.Context { return c.Request().Context() }
@@ -66,6 +67,10 @@ func serve(c echo.Context) func(library.Content, error) error {
 		header.Set("Content-Type", cmp.Or(content.MIME, "application/octet-stream"))
 		header.Set("Content-Security-Policy", "default-src 'none'; media-src 'self'; img-src 'self'")
 		header.Set("Cache-Control", "private, max-age=60")
+		if content.File.Role == storage.Media {
+			// Another file can become a video's main one at any time.
+			header.Set("Cache-Control", "private, no-cache")
+		}
 		header.Set("ETag", `"`+content.File.SHA256+`"`)
 		http.ServeContent(sendfile{c.Response()}, c.Request(), "", time.Time{}, content.ReadSeekCloser)
 		return nil

@@ -200,14 +200,29 @@ func list[T any](ctx context.Context, p *program, name, hint string, get func(*c
 	})
 }
 
-// eachID applies a change to every id, going on past those that are refused,
-// and prints the ones that it changed under the verb.
-func (p *program) eachID(ctx context.Context, level stack.Level, verb string, ids []string, change func(api *client, id string) error) error {
+// eachID is changeEach with no hint.
+func (p *program) eachID(ctx context.Context, level stack.Level, verb string, ids []string, apply func(api *client, id string) error) error {
+	return p.changeEach(ctx, level, ids, idChange{verb: verb, apply: apply})
+}
+
+// idChange is what a command does to each id that it is given.
+type idChange struct {
+	// verb is printed before each id that was changed, and names their list in JSON.
+	verb  string
+	apply func(api *client, id string) error
+	// hint, if set, returns a last line for stderr about the ids that were changed.
+	hint func(api *client, changed []string) string
+}
+
+// changeEach applies a change to every id, going on past those that are
+// refused, and prints the ones that it changed.
+func (p *program) changeEach(ctx context.Context, level stack.Level, ids []string, change idChange) error {
 	var failures []error
+	var hint string
 	err := ask(ctx, p, level, func(api *client) (map[string][]string, error) {
 		changed := []string{}
 		for _, id := range ids {
-			err := change(api, id)
+			err := change.apply(api, id)
 			if err == nil {
 				changed = append(changed, id)
 				continue
@@ -217,11 +232,17 @@ func (p *program) eachID(ctx context.Context, level stack.Level, verb string, id
 				break
 			}
 		}
-		return map[string][]string{verb: changed}, nil
+		if change.hint != nil && len(changed) > 0 {
+			hint = change.hint(api, changed)
+		}
+		return map[string][]string{change.verb: changed}, nil
 	}, func(w io.Writer, result map[string][]string) {
-		for _, id := range result[verb] {
-			fmt.Fprintln(w, verb, term.Clean(id))
+		for _, id := range result[change.verb] {
+			fmt.Fprintln(w, change.verb, term.Clean(id))
 		}
 	})
+	if hint != "" {
+		p.notef("%s", hint)
+	}
 	return errors.Join(append(failures, err)...)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 	"time"
 )
@@ -12,6 +13,9 @@ func formatTime(t time.Time) string {
 	}
 	return t.Local().Format("2006-01-02 15:04")
 }
+
+// picture writes a video's width and height: 1280×720.
+func picture(width, height int) string { return fmt.Sprintf("%d×%d", width, height) }
 
 // joinSet joins the parts that are not empty.
 func joinSet(separator string, parts ...string) string {

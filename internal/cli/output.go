@@ -44,6 +44,9 @@ func (p *program) notef(format string, args ...any) {
 	fmt.Fprintln(p.stderr, term.Clean(fmt.Sprintf(format, args...)))
 }
 
+// canAsk reports whether a person is there to answer a question.
+func (p *program) canAsk() bool { return term.IsTerminal(p.stdin) && p.stderr.IsTerminal() }
+
 // exact returns text that stdout should carry unchanged, such as a seen list.
 // Only a terminal gets it cleaned.
 func (p *program) exact(text string) string {

@@ -198,7 +198,7 @@ func itemName(item model.Item) string { return cmp.Or(item.Title, item.SourceID)
 func itemOutcome(item model.Item) string {
 	if item.Status == model.ItemStatusImported && item.Video != nil {
 		v := item.Video
-		return joinSet(", ", units.Length(v.DurationSeconds), fmt.Sprintf("%d×%d", v.Width, v.Height), units.Size(v.SizeBytes), item.Message)
+		return joinSet(", ", units.Length(v.DurationSeconds), picture(v.Width, v.Height), units.Size(v.SizeBytes), item.Message)
 	}
 	return joinSet(": ", item.Reason, item.Message)
 }

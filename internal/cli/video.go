@@ -75,7 +75,7 @@ func writeVideos(w io.Writer, videos []model.Video) {
 	var t term.Table
 	t.Row("ID", "LENGTH", "PICTURE", "SIZE", "CRAWLER", "TITLE")
 	for _, v := range videos {
-		t.Row(v.ID, units.Length(v.DurationSeconds), fmt.Sprintf("%d×%d", v.Width, v.Height), units.Size(v.SizeBytes), v.CrawlerID, v.Title)
+		t.Row(v.ID, units.Length(v.DurationSeconds), picture(v.Width, v.Height), units.Size(v.SizeBytes), v.CrawlerID, v.Title)
 	}
 	t.Write(w)
 }
@@ -100,7 +100,7 @@ func writeVideo(w io.Writer, v model.Video) {
 	t.Field("tags", strings.Join(v.Tags, ", "))
 	t.Field("category", v.Category)
 	t.Field("published", formatTime(optional.Value(v.PublishedAt)))
-	t.Field("video", joinSet(", ", units.Length(v.DurationSeconds), fmt.Sprintf("%d×%d", v.Width, v.Height), units.Size(v.SizeBytes), v.MIMEType))
+	t.Field("video", joinSet(", ", units.Length(v.DurationSeconds), picture(v.Width, v.Height), units.Size(v.SizeBytes), v.MIMEType))
 	t.Field("page", v.DetailURL)
 	t.Field("crawler", v.CrawlerID)
 	t.Field("source id", v.SourceID)
@@ -109,12 +109,21 @@ func writeVideo(w io.Writer, v model.Video) {
 	t.Field("sha256", v.SHA256)
 	t.Field("store", v.Store)
 	t.Field("file", optional.Value(v.MediaPath))
+	t.Field("missing", when(optional.Value(v.Missing), missingAdvice(v)))
 	t.Field("thumbnail", optional.Value(v.ThumbnailPath))
 	t.Field("preview", optional.Value(v.PreviewPath))
 	t.Write(w)
+	writeVersions(w, v.Versions)
 	if v.Description != "" {
 		fmt.Fprintf(w, "\n%s\n", term.CleanLines(v.Description))
 	}
+}
+
+func missingAdvice(v model.Video) string {
+	if v.Store == "" {
+		return "the file was moved, changed or removed; import the folder that has it now"
+	}
+	return "the file is gone from its store; import or upload it again"
 }
 
 func newVideoEditCommand(p *program) *cobra.Command {
@@ -154,19 +163,4 @@ func commaSeparated(text string) ([]string, error) {
 		}
 	}
 	return tags, nil
-}
-
-func newVideoDeleteCommand(p *program) *cobra.Command {
-	return &cobra.Command{
-		Use:     "delete ID...",
-		Aliases: []string{"rm"},
-		Short:   "Delete videos; crawls do not bring them or their copies back",
-		Long: `Delete videos. Crawls do not bring them or their copies back, unless
-'reelin crawler seen forget' allows it. A file that was imported in place stays.`,
-		RunE: func(cmd *cobra.Command, ids []string) error {
-			return p.eachID(cmd.Context(), stack.Read, "deleted", ids, func(api *client, id string) error {
-				return done(api.DeleteVideo(cmd.Context(), id))
-			})
-		},
-	}
 }

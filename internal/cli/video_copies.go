@@ -20,8 +20,9 @@ func newVideoCopiesCommand(p *program) *cobra.Command {
 		Short: "List duplicates and possible copies, of one video or of all",
 		Long: `List duplicates and possible copies, of one video or of all, with the evidence.
 
-A merged copy was dropped as a duplicate. A flagged one was imported and awaits
-your word: 'reelin video keep' or 'reelin video merge'.`,
+A merged copy is a duplicate. Its file is a version of the video, is in the trash,
+is your own and stays where it is, or is not kept. A flagged one was imported and
+awaits your word: 'reelin video keep' or 'reelin video merge'.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			params.VideoID = ifSet(strings.Join(args, ""))
 			return list(cmd.Context(), p, "copies", "No copies found.", func(api *client) ([]model.Copy, error) {
@@ -35,16 +36,7 @@ your word: 'reelin video keep' or 'reelin video merge'.`,
 					page, err := decode[model.CopyList](api.ListCopies(cmd.Context(), &params))
 					return page.Copies, page.NextCursor, err
 				})
-			}, func(w io.Writer, copies []model.Copy) {
-				var t term.Table
-				t.Row("COPY", "STATE", "TITLE", "OF VIDEO", "EVIDENCE")
-				for _, c := range copies {
-					evidence := joinSet("; ", joinSet(": ", string(c.Kind), strings.TrimSuffix(c.Evidence.Explanation, ".")),
-						when(c.HeldUntil != nil, "held until "+formatTime(optional.Value(c.HeldUntil))))
-					t.Row(c.ID, c.State, term.Shorten(c.Title, 30), c.Video.ID, evidence)
-				}
-				t.Write(w)
-			})
+			}, writeCopies)
 		},
 	}
 	optionalFlag(cmd.Flags(), &params.State, "state", oneOf(model.CopyStateMerged, model.CopyStateFlagged, model.CopyStateKept),
@@ -52,10 +44,35 @@ your word: 'reelin video keep' or 'reelin video merge'.`,
 	return cmd
 }
 
+func writeCopies(w io.Writer, copies []model.Copy) {
+	var t term.Table
+	t.Row("COPY", "STATE", "TITLE", "OF VIDEO", "FILE", "EVIDENCE")
+	for _, c := range copies {
+		evidence := joinSet(" ", joinSet(": ", string(c.Kind), c.Evidence.Explanation), c.Note)
+		t.Row(c.ID, c.State, term.Shorten(c.Title, 30), c.Video.ID, whereCopyIs(c), evidence)
+	}
+	t.Write(w)
+}
+
+// whereCopyIs says what became of a copy's file.
+func whereCopyIs(c model.Copy) string {
+	switch {
+	case c.OtherVideoID != nil:
+		return "video " + *c.OtherVideoID
+	case c.Version:
+		return joinSet(": ", "a version", optional.Value(c.Path))
+	case c.Path != nil:
+		return *c.Path
+	case c.HeldUntil != nil:
+		return "in the trash until " + formatTime(*c.HeldUntil)
+	}
+	return "not kept"
+}
+
 func newVideoKeepCommand(p *program) *cobra.Command {
 	return &cobra.Command{
 		Use:   "keep COPY",
-		Short: "Keep a copy as a video of its own, undoing a merge while its file is held",
+		Short: "Keep a copy as a video of its own, undoing a merge while its file is kept",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			return ask(ctx, p, stack.Work, func(api *client) (model.Decision, error) {
@@ -84,17 +101,31 @@ func newVideoMergeCommand(p *program) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "merge COPY",
 		Short: "Merge a flagged pair into one video",
+		Long: `Merge a flagged pair into one video, which gains the other's pin and tags.
+
+The other's file stays as a version if it has something that the video lacks, and
+else goes to the trash. 'reelin video keep' undoes the merge.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd.Context(), p, stack.Read, func(api *client) (model.Decision, error) {
 				return decode[model.Decision](api.MergeCopy(cmd.Context(), args[0], input))
-			}, func(w io.Writer, d model.Decision) {
-				fmt.Fprintln(w, term.Clean(fmt.Sprintf("Merged into video %s, %s.", d.Copy.Video.ID, d.Copy.Video.Title)))
-				if held := d.Copy.HeldUntil; held != nil {
-					fmt.Fprintf(w, "To undo it, until %s: %s\n", formatTime(*held), term.Clean(p.command("video", "keep", d.Copy.ID)))
-				}
-			})
+			}, p.writeMerge)
 		},
 	}
-	optionalFlag(cmd.Flags(), &input.Keep, "keep", verbatim, "the `ID` of the video that stays (default: the older, unless the other is over twice as long)")
+	optionalFlag(cmd.Flags(), &input.Keep, "keep", verbatim, "the `ID` of the video that stays (default: the older, unless the other is better or over twice as long)")
 	return cmd
+}
+
+func (p *program) writeMerge(w io.Writer, d model.Decision) {
+	c := d.Copy
+	fmt.Fprintln(w, term.Clean(fmt.Sprintf("Merged into video %s, %s.", c.Video.ID, c.Video.Title)))
+	if c.Version {
+		fmt.Fprintln(w, term.Clean(fmt.Sprintf("The other file is copy %s. %s", c.ID, c.Note)))
+	}
+	undo := term.Clean(p.command("video", "keep", c.ID))
+	switch {
+	case c.HeldUntil != nil:
+		fmt.Fprintf(w, "To undo it, until %s: %s\n", formatTime(*c.HeldUntil), undo)
+	case c.Version, c.Path != nil:
+		fmt.Fprintf(w, "To undo it: %s\n", undo)
+	}
 }

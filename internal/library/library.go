@@ -31,6 +31,9 @@ func New(pool *pgxpool.Pool, files *storage.Vault, holdFor time.Duration) *Libra
 	return &Library{reader: newReader(pool), pool: pool, vault: files, holdFor: holdFor}
 }
 
+// HoldFor is how long the trash holds files. Zero means that there is no trash.
+func (l *Library) HoldFor() time.Duration { return l.holdFor }
+
 // reader has the look-ups that work both within a transaction and outside one.
 type reader struct {
 	q *librarydb.Queries

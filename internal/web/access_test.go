@@ -34,13 +34,14 @@ func (s *site) furnish() []string {
 	video := s.addVideo(item)
 	s.addFlagged(video, item, model.Evidence{Explanation: text})
 	s.addFlagged(video, item, model.Evidence{Explanation: text})
+	require.NoError(s.t, s.Library.Delete(ctx, s.addVideo(item)))
 	run, tickets := s.addRun(crawler, item)
 	require.NoError(s.t, s.Versions.Merge(ctx, "1", ""))
 	_, err := s.Ledger.Fail(ctx, tickets[0], fault.NotAVideo, text)
 	require.NoError(s.t, err)
 	require.NoError(s.t, s.Ledger.Log(ctx, run, 1, []string{text}))
 	return []string{
-		"/", "/?" + url.Values{"q": {text}, "tag": {text}}.Encode(), "/videos/" + video, "/review", "/review/1",
+		"/", "/?" + url.Values{"q": {text}, "tag": {text}}.Encode(), "/videos/" + video, "/review", "/review/1", "/trash",
 		"/crawlers", "/crawlers/" + crawler, "/runs?crawler_id=" + url.QueryEscape(text), "/runs/" + run,
 	}
 }

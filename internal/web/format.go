@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/crawler"
@@ -24,6 +23,7 @@ func functions() template.FuncMap {
 		"capitalize": capitalize,
 		"clock":      units.Length,
 		"count":      units.Count,
+		"hasFile":    hasFile,
 		"isImport":   func(crawlerID string) bool { return crawlerID == crawler.ImportCrawler },
 		"isWebURL":   isWebURL,
 		"join":       strings.Join,
@@ -45,18 +45,21 @@ func capitalize(text string) string {
 	return string(unicode.ToUpper(first)) + text[size:]
 }
 
-// period names an interval to follow "every": hour, 6 hours, 90 seconds.
-func period(seconds int) string {
+// span writes a time in the largest unit that divides it: 1 hour, 36 hours, 90 seconds.
+func span(seconds int) string {
 	for _, unit := range []struct {
 		name    string
 		seconds int
 	}{{"week", 7 * 86400}, {"day", 86400}, {"hour", 3600}, {"minute", 60}} {
 		if seconds%unit.seconds == 0 {
-			return strings.TrimPrefix(english.Plural(seconds/unit.seconds, unit.name, ""), "1 ")
+			return units.Count(seconds/unit.seconds, unit.name)
 		}
 	}
-	return strings.TrimPrefix(english.Plural(seconds, "second", ""), "1 ")
+	return units.Count(seconds, "second")
 }
+
+// period is span for use after "every": hour, 6 hours.
+func period(seconds int) string { return strings.TrimPrefix(span(seconds), "1 ") }
 
 // took is how long a run took, or has taken so far if end is nil.
 func took(start time.Time, end *time.Time) string {

@@ -7,13 +7,11 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/model/page"
 )
 
 const (
 	// gridSize fills the last row of a grid of one to six columns.
-	gridSize    = 60
-	relatedSize = 6
+	gridSize = 60
 	// listPoll is how often a list is renewed while a run adds to it.
 	listPoll = 3 * time.Second
 )
@@ -84,31 +82,4 @@ func searchOf(r *http.Request) (s library.Search, err error) {
 	}
 	s.Sort, err = choice[model.VideoSort](r, "sort")
 	return s, err
-}
-
-type videoPage struct {
-	model.Video
-	Copies model.CopyList
-	// Related are others by the same author or, with none named, the same crawler.
-	Related []model.Video
-}
-
-func (p *Pages) video(r *http.Request) (view, error) {
-	video, err := p.app.Library.Video(r.Context(), r.PathValue("id"))
-	if err != nil {
-		return view{}, err
-	}
-	copies, err := p.app.Library.Copies(r.Context(), video.ID, "", pageOf(r, 0))
-	if err != nil {
-		return view{}, err
-	}
-	like := library.Search{Author: video.Author}
-	if video.Author == "" {
-		like.CrawlerID = video.CrawlerID
-	}
-	found, err := p.app.Library.Search(r.Context(), like, page.Request{Limit: relatedSize + 1})
-	related := slices.DeleteFunc(found.Videos, func(v model.Video) bool { return v.ID == video.ID })
-	return view{name: "video", Title: video.Title, Section: "library", Data: videoPage{
-		Video: video, Copies: copies, Related: related[:min(len(related), relatedSize)],
-	}}, err
 }

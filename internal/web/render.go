@@ -41,8 +41,10 @@ type view struct {
 
 	// The rest is the same for every page.
 
-	Admin         bool
-	Flagged       int
+	Admin   bool
+	Flagged int
+	// HoldFor is how long the trash keeps things, in words, or empty if it keeps nothing.
+	HoldFor       string
 	Theme, Static string
 	URL           *url.URL
 }
@@ -154,6 +156,9 @@ func (p *Pages) explain(r *http.Request, err error) *problem.Error {
 func (p *Pages) render(w http.ResponseWriter, r *http.Request, status int, v view) {
 	v.Admin, v.URL, v.Static = isAdmin(r), r.URL, "/static/"+p.assets.version
 	v.Data = auth.Visible(r.Context(), v.Data)
+	if hold := p.app.Library.HoldFor(); hold > 0 {
+		v.HoldFor = span(int(hold.Seconds()))
+	}
 	if cookie, err := r.Cookie(themeCookie); err == nil {
 		v.Theme = cookie.Value
 	}

@@ -37,7 +37,10 @@ func align(c model.Copy) *pair {
 func (p pair) Middle() float64 { return p.SharedAt + p.Sharing/2 }
 
 // Playable reports whether the copy's file is still there.
-func (p pair) Playable() bool { return p.OtherVideoID != nil || p.HeldUntil != nil }
+func (p pair) Playable() bool { return p.OtherVideoID != nil || hasFile(p.Copy) }
+
+// hasFile reports whether a merged copy still has its file.
+func hasFile(c model.Copy) bool { return c.Version || c.HeldUntil != nil || c.Path != nil }
 
 // review shows the copy that the path names, or else the newest flagged one.
 func (p *Pages) review(r *http.Request) (view, error) {

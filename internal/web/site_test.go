@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -135,10 +136,22 @@ func (s *site) addEntry(c library.Candidate) string {
 	return librarytest.Add(s.t, s.Pool, c, &footage.tiles)
 }
 
+// uniqueClip returns the footage in a file whose bytes no other has, and gives c its hash.
+func uniqueClip(c *library.Candidate) []byte {
+	const freeBox = "\x00\x00\x00\x28free" // of 32 bytes, which players skip
+	random := sha256.Sum256([]byte(rand.Text()))
+	clip := slices.Concat(footage.files[storage.Media], []byte(freeBox), random[:])
+	c.SHA256 = fmt.Sprintf("%x", sha256.Sum256(clip))
+	return clip
+}
+
 func (s *site) addVideo(item protocol.Item) string {
-	id := s.addEntry(s.candidate(item))
-	for role, content := range footage.files {
-		s.putFile(storage.Video(id), role, content)
+	c := s.candidate(item)
+	clip := uniqueClip(&c)
+	id := s.addEntry(c)
+	s.putFile(storage.Video(id), storage.Media, clip)
+	for _, role := range []string{storage.Thumbnail, storage.Preview, storage.Sprite} {
+		s.putFile(storage.Video(id), role, footage.files[role])
 	}
 	return id
 }

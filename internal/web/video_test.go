@@ -39,6 +39,10 @@ func TestAFileThatTheBrowserCannotPlayIsOfferedForDownload(t *testing.T) {
 	b := s.admin()
 	b.open("/videos/" + id)
 	b.see(".unplayable", "Download it")
+
+	fileless := s.addEntry(s.candidate(protocol.Item{Title: "No file"}))
+	b.open("/videos/" + fileless)
+	b.see(".unplayable", "There is no media file")
 }
 
 func TestEditPinAndDelete(t *testing.T) {
@@ -67,13 +71,10 @@ func TestEditPinAndDelete(t *testing.T) {
 	assert.True(t, video.Pinned)
 
 	b.click("#delete")
-	b.press(kb.Enter) // The safe answer has the focus.
-	b.click("#pin")
-	b.until(`$("#pin").ariaPressed == "false"`)
-	b.click("#delete")
-	b.confirm()
-	b.see("#toast", "deleted")
 	b.see(".empty", "Nothing reeled in yet")
+	b.see("#toast", "in the trash")
+	b.click("#undo")
+	b.seeTitles("Harbour at dusk")
 }
 
 func TestReviewPlaysAPairInStep(t *testing.T) {
@@ -113,9 +114,25 @@ func TestReviewDecisionsLeadToTheNextPair(t *testing.T) {
 	b.open("/?sort=title")
 	b.seeTitles("A talk", "The song, sharper", "The talk, dubbed")
 	b.open("/videos/" + sharper)
-	b.see("#copies", "A song")
-	b.see("#copies button", "Keep it anyway")
-	b.click(`#copies [href^="/review/"]`)
-	b.see(".decision", "B was merged into A")
+	b.click(`#versions [href^="/review/"]`)
+	b.see(".decision", "B is a version of A")
 	b.until(`$$("video").every(v => v.readyState > 0)`)
+	b.click(".decision button")
+	b.see("#toast", "The merge is undone")
+	b.until(`$("h1").innerText == "A song"`)
+}
+
+func TestAPairThatAnotherTabMergedIsNotMergedTheOtherWay(t *testing.T) {
+	s := newSite(t)
+	song := s.addVideo(protocol.Item{Title: "A song"})
+	sharper := s.addFlagged(song, protocol.Item{Title: "The song, sharper"}, model.Evidence{})
+	b := s.admin()
+	b.open("/review")
+	require.NoError(t, s.Versions.Merge(t.Context(), "1", sharper))
+
+	b.click("#keep-a")
+	b.see("#toast", "Nothing was changed")
+	b.see(".decision", "B is a version of A")
+	b.open("/")
+	b.seeTitles("The song, sharper")
 }

@@ -1,8 +1,12 @@
 package term
 
 import (
+	"bufio"
+	"context"
+	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 
 	"golang.org/x/term"
@@ -49,6 +53,24 @@ func (c *Console) divert(w io.Writer) io.Writer {
 	previous := c.w
 	c.w = w
 	return previous
+}
+
+// Confirm asks a question, and reports whether the answer read from in is yes.
+// The end of in, or of ctx, is a no.
+func (c *Console) Confirm(ctx context.Context, in io.Reader, question string) bool {
+	fmt.Fprintf(c, "%s [y/N] ", Clean(question))
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(in).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-answers:
+		return answer == "y" || answer == "yes"
+	case <-ctx.Done():
+		fmt.Fprintln(c)
+		return false
+	}
 }
 
 // takesEscapes reports whether escape sequences would be obeyed, not shown.

@@ -2,6 +2,7 @@ package term
 
 import (
 	"bytes"
+	"os"
 	"strings"
 	"testing"
 
@@ -26,6 +27,15 @@ func TestTableAlignsByWidthOnScreen(t *testing.T) {
 	var out bytes.Buffer
 	rows.Write(&out)
 	assert.Equal(t, "青鷺   1\nheron  2\n", out.String())
+}
+
+func TestOnlyYesConfirms(t *testing.T) {
+	t.Parallel()
+	for answer, want := range map[string]bool{"y\n": true, " YES\r\n": true, "\n": false, "": false, "no\n": false, "yesterday\n": false} {
+		var out bytes.Buffer
+		assert.Equal(t, want, NewConsole(&out, os.Getenv).Confirm(t.Context(), strings.NewReader(answer), "Erase?"), "%q", answer)
+		assert.Equal(t, "Erase? [y/N] ", out.String())
+	}
 }
 
 // A row that wrapped would make every redraw leave a line behind.

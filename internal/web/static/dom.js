@@ -31,12 +31,20 @@ export function fill(root, texts) {
 // stamp makes a filled copy of the <template> in root.
 export const stamp = (root, texts) => fill($("template", root).content.firstElementChild.cloneNode(true), texts);
 
+const undoMilliseconds = 30_000;
 let toastTimer;
 
-export function toast(text) {
+// toast says something for a moment. With undo, a request as data-api has it,
+// it offers an Undo button, and stays long enough to reach that by keyboard.
+export function toast(text, undo) {
   $("#toast").textContent = text;
+  if (undo) {
+    const button = Object.assign(document.createElement("button"), { id: "undo", className: "small", textContent: "Undo" });
+    Object.assign(button.dataset, { api: undo, then: location.pathname + location.search, done: "Undone." });
+    $("#toast").append(button);
+  }
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => $("#toast").replaceChildren(), 2500 + 50 * text.length);
+  toastTimer = setTimeout(() => $("#toast").replaceChildren(), undo ? undoMilliseconds : 2500 + 50 * text.length);
 }
 
 export function clock(seconds) {

@@ -5,6 +5,8 @@
 //   data-confirm, data-because  a question to ask first
 //   data-then="/runs/{run_id}"  where to go, filled in from the answer; otherwise the page is refreshed
 //   data-done                   what to say afterwards
+//   data-undo="POST /api/v1/…"  the request that an Undo button beside that makes
+//   data-conflict="/review/3"   where to see what another tab did, if that is why the request is refused
 //
 // A control's name is its path in the JSON, and it is sent only if the user has
 // changed it, or it has data-always. data-as="lines" makes an array of its text,
@@ -18,8 +20,20 @@ import { refresh } from "./live.js";
 on("click", "button[data-api]", async (button) => {
   if (button.form && button.type === "submit") return;
   if (button.dataset.confirm && !(await confirmed(button))) return;
-  whileBusy(button, async () => finish(button.dataset, await call(button, button.dataset.body))).catch((e) => toast(e.message));
+  whileBusy(button, async () => finish(button.dataset, await call(button, button.dataset.body))).catch((e) => showRefusal(button, e));
 });
+
+function showRefusal(button, problem) {
+  const { conflict } = button.dataset;
+  if (conflict && problem.status === 409) goTo(conflict, `Nothing was changed. ${problem.message}`);
+  else toast(problem.message);
+}
+
+// goTo loads a page, which then shows a toast.
+function goTo(url, text, undo) {
+  if (text) sessionStorage.toast = JSON.stringify({ text, undo });
+  location.assign(url);
+}
 
 on("submit", "form[data-api]", (form, event) => {
   event.preventDefault();
@@ -57,16 +71,15 @@ async function whileBusy(button, work) {
   }
 }
 
-async function finish({ then, done }, answer) {
+async function finish({ then, done, undo }, answer) {
   if (then) {
-    if (done) sessionStorage.toast = done;
     const lookUp = (_, path) => encodeURIComponent(path.split(".").reduce((value, key) => value?.[key], answer) ?? "");
-    location.assign(then.replace(/\{(.+?)\}/g, lookUp).replace(/(.)\/$/, "$1"));
+    goTo(then.replace(/\{(.+?)\}/g, lookUp).replace(/(.)\/$/, "$1"), done, undo);
     // The button stays busy while the next page loads, so that a double click acts once.
     return new Promise((resolve) => setTimeout(resolve, 3000));
   }
   await refresh();
-  if (done) toast(done);
+  if (done) toast(done, undo);
 }
 
 function confirmed(button) {
@@ -167,5 +180,6 @@ on("reset", "form", (form) => {
 // A browser restores radio buttons when the user comes back.
 addEventListener("pageshow", () => $$("form").forEach(showPane));
 
-if (sessionStorage.toast) toast(sessionStorage.toast);
+const { text, undo } = JSON.parse(sessionStorage.toast ?? "{}");
 sessionStorage.removeItem("toast");
+if (text) toast(text, undo);

@@ -6,6 +6,7 @@ export class Problem extends Error {
   constructor(detail, field = "", status = 0) {
     super(detail.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1)));
     this.field = field;
+    this.status = status;
     this.refused = status >= 400 && status < 500;
   }
 }
@@ -32,3 +33,14 @@ function send(method, url, type, body, onProgress) {
 export const api = (method, url, body, onProgress) => send(method, url, "json", body, onProgress);
 
 export const fetchPage = (url) => send("GET", url, "document");
+
+// whyNotServed returns the server's reason for not sending a file, or "" if it does send it.
+export async function whyNotServed(url) {
+  try {
+    // The answer to HEAD has no reason in it, so a refusal is asked for again.
+    await api("HEAD", url).catch(() => api("GET", url));
+    return "";
+  } catch (problem) {
+    return problem.message;
+  }
+}

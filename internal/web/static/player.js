@@ -1,5 +1,6 @@
 // The player's controls. They replace the browser's, which cannot show scrub pictures.
 import { $, clock, onKey } from "./dom.js";
+import { whyNotServed } from "./http.js";
 
 const speeds = [1, 1.25, 1.5, 2, 0.5];
 const idleAfter = 2500;
@@ -25,8 +26,15 @@ function play(player) {
     player.classList.toggle("playing", !video.paused);
     player.classList.toggle("unplayed", video.paused && video.currentTime === 0 && !video.error);
     player.classList.toggle("silent", video.muted || video.volume === 0);
-    $(".unplayable", player).hidden = !video.error;
     $(".controls", player).hidden = Boolean(video.error);
+  }
+
+  // The browser gives the same error for a file that it cannot decode and one that it did not get.
+  async function explainError() {
+    const note = $(".unplayable", player);
+    const reason = await whyNotServed(video.src);
+    if (reason) note.textContent = reason;
+    note.hidden = false;
   }
 
   let idle;
@@ -39,6 +47,8 @@ function play(player) {
   for (const type of ["timeupdate", "seeking", "play", "pause", "durationchange", "volumechange", "ratechange", "error"]) {
     video.addEventListener(type, draw);
   }
+  video.onerror = explainError;
+  if (video.error) explainError();
   player.onpointermove = video.onplay = video.onseeking = wake;
   video.onclick = $("[data-play]", player).onclick = toggle;
   video.ondblclick = $("[data-fullscreen]", player).onclick = fullscreen;
@@ -62,13 +72,13 @@ function play(player) {
 // names a rectangle of the sprite sheet, as in "sprite#xywh=160,0,160,90".
 function scrub(player, seek) {
   const [index, bubble, tile] = ["track", ".scrub", ".tile"].map((selector) => $(selector, player));
-  index.track.mode = "hidden";
+  if (index) index.track.mode = "hidden"; // a version has no pictures
   seek.onpointerleave = () => (bubble.hidden = true);
   seek.onpointermove = ({ clientX }) => {
     const bar = seek.getBoundingClientRect();
     const along = Math.min(Math.max(clientX - bar.left, 0), bar.width);
     const time = (along / bar.width) * seek.max;
-    const cue = [...(index.track.cues ?? [])].findLast((cue) => cue.startTime <= time);
+    const cue = [...(index?.track.cues ?? [])].findLast((cue) => cue.startTime <= time);
     if (cue) {
       const [sheet, rectangle] = cue.text.split("#xywh=");
       const [x, y, width, height] = rectangle.split(",");

@@ -1,6 +1,7 @@
 // Plays two videos on one timeline. Each starts at its data-at second, and is
 // dimmed wherever the timeline has none of it.
 import { $, $$, clock, on, onKey, toast } from "./dom.js";
+import { whyNotServed } from "./http.js";
 
 // Seeking stutters, so a small drift is taken up by speed instead.
 const maxDrift = 0.4;
@@ -55,7 +56,7 @@ function compare(pair) {
     video.controls = false;
     video.onclick = toggle;
     video.onloadedmetadata = () => show();
-    video.onerror = () => toast("This browser cannot play one of the two files.");
+    video.onerror = async () => toast((await whyNotServed(video.src)) || "This browser cannot play one of the two files.");
   }
   $("[data-play]", pair).onclick = toggle;
   slider.oninput = () => seek(Number(slider.value));

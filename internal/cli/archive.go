@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -129,7 +128,7 @@ func (g archiveGet) run(ctx context.Context, p *program, r *archive.Reader, url 
 	}
 	resp, err := r.Response(ctx, e)
 	if err != nil {
-		return err
+		return fmt.Errorf("read the capture of %s: %w", e.URL, err)
 	}
 	defer func() { _ = resp.Body.Close() }()
 	if p.json {
@@ -140,7 +139,7 @@ func (g archiveGet) run(ctx context.Context, p *program, r *archive.Reader, url 
 	}
 	if !g.raw {
 		if err := httpx.Decode(resp); err != nil {
-			return err
+			return fmt.Errorf("decompress the capture of %s: %w; --raw prints it as it is", e.URL, err)
 		}
 	}
 	if g.headers {
@@ -161,10 +160,12 @@ func (g archiveGet) run(ctx context.Context, p *program, r *archive.Reader, url 
 
 // setMoment reads a time as archives write it, in UTC unless it names a zone.
 func setMoment(to *time.Time) func(string) error {
-	return func(text string) (err error) {
+	return func(text string) error {
 		const stamp = "20060102150405"
 		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02 15:04", time.DateOnly, stamp[:min(len(text), len(stamp))]} {
-			if *to, err = time.Parse(layout, text); err == nil && len(text) >= len("2006") {
+			moment, err := time.Parse(layout, text)
+			if err == nil && len(text) >= len("2006") {
+				*to = moment
 				return nil
 			}
 		}
@@ -185,7 +186,10 @@ file is never replaced.
 		RunE: func(cmd *cobra.Command, args []string) error {
 			source, _ := filepath.Abs(args[0])
 			name := filepath.Base(source)
-			file := slices.Concat(args, []string{name + ".wacz"})[1]
+			file := name + ".wacz"
+			if len(args) > 1 {
+				file = args[1]
+			}
 			if _, err := os.Lstat(file); !errors.Is(err, fs.ErrNotExist) {
 				return usagef("%s exists; remove it, or name another FILE", file)
 			}
@@ -225,7 +229,7 @@ func writeWACZ(ctx context.Context, r *archive.Reader, path, title string) error
 	}
 	defer file.Cleanup() //nolint:errcheck // it does nothing after a successful replace
 	if err := r.WriteWACZ(ctx, file, title); err != nil {
-		return err
+		return fmt.Errorf("pack %s: %w", path, err)
 	}
 	return file.CloseAtomicallyReplace()
 }

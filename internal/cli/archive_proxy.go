@@ -61,7 +61,11 @@ Modes:
   reelin archive proxy ./archive -- python3 fetch.py`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if dash := cmd.ArgsLenAtDash(); dash != 1 && (dash >= 0 || len(args) != 1) {
+			archives := cmd.ArgsLenAtDash()
+			if archives < 0 {
+				archives = len(args)
+			}
+			if archives != 1 {
 				return usagef("proxy needs one ARCHIVE; a command goes after --")
 			}
 			a.source, a.command = args[0], args[1:]
@@ -85,7 +89,7 @@ func (a *archiveProxy) run(ctx context.Context) (err error) {
 		}
 	}
 	if a.scratch, err = os.MkdirTemp("", "reelin-proxy-"); err != nil {
-		return err
+		return fmt.Errorf("make a folder for the proxy: %w", err)
 	}
 	defer os.RemoveAll(a.scratch)
 	if a.mode == modeReplay {
@@ -111,7 +115,10 @@ func (a *archiveProxy) replay(ctx context.Context) error {
 }
 
 func (a *archiveProxy) record(ctx context.Context) (err error) {
-	if info, err := os.Stat(a.source); err == nil && !info.IsDir() || err != nil && storedArchive.MatchString(a.source) {
+	info, statErr := os.Stat(a.source)
+	isFile := statErr == nil && !info.IsDir()
+	isRunOrScan := statErr != nil && storedArchive.MatchString(a.source)
+	if isFile || isRunOrScan {
 		return usagef("--mode %s writes to the archive, so ARCHIVE must be a folder", a.mode)
 	}
 	a.options.Warn, a.options.Proxied = a.warn, a.upstream != ""
@@ -147,13 +154,15 @@ func (a *archiveProxy) record(ctx context.Context) (err error) {
 func (a *archiveProxy) serve(ctx context.Context, transport http.RoundTripper) error {
 	proxy, err := replay.Start(ctx, replay.Options{Transport: transport, Dir: a.scratch, Port: a.port})
 	if err != nil {
-		return err
+		return fmt.Errorf("start the proxy: %w", err)
 	}
 	defer proxy.Close()
 	if len(a.command) > 0 {
 		cmd := exec.CommandContext(ctx, a.command[0], a.command[1:]...)
-		cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append(os.Environ(), proxy.Env()...), a.stdin, a.stdout, a.stderr
-		cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 5*time.Second
+		cmd.Env = append(os.Environ(), proxy.Env()...)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = a.stdin, a.stdout, a.stderr
+		cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+		cmd.WaitDelay = 5 * time.Second
 		if err := cmd.Run(); err != nil && ctx.Err() == nil {
 			return fmt.Errorf("%s: %w", a.command[0], err)
 		}

@@ -22,7 +22,7 @@ import (
 // pageSize is the most rows that the API gives at once.
 const pageSize = 1000
 
-// client is the generated API client over a node.Link. Its methods return an
+// client is the generated API client over a stack.Link. Its methods return an
 // error for every answer but a success. It is not safe for concurrent use.
 type client struct {
 	*apigen.Client
@@ -100,7 +100,8 @@ func (e problemError) Error() string { return e.Detail }
 func readProblem(resp *http.Response) error {
 	var e problemError
 	err := json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&e.Problem)
-	if e.Status = resp.StatusCode; err != nil || e.Detail == "" {
+	e.Status = resp.StatusCode
+	if err != nil || e.Detail == "" {
 		e.Detail = fmt.Sprintf("%s answered %s, and not as reelin would; check --server", httpx.Redact(resp.Request.URL.String()), resp.Status)
 		return e
 	}
@@ -139,7 +140,10 @@ func readBody(resp *http.Response, err error) (string, error) {
 	}
 	defer resp.Body.Close()
 	text, err := io.ReadAll(resp.Body)
-	return string(text), err
+	if err != nil {
+		return "", fmt.Errorf("read the answer of %s: %w", httpx.Redact(resp.Request.URL.String()), err)
+	}
+	return string(text), nil
 }
 
 // done finishes a call that has no answer.
@@ -154,7 +158,8 @@ func done(resp *http.Response, err error) error {
 // above zero. page returns the rows at a cursor, and the next cursor.
 func collect[T any](limit int, page func(cursor *string, size *int) ([]T, *string, error)) ([]T, error) {
 	all := []T{}
-	for cursor := (*string)(nil); ; {
+	var cursor *string
+	for {
 		size := pageSize
 		if limit > 0 {
 			size = min(size, limit-len(all))
@@ -164,9 +169,11 @@ func collect[T any](limit int, page func(cursor *string, size *int) ([]T, *strin
 			return nil, err
 		}
 		all = append(all, rows...)
-		if cursor = next; optional.Value(cursor) == "" || limit > 0 && len(all) >= limit {
+		enough := limit > 0 && len(all) >= limit
+		if enough || optional.Value(next) == "" {
 			return all, nil
 		}
+		cursor = next
 	}
 }
 

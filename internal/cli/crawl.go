@@ -96,23 +96,34 @@ func (p *program) startOrCarryOn(ctx context.Context, api *client, crawler model
 	// The worker that we started may have finished the old run in the meantime,
 	// and a new one on top would import twice the target.
 	justFinished := api.link.Local && optional.Value(run.FinishedAt).After(began)
-	if crawler.LastRun == nil || finished(run) && !justFinished {
-		started, err := decode[model.Run](api.StartRun(ctx, crawler.ID, &model.StartRunParams{}, input))
-		problem, conflict := refusal(err, http.StatusConflict)
-		if !conflict || problem.RunID == nil {
-			if err == nil && crawler.NoVideos {
-				p.notef("Crawling %s (%s), which looks for no videos, as run %s", crawler.Name, crawler.ID, started.RunID)
-			} else if err == nil {
-				p.notef("Crawling %s (%s) for %s, as run %s", crawler.Name, crawler.ID, goal(started), started.RunID)
-			}
-			return started, err
-		}
-		if run, err = decode[model.Run](api.GetRun(ctx, *problem.RunID)); err != nil {
-			return run, err
-		}
+	if crawler.LastRun != nil && (!finished(run) || justFinished) {
+		return p.carryOnRun(ctx, api, run, input)
 	}
-	p.notef("Carrying on run %s of %s: %s", run.RunID, crawler.ID, tally(run))
-	if optional.Value(input.All) && !run.All || input.UniqueTarget != nil && *input.UniqueTarget != run.UniqueTarget {
+	started, err := decode[model.Run](api.StartRun(ctx, crawler.ID, &model.StartRunParams{}, input))
+	if problem, conflict := refusal(err, http.StatusConflict); conflict && problem.RunID != nil {
+		// Another command, or a schedule, has started one since we looked.
+		other, err := decode[model.Run](api.GetRun(ctx, *problem.RunID))
+		if err != nil {
+			return other, err
+		}
+		return p.carryOnRun(ctx, api, other, input)
+	}
+	if err != nil {
+		return started, err
+	}
+	if crawler.NoVideos {
+		p.notef("Crawling %s (%s), which looks for no videos, as run %s", crawler.Name, crawler.ID, started.RunID)
+	} else {
+		p.notef("Crawling %s (%s) for %s, as run %s", crawler.Name, crawler.ID, goal(started), started.RunID)
+	}
+	return started, nil
+}
+
+func (p *program) carryOnRun(ctx context.Context, api *client, run model.Run, input model.RunInput) (model.Run, error) {
+	p.notef("Carrying on run %s of %s: %s", run.RunID, run.CrawlerID, tally(run))
+	nowWantsAll := optional.Value(input.All) && !run.All
+	nowWantsOther := input.UniqueTarget != nil && *input.UniqueTarget != run.UniqueTarget
+	if nowWantsAll || nowWantsOther {
 		p.notef("It keeps its own target. To start afresh, first: %s", p.command("run", "cancel", run.RunID))
 	}
 	if run.Status == model.RunStatusPaused {
@@ -152,7 +163,7 @@ func (p *program) crawlAll(ctx context.Context, input model.RunInput) error {
 				return nil, err
 			}
 			runs = append(runs, full)
-			if err := p.verdict(full); err != nil {
+			if err := p.runError(full); err != nil {
 				failures = append(failures, fmt.Errorf("%s: %w", crawler.ID, err))
 			}
 		}

@@ -75,7 +75,7 @@ func newDoctorCommand(p *program) *cobra.Command {
 			}
 			err := p.print(map[string]any{"ok": failed == nil, "version": version.String(), "checks": findings}, t.Write)
 			if err == nil && failed != nil {
-				err = fmt.Errorf("mend these first: %s", strings.Join(failed, ", "))
+				err = fmt.Errorf("fix these first: %s", strings.Join(failed, ", "))
 			}
 			return err
 		},

@@ -13,7 +13,7 @@ func TestDoctorNamesWhatIsMissingAndMakesNothing(t *testing.T) {
 	u := newUser(t)
 	got := u.run("doctor", "--json", "--python", "/no/python", "--chromium", "/no/chromium")
 	assert.Equal(t, exitFailed, got.code)
-	assert.Equal(t, "reelin: mend these first: python\n", got.stderr)
+	assert.Equal(t, "reelin: fix these first: python\n", got.stderr)
 	statuses := map[string]health{}
 	for _, f := range parse[struct{ Checks []finding }](t, got.stdout).Checks {
 		statuses[f.Name] = f.Status

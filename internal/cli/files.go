@@ -16,7 +16,8 @@ import (
 
 // readFile reads a file that the user named, or stdin for "-".
 func (p *program) readFile(name string, limit int64) ([]byte, error) {
-	r, tooLarge := p.stdin, usagef("%s is larger than the limit of %s", name, config.FormatSize(limit))
+	tooLarge := usagef("%s is larger than the limit of %s", name, config.FormatSize(limit))
+	r := p.stdin
 	if name != "-" {
 		f, err := os.Open(name)
 		if err != nil {
@@ -74,7 +75,7 @@ func writeFile(name, text string) error {
 // writeNewFile never replaces a file, and leaves no half of one.
 func writeNewFile(name string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return err
+		return fmt.Errorf("make the folder for %s: %w", name, err)
 	}
 	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
@@ -84,7 +85,8 @@ func writeNewFile(name string, data []byte) error {
 		return err
 	}
 	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err != nil {
+	err = errors.Join(err, f.Close())
+	if err != nil {
 		return errors.Join(err, os.Remove(name))
 	}
 	return nil

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// patience is how long a server may be away before we stop following it.
+	// patience is how long a server may be unreachable before we stop following it.
 	patience = 2 * time.Minute
 	// retryPause is the wait before asking it again.
 	retryPause = 300 * time.Millisecond
@@ -74,10 +74,10 @@ func (p *program) follow(ctx context.Context, api *client, run model.Run) (fullR
 // of the server. attempt calls heard whenever it gets through.
 func (p *program) persist(ctx context.Context, attempt func(heard func()) error) error {
 	var lostAt time.Time
-	for told := false; ; {
+	var told bool
+	for {
 		err := attempt(func() { lostAt, told = time.Time{}, false })
-		problem, _ := errors.AsType[problemError](err)
-		if _, lost := errors.AsType[unreachableError](err); !lost && problem.Status < http.StatusInternalServerError {
+		if !serverIsDown(err) {
 			return err
 		}
 		switch {
@@ -93,6 +93,15 @@ func (p *program) persist(ctx context.Context, attempt func(heard func()) error)
 			return err
 		}
 	}
+}
+
+// serverIsDown reports whether a request got no answer, or a 5xx.
+func serverIsDown(err error) bool {
+	if problem, refused := errors.AsType[problemError](err); refused {
+		return problem.Status >= http.StatusInternalServerError
+	}
+	_, unreachable := errors.AsType[unreachableError](err)
+	return unreachable
 }
 
 func withItems(ctx context.Context, api *client, run model.Run) (fullRun, error) {

@@ -69,7 +69,8 @@ func (p *program) followLogs(ctx context.Context, args []string) error {
 			}
 			heard()
 			for _, line := range lines {
-				if last = line.ID; p.json {
+				last = line.ID
+				if p.json {
 					err = json.NewEncoder(p.stdout).Encode(line)
 				} else {
 					_, err = fmt.Fprintln(p.stdout, formatLogLine(line))

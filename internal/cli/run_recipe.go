@@ -49,10 +49,15 @@ func newRunFilesCommand(p *program) *cobra.Command {
 					return nil, err
 				}
 				files, err := api.runFiles(ctx, run.RunID)
-				for i := 0; dir != "" && err == nil && i < len(files); i++ {
-					err = api.saveRunFile(ctx, run.RunID, files[i].Name, dir)
+				if err != nil || dir == "" {
+					return files, err
 				}
-				return files, err
+				for _, f := range files {
+					if err := api.saveRunFile(ctx, run.RunID, f.Name, dir); err != nil {
+						return nil, err
+					}
+				}
+				return files, nil
 			}, func(w io.Writer, files []model.RunFile) {
 				var t term.Table
 				t.Row("NAME", "SIZE")
@@ -89,7 +94,10 @@ func (c *client) saveRunFile(ctx context.Context, runID, name, dir string) error
 	if _, err := io.Copy(file, resp.Body); err != nil {
 		return fmt.Errorf("save %s: %w", name, err)
 	}
-	return file.CloseAtomicallyReplace()
+	if err := file.CloseAtomicallyReplace(); err != nil {
+		return fmt.Errorf("save %s: %w", name, err)
+	}
+	return nil
 }
 
 // noteEmptyRun says where to look after a run that had no items.

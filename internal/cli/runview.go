@@ -20,7 +20,7 @@ const (
 )
 
 // runView tells a run's story on stderr: a line for each round and each
-// settled item, and a board of what is under way. Without a board, it says
+// finished item, and a board of what is under way. Without a board, it says
 // that in a plain line from time to time.
 type runView struct {
 	p     *program
@@ -53,7 +53,7 @@ func (v *runView) handle(e event) error {
 		if err := e.decode(&item); err != nil {
 			return err
 		}
-		v.settle(item)
+		v.reportItem(item)
 	case "run":
 		var run model.Run
 		if err := e.decode(&run); err != nil {
@@ -64,7 +64,8 @@ func (v *runView) handle(e event) error {
 	return nil
 }
 
-func (v *runView) settle(item model.Item) {
+// reportItem writes the line of an item that has ended.
+func (v *runView) reportItem(item model.Item) {
 	delete(v.waits, item.SourceID)
 	delete(v.transfers, item.SourceID)
 	colour := term.Dim

@@ -66,7 +66,9 @@ func (s *scanCommand) run(ctx context.Context, file string) error {
 		return err
 	}
 	defer api.Close()
-	s.params.Path, s.params.Archive, s.params.AllowPrivate = &s.paths, ifSet(s.archive != ""), ifSet(s.cfg.AllowPrivate)
+	s.params.Path = &s.paths
+	s.params.Archive = ifSet(s.archive != "")
+	s.params.AllowPrivate = ifSet(s.cfg.AllowPrivate)
 	job, err := decode[model.Scan](api.StartScanWithBody(ctx, &s.params, "application/octet-stream", bytes.NewReader(list)))
 	if err != nil {
 		return err
@@ -75,7 +77,8 @@ func (s *scanCommand) run(ctx context.Context, file string) error {
 		s.notef("warning: %s: %s", file, warning)
 	}
 	s.notef("Scanning %s as %s%s", units.Count(job.Total, "domain"), job.ID, when(job.Done > 0, fmt.Sprintf(", of which %d are done", job.Done)))
-	if job, err = (tracked[model.Scan]{job.ID, api.GetScan, api.CancelScan, scanProgress}).follow(ctx, s.program, job); err != nil {
+	scan := tracked[model.Scan]{id: job.ID, get: api.GetScan, cancel: api.CancelScan, progress: scanProgress}
+	if job, err = scan.follow(ctx, s.program, job); err != nil {
 		return err
 	}
 	if s.archive != "" {
@@ -138,18 +141,29 @@ func (s *scanCommand) printResults(ctx context.Context, api *client, job model.S
 		_, err := io.Copy(s.stdout, resp.Body)
 		return stdoutError(err)
 	}
-	out := csv.NewWriter(s.stdout)
-	err = out.Write(domainscan.Header(job.Paths))
-	for results := json.NewDecoder(resp.Body); err == nil; {
+	return stdoutError(writeScanCSV(s.stdout, job.Paths, json.NewDecoder(resp.Body)))
+}
+
+func writeScanCSV(w io.Writer, paths []string, results *json.Decoder) error {
+	out := csv.NewWriter(w)
+	defer out.Flush() // the rows before a failure are still of use
+	if err := out.Write(domainscan.Header(paths)); err != nil {
+		return err
+	}
+	for {
 		var result domainscan.Result
-		if err = results.Decode(&result); err == nil {
-			err = out.Write(result.Row(job.Paths))
+		err := results.Decode(&result)
+		if errors.Is(err, io.EOF) {
+			out.Flush()
+			return out.Error()
+		}
+		if err != nil {
+			return fmt.Errorf("read the scan's results: %w", err)
+		}
+		if err := out.Write(result.Row(paths)); err != nil {
+			return err
 		}
 	}
-	if out.Flush(); errors.Is(err, io.EOF) {
-		err = out.Error()
-	}
-	return stdoutError(err)
 }
 
 func scanDelay(text string) (seconds float64, err error) {

@@ -35,7 +35,7 @@ func (p *program) runToEnd(ctx context.Context, start func(*client) (model.Run, 
 	if err != nil {
 		return err
 	}
-	return p.verdict(full)
+	return p.runError(full)
 }
 
 func writeSummary(w io.Writer, run fullRun) {
@@ -47,9 +47,9 @@ func writeSummary(w io.Writer, run fullRun) {
 
 func stopReason(run model.Run) string { return strings.ReplaceAll(string(run.StopReason), "_", " ") }
 
-// verdict is the error for a run that failed, was cancelled, or failed every
+// runError is the error for a run that failed, was cancelled, or failed every
 // item that it tried. It also gives the advice that the run calls for.
-func (p *program) verdict(run fullRun) error {
+func (p *program) runError(run fullRun) error {
 	if slices.ContainsFunc(run.Items, func(item model.Item) bool { return item.Reason == string(fault.PrivateAddress) }) {
 		p.notef("Some links lead to private addresses. If the site is on your own network, add --allow-private.")
 	}

@@ -158,7 +158,8 @@ func newVideoEditCommand(p *program) *cobra.Command {
 func commaSeparated(text string) ([]string, error) {
 	tags := []string{}
 	for tag := range strings.SplitSeq(text, ",") {
-		if tag = strings.TrimSpace(tag); tag != "" {
+		tag = strings.TrimSpace(tag)
+		if tag != "" {
 			tags = append(tags, tag)
 		}
 	}

@@ -82,7 +82,7 @@ func newVideoKeepCommand(p *program) *cobra.Command {
 				}
 				run, err := p.follow(ctx, api, *decision.Run)
 				if err == nil {
-					err = p.verdict(run)
+					err = p.runError(run)
 				}
 				if err != nil {
 					return decision, err

@@ -31,7 +31,7 @@ func loadAssets(files fs.FS) (assets, error) {
 	for _, name := range names {
 		content, err := fs.ReadFile(files, name)
 		if err != nil {
-			return assets{}, err
+			return assets{}, fmt.Errorf("read the embedded file %s: %w", name, err)
 		}
 		a.content[path.Base(name)] = content
 		all.Write(content)

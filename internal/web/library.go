@@ -55,19 +55,26 @@ func (p *Pages) library(r *http.Request) (view, error) {
 	}
 	v := view{name: "library", Title: "Library", Section: "library", Data: &data}
 	req := pageOf(r, gridSize)
-	if data.VideoList, err = p.app.Library.Search(r.Context(), search, req); err != nil || data.Filtered || req.Cursor != "" {
-		return v, err
+	if data.VideoList, err = p.app.Library.Search(r.Context(), search, req); err != nil {
+		return view{}, err
+	}
+	if data.Filtered || req.Cursor != "" {
+		return v, nil
 	}
 	status, err := p.app.Status(r.Context())
-	if data.Status = &status; status.ActiveRuns > 0 {
+	if err != nil {
+		return view{}, err
+	}
+	data.Status = &status
+	if status.ActiveRuns > 0 {
 		v.Poll = listPoll
 	}
-	return v, err
+	return v, nil
 }
 
 func searchOf(r *http.Request) (s library.Search, err error) {
 	query := r.URL.Query()
-	s.Text, s.CrawlerID, s.Tag, s.Author = query.Get("q"), query.Get("crawler_id"), query.Get("tag"), query.Get("author")
+	s = library.Search{Text: query.Get("q"), CrawlerID: query.Get("crawler_id"), Tag: query.Get("tag"), Author: query.Get("author")}
 	s.MinHeight = map[string]int{"720p": 720, "1080p": 1080, "2160p": 2160}[query.Get("picture")]
 	switch query.Get("length") {
 	case "short":

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"fmt"
 	"html/template"
 	"io/fs"
 	"net/http"
@@ -184,7 +185,7 @@ func parseTemplates(files fs.FS) (map[string]*template.Template, error) {
 	for _, name := range names {
 		t, err := template.New("layout.html").Funcs(functions()).ParseFS(files, "templates/shared/*.html", name)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("parse %s: %w", name, err)
 		}
 		pages[strings.TrimSuffix(path.Base(name), ".html")] = t
 	}

@@ -28,8 +28,10 @@ type pair struct {
 func align(c model.Copy) *pair {
 	offset := c.Evidence.OffsetSeconds
 	p := &pair{Copy: c, VideoAt: max(0, -offset), CopyAt: max(0, offset), SharedAt: math.Abs(offset)}
-	videoEnd, copyEnd := p.VideoAt+c.Video.DurationSeconds, p.CopyAt+c.DurationSeconds
-	p.Length, p.Sharing = max(videoEnd, copyEnd), max(0, min(videoEnd, copyEnd)-p.SharedAt)
+	videoEnd := p.VideoAt + c.Video.DurationSeconds
+	copyEnd := p.CopyAt + c.DurationSeconds
+	p.Length = max(videoEnd, copyEnd)
+	p.Sharing = max(0, min(videoEnd, copyEnd)-p.SharedAt)
 	return p
 }
 

@@ -1,5 +1,5 @@
 // Package yamlfile parses YAML that a person wrote, within limits, and says
-// how to mend what does not parse.
+// how to fix what does not parse.
 package yamlfile
 
 import (
@@ -121,7 +121,8 @@ func checkWidth(tokens token.Tokens) error {
 			open = append(open, block{column: t.Position.Column})
 		}
 		if last := &open[len(open)-1]; isKey {
-			if last.keys++; last.keys > MaxKeys {
+			last.keys++
+			if last.keys > MaxKeys {
 				return &Mistake{t.Position.Line, ErrWidth}
 			}
 		}

@@ -26,7 +26,7 @@ export async function refresh(url = location.href) {
     document.dispatchEvent(new Event("refreshed"));
     poll();
   } catch (problem) {
-    // A server that is away may come back, but a refusal will stand.
+    // A server that is down may come back, but a refusal will stand.
     if (call === latest && !problem.refused) poll();
     throw problem;
   }

@@ -57,6 +57,10 @@ sql:
             go_type: github.com/reelin-dev/reelin/internal/model.JobInput
           - column: jobs.status
             go_type: github.com/reelin-dev/reelin/internal/model.JobStatus
+          - column: jobs.removed
+            go_type: { import: github.com/reelin-dev/reelin/internal/model, type: JobEntry, slice: true }
+          - column: jobs.kept
+            go_type: { import: github.com/reelin-dev/reelin/internal/model, type: JobEntry, slice: true }
           - column: jobs.problems
             go_type: { import: github.com/reelin-dev/reelin/internal/model, type: JobProblem, slice: true }
   # Only package library can import this one, so nothing else can write a video.

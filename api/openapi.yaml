@@ -726,6 +726,20 @@ paths:
           description: OK
           content: { application/json: { schema: { $ref: "#/components/schemas/StoreList" } } }
         default: { $ref: "#/components/responses/Problem" }
+  /stores/{name}/adopt:
+    post:
+      operationId: adoptStore
+      tags: [storage]
+      summary: Declare that only this library uses a store, as it is now
+      parameters:
+        - { name: name, in: path, required: true, schema: { type: string, maxLength: 200 } }
+      requestBody:
+        content: { application/json: { schema: { $ref: "#/components/schemas/AdoptInput" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Store" } } }
+        default: { $ref: "#/components/responses/Problem" }
   /jobs:
     get:
       operationId: listJobs
@@ -1528,13 +1542,29 @@ components:
 
     Store:
       type: object
-      required: [name, type, default, files, size_bytes]
+      required: [name, type, default, files, size_bytes, state, detail]
       properties:
         name: { type: string }
         type: { type: string }
         default: { type: boolean }
         files: { type: integer }
         size_bytes: { type: integer, format: int64 }
+        state: { $ref: "#/components/schemas/StoreState" }
+        detail: { type: string, description: What the state means and what to do. Empty if all is well. }
+
+    StoreState:
+      type: string
+      enum: [ok, unconfirmed, shared, unavailable]
+      description: |
+        - `unconfirmed`: another library may need the store's older files, so those are not deleted.
+        - `shared`: another library has marked the store too, so no file is deleted.
+        - `unavailable`: it cannot be reached, lacks its mark, or has left the configuration.
+
+    AdoptInput:
+      type: object
+      additionalProperties: false
+      properties:
+        empty: { type: boolean, description: Adopt the store even though it lacks the library's files. }
 
     StoreList:
       type: object
@@ -1556,12 +1586,12 @@ components:
         from: { type: string, maxLength: 200, description: Migrate only what is in this store. }
         crawler_id: { type: string, maxLength: 200, description: Migrate or verify only this crawler's videos. }
         dry_run: { type: boolean, description: "Report what verify or gc would do, and change nothing." }
-        force: { type: boolean, description: Let gc remove orphans even if they are most of a store. }
+        force: { type: boolean, description: "Let gc remove the unknown files that are named as reelin names them, from stores whose state is ok." }
         grace_seconds: { type: integer, minimum: 0, maximum: 31622400, description: gc leaves unfinished uploads that are younger than this. }
 
     Job:
       type: object
-      required: [id, kind, status, to, total, done, changed, size_bytes, failed, problems, error, started_at]
+      required: [id, kind, status, to, total, done, changed, size_bytes, failed, problems, removed, kept, pruned_runs, error, started_at]
       properties:
         id: { type: string }
         kind: { $ref: "#/components/schemas/JobKind" }
@@ -1573,9 +1603,24 @@ components:
         size_bytes: { type: integer, format: int64, description: Their size. }
         failed: { type: integer, description: Files with a problem that remains. }
         problems: { type: array, items: { $ref: "#/components/schemas/JobProblem" }, description: "The first 1,000." }
+        removed: { type: array, items: { $ref: "#/components/schemas/JobEntry" }, description: "The videos and files that gc removed, or would in a dry run. The first 10,000." }
+        kept: { type: array, items: { $ref: "#/components/schemas/JobEntry" }, description: "Files that this library does not need, and that gc left since another may. The first 1,000." }
+        pruned_runs: { type: integer, description: "Old runs that gc removed from the history, or would in a dry run." }
         error: { type: string }
         started_at: { type: string, format: date-time }
         finished_at: { type: string, format: date-time }
+
+    JobEntry:
+      type: object
+      description: A video, by its id and title, or a file, by its store and key.
+      required: [video_id, title, store, key, size_bytes, reason]
+      properties:
+        video_id: { type: string }
+        title: { type: string }
+        store: { type: string }
+        key: { type: string }
+        size_bytes: { type: integer, format: int64 }
+        reason: { type: string, description: "Why, in words for a person." }
 
     JobProblem:
       type: object

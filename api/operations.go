@@ -10,6 +10,14 @@ import (
 
 func (s *server) ListStores(c echo.Context) error { return ok(c)(s.app.Stores(ctxOf(c))) }
 
+func (s *server) AdoptStore(c echo.Context, name string) error {
+	in, err := bind[model.AdoptInput](c)
+	if err != nil {
+		return err
+	}
+	return ok(c)(s.app.AdoptStore(ctxOf(c), name, in))
+}
+
 func (s *server) ListJobs(c echo.Context, p model.ListJobsParams) error {
 	return ok(c)(s.app.Jobs.List(ctxOf(c), pageOf(p.Cursor, p.Limit)))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/storage"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
 	"github.com/reelin-dev/reelin/internal/storage/backend/backendtest"
 )
@@ -63,14 +64,16 @@ func play(t *testing.T, api *client, clips map[string][]byte, during *process) {
 
 func put(t *testing.T, s backend.Store, key string, content []byte) {
 	t.Helper()
-	require.NoError(t, s.Put(t.Context(), key, bytes.NewReader(content), int64(len(content)), hash(content)))
+	require.NoError(t, s.Put(t.Context(), backend.NewUpload(key, int64(len(content)), hash(content)), bytes.NewReader(content)))
 }
 
 func keysIn(t *testing.T, s backend.Store) (keys []string) {
 	t.Helper()
 	for entry, err := range s.List(t.Context()) {
 		require.NoError(t, err)
-		keys = append(keys, entry.Key)
+		if entry.Key != storage.MarkKey {
+			keys = append(keys, entry.Key)
+		}
 	}
 	return keys
 }
@@ -105,7 +108,7 @@ func TestLibraryMovesToS3(t *testing.T) {
 	migrated := decode[model.Job](migration.wait(t).exits(0))
 	assert.Equal(t, 8, migrated.Changed)
 	api.record("storage", migrated.ID)
-	assert.Empty(t, filesIn(t, filepath.Join(u.data, "library")))
+	assert.Equal(t, []string{filepath.Join(u.data, "library", storage.MarkKey)}, filesIn(t, filepath.Join(u.data, "library")))
 	assert.ElementsMatch(t, keys, keysIn(t, bucket))
 	assert.Nil(t, u.videos()[0].MediaPath)
 	assert.Zero(t, decode[model.Job](u.do("storage", "migrate", "--to", "remote")).Changed)
@@ -125,11 +128,16 @@ func TestLibraryMovesToS3(t *testing.T) {
 		assert.Equal(t, 2, strings.Count(u.try("video", "export", "--format", "jsonl").exits(0).stdout.String(), "\n"))
 	})
 
-	t.Run("gc removes orphans alone", func(t *testing.T) {
-		u, orphan := u.in(t), []byte("left by a crash")
+	t.Run("gc removes an unknown file only by force", func(t *testing.T) {
+		u, orphan := u.in(t), []byte("of unknown origin")
 		put(t, bucket, backend.Key(hash(orphan), "mp4"), orphan)
 		put(t, bucket, "notes.txt", []byte("the user's own"))
-		assert.Equal(t, 1, decode[model.Job](u.do("storage", "gc")).Changed)
+		job := decode[model.Job](u.do("storage", "gc"))
+		assert.Empty(t, job.Removed)
+		require.Len(t, job.Kept, 1)
+		forced := decode[model.Job](u.do("storage", "gc", "--force"))
+		require.Len(t, forced.Removed, 1)
+		assert.Equal(t, job.Kept[0].Key, forced.Removed[0].Key)
 		assert.ElementsMatch(t, append([]string{"notes.txt"}, keys...), keysIn(t, bucket))
 	})
 

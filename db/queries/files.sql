@@ -22,8 +22,5 @@ RETURNING *;
 UPDATE files SET owner_kind = @to_kind, owner_id = @to_id
 WHERE owner_kind = @from_kind AND owner_id = @from_id AND role = ANY (@roles::text[]);
 
--- name: ListStoresOfKey :many
-SELECT DISTINCT store FROM files WHERE key = @key;
-
 -- name: ListHashesInFlight :many
 SELECT DISTINCT sha256 FROM files WHERE owner_kind = 'item';

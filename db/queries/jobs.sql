@@ -15,7 +15,9 @@ SELECT EXISTS (SELECT FROM jobs WHERE request->>'kind' = 'gc' AND request->>'dry
 
 -- name: CountJob :exec
 UPDATE jobs SET done = done + sqlc.arg(done), changed = changed + sqlc.arg(changed), size_bytes = size_bytes + sqlc.arg(size_bytes),
-                failed = failed + sqlc.arg(failed), error = '',
+                failed = failed + sqlc.arg(failed), pruned_runs = pruned_runs + sqlc.arg(pruned_runs), error = '',
+                removed = jsonb_path_query_array(removed || sqlc.arg(removed)::jsonb, '$[0 to 9999]'),
+                kept = jsonb_path_query_array(kept || sqlc.arg(kept)::jsonb, '$[0 to 999]'),
                 problems = jsonb_path_query_array(problems || sqlc.arg(problems)::jsonb, '$[0 to 999]')
 WHERE id = @id;
 
@@ -54,14 +56,6 @@ WHERE owner_kind NOT IN ('item', 'job')
 -- name: SwitchStore :execrows
 UPDATE files SET store = @to_store::text
 WHERE key = @key AND store = @from_store::text AND owner_kind NOT IN ('item', 'job');
-
--- name: SummarizeStores :many
-SELECT store, count(*)::integer AS files, sum(size_bytes)::bigint AS size_bytes
-FROM (SELECT DISTINCT store, key, size_bytes FROM files WHERE store <> '') AS stored
-GROUP BY store ORDER BY store;
-
--- name: ListStoresOfKeys :many
-SELECT DISTINCT key, store FROM files WHERE key = ANY (@keys::text[]);
 
 -- References that work left behind when it was killed or came too late. One
 -- with no owner's row is given time, since an item's files precede its row.

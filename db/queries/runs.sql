@@ -75,9 +75,6 @@ INSERT INTO log_lines (run_id, round, text) SELECT @run_id, @round, unnest(@line
 -- name: ListLogLines :many
 SELECT * FROM log_lines WHERE run_id = @run_id AND id > @after ORDER BY id LIMIT @max_rows;
 
--- name: AnyRun :one
-SELECT EXISTS (SELECT FROM runs);
-
 -- name: FindFolderRun :one
 SELECT r.id, p.settings FROM runs r JOIN plans p ON p.run_id = r.id
 WHERE r.finished_at IS NULL AND p.kind = 'folder' AND p.source = @source;

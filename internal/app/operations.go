@@ -4,28 +4,35 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
 
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/workflows"
 )
 
-// Stores lists the configured stores and what the library has in each.
+// Stores lists the stores, their states, and what the library has in each.
 func (a *App) Stores(ctx context.Context) (model.StoreList, error) {
-	held, err := a.queries().SummarizeStores(ctx)
-	var list model.StoreList
-	for _, name := range a.Vault.Stores().Names() {
-		store := model.Store{Name: name, Type: a.StoreTypes[name], Default: name == a.Vault.StoreName("")}
-		for _, row := range held {
-			if row.Store == name {
-				store.Files, store.SizeBytes = row.Files, row.SizeBytes
-			}
-		}
-		list.Stores = append(list.Stores, store)
+	stores, err := a.Vault.ListStores(ctx)
+	for i, store := range stores {
+		stores[i].Type = a.StoreTypes[store.Name]
 	}
-	return list, err
+	return model.StoreList{Stores: stores}, err
+}
+
+// AdoptStore takes the user's word that only this library uses a store.
+func (a *App) AdoptStore(ctx context.Context, name string, in model.AdoptInput) (model.Store, error) {
+	if err := a.Vault.Adopt(ctx, name, optional.Value(in.Empty)); err != nil {
+		return model.Store{}, err
+	}
+	list, err := a.Stores(ctx)
+	if err != nil {
+		return model.Store{}, err
+	}
+	return list.Stores[slices.IndexFunc(list.Stores, func(s model.Store) bool { return s.Name == name })], nil
 }
 
 // StartJob starts a storage job, or returns the same one if it is under way.

@@ -91,6 +91,8 @@ yet; the videos may be put in its store before or afterwards.`,
 			return p.print(map[string]any{"data": p.cfg.Data}, func(w io.Writer) {
 				fmt.Fprintf(w, "Restored the database in %s. With the videos back in %s, run:\n  %s\n",
 					p.cfg.Data, p.cfg.StoreDir, p.command("storage", "verify"))
+				fmt.Fprintf(w, "The files that a store holds now are never deleted until you say that nothing else needs them:\n  %s\n",
+					p.command("storage", "adopt", p.cfg.DefaultStore))
 			})
 		},
 	}

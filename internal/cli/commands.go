@@ -64,6 +64,7 @@ func addCommands(root *cobra.Command, p *program) {
 		),
 		group("storage", "Move, verify and clean up stored files",
 			newStorageListCommand(p),
+			newStorageAdoptCommand(p),
 			newStorageMigrateCommand(p),
 			newStorageVerifyCommand(p),
 			newStorageGCCommand(p),

@@ -6,11 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +19,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/stack"
-	"github.com/reelin-dev/reelin/internal/storage/backend"
 	"github.com/reelin-dev/reelin/internal/text/shell"
 	"github.com/reelin-dev/reelin/internal/text/units"
 	"github.com/reelin-dev/reelin/internal/version"
@@ -84,7 +80,7 @@ func newDoctorCommand(p *program) *cobra.Command {
 	return cmd
 }
 
-// examine starts no service and makes no file.
+// examine makes no library, and changes no store.
 func (p *program) examine(ctx context.Context, python string) []finding {
 	findings := []finding{{"config file", healthy, cmp.Or(p.cfg.File, "none")}}
 	add := func(name string, ill health, look func(context.Context) (string, error)) {
@@ -95,6 +91,9 @@ func (p *program) examine(ctx context.Context, python string) []finding {
 	}
 	if p.cfg.Server != "" {
 		add("server", failing, p.examineServer)
+		if findings[len(findings)-1].Status == healthy {
+			findings = append(findings, p.examineStores(ctx)...)
+		}
 		return findings
 	}
 	for _, f := range stack.Diagnose(ctx, p.cfg) {
@@ -111,10 +110,7 @@ func (p *program) examine(ctx context.Context, python string) []finding {
 		add("python modules", ailing, func(ctx context.Context) (string, error) { return examineModules(ctx, python) })
 	}
 	add("chromium", ailing, p.examineChromium)
-	for _, name := range slices.Sorted(maps.Keys(p.cfg.Stores)) {
-		add("store "+name, failing, func(ctx context.Context) (string, error) { return examineStore(ctx, p.cfg.Stores[name]) })
-	}
-	return findings
+	return append(findings, p.examineStores(ctx)...)
 }
 
 func (p *program) examineServer(ctx context.Context) (string, error) {
@@ -193,18 +189,6 @@ func (p *program) examineChromium(context.Context) (string, error) {
 		return "", errors.New("not found; only rendered pages need it (apt install chromium, or set --chromium)")
 	}
 	return browser.Path(), nil
-}
-
-// examineStore asks for a file that is not there: a store that says so is reachable.
-func examineStore(ctx context.Context, cfg backend.Config) (string, error) {
-	s, err := backend.New(cfg)
-	if err != nil {
-		return "", err
-	}
-	if _, err = s.Stat(ctx, backend.Key(strings.Repeat("0", 64), "mp4")); errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return cfg.Type, err
 }
 
 func output(ctx context.Context, program string, args ...string) (string, error) {

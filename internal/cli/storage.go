@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -26,14 +27,41 @@ func newStorageListCommand(p *program) *cobra.Command {
 				return result.Stores, err
 			}, func(w io.Writer, stores []model.Store) {
 				var t term.Table
-				t.Row("NAME", "TYPE", "FILES", "SIZE", "")
+				t.Row("NAME", "TYPE", "FILES", "SIZE", "STATE", "")
 				for _, s := range stores {
-					t.Row(s.Name, s.Type, s.Files, units.Size(s.SizeBytes), when(s.Default, "default"))
+					t.Row(s.Name, s.Type, s.Files, units.Size(s.SizeBytes), s.State, when(s.Default, "default"))
 				}
 				t.Write(w)
+				for _, s := range stores {
+					if s.Detail != "" {
+						fmt.Fprintf(w, "\n%s: %s\n", term.Clean(s.Name), term.Clean(s.Detail))
+					}
+				}
 			})
 		},
 	}
+}
+
+func newStorageAdoptCommand(p *program) *cobra.Command {
+	var input model.AdoptInput
+	cmd := &cobra.Command{
+		Use:   "adopt NAME",
+		Short: "Declare that only this library uses a store, as it is now",
+		Long: `Declare that only this library uses a store, as it is now. The store gets a new
+mark, and from then on files that this library does not need are deleted from it,
+even if another library still does. Nothing is deleted by this command itself.`,
+		Example: "  reelin storage adopt local",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return ask(cmd.Context(), p, stack.Read, func(api *client) (model.Store, error) {
+				return decode[model.Store](api.AdoptStore(cmd.Context(), args[0], input))
+			}, func(w io.Writer, store model.Store) {
+				fmt.Fprintf(w, "Store %s now belongs to this library alone. To check its files, and to see what gc would remove:\n  %s\n  %s\n",
+					term.Clean(store.Name), p.command("storage", "verify"), p.command("storage", "gc", "--dry-run"))
+			})
+		},
+	}
+	optionalSwitch(cmd.Flags(), &input.Empty, "empty", "adopt it even though the library's files are not in it")
+	return cmd
 }
 
 func newStorageMigrateCommand(p *program) *cobra.Command {
@@ -73,11 +101,11 @@ func newStorageGCCommand(p *program) *cobra.Command {
 	input := model.JobInput{Kind: model.JobKindGc}
 	cmd := &cobra.Command{
 		Use:   "gc",
-		Short: "Remove files that no video needs, and held copies whose time is up",
+		Short: "Apply retention, and remove expired trash, unused files and old history",
 		RunE:  func(cmd *cobra.Command, _ []string) error { return p.runJob(cmd.Context(), &input, "removed") },
 	}
 	optionalFlag(cmd.Flags(), &input.GraceSeconds, "grace", wholeUnits(time.Second, 366*day), "leave unfinished uploads that are younger than this `DURATION`")
-	optionalSwitch(cmd.Flags(), &input.Force, "force", "remove unknown files even if they are most of a store")
+	optionalSwitch(cmd.Flags(), &input.Force, "force", "also remove the unknown files that --dry-run lists, from stores whose state is ok")
 	optionalSwitch(cmd.Flags(), &input.DryRun, "dry-run", "report, and change nothing")
 	return cmd
 }
@@ -94,12 +122,7 @@ func (p *program) runJob(ctx context.Context, input *model.JobInput, verb string
 		}
 		return job, err
 	}, func(w io.Writer, job model.Job) {
-		var t term.Table
-		for _, problem := range job.Problems {
-			t.Row(problem.VideoID, problem.Role, problem.Message+when(problem.Repaired, " (repaired)"))
-		}
-		t.Write(w)
-		fmt.Fprintln(w, jobTally(job, verb))
+		writeJob(w, job, verb)
 	})
 	switch {
 	case err != nil:
@@ -112,9 +135,35 @@ func (p *program) runJob(ctx context.Context, input *model.JobInput, verb string
 	return nil
 }
 
+// keptShown is how many kept files a person is shown. --json has more.
+const keptShown = 20
+
+func writeJob(w io.Writer, job model.Job, verb string) {
+	writeEntries(w, verb, job.Removed)
+	writeEntries(w, "kept", job.Kept[:min(len(job.Kept), keptShown)])
+	if len(job.Kept) > keptShown {
+		fmt.Fprintln(w, "More files were kept; --json lists the first 1,000.")
+	}
+	for _, problem := range job.Problems {
+		fmt.Fprintln(w, term.Clean(joinSet("  ", problem.VideoID, problem.Role, problem.Message+when(problem.Repaired, " (repaired)"))))
+	}
+	if job.PrunedRuns > 0 {
+		fmt.Fprintf(w, "%s %s from the history\n", units.Count(job.PrunedRuns, "old run"), verb)
+	}
+	fmt.Fprintln(w, jobTally(job, verb))
+}
+
+func writeEntries(w io.Writer, verb string, entries []model.JobEntry) {
+	var t term.Table
+	for _, e := range entries {
+		t.Row(verb, cmp.Or(e.VideoID, e.Store), cmp.Or(term.Shorten(e.Title, 50), e.Key), units.Size(e.SizeBytes), e.Reason)
+	}
+	t.Write(w)
+}
+
 func (p *program) followJob(ctx context.Context, api *client, job model.Job, verb string) (model.Job, error) {
 	return tracked[model.Job]{job.ID, api.GetJob, api.CancelJob, func(job model.Job) (term.Row, bool) {
-		row := term.Row{Label: string(job.Kind), Note: jobTally(job, verb), Done: int64(job.Done), Total: int64(job.Total)}
+		row := term.Row{Label: string(job.Kind), Note: cmp.Or(job.Error, jobTally(job, verb)), Done: int64(job.Done), Total: int64(job.Total)}
 		return row, job.Status == model.JobStatusRunning
 	}}.follow(ctx, p, job)
 }

@@ -33,10 +33,11 @@ type Config struct {
 	ScratchDir   string
 	DefaultStore string
 	// Stores holds the configured stores, without the one named LocalStore.
-	Stores  map[string]backend.Config
-	MinFree int64
-	HoldFor time.Duration
-	GCEvery time.Duration
+	Stores      map[string]backend.Config
+	MinFree     int64
+	HoldFor     time.Duration
+	GCEvery     time.Duration
+	KeepHistory time.Duration
 
 	AllowPrivate    bool
 	Downloads       int

@@ -51,6 +51,7 @@ func (c *Config) Settings() []Setting {
 		{Name: "min-free", value: Size(&c.MinFree), Default: "512MiB", Help: "downloads wait while less than this `SIZE` is free"},
 		{Name: "hold-for", value: Duration(&c.HoldFor), Default: "7d", Help: "the `DURATION` for which a perceptual duplicate's file is held"},
 		{Name: "gc-every", value: Duration(&c.GCEvery), Default: "1d", Help: "the `DURATION` between a server's clean-ups of its stores; 0 for none"},
+		{Name: "keep-history", value: Duration(&c.KeepHistory), Default: "90d", Help: "the `DURATION` for which finished runs and jobs are kept; 0 for ever"},
 
 		{Name: "allow-private", value: boolean(&c.AllowPrivate), Default: "false", Help: "let fetches reach loopback and private addresses"},
 		{Name: "downloads", value: Count(&c.Downloads, 1, 1024), Default: "16", Help: "a worker takes `N` items at once"},

@@ -47,7 +47,7 @@ func readStores(dir string, node ast.Node) (map[string]backend.Config, error) {
 			cfg.Path, err = absolute(dir, cfg.Path)
 		}
 		if err == nil {
-			_, err = backend.New(cfg)
+			_, err = backend.New(name, cfg)
 		}
 		if err != nil {
 			return nil, errorAt(entry.Key, "store %q: %w", name, err)

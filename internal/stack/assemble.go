@@ -82,7 +82,11 @@ func (s *services) openApp(ctx context.Context) error {
 	listener := db.Listen(pool)
 	s.stops = append(s.stops, pool.Close, listener.Close)
 
-	files := storage.New(storage.Config{Pool: pool, Stores: stores, DefaultStore: s.cfg.DefaultStore, CacheDir: s.cfg.Scratch("cache"), Log: s.log})
+	storageConfig := storage.Config{Pool: pool, Stores: stores, DefaultStore: s.cfg.DefaultStore, CacheDir: s.cfg.Scratch("cache"), Log: s.log}
+	if !s.env.Shared {
+		storageConfig.DataDir = s.cfg.Data
+	}
+	files := storage.New(storageConfig)
 	videos := library.New(pool, files, s.cfg.HoldFor)
 	runs := runs.New(pool, listener, files, videos)
 	hosts := s.newHosts(pool)
@@ -93,7 +97,7 @@ func (s *services) openApp(ctx context.Context) error {
 	s.app = &app.App{
 		Shelf: shelf, Scans: domainscan.NewLedger(pool, files, shelf, httpx.Options{}),
 		Pool: pool, Vault: files, Library: videos, Versions: versions, Ledger: runs, Hosts: hosts, StoreTypes: types,
-		Jobs:     &jobs.Jobs{Pool: pool, Vault: files, Versions: versions},
+		Jobs:     &jobs.Jobs{Pool: pool, Vault: files, Versions: versions, KeepHistory: s.cfg.KeepHistory},
 		Hooks:    &webhook.Hooks{Pool: pool, Listener: listener, Ledger: runs, Library: videos},
 		Checker:  source.Checker{Hosts: hosts, Media: tools, Chromium: s.cfg.Chromium, Secrets: s.secrets()},
 		Temporal: s.env.Temporal, WorkflowsURL: s.workflowsURL(),

@@ -60,6 +60,7 @@ func (s *services) startWorker(ctx context.Context) error {
 	if s.env.Level >= Work {
 		s.announceWorker(ctx, cfg.ItemsAtOnce())
 		s.every(ctx, 5*time.Second, "check on runs", a.Reconcile)
+		s.every(ctx, 24*time.Hour, "mark the stores", a.Vault.MarkStoresInUse)
 		s.every(ctx, 5*time.Second, "dispatch webhooks", a.DispatchWebhooks)
 		s.stops = append(s.stops, s.drainWebhooks)
 		s.every(ctx, 10*time.Minute, "clear scratch space", func(ctx context.Context) error {

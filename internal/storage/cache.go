@@ -2,23 +2,26 @@ package storage
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 
 	"github.com/google/renameio/v2"
 
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
+	"github.com/reelin-dev/reelin/internal/storage/scratch"
 )
 
 // cacheGrace protects a cached file that no item refers to, such as one whose
 // previews are being rebuilt, and one that is still being fetched.
 const cacheGrace = 15 * time.Minute
+
+// cacheName matches a cached file, and the name that renameio gives one under way.
+var cacheName = regexp.MustCompile(`^([0-9a-f]{64}|\.[0-9a-f]{64}\d+)$`)
 
 // Fetch returns a path at which programs can read f. A file in a remote store
 // is copied to this host, unless it is here already, and stays until Evict.
@@ -40,18 +43,26 @@ func (v *Vault) Fetch(ctx context.Context, f File) (string, error) {
 		return "", err
 	}
 	defer remote.Close()
+	if err := v.cache(path, backend.Verified(ctx, remote, f.SizeBytes, f.SHA256)); err != nil {
+		return "", fmt.Errorf("fetch %s from store %q: %w", f.Key, f.Store, err)
+	}
+	return path, nil
+}
+
+// cache writes a file that appears at path only when it is whole.
+func (v *Vault) cache(path string, content io.Reader) error {
 	if err := os.MkdirAll(v.cfg.CacheDir, 0o700); err != nil {
-		return "", err
+		return err
 	}
 	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(v.cfg.CacheDir))
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer pending.Cleanup() //nolint:errcheck // SweepCache removes what is left
-	if _, err := io.Copy(pending, backend.Verified(ctx, remote, f.SizeBytes, f.SHA256)); err != nil {
-		return "", err
+	if _, err := io.Copy(pending, content); err != nil {
+		return err
 	}
-	return path, pending.CloseAtomicallyReplace()
+	return pending.CloseAtomicallyReplace()
 }
 
 func (v *Vault) cachePath(sha256 string) string { return filepath.Join(v.cfg.CacheDir, sha256) }
@@ -70,21 +81,14 @@ func (v *Vault) Evict(f File) { _ = os.Remove(v.cachePath(f.SHA256)) }
 // SweepCache removes the copies that were kept for items which another host
 // then finished.
 func (v *Vault) SweepCache(ctx context.Context) error {
-	entries, err := os.ReadDir(v.cfg.CacheDir)
-	if errors.Is(err, fs.ErrNotExist) || (err == nil && len(entries) == 0) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	needed, err := dbgen.New(v.cfg.Pool).ListHashesInFlight(ctx)
+	needed, err := v.queries().ListHashesInFlight(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("list the files that items are working on: %w", err)
 	}
-	for _, entry := range entries {
-		info, err := entry.Info()
-		if err == nil && time.Since(info.ModTime()) > cacheGrace && !slices.Contains(needed, entry.Name()) {
-			_ = os.Remove(v.cachePath(entry.Name()))
+	return scratch.Sweep(v.cfg.CacheDir, scratch.Leftovers{Name: cacheName, Age: cacheGrace, Remove: func(path string) error {
+		if slices.Contains(needed, filepath.Base(path)) {
+			return nil
 		}
-	}
-	return nil
+		return os.RemoveAll(path)
+	}})
 }

@@ -4,23 +4,25 @@
 // before its file, and a file is deleted only when no reference is left, both
 // under a lock on the key. A crash can therefore leave a file that nobody
 // needs, which gc finds, but never takes away one that somebody does.
+//
+// Two libraries may share a file too. So a store carries a mark (ownership.go),
+// each write is recorded before it begins (write.go), and a file is deleted only
+// if that record shows it to be this library's alone (delete.go).
 package storage
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"log/slog"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
@@ -87,7 +89,9 @@ type Config struct {
 	DefaultStore string
 	// CacheDir holds this host's copies of files in remote stores.
 	CacheDir string
-	Log      *slog.Logger
+	// DataDir is the data folder, if the database is in it.
+	DataDir string
+	Log     *slog.Logger
 }
 
 // Vault is safe for concurrent use, by several processes too.
@@ -99,6 +103,8 @@ type Vault struct {
 
 // New returns a vault, touching neither disk nor network.
 func New(cfg Config) *Vault { return &Vault{cfg: cfg} }
+
+func (v *Vault) queries() *dbgen.Queries { return dbgen.New(v.cfg.Pool) }
 
 // Stores returns the configured stores.
 func (v *Vault) Stores() *backend.Set { return v.cfg.Stores }
@@ -119,39 +125,8 @@ func (v *Vault) StoreName(setting string) string {
 	return setting
 }
 
-// Put stores the scratch file at path as f, in place of what f's owner had in
-// that role. The file may be linked to, so it must never change afterwards.
-func (v *Vault) Put(ctx context.Context, f File, path string) error {
-	return v.save(ctx, f, func(s backend.Store) error {
-		if _, local := backend.LocalPath(s, f.Key); !local && finalRole(f) == Media {
-			v.keepCached(f, path)
-		}
-		return backend.PutFile(ctx, s, f.Key, path, f.SHA256)
-	})
-}
-
-// Write is Put for content that is not ours to link to. It fails with
-// [backend.ErrMismatch] unless r yields what f describes.
-func (v *Vault) Write(ctx context.Context, f File, r io.Reader) error {
-	return v.save(ctx, f, func(s backend.Store) error { return s.Put(ctx, f.Key, r, f.SizeBytes, f.SHA256) })
-}
-
-func (v *Vault) save(ctx context.Context, f File, write func(backend.Store) error) error {
-	s, err := v.cfg.Stores.Get(f.Store)
-	if err != nil {
-		return err
-	}
-	if err := v.InTx(ctx, func(tx *Tx) error { return tx.Refer(ctx, f) }); err != nil {
-		return err
-	}
-	if err := write(s); err != nil {
-		return fmt.Errorf("write to store %q: %w", f.Store, err)
-	}
-	return nil
-}
-
 // Open reads a file for as long as ctx lives. One that is missing is
-// fs.ErrNotExist.
+// fs.ErrNotExist; one in a store that lacks its mark is not missing, but an outage.
 func (v *Vault) Open(ctx context.Context, f File) (io.ReadSeekCloser, error) {
 	if f.Store == InPlace {
 		file, err := v.openInPlace(ctx, f)
@@ -164,7 +139,14 @@ func (v *Vault) Open(ctx context.Context, f File) (io.ReadSeekCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.Open(ctx, f.Key)
+	r, err := s.Open(ctx, f.Key)
+	if err == nil || fault.IsOutage(err) {
+		return r, err
+	}
+	if _, unavailable := v.inspect(ctx, f.Store); unavailable != nil {
+		return nil, unavailable
+	}
+	return nil, err
 }
 
 // Missing reports whether f is known to be gone. One in a store that is away is not.
@@ -186,37 +168,4 @@ func (v *Vault) Path(f File) (string, bool) {
 		return "", false
 	}
 	return backend.LocalPath(s, f.Key)
-}
-
-// Collect deletes a file unless something refers to it in that store. The
-// caller vouches that no store which does refer to it is the same place.
-func (v *Vault) Collect(ctx context.Context, storeName, key string) (deleted bool, err error) {
-	return v.collect(ctx, storeName, key, func(user string) bool { return user == storeName })
-}
-
-// collect spares the file if one of the stores that refer to its key counts.
-func (v *Vault) collect(ctx context.Context, storeName, key string, counts func(storeName string) bool) (deleted bool, err error) {
-	if storeName == InPlace {
-		return false, nil
-	}
-	s, err := v.cfg.Stores.Get(storeName)
-	if err != nil {
-		return false, err
-	}
-	err = db.InTx(ctx, v.cfg.Pool, func(q *dbgen.Queries) error {
-		if err := lockKey(ctx, q, key); err != nil {
-			return err
-		}
-		if users, err := q.ListStoresOfKey(ctx, key); err != nil || slices.ContainsFunc(users, counts) {
-			return err
-		}
-		deleted = true
-		return s.Delete(ctx, key)
-	})
-	return deleted && err == nil, err
-}
-
-// lockKey ignores the store, whose name is only an alias for a place.
-func lockKey(ctx context.Context, q *dbgen.Queries, key string) error {
-	return q.Lock(ctx, "file "+key)
 }

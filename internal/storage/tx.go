@@ -3,24 +3,17 @@ package storage
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 )
 
-// collectTimeout bounds the clean-up after a commit, so that a store that is
-// away does not hold up work that is already done.
-const collectTimeout = 10 * time.Second
-
 // Tx is a database transaction that can also change who owns files.
 type Tx struct {
 	conn    pgx.Tx
 	q       *dbgen.Queries
 	dropped []File
-	// movedTo is a store that is known to be another place than those of dropped.
-	movedTo string
 }
 
 // InTx runs fn in a transaction. After the commit it deletes the files that
@@ -35,15 +28,7 @@ func (v *Vault) InTx(ctx context.Context, fn func(tx *Tx) error) error {
 		return err
 	}
 	v.commits.Add(1)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), collectTimeout)
-	defer cancel()
-	for _, f := range tx.dropped {
-		// Two names may lead to one place, so a reference in any store spares the file.
-		counts := func(user string) bool { return user != tx.movedTo || user == f.Store }
-		if _, err := v.collect(ctx, f.Store, f.Key, counts); err != nil {
-			v.cfg.Log.Warn("an unused file is left for gc", "store", f.Store, "key", f.Key, "error", err)
-		}
-	}
+	v.deleteDropped(ctx, tx.dropped)
 	return nil
 }
 
@@ -118,7 +103,7 @@ func (tx *Tx) Switch(ctx context.Context, old, staged File) (int, error) {
 	if err != nil || len(held) == 0 {
 		return 0, err
 	}
-	tx.dropped, tx.movedTo = append(tx.dropped, old, staged), staged.Store
+	tx.dropped = append(tx.dropped, old, staged)
 	switched, err := tx.q.SwitchStore(ctx, staged.Store, old.Key, old.Store)
 	return int(switched), err
 }

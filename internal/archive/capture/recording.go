@@ -18,6 +18,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/storage"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
+	"github.com/reelin-dev/reelin/internal/storage/scratch"
 )
 
 const (
@@ -154,24 +155,28 @@ func (r *Recording) upload(ctx context.Context) error {
 // Rescue stores or removes the recordings that no live process holds. One that
 // cannot be stored is logged, and left for the next call.
 func (s *Shelf) Rescue(ctx context.Context) {
-	folders, _ := os.ReadDir(s.dir) // none is nothing to do
-	for _, folder := range folders {
-		r := &Recording{shelf: s, dir: filepath.Join(s.dir, folder.Name())}
-		r.lock = flock.New(filepath.Join(r.dir, ticketName))
-		text, _ := os.ReadFile(r.lock.Path())
-		if json.Unmarshal(text, &r.ticket) != nil {
-			if info, err := folder.Info(); err != nil || time.Since(info.ModTime()) < newFolderGrace {
-				continue
-			}
-		}
-		if free, _ := r.lock.TryLock(); !free {
-			continue
-		}
-		if err := r.rescue(ctx); err != nil && ctx.Err() == nil {
-			s.log.Warn("an interrupted archive is not in its store yet", "folder", r.dir, "error", err)
-		}
-		_ = r.lock.Close()
+	leftovers := scratch.Leftovers{Name: scratch.RandomName, Remove: func(dir string) error { return s.rescueFolder(ctx, dir) }}
+	if err := scratch.Sweep(s.dir, leftovers); err != nil && ctx.Err() == nil {
+		s.log.Warn("an interrupted archive is not in its store yet", "error", err)
 	}
+}
+
+func (s *Shelf) rescueFolder(ctx context.Context, dir string) error {
+	r := &Recording{shelf: s, dir: dir, lock: flock.New(filepath.Join(dir, ticketName))}
+	text, _ := os.ReadFile(r.lock.Path()) // a new folder has no ticket yet
+	if json.Unmarshal(text, &r.ticket) != nil && isNew(dir) {
+		return nil
+	}
+	if free, _ := r.lock.TryLock(); !free {
+		return nil
+	}
+	defer r.lock.Close()
+	return r.rescue(ctx)
+}
+
+func isNew(dir string) bool {
+	info, err := os.Stat(dir)
+	return err != nil || time.Since(info.ModTime()) < newFolderGrace
 }
 
 func (r *Recording) rescue(ctx context.Context) error {

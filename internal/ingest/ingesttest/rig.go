@@ -87,10 +87,10 @@ func (r *Rig) URL(path string) string {
 	return r.site.URL + strings.TrimPrefix(path, filepath.Clean(os.TempDir()))
 }
 
-// Stored returns the paths of the files in a store.
+// Stored returns the paths of the files in a store, but for its mark.
 func (r *Rig) Stored(name string) (paths []string) {
 	err := filepath.WalkDir(r.Folder(name), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && !entry.IsDir() && entry.Name() != storage.MarkKey {
 			paths = append(paths, path)
 		}
 		return err

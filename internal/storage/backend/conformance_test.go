@@ -24,6 +24,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
 	"github.com/reelin-dev/reelin/internal/storage/backend/backendtest"
 )
@@ -46,8 +47,10 @@ func newBlob(seed byte, size int) blob {
 
 // put hides every method of the reader but Read, as a network source would.
 func (b blob) put(ctx context.Context, s backend.Store) error {
-	return s.Put(ctx, b.key, struct{ io.Reader }{bytes.NewReader(b.data)}, b.size, b.hash)
+	return s.Put(ctx, b.upload(), struct{ io.Reader }{bytes.NewReader(b.data)})
 }
+
+func (b blob) upload() backend.Upload { return backend.NewUpload(b.key, b.size, b.hash) }
 
 func (b blob) requireIn(t *testing.T, s backend.Store) {
 	t.Helper()
@@ -71,7 +74,7 @@ func list(t *testing.T, s backend.Store) map[string]backend.Entry {
 
 func open(t *testing.T, cfg backend.Config) backend.Store {
 	t.Helper()
-	s, err := backend.New(cfg)
+	s, err := backend.New("attic", cfg)
 	require.NoError(t, err)
 	return s
 }
@@ -119,7 +122,7 @@ func conform(t *testing.T, configure func(name string) backend.Config) {
 		"wrong content":         testWrongContent,
 		"broken source":         testBrokenSource,
 		"unfinished upload":     testUnfinishedUpload,
-		"put mends a file":      testPutMends,
+		"put repairs a file":    testPutRepairs,
 		"concurrent puts":       testConcurrentPuts,
 		"seeking":               testSeeking,
 		"serving ranges":        testServingRanges,
@@ -187,11 +190,12 @@ func testWrongContent(t *testing.T, s backend.Store) {
 func testBrokenSource(t *testing.T, s backend.Store) {
 	b := newBlob(1, 100_000)
 	broken := io.MultiReader(bytes.NewReader(b.data[:500]), iotest.ErrReader(io.ErrUnexpectedEOF))
-	require.ErrorIs(t, s.Put(t.Context(), b.key, broken, b.size, b.hash), io.ErrUnexpectedEOF)
+	require.ErrorIs(t, s.Put(t.Context(), b.upload(), broken), io.ErrUnexpectedEOF)
+	assert.False(t, fault.IsOutage(s.Put(t.Context(), b.upload(), iotest.ErrReader(io.ErrClosedPipe))), "the store is not to blame")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancelling := readFunc(func([]byte) (int, error) { cancel(); return 1, nil })
-	require.ErrorIs(t, s.Put(ctx, b.key, cancelling, b.size, b.hash), context.Canceled)
+	require.ErrorIs(t, s.Put(ctx, b.upload(), cancelling), context.Canceled)
 
 	_, err := s.Stat(t.Context(), b.key)
 	require.ErrorIs(t, err, fs.ErrNotExist)
@@ -201,8 +205,9 @@ func testBrokenSource(t *testing.T, s backend.Store) {
 func testUnfinishedUpload(t *testing.T, s backend.Store) {
 	b, release, done := newBlob(1, large), make(chan struct{}), make(chan error, 1)
 	hang := readFunc(func([]byte) (int, error) { <-release; return 0, errors.New("given up") })
+	upload := b.upload()
 	go func() {
-		done <- s.Put(t.Context(), b.key, io.MultiReader(bytes.NewReader(b.data[:large/2]), hang), b.size, b.hash)
+		done <- s.Put(t.Context(), upload, io.MultiReader(bytes.NewReader(b.data[:large/2]), hang))
 	}()
 
 	var entries []backend.Entry
@@ -212,6 +217,7 @@ func testUnfinishedUpload(t *testing.T, s backend.Store) {
 	}
 	require.Len(t, entries, 1)
 	assert.True(t, backend.Temporary(entries[0].Key))
+	assert.True(t, entries[0].Key == upload.TempKey || entries[0].Target == b.key, "the upload can be told from another library's")
 	assert.WithinDuration(t, time.Now(), entries[0].Modified, time.Minute)
 	_, err := s.Stat(t.Context(), b.key)
 	require.ErrorIs(t, err, fs.ErrNotExist)
@@ -232,7 +238,7 @@ func testUnfinishedUpload(t *testing.T, s backend.Store) {
 	assert.Empty(t, list(t, s))
 }
 
-func testPutMends(t *testing.T, s backend.Store) {
+func testPutRepairs(t *testing.T, s backend.Store) {
 	good, damaged := newBlob(1, 1000), newBlob(2, 1000)
 	damaged.key = good.key
 	require.NoError(t, damaged.put(t.Context(), s))
@@ -307,11 +313,10 @@ func testFolderIsNoKey(t *testing.T, s backend.Store) {
 }
 
 func testPutFile(t *testing.T, s backend.Store) {
-	b, path, old := newBlob(1, 1000), filepath.Join(t.TempDir(), "video"), time.Now().Add(-time.Hour)
+	b, path := newBlob(1, 1000), filepath.Join(t.TempDir(), "video")
 	require.NoError(t, os.WriteFile(path, b.data, 0o600))
-	require.NoError(t, os.Chtimes(path, old, old))
 	for range 2 {
-		require.NoError(t, backend.PutFile(t.Context(), s, b.key, path, b.hash))
+		require.NoError(t, backend.PutFile(t.Context(), s, b.upload(), path))
 	}
 	hash, size, err := backend.HashFile(path)
 	require.NoError(t, err)

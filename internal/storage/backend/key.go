@@ -31,9 +31,11 @@ func Key(sha256hex, ext string) string {
 	return key
 }
 
-// Temporary reports whether a listed key is an upload that is still running or
-// was abandoned.
-func Temporary(key string) bool { return strings.HasPrefix(key, tempDir+"/") }
+// tempName matches what tempKey returns, and the keys of S3's unfinished uploads.
+var tempName = regexp.MustCompile(`^` + tempDir + `/([a-z2-7]{26}|[0-9a-f]{64})$`)
+
+// Temporary reports whether a listed key is named like an unfinished upload.
+func Temporary(key string) bool { return tempName.MatchString(key) }
 
 func tempKey() string { return tempDir + "/" + strings.ToLower(rand.Text()) }
 
@@ -48,9 +50,9 @@ func checkKey(key string) error {
 
 var hashKey = regexp.MustCompile(`^([0-9a-f]{2})/([0-9a-f]{64})(\.[^/]+)?$`)
 
-// Managed reports whether a listed key came from [Key] or is [Temporary]. A
-// store may share its folder with the user's own files, so a clean-up must
-// leave every other key alone.
+// Managed reports whether a listed key is named as [Key] names files, or is
+// [Temporary]. That does not tell which library wrote the file, but every other
+// key is the user's own.
 func Managed(key string) bool {
 	parts := hashKey.FindStringSubmatch(key)
 	return Temporary(key) || parts != nil && strings.HasPrefix(parts[2], parts[1])

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
 	"github.com/reelin-dev/reelin/internal/storage/backend/backendtest"
 )
@@ -68,7 +69,25 @@ func conformRemotely(t *testing.T, server *backendtest.Server, configure func(na
 		err := b.put(t.Context(), s)
 		require.Error(t, err)
 		require.NotErrorIs(t, err, backend.ErrMismatch)
+		_, permanent := fault.As(err)
+		assert.False(t, permanent, err)
 		assert.Empty(t, list(t, s))
+	})
+
+	t.Run("a refused upload is typed", func(t *testing.T) {
+		big := newBlob(2, 6<<20)
+		for status, want := range map[int]string{413: "too_large", 415: "store_error", 401: "outage", 403: "outage", 507: "outage"} {
+			err := big.put(t.Context(), open(t, backendtest.Refusing(t, configure(t.Name()), 1<<20, status)))
+			require.ErrorContains(t, err, `store "attic"`)
+			got := "unclear"
+			if f, ok := fault.As(err); ok {
+				got = string(f.Reason)
+			} else if fault.IsOutage(err) {
+				got = "outage"
+			}
+			assert.Equal(t, want, got, "%d: %v", status, err)
+			assert.Equal(t, status == 403, backend.IfOthersWork("attic", err) != nil, "%d: %v", status, err)
+		}
 	})
 
 	t.Run("wrong credentials", func(t *testing.T) {
@@ -95,6 +114,8 @@ func requireAllFail(t *testing.T, s backend.Store, b blob, secret string) {
 	}
 	for _, err := range []error{b.put(t.Context(), s), statErr, openErr, listErr, s.Delete(t.Context(), b.key)} {
 		require.ErrorContains(t, err, "127.0.0.1")
+		require.ErrorContains(t, err, `store "attic"`)
+		require.True(t, fault.IsOutage(err), err)
 		require.NotErrorIs(t, err, fs.ErrNotExist)
 		require.NotContains(t, err.Error(), secret)
 	}

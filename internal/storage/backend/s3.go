@@ -30,13 +30,13 @@ const (
 // s3 keeps files in a bucket. S3 itself makes an upload atomic, and checks each
 // part against its MD5.
 type s3 struct {
-	server
+	reporter
 	core           *minio.Core
 	bucket, prefix string
 	hasBucket      atomic.Bool
 }
 
-func newS3(cfg Config) (Store, error) {
+func newS3(name string, cfg Config) (Store, error) {
 	address := cmp.Or(cfg.Endpoint, "s3.amazonaws.com")
 	if !strings.Contains(address, "://") {
 		address = "https://" + address
@@ -69,15 +69,42 @@ func newS3(cfg Config) (Store, error) {
 		return nil, fmt.Errorf("endpoint: %w", err)
 	}
 	s := &s3{core: core, bucket: cfg.Bucket, prefix: strings.TrimLeft(path.Clean("/"+cfg.Prefix)+"/", "/")}
-	s.server = server{fmt.Sprintf("bucket %s at %s", cfg.Bucket, endpoint.Host), []string{cfg.SecretKey, token}}
+	s.reporter = reporter{name, fmt.Sprintf("bucket %s at %s", cfg.Bucket, endpoint.Host), []string{cfg.SecretKey, token}}
 	return s, nil
 }
 
+// s3Kinds has the error codes whose status would mislead.
+var s3Kinds = map[string]failureKind{
+	"EntityTooLarge":           tooLarge,
+	"MaxMessageLengthExceeded": tooLarge,
+
+	"BadDigest":      unclear,
+	"InvalidDigest":  unclear,
+	"IncompleteBody": unclear,
+	"InvalidPart":    unclear,
+	"NoSuchUpload":   unclear,
+
+	"AuthorizationHeaderMalformed":   outage,
+	"ExpiredToken":                   outage,
+	"InvalidToken":                   outage,
+	"TokenRefreshRequired":           outage,
+	"RequestTimeout":                 outage,
+	"QuotaExceeded":                  outage,
+	"XMinioAdminBucketQuotaExceeded": outage,
+}
+
 func (s *s3) fail(ctx context.Context, doing, key string, err error) error {
-	if missing(err) {
-		err = fs.ErrNotExist
+	answer := minio.ToErrorResponse(err)
+	if missing(err) && doing != "storing" {
+		return s.report(ctx, absent, doing, key, fs.ErrNotExist)
 	}
-	return s.failure(ctx, doing, key, err)
+	if kind, ok := s3Kinds[answer.Code]; ok {
+		return s.report(ctx, kind, doing, key, err)
+	}
+	if answer.StatusCode != 0 {
+		return s.report(ctx, kindOfStatus(answer.StatusCode), doing, key, err)
+	}
+	return s.report(ctx, kindOfTransfer(err), doing, key, err)
 }
 
 func missing(err error) bool {
@@ -85,27 +112,27 @@ func missing(err error) bool {
 	return code == minio.NoSuchKey || code == minio.NoSuchBucket || code == minio.NoSuchUpload
 }
 
-func (s *s3) Put(ctx context.Context, key string, r io.Reader, size int64, sha256hex string) error {
-	r, err := source(ctx, key, r, size, sha256hex)
+func (s *s3) Put(ctx context.Context, u Upload, r io.Reader) error {
+	body, err := uploadBody(ctx, u, r)
 	if err != nil {
 		return err
 	}
 	if err := s.makeBucket(ctx); err != nil {
-		return s.failure(ctx, "making the bucket for", key, err)
+		return s.report(ctx, outage, "making the bucket for", u.Key, err)
 	}
-	_, err = s.core.Client.PutObject(ctx, s.bucket, s.prefix+key, r, size, minio.PutObjectOptions{
-		ContentType:          mime.TypeByExtension(path.Ext(key)),
-		PartSize:             uint64(max(partBytes, size/maxParts+1)),
+	_, err = s.core.Client.PutObject(ctx, s.bucket, s.prefix+u.Key, body, u.Size, minio.PutObjectOptions{
+		ContentType:          mime.TypeByExtension(path.Ext(u.Key)),
+		PartSize:             uint64(max(partBytes, u.Size/maxParts+1)),
 		SendContentMd5:       true,
 		DisableContentSha256: true, // the MD5 is signed, which spares hashing a third time
 	})
 	if err != nil {
 		s.hasBucket.Store(false)
-		return s.failure(ctx, "storing", key, err)
+		return s.fail(ctx, "storing", u.Key, err)
 	}
-	stored, err := s.Stat(ctx, key)
-	if err == nil && stored.Size != size {
-		return s.failure(ctx, "storing", key, fmt.Errorf("the server kept %d of %d bytes", stored.Size, size))
+	stored, err := s.Stat(ctx, u.Key)
+	if err == nil && stored.Size != u.Size {
+		return s.report(ctx, unclear, "storing", u.Key, fmt.Errorf("the server kept %d of %d bytes", stored.Size, u.Size))
 	}
 	return err
 }
@@ -172,7 +199,7 @@ func (s *s3) Delete(ctx context.Context, key string) error {
 		err = s.core.RemoveObject(ctx, s.bucket, s.prefix+key, minio.RemoveObjectOptions{})
 	}
 	if err != nil && !missing(err) {
-		return s.failure(ctx, "deleting", key, err)
+		return s.fail(ctx, "deleting", key, err)
 	}
 	return nil
 }
@@ -180,7 +207,7 @@ func (s *s3) Delete(ctx context.Context, key string) error {
 func (s *s3) List(ctx context.Context) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		if err := cmp.Or(s.list(ctx, yield), ctx.Err()); err != nil && !missing(err) && !errors.Is(err, fs.SkipAll) {
-			yield(Entry{}, s.failure(ctx, "listing", "", err))
+			yield(Entry{}, s.fail(ctx, "listing", "", err))
 		}
 	}
 }
@@ -192,7 +219,7 @@ func (s *s3) list(ctx context.Context, yield func(Entry, error) bool) error {
 			return object.Err
 		}
 		key := strings.TrimPrefix(object.Key, s.prefix)
-		if checkKey(key) == nil && !yield(Entry{key, object.Size, object.LastModified}, nil) {
+		if checkKey(key) == nil && !yield(Entry{Key: key, Size: object.Size, Modified: object.LastModified}, nil) {
 			return fs.SkipAll
 		}
 	}
@@ -201,7 +228,7 @@ func (s *s3) list(ctx context.Context, yield func(Entry, error) bool) error {
 		return err
 	}
 	for key, upload := range uploads {
-		entry := Entry{Key: key, Modified: upload.Initiated}
+		entry := Entry{Key: key, Modified: upload.Initiated, Target: strings.TrimPrefix(upload.Key, s.prefix)}
 		parts, err := s.core.ListObjectParts(ctx, s.bucket, upload.Key, upload.UploadID, 0, maxParts)
 		if missing(err) {
 			continue // finished meanwhile

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/reelin-dev/reelin/internal/fault"
 )
 
 // Config describes one store. Type decides which other fields apply.
@@ -34,15 +36,15 @@ type Config struct {
 }
 
 // New checks a configuration and returns its store, touching neither disk nor
-// network.
-func New(cfg Config) (Store, error) {
+// network. The name is for its errors.
+func New(name string, cfg Config) (Store, error) {
 	switch strings.ToLower(cfg.Type) {
 	case "local":
-		return NewLocal(cfg.Path)
+		return newLocal(name, cfg.Path)
 	case "s3":
-		return newS3(cfg)
+		return newS3(name, cfg)
 	case "webdav":
-		return newWebDAV(cfg)
+		return newWebDAV(name, cfg)
 	}
 	return nil, fmt.Errorf("type is %q; use local, s3 or webdav", cfg.Type)
 }
@@ -57,7 +59,7 @@ type Set struct{ stores map[string]Store }
 func NewSet(configs map[string]Config) (*Set, error) {
 	set := &Set{stores: make(map[string]Store, len(configs))}
 	for _, name := range slices.Sorted(maps.Keys(configs)) {
-		s, err := New(configs[name])
+		s, err := New(name, configs[name])
 		if err != nil {
 			return nil, fmt.Errorf("store %q: %w", name, err)
 		}
@@ -66,11 +68,11 @@ func NewSet(configs map[string]Config) (*Set, error) {
 	return set, nil
 }
 
-// Get returns the named store or [ErrUnknown].
+// Get returns the named store or [ErrUnknown], which is permanent.
 func (s *Set) Get(name string) (Store, error) {
 	found, ok := s.stores[name]
 	if !ok {
-		return nil, fmt.Errorf("%w %q; the configuration has %s", ErrUnknown, name, strings.Join(s.Names(), ", "))
+		return nil, fault.New(fault.StoreError, "%w %q; the configuration has %s", ErrUnknown, name, strings.Join(s.Names(), ", "))
 	}
 	return found, nil
 }

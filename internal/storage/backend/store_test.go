@@ -2,15 +2,19 @@ package backend
 
 import (
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/internal/fault"
 )
 
 func TestBadConfigNamesTheFieldAndNoSecret(t *testing.T) {
@@ -37,20 +41,34 @@ func TestUnknownStoreListsTheKnownOnes(t *testing.T) {
 	require.NoError(t, err)
 	_, err = set.Get("c")
 	require.ErrorIs(t, err, ErrUnknown)
+	assert.True(t, fault.Is(err, fault.StoreError))
 	assert.Contains(t, err.Error(), "a, b")
+}
+
+func TestDiskErrorsAreTyped(t *testing.T) {
+	t.Parallel()
+	l := &local{reporter: reporter{name: "disk"}}
+	writing := func(errno syscall.Errno) error {
+		return l.fail(t.Context(), "storing", "key", &fs.PathError{Op: "write", Path: "key", Err: errno})
+	}
+	assert.True(t, fault.Is(writing(syscall.EFBIG), fault.TooLarge))
+	for _, errno := range []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT, syscall.EROFS, syscall.EACCES, syscall.ENOENT} {
+		assert.True(t, fault.IsOutage(writing(errno)), errno)
+		assert.NotErrorIs(t, writing(errno), fs.ErrNotExist)
+	}
 }
 
 func TestLocalStoreLinksAndServesPlainFiles(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	s, err := NewLocal(filepath.Join(dir, "library"))
+	s, err := newLocal("local", filepath.Join(dir, "library"))
 	require.NoError(t, err)
 	path := filepath.Join(dir, "video")
 	require.NoError(t, os.WriteFile(path, []byte("video"), 0o600))
-	hash, _, err := HashFile(path)
+	hash, size, err := HashFile(path)
 	require.NoError(t, err)
 	key := Key(hash, ".mp4")
-	require.NoError(t, PutFile(t.Context(), s, key, path, hash))
+	require.NoError(t, PutFile(t.Context(), s, NewUpload(key, size, hash), path))
 
 	stored, ok := LocalPath(s, key)
 	require.True(t, ok)
@@ -72,7 +90,7 @@ func TestForeignFilesAreNotManaged(t *testing.T) {
 	for _, key := range []string{Key(hash, "mp4"), Key(hash, "preview.mp4"), Key(hash, ""), tempKey()} {
 		assert.True(t, Managed(key), key)
 	}
-	for _, key := range []string{"holiday.mp4", "9f/holiday.mp4", "00/" + hash + ".mp4", "other/" + Key(hash, "mp4")} {
+	for _, key := range []string{"holiday.mp4", "9f/holiday.mp4", "_tmp/wedding/take1.mp4", "_tmp/notes", "00/" + hash + ".mp4", "other/" + Key(hash, "mp4")} {
 		assert.False(t, Managed(key), key)
 	}
 }

@@ -15,19 +15,21 @@ import (
 	"time"
 
 	"github.com/studio-b12/gowebdav"
+
+	"github.com/reelin-dev/reelin/internal/fault"
 )
 
 // webdav keeps files on a WebDAV server. The protocol has neither atomic writes
 // nor checksums, so an upload goes to a temporary name, is read back, and only
 // then moves into place.
 type webdav struct {
-	server
+	reporter
 	origin, root string
 	auth         gowebdav.Authorizer
 	transport    http.RoundTripper
 }
 
-func newWebDAV(cfg Config) (Store, error) {
+func newWebDAV(name string, cfg Config) (Store, error) {
 	u, err := parseServer("url", cfg.URL)
 	if err != nil {
 		return nil, err
@@ -35,12 +37,22 @@ func newWebDAV(cfg Config) (Store, error) {
 	inURL, _ := u.User.Password()
 	password := cmp.Or(cfg.Password, inURL)
 	return &webdav{
-		server:    server{"the WebDAV server at " + u.Host, []string{password}},
+		reporter:  reporter{name, "the WebDAV server at " + u.Host, []string{password}},
 		origin:    u.Scheme + "://" + u.Host,
 		root:      path.Clean("/" + u.Path),
 		auth:      gowebdav.NewAutoAuth(cmp.Or(cfg.Username, u.User.Username()), password),
 		transport: newTransport(stallLimit),
 	}, nil
+}
+
+func (w *webdav) fail(ctx context.Context, doing, key string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) && doing != "storing" {
+		return w.report(ctx, absent, doing, key, err)
+	}
+	if status, answered := errors.AsType[statusError](err); answered {
+		return w.report(ctx, kindOfStatus(int(status)), doing, key, err)
+	}
+	return w.report(ctx, kindOfTransfer(err), doing, key, err)
 }
 
 // session is a client for one operation. It supplies what gowebdav lacks: a
@@ -121,60 +133,69 @@ func (s *session) makeDir(dir string) error {
 	return err
 }
 
-func (w *webdav) Put(ctx context.Context, key string, r io.Reader, size int64, sha256hex string) error {
-	r, err := source(ctx, key, r, size, sha256hex)
+func (w *webdav) Put(ctx context.Context, u Upload, r io.Reader) error {
+	body, err := uploadBody(ctx, u, r)
 	if err != nil {
 		return err
 	}
-	temp := tempKey()
-	if err := w.put(ctx, temp, key, &upload{r: r}, size, sha256hex); err != nil {
+	if err := w.put(ctx, u, body); err != nil {
 		tidy, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 		defer cancel()
-		_ = w.Delete(tidy, temp) // else List shows it
-		return w.failure(ctx, "storing", key, err)
+		_ = w.Delete(tidy, u.TempKey) // else List shows it
+		return err
 	}
 	return nil
 }
 
-func (w *webdav) put(ctx context.Context, temp, key string, body *upload, size int64, sha256hex string) error {
+func (w *webdav) put(ctx context.Context, u Upload, body io.Reader) error {
 	s := w.session(ctx)
-	from, to := path.Join(w.root, temp), path.Join(w.root, key)
+	from, to := path.Join(w.root, u.TempKey), path.Join(w.root, u.Key)
 	for _, dir := range []string{path.Dir(from), path.Dir(to)} {
 		if err := s.makeDir(dir); err != nil {
-			return err
+			return w.report(ctx, outage, "making the folder for", u.Key, err)
 		}
 	}
-	if err := s.do(func() error { return s.WriteStreamWithLength(from, body, size, 0) }); err != nil {
-		return err
+	stream := &oneWayBody{r: body}
+	if err := s.do(func() error { return s.WriteStreamWithLength(from, stream, u.Size, 0) }); err != nil {
+		return w.fail(ctx, "storing", u.Key, err)
 	}
+	if err := w.readBack(ctx, u); fault.IsOutage(err) {
+		return err
+	} else if err != nil {
+		// Not wrapped: ErrMismatch would blame the caller's bytes.
+		return w.report(ctx, unclear, "storing", u.Key, errors.New("the upload did not read back as sent: "+err.Error()))
+	}
+	if err := s.do(func() error { return s.Rename(from, to, true) }); err != nil {
+		return w.fail(ctx, "storing", u.Key, err)
+	}
+	return nil
+}
 
-	stored, err := w.Open(ctx, temp)
+func (w *webdav) readBack(ctx context.Context, u Upload) error {
+	stored, err := w.Open(ctx, u.TempKey)
 	if err != nil {
 		return err
 	}
 	defer stored.Close()
-	if _, err := io.Copy(io.Discard, Verified(ctx, stored, size, sha256hex)); err != nil {
-		// Not wrapped: ErrMismatch would blame the caller's bytes.
-		return errors.New("the upload did not read back as sent: " + err.Error())
-	}
-	return s.do(func() error { return s.Rename(from, to, true) })
+	_, err = io.Copy(io.Discard, Verified(ctx, stored, u.Size, u.SHA256))
+	return err
 }
 
-// upload has a Seek only because gowebdav keeps in memory all that it reads
+// oneWayBody has a Seek only because gowebdav keeps in memory all that it reads
 // from a body without one.
-type upload struct {
+type oneWayBody struct {
 	r     io.Reader
 	begun atomic.Bool // net/http may still be reading when an answer arrives
 }
 
-func (u *upload) Read(p []byte) (int, error) {
+func (u *oneWayBody) Read(p []byte) (int, error) {
 	u.begun.Store(true)
 	return u.r.Read(p)
 }
 
-func (u *upload) Seek(int64, int) (int64, error) {
+func (u *oneWayBody) Seek(int64, int) (int64, error) {
 	if u.begun.Load() {
-		return 0, errors.New("the server wants the upload sent again")
+		return 0, fmt.Errorf("%w: the server wants the upload sent again", errGarbled)
 	}
 	return 0, nil
 }
@@ -187,7 +208,7 @@ func (w *webdav) Open(ctx context.Context, key string) (io.ReadSeekCloser, error
 	s := w.session(ctx)
 	return &rangeReader{
 		size: entry.Size,
-		fail: func(err error) error { return w.failure(ctx, "reading", key, err) },
+		fail: func(err error) error { return w.fail(ctx, "reading", key, err) },
 		fetch: func(offset int64) (body io.ReadCloser, err error) {
 			err = s.do(func() error {
 				body, err = s.ReadStreamRange(path.Join(w.root, key), offset, entry.Size-offset)
@@ -214,11 +235,11 @@ func (w *webdav) Stat(ctx context.Context, key string) (Entry, error) {
 		case file.IsDir():
 			return fs.ErrNotExist
 		}
-		entry = Entry{key, info.Size(), info.ModTime()}
+		entry = Entry{Key: key, Size: info.Size(), Modified: info.ModTime()}
 		return nil
 	})
 	if err != nil {
-		return Entry{}, w.failure(ctx, "finding", key, err)
+		return Entry{}, w.fail(ctx, "finding", key, err)
 	}
 	return entry, nil
 }
@@ -232,7 +253,7 @@ func (w *webdav) Delete(ctx context.Context, key string) error {
 	}
 	s := w.session(ctx)
 	if err := s.do(func() error { return s.Remove(path.Join(w.root, key)) }); err != nil {
-		return w.failure(ctx, "deleting", key, err)
+		return w.fail(ctx, "deleting", key, err)
 	}
 	return nil
 }
@@ -247,7 +268,7 @@ func (w *webdav) List(ctx context.Context) iter.Seq2[Entry, error] {
 				return err
 			})
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				yield(Entry{}, w.failure(ctx, "listing", dirs[0], err))
+				yield(Entry{}, w.fail(ctx, "listing", dirs[0], err))
 				return
 			}
 			for _, info := range infos {
@@ -255,7 +276,7 @@ func (w *webdav) List(ctx context.Context) iter.Seq2[Entry, error] {
 				case checkKey(info.Name()) != nil, checkKey(key) != nil:
 				case info.IsDir():
 					dirs = append(dirs, key)
-				case !yield(Entry{key, info.Size(), info.ModTime()}, nil):
+				case !yield(Entry{Key: key, Size: info.Size(), Modified: info.ModTime()}, nil):
 					return
 				}
 			}

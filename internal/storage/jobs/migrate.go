@@ -13,8 +13,8 @@ import (
 // copiesAtOnce hides a remote store's latency without flooding it.
 const copiesAtOnce = 4
 
-// migrate moves a batch. A file that is missing or damaged is reported and
-// stays where it is.
+// migrate moves a batch. A file that is missing, damaged or refused is reported
+// and stays where it is.
 func (j *Jobs) migrate(ctx context.Context, job dbgen.Job, files []storage.File) (counts tally, err error) {
 	failures := make([]error, len(files))
 	var group errgroup.Group
@@ -25,14 +25,14 @@ func (j *Jobs) migrate(ctx context.Context, job dbgen.Job, files []storage.File)
 		if place := [2]string{f.Store, f.Key}; !started[place] {
 			started[place] = true
 			group.Go(func() error {
-				failures[i] = j.move(ctx, job, f)
+				failures[i] = tryFile(ctx, func() error { return j.move(ctx, job, f) })
 				return nil
 			})
 		}
 	}
 	_ = group.Wait() // the errors are in failures
 	for i, f := range files {
-		defect, err := j.defect(ctx, f, failures[i])
+		defect, err := j.defect(ctx, f, failures[i], "was not moved")
 		if err != nil {
 			return counts, err
 		}
@@ -57,7 +57,9 @@ func (j *Jobs) move(ctx context.Context, job dbgen.Job, f storage.File) error {
 	if err := j.Vault.Write(ctx, moved, source); err != nil {
 		return err
 	}
-	if err := j.read(ctx, moved); err != nil {
+	if err := j.read(ctx, moved); stopsJob(ctx, err) {
+		return err
+	} else if err != nil {
 		// Not wrapped: this is no defect of the source, and is worth another try.
 		return fmt.Errorf("the copy in store %q does not read back: %s", moved.Store, err.Error())
 	}
@@ -66,6 +68,7 @@ func (j *Jobs) move(ctx context.Context, job dbgen.Job, f storage.File) error {
 		if err != nil {
 			return err
 		}
-		return (&tally{done: switched, changed: switched, bytes: f.SizeBytes}).save(ctx, dbgen.New(tx.Conn()), job.ID)
+		counts := tally{done: switched, changed: switched, bytes: f.SizeBytes}
+		return counts.save(ctx, dbgen.New(tx.Conn()), job.ID)
 	})
 }

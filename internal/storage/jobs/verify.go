@@ -6,24 +6,50 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/storage"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
 )
 
 // verify hashes a batch, and rebuilds the previews that are missing or damaged.
-func (j *Jobs) verify(ctx context.Context, job dbgen.Job, files []storage.File, rebuild Rebuild) (counts tally, err error) {
+// The files of a store that is unavailable count as failed, but not as missing.
+func (t *turn) verify(ctx context.Context, job dbgen.Job, files []storage.File) (counts tally, err error) {
+	counts.done = len(files)
 	defects := make([]string, len(files))
 	for i, f := range files {
-		if defects[i], err = j.defect(ctx, f, j.read(ctx, f)); err != nil {
+		if t.down[f.Store] {
+			counts.failed++
+			continue
+		}
+		failure := tryFile(ctx, func() error { return t.read(ctx, f) })
+		if fault.IsOutage(failure) {
+			t.down[f.Store] = true
+			counts.failed++
+			if !slices.ContainsFunc(job.Problems, func(p model.JobProblem) bool { return p.Message == notChecked(f.Store) }) {
+				counts.advise(failure.Error())
+				counts.advise(notChecked(f.Store))
+			}
+			continue
+		}
+		if defects[i], err = t.defect(ctx, f, failure, "cannot be read"); err != nil {
 			return counts, err
 		}
 	}
-	counts.done = len(files)
+	return counts, t.repair(ctx, job, files, defects, &counts)
+}
+
+func notChecked(store string) string {
+	return fmt.Sprintf("files in store %q were not checked; verify again when it is back", store)
+}
+
+// repair reports each defect, after rebuilding what can be made from the video.
+func (t *turn) repair(ctx context.Context, job dbgen.Job, files []storage.File, defects []string, counts *tally) error {
 	rebuilt := map[string]error{}
 	for i, f := range files {
 		if defects[i] == "" {
@@ -33,18 +59,21 @@ func (j *Jobs) verify(ctx context.Context, job dbgen.Job, files []storage.File, 
 			counts.report(f, defects[i], false)
 			continue
 		}
-		if _, tried := rebuilt[f.OwnerID]; !tried {
-			rebuilt[f.OwnerID] = rebuild(ctx, f.OwnerID)
+		failure, tried := rebuilt[f.OwnerID]
+		if !tried {
+			failure = tryFile(ctx, func() error { return t.rebuild(ctx, f.OwnerID) })
+			rebuilt[f.OwnerID] = failure
 		}
-		failure := rebuilt[f.OwnerID]
-		if _, hopeless := fault.As(failure); hopeless {
-			defects[i] += ", and cannot be rebuilt: " + failure.Error()
-		} else if failure != nil {
-			return counts, failure
+		switch {
+		case failure == nil:
+			counts.report(f, defects[i], true)
+		case stopsJob(ctx, failure) && !fault.IsOutage(failure):
+			return fmt.Errorf("rebuild the previews of video %s: %w", f.OwnerID, failure)
+		default:
+			counts.report(f, defects[i]+", and cannot be rebuilt: "+failure.Error(), false)
 		}
-		counts.report(f, defects[i], failure == nil)
 	}
-	return counts, nil
+	return nil
 }
 
 // read fails unless all of a file is there with the right hash.
@@ -58,32 +87,40 @@ func (j *Jobs) read(ctx context.Context, f storage.File) error {
 	return err
 }
 
-// defect says what a failure to read f shows to be wrong with it. It returns
-// the failure itself if that says nothing about the file, as when a store is away.
-func (j *Jobs) defect(ctx context.Context, f storage.File, failure error) (string, error) {
+// isDefect reports whether an error shows a file to be missing or damaged.
+func isDefect(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, backend.ErrMismatch)
+}
+
+// defect says what a failure shows to be wrong with f; otherwise is its words for
+// one of no known kind. It returns the failure itself if that stops the job.
+func (j *Jobs) defect(ctx context.Context, f storage.File, failure error, otherwise string) (string, error) {
 	where := fmt.Sprintf("%s in store %q", f.Key, f.Store)
 	if f.Store == storage.InPlace {
 		where = f.Key
 	}
 	var defect string
 	switch {
-	case failure == nil || ctx.Err() != nil:
-		return "", ctx.Err()
+	case failure == nil:
+		return "", nil
+	case stopsJob(ctx, failure):
+		return "", failure
 	case errors.Is(failure, fs.ErrNotExist):
 		defect = where + " is missing"
 	case errors.Is(failure, backend.ErrMismatch):
 		defect = where + " is damaged: its size or hash has changed"
-	case errors.Is(failure, backend.ErrUnknown):
-		defect = where + " is out of reach: the store is not configured"
-	case f.Store == storage.InPlace:
-		defect = fmt.Sprintf("%s cannot be read: %v", where, failure)
 	default:
-		return "", failure
+		defect = fmt.Sprintf("%s %s: %v", where, otherwise, failure)
 	}
 	// It may have been deleted, moved or replaced since it was listed.
 	now, err := j.queries().GetFile(ctx, f.OwnerKind, f.OwnerID, f.Role)
-	if db.NoRows(err) || (err == nil && (now.Store != f.Store || now.Key != f.Key)) {
+	if db.NoRows(err) {
+		return "", nil
+	} else if err != nil {
+		return "", fmt.Errorf("look up %s again: %w", where, err)
+	}
+	if now.Store != f.Store || now.Key != f.Key {
 		return "", nil
 	}
-	return defect, err
+	return defect, nil
 }

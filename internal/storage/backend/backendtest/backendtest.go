@@ -79,7 +79,7 @@ func (s *Server) begin() *Server {
 
 // Store returns a client of the server.
 func (s *Server) Store() backend.Store {
-	client, err := backend.New(s.Config)
+	client, err := backend.New("remote", s.Config)
 	require.NoError(s.t, err)
 	return client
 }
@@ -116,7 +116,7 @@ func (s *Server) Start() {
 	defer cancel()
 	for client := s.Store(); ; time.Sleep(100 * time.Millisecond) {
 		const key, text = "ready", "ready"
-		err := client.Put(ctx, key, strings.NewReader(text), int64(len(text)), fmt.Sprintf("%x", sha256.Sum256([]byte(text))))
+		err := client.Put(ctx, backend.NewUpload(key, int64(len(text)), fmt.Sprintf("%x", sha256.Sum256([]byte(text)))), strings.NewReader(text))
 		if err == nil && client.Delete(ctx, key) == nil {
 			return
 		}

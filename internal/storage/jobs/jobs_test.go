@@ -43,7 +43,7 @@ func (r rig) run(t *testing.T, request model.JobInput, scheduled bool) model.Job
 	return job
 }
 
-func (r rig) orphan(t *testing.T, content string) string {
+func (r rig) unknownFile(t *testing.T, content string) string {
 	path := filepath.Join(r.Folder("local"), backend.Key(fmt.Sprintf("%x", sha256.Sum256([]byte(content))), "mp4"))
 	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o644))
@@ -82,16 +82,16 @@ func TestMigrationOntoTheSamePlaceIsRefused(t *testing.T) {
 	r := setup(t)
 	r.Video(1)
 	_, err := r.jobs.Create(t.Context(), model.JobInput{Kind: model.JobKindMigrate, To: new("alias")}, false)
-	require.EqualError(t, err, `stores "alias" and "local" are the same place`)
+	require.ErrorContains(t, err, `stores "alias" and "local" are the same place`)
 	assert.Len(t, r.Stored("local"), 4)
 }
 
 func TestVerifyRebuildsPreviewsAndReportsLostVideos(t *testing.T) {
 	t.Parallel()
 	r := setup(t)
-	mendable, lost := r.Video(1), r.Video(2)
-	damage(t, *mendable.ThumbnailPath)
-	require.NoError(t, os.Remove(*mendable.PreviewPath))
+	repairable, lost := r.Video(1), r.Video(2)
+	damage(t, *repairable.ThumbnailPath)
+	require.NoError(t, os.Remove(*repairable.PreviewPath))
 	require.NoError(t, os.Remove(*lost.MediaPath))
 
 	assert.Equal(t, 3, r.run(t, model.JobInput{Kind: model.JobKindVerify, DryRun: new(true)}, false).Failed)
@@ -110,41 +110,22 @@ func TestCollectionSparesImportsInFlightAndTheUsersOwnFiles(t *testing.T) {
 	ticket := r.Queue(r.Run("site", dbgen.PlanKindList, crawler.Settings{}), r.Link("clip", mediatest.Clip(t, mediatest.Spec{Seed: 2})))
 	_, err := r.Download(ctx, ticket, nil)
 	require.NoError(t, err)
-	orphan, notes := r.orphan(t, "left by a crash"), filepath.Join(r.Folder("local"), "notes.txt")
+	unknown, notes := r.unknownFile(t, "of unknown origin"), filepath.Join(r.Folder("local"), "notes.txt")
 	require.NoError(t, os.WriteFile(notes, []byte("mine"), 0o644))
 
-	r.run(t, model.JobInput{Kind: model.JobKindGc, DryRun: new(true)}, false)
-	require.FileExists(t, orphan)
-	job := r.run(t, model.JobInput{Kind: model.JobKindGc, GraceSeconds: new(0)}, false)
+	r.run(t, model.JobInput{Kind: model.JobKindGc, DryRun: new(true), Force: new(true)}, false)
+	job := r.run(t, model.JobInput{Kind: model.JobKindGc, GraceSeconds: new(0)}, true)
+	require.FileExists(t, unknown)
+	require.Len(t, job.Kept, 2, "once under each name of the store")
+	assert.Equal(t, unknown, filepath.Join(r.Folder(job.Kept[0].Store), job.Kept[0].Key))
+	job = r.run(t, model.JobInput{Kind: model.JobKindGc, GraceSeconds: new(0), Force: new(true)}, false)
 	assert.Equal(t, [2]int{1, 0}, [2]int{job.Changed, job.Failed})
-	assert.NoFileExists(t, orphan)
+	assert.NoFileExists(t, unknown)
 	assert.FileExists(t, notes)
 	status, err := r.Drive(ticket)
 	require.NoError(t, err)
 	assert.Equal(t, model.ItemStatusImported, status)
 	assert.Zero(t, r.run(t, model.JobInput{Kind: model.JobKindVerify}, false).Failed)
-}
-
-func TestCollectionDoesNotEmptyAStoreThatTheDatabaseHasLost(t *testing.T) {
-	t.Parallel()
-	r := setup(t)
-	r.orphan(t, "one")
-	r.orphan(t, "two")
-	refused := func(scheduled bool, files int) {
-		job := r.run(t, model.JobInput{Kind: model.JobKindGc}, scheduled)
-		require.NotEmpty(t, job.Problems)
-		assert.Contains(t, job.Problems[0].Message, fmt.Sprintf("%d of its %[1]d files are unknown", files))
-		assert.Len(t, r.Stored("local"), files)
-	}
-	refused(false, 2) // The library is new.
-	r.Run("site", dbgen.PlanKindList, crawler.Settings{})
-	refused(true, 2)
-	for i := range 30 {
-		r.orphan(t, fmt.Sprint(i))
-	}
-	refused(false, 32)
-	r.run(t, model.JobInput{Kind: model.JobKindGc, Force: new(true)}, false)
-	assert.Empty(t, r.Stored("local"))
 }
 
 func TestCollectionEndsAHoldWhenItExpires(t *testing.T) {

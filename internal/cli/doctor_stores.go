@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/stack"
+	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
+)
+
+// examineStores asks the library, which alone knows whether a store is the one that it used.
+func (p *program) examineStores(ctx context.Context) (findings []finding) {
+	_, err := os.Stat(stack.Postgres(p.cfg).Dir)
+	if errors.Is(err, fs.ErrNotExist) && p.cfg.DatabaseURL == "" && p.cfg.Server == "" {
+		for _, name := range slices.Sorted(maps.Keys(p.cfg.Stores)) {
+			cfg := p.cfg.Stores[name]
+			findings = append(findings, found("store "+name, cfg.Type, reachStore(ctx, name, cfg), failing))
+		}
+		return findings
+	}
+	stores, err := p.listStores(ctx)
+	if err != nil {
+		return []finding{{"stores", failing, "the library could not be asked: " + err.Error()}}
+	}
+	for _, store := range stores {
+		f := finding{"store " + store.Name, ailing, store.Detail}
+		switch store.State {
+		case model.StoreStateOk:
+			f.Status, f.Detail = healthy, store.Type
+		case model.StoreStateUnavailable:
+			if store.Default || store.Files > 0 {
+				f.Status = failing
+			}
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func (p *program) listStores(ctx context.Context) ([]model.Store, error) {
+	api, err := p.connect(ctx, stack.Read)
+	if err != nil {
+		return nil, err
+	}
+	defer api.Close()
+	list, err := decode[model.StoreList](api.ListStores(ctx))
+	return list.Stores, err
+}
+
+// reachStore checks a store that no library has used yet: any answer will do.
+func reachStore(ctx context.Context, name string, cfg backend.Config) error {
+	ctx, cancel := context.WithTimeout(ctx, examinationLimit)
+	defer cancel()
+	s, err := backend.New(name, cfg)
+	if err != nil {
+		return err
+	}
+	if _, err := s.Stat(ctx, storage.MarkKey); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

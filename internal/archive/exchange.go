@@ -66,14 +66,15 @@ func (w *Writer) store(x *exchange, payload *spool, cut string) error {
 		return w.fail(err)
 	}
 	head := x.responseHead(payload.size, w.opts.Secrets)
-	for {
+	for { // again, as a revisit, if another goroutine stores the same payload first
 		e := Entry{
 			URL: x.url, MIME: mediaType(x.header.Get("Content-Type")), Status: x.status, Digest: sum,
 			Time: x.at, Method: indexMethod(x.req.Method), RequestDigest: x.reqDigest, Truncated: cut,
 		}
-		response, pool := w.answer(&e, head, payload), &w.zippers
+		response := w.answer(&e, head, payload)
+		pool := &w.compressing
 		if x.media {
-			pool = &w.storers
+			pool = &w.storing
 		}
 		response.addIf(gowarc.WarcIPAddress, x.address)
 		if strings.HasPrefix(x.proto, "HTTP/2") {
@@ -213,10 +214,11 @@ func indexMethod(method string) string {
 func targetURI(u *url.URL) string {
 	bare := *u
 	bare.User, bare.Fragment, bare.RawFragment = nil, "", ""
-	if port := u.Port(); port == "80" && u.Scheme == "http" || port == "443" && u.Scheme == "https" {
+	if port := u.Port(); (port == "80" && u.Scheme == "http") || (port == "443" && u.Scheme == "https") {
 		bare.Host = strings.TrimSuffix(u.Host, ":"+port)
 	}
-	if bare.Host = strings.ToLower(bare.Host); bare.Path == "" && bare.Opaque == "" {
+	bare.Host = strings.ToLower(bare.Host)
+	if bare.Path == "" && bare.Opaque == "" {
 		bare.Path = "/"
 	}
 	return oneWord(bare.String())

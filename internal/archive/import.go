@@ -19,7 +19,7 @@ const importLines = 500_000
 // written them: the WARCs are copied, and the indexes and logs are joined.
 func Import(ctx context.Context, dir string, files []File, warn func(error)) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
+		return fmt.Errorf("make the archive folder: %w", err)
 	}
 	for _, f := range files {
 		var err error
@@ -27,27 +27,33 @@ func Import(ctx context.Context, dir string, files []File, warn func(error)) err
 		case warcFile:
 			err = copyFile(ctx, filepath.Join(dir, filepath.Base(f.Name)), f)
 		case logFile:
-			err = appendFile(ctx, filepath.Join(dir, f.Name[strings.LastIndex(strings.ToLower(f.Name), "crawl."):]), f)
+			withoutPrefix := f.Name[strings.LastIndex(strings.ToLower(f.Name), "crawl."):]
+			err = appendFile(ctx, filepath.Join(dir, withoutPrefix), f)
 		}
 		if err != nil {
 			return fmt.Errorf("copy %s to %s: %w", f.Name, dir, err)
 		}
 	}
-	return withFolderLock(dir, func() error {
-		var lines []string
-		var failure error
-		merge := func() {
-			failure, lines = cmp.Or(failure, mergeIndex(filepath.Join(dir, indexName), lines)), nil
+	return withFolderLock(dir, func() error { return joinIndexes(ctx, filepath.Join(dir, indexName), files, warn) })
+}
+
+// joinIndexes adds the indexes among files to the one at path.
+func joinIndexes(ctx context.Context, path string, files []File, warn func(error)) error {
+	var lines []string
+	var failure error
+	merge := func() {
+		failure = cmp.Or(failure, mergeIndex(path, lines))
+		lines = nil
+	}
+	c := catalogue{files: files, warn: warn}
+	err := c.readIndexes(ctx, func(e Entry) {
+		lines = append(lines, e.line())
+		if len(lines) == importLines {
+			merge()
 		}
-		c := catalogue{files: files, warn: warn}
-		err := c.readIndexes(ctx, func(e Entry) {
-			if lines = append(lines, e.line()); len(lines) == importLines {
-				merge()
-			}
-		})
-		merge()
-		return cmp.Or(err, failure)
 	})
+	merge()
+	return cmp.Or(err, failure)
 }
 
 func copyFile(ctx context.Context, path string, f File) error {

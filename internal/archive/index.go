@@ -1,17 +1,12 @@
-// Package archive records HTTP exchanges as WARC 1.1 and reads them back.
-//
-// A [Writer] fills a folder with WARC files, one sorted CDXJ index and a crawl
-// log. A [Reader] looks captures up in such files, or in other tools' WARCs,
-// wherever they are kept, and packs them as WACZ.
 package archive
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -139,7 +134,7 @@ var errBadIndex = errors.New("is not an index line")
 func eachIndexLine(ctx context.Context, f File, visit func(Entry)) error {
 	r, err := f.Open(ctx, 0)
 	if err != nil {
-		return err
+		return fmt.Errorf("open the index %s: %w", f.Name, err)
 	}
 	defer r.Close()
 	lines := bufio.NewScanner(r)
@@ -155,19 +150,41 @@ func eachIndexLine(ctx context.Context, f File, visit func(Entry)) error {
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return fmt.Errorf("%s: line %d %w (it is too long)", f.Name, n, errBadIndex)
 	}
-	return cmp.Or(lines.Err(), ctx.Err())
+	if err := lines.Err(); err != nil {
+		return fmt.Errorf("read the index %s: %w", f.Name, err)
+	}
+	return ctx.Err()
 }
 
 // mergeIndex adds lines to the sorted index at path and replaces it atomically.
 // It holds only the new lines in memory, and drops damaged old ones.
 func mergeIndex(path string, lines []string) error {
-	slices.Sort(lines)
 	next, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
 	if err != nil {
-		return err
+		return fmt.Errorf("begin a new index: %w", err)
 	}
 	defer next.Cleanup() //nolint:errcheck // it does nothing after a successful replace
-	out := bufio.NewWriter(next)
+
+	var old io.Reader = strings.NewReader("")
+	if file, err := os.Open(path); err == nil {
+		defer file.Close()
+		old = file
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("open the index: %w", err)
+	}
+	slices.Sort(lines)
+	if err := mergeLines(next, old, lines); err != nil {
+		return fmt.Errorf("add to the index %s: %w", path, err)
+	}
+	if err := next.CloseAtomicallyReplace(); err != nil {
+		return fmt.Errorf("replace the index: %w", err)
+	}
+	return nil
+}
+
+// mergeLines writes the lines of old and the sorted new ones in order, each once.
+func mergeLines(to io.Writer, old io.Reader, lines []string) error {
+	out := bufio.NewWriter(to)
 	last := ""
 	write := func(line string) {
 		if line != last {
@@ -175,33 +192,24 @@ func mergeIndex(path string, lines []string) error {
 			last = line
 		}
 	}
-	old, err := os.Open(path)
-	switch {
-	case err == nil:
-		defer old.Close()
-		scanner := bufio.NewScanner(old)
-		scanner.Buffer(nil, maxIndexLine)
-		for scanner.Scan() {
-			line := scanner.Text()
-			if _, err := parseIndexLine(line); err != nil {
-				continue
-			}
-			for ; len(lines) > 0 && lines[0] < line; lines = lines[1:] {
-				write(lines[0])
-			}
-			write(line)
+	scanner := bufio.NewScanner(old)
+	scanner.Buffer(nil, maxIndexLine)
+	for scanner.Scan() {
+		line := scanner.Text()
+		if _, err := parseIndexLine(line); err != nil {
+			continue
 		}
-		if err := scanner.Err(); err != nil && !errors.Is(err, bufio.ErrTooLong) {
-			return err
+		for len(lines) > 0 && lines[0] < line {
+			write(lines[0])
+			lines = lines[1:]
 		}
-	case !errors.Is(err, fs.ErrNotExist):
+		write(line)
+	}
+	if err := scanner.Err(); err != nil && !errors.Is(err, bufio.ErrTooLong) {
 		return err
 	}
 	for _, line := range lines {
 		write(line)
 	}
-	if err := out.Flush(); err != nil {
-		return err
-	}
-	return next.CloseAtomicallyReplace()
+	return out.Flush()
 }

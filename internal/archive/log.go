@@ -42,7 +42,7 @@ func (w *Writer) Log(line Line) {
 	}
 	line.Error = w.opts.Mask.Message(line.Error)
 	if err := w.log.write(line); err != nil {
-		_ = w.fail(err)
+		_ = w.fail(fmt.Errorf("add to the crawl log: %w", err))
 	}
 }
 
@@ -69,7 +69,9 @@ func (l *crawlLog) captured(e Entry) {
 }
 
 func (l *crawlLog) write(line Line) error {
-	line.Time, line.Started, line.MIME = cmp.Or(line.Time, now()).UTC(), line.Started.UTC(), mediaType(line.MIME)
+	line.Time = cmp.Or(line.Time, now()).UTC()
+	line.Started = line.Started.UTC()
+	line.MIME = mediaType(line.MIME)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -47,15 +47,18 @@ func origin(req *http.Request) Line {
 	for ; first.Response != nil; redirects++ {
 		first = first.Response.Request
 	}
-	if seed, ok := req.Context().Value(originKey{}).(string); ok {
+	seed, inferred := req.Context().Value(originKey{}).(string)
+	switch {
+	case inferred:
 		line.Seed, line.Via, line.HopPath = seed, seed, "I"
-	} else if line.Via = first.Referer(); line.Via != "" {
-		line.HopPath = "L"
-	} else {
+	case first.Referer() != "":
+		line.Via, line.HopPath = first.Referer(), "L"
+	default:
 		line.Seed = first.URL.String()
 	}
 	if redirects > 0 {
-		line.Via, line.HopPath = req.Response.Request.URL.String(), line.HopPath+strings.Repeat("R", redirects)
+		line.Via = req.Response.Request.URL.String()
+		line.HopPath += strings.Repeat("R", redirects)
 	}
 	return line
 }
@@ -82,7 +85,8 @@ func (b *loggedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.line.Size += int64(n); err != nil && err != io.EOF {
+	b.line.Size += int64(n)
+	if err != nil && err != io.EOF {
 		b.err = err
 	}
 	return n, err

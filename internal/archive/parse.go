@@ -156,7 +156,8 @@ func (e *exactReader) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n, err := e.r.Read(p[:min(int64(len(p)), e.n)])
-	if e.n -= int64(n); e.n == 0 && errors.Is(err, io.EOF) {
+	e.n -= int64(n)
+	if e.n == 0 && errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return n, unexpected(err)
@@ -177,10 +178,12 @@ func readHead(r *bufio.Reader) (first string, fields http.Header, err error) {
 	var last string
 	for size := 0; ; {
 		part, err := r.ReadSlice('\n')
-		if size += len(part); size > maxHeadBytes {
+		size += len(part)
+		if size > maxHeadBytes {
 			return "", nil, errLongHead
 		}
-		if line = append(line, part...); errors.Is(err, bufio.ErrBufferFull) {
+		line = append(line, part...)
+		if errors.Is(err, bufio.ErrBufferFull) {
 			continue
 		}
 		text := strings.TrimRight(string(line), "\r\n")
@@ -227,7 +230,8 @@ func (p *parsed) response() (*http.Response, error) {
 		resp.Header = header
 	}
 	resp.Status = strconv.Itoa(resp.StatusCode) + " " + http.StatusText(resp.StatusCode)
-	resp.ContentLength, resp.Body = p.rest.n+int64(p.block.Buffered()), io.NopCloser(p.block)
+	resp.ContentLength = p.rest.n + int64(p.block.Buffered())
+	resp.Body = io.NopCloser(p.block)
 	// Some writers remove the chunks and leave the header.
 	if strings.Contains(strings.ToLower(resp.Header.Get("Transfer-Encoding")), "chunked") {
 		resp.Header.Del("Transfer-Encoding")

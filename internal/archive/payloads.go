@@ -41,7 +41,10 @@ func (p *payloads) add(e Entry) {
 	}
 	if e.Status == http.StatusOK && e.Method == "" && e.Truncated == "" {
 		key := urlKey(e.URL)
-		if last, ok := p.pages[key]; ok && !e.Time.Before(last.time) || !ok && len(p.pages) < maxPayloads {
+		last, known := p.pages[key]
+		newer := known && !e.Time.Before(last.time)
+		hasRoom := !known && len(p.pages) < maxPayloads
+		if newer || hasRoom {
 			p.pages[key] = page{e.Digest, e.Time}
 		}
 	}

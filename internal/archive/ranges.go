@@ -38,6 +38,7 @@ type span struct{ start, end int64 }
 
 // addPiece takes a range, or a media file that broke off, and stores the file
 // as one 200 answer when its last byte is in: replay tools cannot join ranges.
+// It returns false if the answer is no such piece, and is to be stored as it is.
 func (r *recorder) addPiece(x *exchange, data *spool, length int64, cut string) (bool, error) {
 	start, total := int64(0), length
 	switch {
@@ -45,8 +46,8 @@ func (r *recorder) addPiece(x *exchange, data *spool, length int64, cut string) 
 		return false, nil
 	case x.status == http.StatusPartialContent:
 		var last int64
-		if _, err := fmt.Sscanf(x.header.Get("Content-Range"), "bytes %d-%d/%d", &start, &last, &total); err != nil ||
-			start < 0 || last >= total || data.size > last-start+1 {
+		_, err := fmt.Sscanf(x.header.Get("Content-Range"), "bytes %d-%d/%d", &start, &last, &total)
+		if err != nil || start < 0 || last >= total || data.size > last-start+1 {
 			return false, nil
 		}
 	case x.status != http.StatusOK || cut == "" || !x.media:
@@ -69,7 +70,7 @@ func (r *recorder) addPiece(x *exchange, data *spool, length int64, cut string) 
 		return true, nil
 	}
 	if _, err := io.Copy(io.NewOffsetWriter(&p.data, start), data.reader()); err != nil {
-		return true, r.w.fail(err)
+		return true, r.w.fail(fmt.Errorf("keep a range of a file: %w", err))
 	}
 	p.add(span{start, start + data.size})
 	if len(p.gaps()) > 0 {

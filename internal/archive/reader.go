@@ -163,7 +163,8 @@ func Closest(captures []Entry, at time.Time) (Entry, bool) {
 	best := captures[0]
 	for _, e := range captures[1:] {
 		nearer := at.IsZero() || e.Time.Sub(at).Abs() < best.Time.Sub(at).Abs() || e.Time.Before(at)
-		if e.Whole() == best.Whole() && nearer || e.Whole() && !best.Whole() {
+		asWhole, moreWhole := e.Whole() == best.Whole(), e.Whole() && !best.Whole()
+		if moreWhole || (asWhole && nearer) {
 			best = e
 		}
 	}
@@ -216,8 +217,9 @@ func (r *Reader) original(revisit Entry) (Entry, error) {
 	// Other writers give a 304 no digest. Its own URL's headers also suit it best.
 	if revisit.Status == http.StatusNotModified {
 		for _, e := range slices.Backward(inOrder(r.byKey[revisit.key()])) {
-			if e.URL == revisit.URL && e.Status == http.StatusOK && !e.Revisit() && e.Whole() && !e.Time.After(revisit.Time) &&
-				(e.Digest == revisit.Digest || r.originals[revisit.Digest] == nil) {
+			wholePage := e.URL == revisit.URL && e.Status == http.StatusOK && !e.Revisit() && e.Whole()
+			digestFits := e.Digest == revisit.Digest || r.originals[revisit.Digest] == nil
+			if wholePage && digestFits && !e.Time.After(revisit.Time) {
 				return e, nil
 			}
 		}

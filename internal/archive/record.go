@@ -78,13 +78,13 @@ func (r *record) marshal(to io.Writer, z *gzip.Writer) error {
 	raw, _ := r.block.RawBytes()
 	size, err := io.Copy(sum, raw)
 	if err != nil {
-		return err
+		return fmt.Errorf("hash a record: %w", err)
 	}
 	r.fields.Set(gowarc.WarcBlockDigest, digest(sum))
 	r.fields.SetInt64(gowarc.ContentLength, size)
 	z.Reset(to)
 	if _, _, err := gowarc.NewMarshaler().Marshal(z, r, 0); err != nil {
-		return err
+		return fmt.Errorf("compress a record: %w", err)
 	}
 	return z.Close()
 }

@@ -77,14 +77,14 @@ func (r *recorder) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	x.media = isMedia(x)
 
-	if !hasBody(req.Method, x.status) || resp.ContentLength == 0 && resp.Body == http.NoBody {
+	if !hasBody(req.Method, x.status) || (resp.ContentLength == 0 && resp.Body == http.NoBody) {
 		if err := r.w.store(x, &spool{}, ""); err != nil {
 			_ = resp.Body.Close()
 			return nil, err
 		}
 		return resp, nil
 	}
-	resp.Body = &tap{recorder: r, x: x, body: resp.Body, length: resp.ContentLength, payload: spool{dir: r.w.dir}}
+	resp.Body = &recordedBody{recorder: r, x: x, body: resp.Body, length: resp.ContentLength, payload: spool{dir: r.w.dir}}
 	return resp, nil
 }
 
@@ -146,8 +146,8 @@ func isMedia(x *exchange) bool {
 	return false
 }
 
-// tap copies a body as its caller reads it.
-type tap struct {
+// recordedBody copies a body as its caller reads it.
+type recordedBody struct {
 	*recorder
 	x      *exchange
 	body   io.ReadCloser
@@ -158,50 +158,47 @@ type tap struct {
 	done    bool
 }
 
-func (t *tap) Read(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.read(p)
-}
-
-func (t *tap) read(p []byte) (int, error) {
-	n, err := t.body.Read(p)
-	if t.done {
+func (b *recordedBody) Read(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	n, err := b.body.Read(p)
+	if b.done {
 		return n, err
 	}
-	if failure := t.keep(p[:n], err); failure != nil {
+	if failure := b.keep(p[:n], err); failure != nil {
 		return 0, failure
 	}
 	return n, err
 }
 
 // keep takes the result of one read, and stores the exchange when it is over.
-func (t *tap) keep(p []byte, readErr error) error {
-	if t.payload.size == 0 && !t.x.media {
-		t.x.media = filetype.IsVideo(p) || filetype.IsAudio(p)
+func (b *recordedBody) keep(p []byte, readErr error) error {
+	if b.payload.size == 0 && !b.x.media {
+		b.x.media = filetype.IsVideo(p) || filetype.IsAudio(p)
 	}
-	if t.x.media && !t.w.opts.Media {
-		return t.finish(cutLength)
+	if b.x.media && !b.w.opts.Media {
+		return b.finish(cutLength)
 	}
-	room := t.w.opts.BodyBytes - t.payload.size
-	if _, err := t.payload.Write(p[:min(int64(len(p)), room)]); err != nil {
-		t.done = true
-		t.payload.close()
-		return t.w.fail(err)
+	room := b.w.opts.BodyBytes - b.payload.size
+	if _, err := b.payload.Write(p[:min(int64(len(p)), room)]); err != nil {
+		b.done = true
+		b.payload.close()
+		return b.w.fail(err)
 	}
 	switch {
 	case int64(len(p)) > room:
-		return t.finish(cutLength)
-	case errors.Is(readErr, io.EOF), t.payload.size == t.length && t.length > 0:
-		return t.finish("")
+		return b.finish(cutLength)
+	case errors.Is(readErr, io.EOF), b.payload.size == b.length && b.length > 0:
+		return b.finish("")
 	case readErr != nil:
-		return t.finish(cutReason(readErr))
+		return b.finish(cutReason(readErr))
 	}
 	return nil
 }
 
 func cutReason(err error) string {
-	if e, ok := errors.AsType[net.Error](err); ok && e.Timeout() || errors.Is(err, httpx.ErrStalled) {
+	netErr, ok := errors.AsType[net.Error](err)
+	if (ok && netErr.Timeout()) || errors.Is(err, httpx.ErrStalled) {
 		return cutTime
 	}
 	if errors.Is(err, context.Canceled) {
@@ -210,54 +207,55 @@ func cutReason(err error) string {
 	return cutDisconnect
 }
 
-func (t *tap) finish(cut string) error {
-	t.done = true
-	defer t.payload.close()
+func (b *recordedBody) finish(cut string) error {
+	b.done = true
+	defer b.payload.close()
 	if cut != cutLength {
-		if taken, err := t.addPiece(t.x, &t.payload, t.length, cut); taken || err != nil {
+		if taken, err := b.addPiece(b.x, &b.payload, b.length, cut); taken || err != nil {
 			return err
 		}
 	}
-	return t.w.store(t.x, &t.payload, cut)
+	return b.w.store(b.x, &b.payload, cut)
 }
 
 // Close reads the rest of the body first: a crawler has no use for a picture's
 // bytes, but the archive has.
-func (t *tap) Close() error {
-	if !t.mu.TryLock() { // closed in order to interrupt a Read
-		return t.body.Close()
+func (b *recordedBody) Close() error {
+	if !b.mu.TryLock() { // closed in order to interrupt a Read
+		return b.body.Close()
 	}
-	defer t.mu.Unlock()
-	err := t.readOn()
-	return errors.Join(err, t.body.Close())
+	defer b.mu.Unlock()
+	err := b.readOn()
+	return errors.Join(err, b.body.Close())
 }
 
-func (t *tap) readOn() error {
-	if t.done {
+func (b *recordedBody) readOn() error {
+	if b.done {
 		return nil
 	}
-	if t.x.media && !t.w.opts.Media {
-		return t.finish(cutLength)
+	if b.x.media && !b.w.opts.Media {
+		return b.finish(cutLength)
 	}
-	limit := t.w.opts.BodyBytes + 1
+	limit := b.w.opts.BodyBytes + 1
 	switch {
-	case mediaType(t.x.header.Get("Content-Type")) == "text/event-stream":
+	case mediaType(b.x.header.Get("Content-Type")) == "text/event-stream":
 		limit = 0
-	case t.w.opts.Passive, t.x.status == http.StatusPartialContent:
+	case b.w.opts.Passive, b.x.status == http.StatusPartialContent:
 		limit = passiveBytes
 	}
-	if t.length < 0 {
-		defer time.AfterFunc(streamTime, func() { _ = t.body.Close() }).Stop()
+	if b.length < 0 {
+		timeout := time.AfterFunc(streamTime, func() { _ = b.body.Close() })
+		defer timeout.Stop()
 	}
 	buf := make([]byte, 32<<10)
-	for !t.done && t.payload.size < limit && t.length < limit {
-		n, err := t.body.Read(buf)
-		if err := t.keep(buf[:n], err); err != nil {
+	for !b.done && b.payload.size < limit && b.length < limit {
+		n, err := b.body.Read(buf)
+		if err := b.keep(buf[:n], err); err != nil {
 			return err
 		}
 	}
-	if t.done {
+	if b.done {
 		return nil
 	}
-	return t.finish(cutUnspecified)
+	return b.finish(cutUnspecified)
 }

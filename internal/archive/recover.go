@@ -15,7 +15,7 @@ import (
 func withFolderLock(dir string, do func() error) error {
 	d, err := os.Open(dir)
 	if err != nil {
-		return err
+		return fmt.Errorf("lock the archive folder: %w", err)
 	}
 	defer d.Close()
 	if err := syscall.Flock(int(d.Fd()), syscall.LOCK_EX); err != nil {
@@ -38,13 +38,14 @@ func (w *Writer) recover(ctx context.Context) error {
 	for _, f := range files {
 		if f.kind() == warcFile && (c.indexed[f.Name] < f.Size || f.Size == 0) {
 			if err := w.recoverFile(ctx, f, c.indexed[f.Name]); err != nil {
-				return err
+				return fmt.Errorf("repair %s: %w", f.Name, err)
 			}
 		}
 	}
 	return nil
 }
 
+// recoverFile indexes a WARC from an offset on, and cuts a torn end off one of ours.
 func (w *Writer) recoverFile(ctx context.Context, f File, from int64) error {
 	path := filepath.Join(w.dir, f.Name)
 	held, err := os.Open(path)
@@ -56,9 +57,10 @@ func (w *Writer) recoverFile(ctx context.Context, f File, from int64) error {
 		return nil // its writer is alive, and will index it
 	}
 	var lines []string
-	var last *Damage
+	var last *Damage // unless a whole record follows it
 	err = scanWARC(ctx, f, from, func(e Entry) {
-		lines, last = append(lines, e.line()), nil
+		lines = append(lines, e.line())
+		last = nil
 		w.known.add(e)
 	}, func(d *Damage) {
 		last = d

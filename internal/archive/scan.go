@@ -81,23 +81,10 @@ func (sc *scanner) run(ctx context.Context, s *stream) (records int, damage *Dam
 	for ctx.Err() == nil {
 		// All records of a member share its offset and length.
 		start := s.offset()
-		var found []*scanned
-		var err error
-		for skip := 0; err == nil && (skip == 0 || s.inMember); skip++ {
-			var p *parsed
-			if p, err = s.next(); errors.Is(err, io.EOF) {
-				return records, nil
-			} else if err != nil {
-				break
-			}
-			record, problem := describe(p)
-			if err = cmp.Or(s.finish(p), problem); err == nil {
-				records++
-				if record != nil {
-					record.Skip = skip
-					found = append(found, record)
-				}
-			}
+		found, read, err := readMember(s)
+		records += read
+		if errors.Is(err, errEndOfFile) {
+			return records, nil
 		}
 		for _, record := range found {
 			record.File, record.Offset, record.Length = sc.file, start, s.offset()-start
@@ -110,6 +97,31 @@ func (sc *scanner) run(ctx context.Context, s *stream) (records int, damage *Dam
 	return records, nil
 }
 
+var errEndOfFile = errors.New("the file has no more records")
+
+// readMember reads one gzip member, or one record of a file that is not
+// compressed. It counts the whole records, and returns those that the index needs.
+func readMember(s *stream) (found []*scanned, read int, err error) {
+	for read == 0 || s.inMember {
+		p, err := s.next()
+		if errors.Is(err, io.EOF) {
+			return nil, read, errEndOfFile
+		} else if err != nil {
+			return found, read, err
+		}
+		record, problem := describe(p)
+		if err := cmp.Or(s.finish(p), problem); err != nil {
+			return found, read, err
+		}
+		if record != nil {
+			record.Skip = read
+			found = append(found, record)
+		}
+		read++
+	}
+	return found, read, nil
+}
+
 func (sc *scanner) add(record *scanned) {
 	if record.request {
 		sc.request = record
@@ -117,8 +129,12 @@ func (sc *scanner) add(record *scanned) {
 		sc.flush()
 		sc.answer = record
 	}
-	if a, r := sc.answer, sc.request; a != nil && r != nil && (r.concurrentTo == a.ID || a.concurrentTo == r.ID) {
-		a.Method, a.RequestDigest = r.Method, r.RequestDigest
+	answer, request := sc.answer, sc.request
+	if answer == nil || request == nil {
+		return
+	}
+	if request.concurrentTo == answer.ID || answer.concurrentTo == request.ID {
+		answer.Method, answer.RequestDigest = request.Method, request.RequestDigest
 	}
 }
 
@@ -142,7 +158,8 @@ func describe(p *parsed) (*scanned, error) {
 		}
 		return record, nil
 	}
-	if record.URL == "" || !p.is(gowarc.Response) && !p.is(gowarc.Revisit) && !p.is(gowarc.Resource) {
+	isCapture := p.is(gowarc.Response) || p.is(gowarc.Revisit) || p.is(gowarc.Resource)
+	if record.URL == "" || !isCapture {
 		return nil, nil
 	}
 	at, err := time.Parse(time.RFC3339, p.fields.Get(gowarc.WarcDate))

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"os"
 )
@@ -38,7 +39,7 @@ func (s *spool) WriteAt(p []byte, offset int64) (int, error) {
 func (s *spool) spill() error {
 	f, err := os.CreateTemp(s.dir, ".spool-")
 	if err != nil {
-		return err
+		return fmt.Errorf("make a file for a large body: %w", err)
 	}
 	s.file = f
 	if err := os.Remove(f.Name()); err != nil {

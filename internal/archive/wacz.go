@@ -22,6 +22,9 @@ import (
 // this one's revisits refer.
 const borrowedName = namePrefix + "-earlier.warc.gz"
 
+// waczFolders says where each kind of file goes. The index is made anew.
+var waczFolders = map[fileKind]string{warcFile: "archive/", logFile: "logs/"}
+
 // WriteWACZ packs the archive as WACZ 1.1.1. The result stands alone: payloads
 // that earlier crawls stored are copied in.
 func (r *Reader) WriteWACZ(ctx context.Context, to io.Writer, title string) error {
@@ -33,7 +36,7 @@ func (r *Reader) WriteWACZ(ctx context.Context, to io.Writer, title string) erro
 
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		f := files[name]
-		folder, wanted := map[fileKind]string{warcFile: "archive/", logFile: "logs/"}[f.kind()]
+		folder, wanted := waczFolders[f.kind()]
 		if wanted && !f.Earlier {
 			pack.add(folder+name, func(w io.Writer) error { return copyPart(ctx, w, f, 0, f.Size) })
 		}
@@ -47,7 +50,8 @@ func (r *Reader) WriteWACZ(ctx context.Context, to io.Writer, title string) erro
 					return err
 				}
 				e.File, e.Offset = borrowedName, offset
-				entries, offset = append(entries, e), offset+e.Length
+				entries = append(entries, e)
+				offset += e.Length
 			}
 			return nil
 		})

@@ -70,8 +70,8 @@ type Writer struct {
 	opts Options
 	// name is what this writer's WARC files start with.
 	name string
-	// zippers and storers pool gzip writers; media is not worth compressing.
-	zippers, storers sync.Pool
+	// compressing and storing pool gzip writers; media is not worth compressing.
+	compressing, storing sync.Pool
 
 	ranges partials
 	log    crawlLog
@@ -102,8 +102,8 @@ func Create(ctx context.Context, dir string, opts Options) (*Writer, error) {
 	if opts.Label != "" {
 		w.name += "-" + opts.Label
 	}
-	w.zippers.New = gzipWriter(gzip.DefaultCompression)
-	w.storers.New = gzipWriter(gzip.NoCompression)
+	w.compressing.New = gzipWriter(gzip.DefaultCompression)
+	w.storing.New = gzipWriter(gzip.NoCompression)
 	w.log.dir = dir
 
 	earlier := catalogue{files: opts.Earlier, warn: opts.Warn}
@@ -143,7 +143,7 @@ func (w *Writer) Resource(uri, mediaType string, data []byte) error {
 	r.fields.Add(gowarc.WarcTargetURI, e.URL)
 	r.fields.Add(gowarc.WarcPayloadDigest, e.Digest)
 	e.ID = r.id
-	_, err := w.write(e, &w.zippers, r)
+	_, err := w.write(e, &w.compressing, r)
 	return err
 }
 
@@ -212,8 +212,13 @@ func (w *Writer) makeRoom(size int64, z *gzip.Writer) error {
 		return syscall.Flock(int(w.file.Fd()), syscall.LOCK_EX)
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("begin %s: %w", name, err)
 	}
+	return w.writeInfo(name, z)
+}
+
+// writeInfo writes the record that a WARC starts with.
+func (w *Writer) writeInfo(name string, z *gzip.Writer) (err error) {
 	var about gowarc.WarcFields
 	about.Add("software", "reelin/"+version.String())
 	about.Add("format", "WARC File Format 1.1")

@@ -21,6 +21,7 @@ const (
 	// MaxListBytes is the largest list. It holds over ten million domains.
 	MaxListBytes = 256 << 20
 	maxWarnings  = 1000
+	maxHostBytes = 1024
 	padding      = " \t\"'\u00a0\u200b\ufeff"
 )
 
@@ -81,7 +82,7 @@ func (p *listParser) read(line string) {
 		line, _, _ = strings.Cut(line, mark)
 	}
 	bare := strings.Trim(line, padding+",;|\x1a")
-	comment := strings.HasPrefix(bare, "#") && !spreadsheetError.MatchString(bare) || strings.HasPrefix(bare, "// ")
+	comment := (strings.HasPrefix(bare, "#") && !spreadsheetError.MatchString(bare)) || strings.HasPrefix(bare, "// ")
 	if bare == "" || comment || strings.HasPrefix(bare, "sep=") {
 		return
 	}
@@ -90,7 +91,7 @@ func (p *listParser) read(line string) {
 		separator = line[i : i+1]
 	}
 	cells := split(line, separator)
-	if len(p.Domains) == 0 && p.header(cells, separator) {
+	if len(p.Domains) == 0 && p.readHeader(cells, separator) {
 		return
 	}
 	if p.separator != "" && p.column < len(cells) {
@@ -108,12 +109,14 @@ func (p *listParser) read(line string) {
 	if found {
 		return
 	}
-	if p.bad++; p.bad <= maxWarnings {
+	p.bad++
+	if p.bad <= maxWarnings {
 		p.Warnings = append(p.Warnings, fmt.Sprintf("line %d: %.100q is not a domain", p.number, bare))
 	}
 }
 
-func (p *listParser) header(cells []string, separator string) bool {
+// readHeader reports whether the cells are a header, and if so takes its column.
+func (p *listParser) readHeader(cells []string, separator string) bool {
 	column := slices.IndexFunc(cells, columnName.MatchString)
 	if column < 0 || slices.ContainsFunc(cells, func(cell string) bool { _, ok := parseDomain(cell); return ok }) {
 		return false
@@ -152,7 +155,10 @@ func parseDomain(text string) (string, bool) {
 		rest = rest[:i]
 	}
 	u, err := url.Parse("//" + strings.TrimPrefix(rest, "*."))
-	if err != nil || len(rest) > 1024 || u.User != nil && !isURL { // the last is an e-mail address
+	if err != nil || len(rest) > maxHostBytes {
+		return "", false
+	}
+	if isEmail := u.User != nil && !isURL; isEmail {
 		return "", false
 	}
 	host, ok := hostName(u.Hostname())

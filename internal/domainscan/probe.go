@@ -29,11 +29,11 @@ const (
 	// MaxPaths is how many URIs one scan may look for.
 	MaxPaths = 100
 
-	// width is how many domains one call of Probe has in flight.
-	width        = 250
-	stallTimeout = 10 * time.Second
-	bodyTimeout  = 30 * time.Second
-	maxBodyBytes = 1 << 20
+	// domainsAtOnce is how many domains one call of Probe has in flight.
+	domainsAtOnce = 250
+	stallTimeout  = 10 * time.Second
+	bodyTimeout   = 30 * time.Second
+	maxBodyBytes  = 1 << 20
 	// maxFailures ends the questions to a host that has stopped answering them.
 	maxFailures = 3
 )
@@ -80,7 +80,7 @@ type Result struct {
 	Error    string   `json:"error"`
 }
 
-func (r *Result) explain(err error) { r.Error = textfile.Cut(textfile.Clean(err.Error()), 300) }
+func (r *Result) setError(err error) { r.Error = textfile.Cut(textfile.Clean(err.Error()), 300) }
 
 // Options configure [Probe].
 type Options struct {
@@ -109,14 +109,14 @@ func Probe(ctx context.Context, domains []string, opts Options) ([]Result, error
 	}
 	client, err := httpx.New(opts.HTTP)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("set up the scan's client: %w", err)
 	}
 	defer client.Close()
 
 	p := prober{client: client, paths: opts.Paths}
 	results := make([]Result, len(domains))
 	var group errgroup.Group
-	group.SetLimit(width)
+	group.SetLimit(domainsAtOnce)
 	for i := 0; i < len(domains) && ctx.Err() == nil; i++ {
 		group.Go(func() error {
 			results[i] = p.probe(ctx, domains[i])
@@ -143,7 +143,7 @@ func (p *prober) probe(ctx context.Context, domain string) Result {
 	}
 	if err != nil {
 		result.Status = archive.FailureStatus(err)
-		result.explain(err)
+		result.setError(err)
 		return result
 	}
 	result.Up, result.Serving = true, home.status/100 == 2
@@ -165,8 +165,9 @@ func (p *prober) lookFor(ctx context.Context, origin string, result *Result) {
 			err = fmt.Errorf("status %d", a.status)
 		}
 		if err != nil {
-			result.explain(fmt.Errorf("could not check %s: %w", wanted, err))
-			if failures++; failures == maxFailures {
+			result.setError(fmt.Errorf("could not check %s: %w", wanted, err))
+			failures++
+			if failures == maxFailures {
 				return
 			}
 		}
@@ -176,7 +177,8 @@ func (p *prober) lookFor(ctx context.Context, origin string, result *Result) {
 		if decoy == nil {
 			name := "/" + strings.ToLower(rand.Text()) + ".txt"
 			d, _ := p.get(ctx, origin+name)
-			if decoy = &d; d.status == http.StatusOK && d.url.Path == name {
+			decoy = &d
+			if d.status == http.StatusOK && d.url.Path == name {
 				result.CatchAll = true
 				return
 			}
@@ -198,7 +200,8 @@ func (p *prober) home(ctx context.Context, domain string) (origin string, a answ
 		if status == archive.StatusConnect { // a bad certificate says more than a closed port
 			err = cmp.Or(first, err)
 		}
-		if first = err; status == archive.StatusDNS || status == archive.StatusBlocked {
+		first = err
+		if status == archive.StatusDNS || status == archive.StatusBlocked {
 			break
 		}
 	}
@@ -229,7 +232,8 @@ func (p *prober) get(ctx context.Context, target string) (answer, error) {
 		return answer{}, err
 	}
 	defer resp.Body.Close()
-	defer time.AfterFunc(bodyTimeout, func() { cancel(httpx.ErrStalled) }).Stop()
+	timeout := time.AfterFunc(bodyTimeout, func() { cancel(httpx.ErrStalled) })
+	defer timeout.Stop()
 	// A body that breaks off does not change what the status said.
 	start, _ := io.ReadAll(io.LimitReader(resp.Body, 512))
 	_, _ = io.CopyN(io.Discard, resp.Body, maxBodyBytes)
@@ -240,11 +244,12 @@ func (p *prober) get(ctx context.Context, target string) (answer, error) {
 func (a answer) is(wanted string, decoy *answer) bool {
 	wanted, _, _ = strings.Cut(wanted, "?")
 	moved := a.url.EscapedPath() != wanted
-	if moved && (a.url.Path == "/" || decoy.status == http.StatusOK && a.url.Path == decoy.url.Path) {
+	likeDecoy := decoy.status == http.StatusOK && a.url.Path == decoy.url.Path
+	if moved && (a.url.Path == "/" || likeDecoy) {
 		return false
 	}
 	// Of the well-known URIs, only change-password leads to a page.
-	data := strings.HasPrefix(wanted, "/.well-known/") && path.Base(wanted) != "change-password" ||
-		slices.Contains([]string{".txt", ".xml", ".json"}, path.Ext(wanted))
-	return !a.html || !data
+	wellKnown := strings.HasPrefix(wanted, "/.well-known/") && path.Base(wanted) != "change-password"
+	isData := wellKnown || slices.Contains([]string{".txt", ".xml", ".json"}, path.Ext(wanted))
+	return !a.html || !isData
 }

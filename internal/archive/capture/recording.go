@@ -81,23 +81,31 @@ func (s *Shelf) Batch(ctx context.Context, scanID string) (*Recording, error) {
 func (s *Shelf) begin(ctx context.Context, t ticket, opts archive.Options) (*Recording, error) {
 	r := &Recording{shelf: s, dir: filepath.Join(s.dir, rand.Text()), ticket: t}
 	if err := os.MkdirAll(r.dir, 0o700); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make a folder for the archive: %w", err)
 	}
 	r.lock = flock.New(filepath.Join(r.dir, ticketName))
-	err := r.lock.Lock()
-	if err == nil {
-		r.Writer, err = archive.Create(ctx, r.dir, opts)
-	}
-	if err == nil {
-		r.ticket.Name, r.ticket.Store = r.Name(), s.vault.StoreName(t.Store)
-		text, _ := json.Marshal(r.ticket) // plain fields
-		err = os.WriteFile(r.lock.Path(), text, 0o600)
-	}
-	if err != nil {
+	if err := r.open(ctx, opts); err != nil {
 		r.remove()
 		return nil, err
 	}
 	return r, nil
+}
+
+// open locks the recording's new folder, starts its writer, and saves its ticket.
+func (r *Recording) open(ctx context.Context, opts archive.Options) (err error) {
+	if err := r.lock.Lock(); err != nil {
+		return fmt.Errorf("lock the archive's folder: %w", err)
+	}
+	if r.Writer, err = archive.Create(ctx, r.dir, opts); err != nil {
+		return err
+	}
+	r.ticket.Name = r.Name()
+	r.ticket.Store = r.shelf.vault.StoreName(r.ticket.Store)
+	text, _ := json.Marshal(r.ticket) // plain fields
+	if err := os.WriteFile(r.lock.Path(), text, 0o600); err != nil {
+		return fmt.Errorf("note whose archive it is: %w", err)
+	}
+	return nil
 }
 
 // Keep moves the recording to the store. If that fails, a run's stays in
@@ -127,7 +135,7 @@ func (r *Recording) remove() {
 func (r *Recording) upload(ctx context.Context) error {
 	files, err := archive.Files(r.dir)
 	if err != nil {
-		return err
+		return fmt.Errorf("list its files: %w", err)
 	}
 	for _, f := range files { // by name, which puts the index after the WARCs
 		path, name := filepath.Join(r.dir, f.Name), f.Name
@@ -139,7 +147,7 @@ func (r *Recording) upload(ctx context.Context) error {
 		}
 		sum, size, err := backend.HashFile(path)
 		if err != nil {
-			return err
+			return fmt.Errorf("hash %s: %w", name, err)
 		}
 		_, ext, _ := strings.Cut(name, ".")
 		stored := r.ticket.Owner.File(name, r.ticket.Store, sum, ext, size)

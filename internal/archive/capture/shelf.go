@@ -6,6 +6,7 @@ package capture
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 
@@ -43,7 +44,11 @@ func Scan(id string) storage.Owner { return storage.Owner{Kind: dbgen.OwnerKindS
 
 // Files lists what an owner has. A file's role is its name.
 func (s *Shelf) Files(ctx context.Context, owner storage.Owner) ([]storage.File, error) {
-	return s.db.ListFiles(ctx, owner.Kind, []string{owner.ID})
+	files, err := s.db.ListFiles(ctx, owner.Kind, []string{owner.ID})
+	if err != nil {
+		return nil, fmt.Errorf("list the files of %s %s: %w", owner.Kind, owner.ID, err)
+	}
+	return files, nil
 }
 
 // WithEarlier lists a run's files, then those of the crawler's earlier runs
@@ -54,7 +59,10 @@ func (s *Shelf) WithEarlier(ctx context.Context, runID string) ([]storage.File, 
 		return nil, err
 	}
 	earlier, err := s.db.ListEarlierArchiveFiles(ctx, runID, earlierRuns)
-	return append(own, earlier...), err
+	if err != nil {
+		return nil, fmt.Errorf("list the archives of the runs before %s: %w", runID, err)
+	}
+	return append(own, earlier...), nil
 }
 
 // Open reads a run's archive.
@@ -68,6 +76,9 @@ func (s *Shelf) Open(ctx context.Context, runID string, warn func(error)) (*arch
 
 func (s *Shelf) archiveFiles(ctx context.Context, runID string) ([]archive.File, error) {
 	stored, err := s.WithEarlier(ctx, runID)
+	if err != nil {
+		return nil, err
+	}
 	files := make([]archive.File, len(stored))
 	for i, f := range stored {
 		files[i] = archive.File{
@@ -84,5 +95,5 @@ func (s *Shelf) archiveFiles(ctx context.Context, runID string) ([]archive.File,
 			},
 		}
 	}
-	return files, err
+	return files, nil
 }

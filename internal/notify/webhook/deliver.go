@@ -22,8 +22,9 @@ import (
 
 const (
 	// topic is what the database announces when the outbox gains a row.
-	topic       = "deliveries"
-	postTimeout = 20 * time.Second
+	topic         = "deliveries"
+	postTimeout   = 20 * time.Second
+	drainInterval = 50 * time.Millisecond
 )
 
 // Dispatch hands each new delivery to start, at least once, until ctx ends or
@@ -33,18 +34,20 @@ func (h *Hooks) Dispatch(ctx context.Context, start func(ctx context.Context, de
 	defer watch.Close()
 	for {
 		ids, err := h.queries().ListUndispatched(ctx)
-		if err == nil && len(ids) == 0 {
-			err = watch.Wait(ctx)
-		}
 		if err != nil {
-			return err
+			return fmt.Errorf("list new deliveries: %w", err)
+		}
+		if len(ids) == 0 {
+			if err := watch.Wait(ctx); err != nil {
+				return fmt.Errorf("wait for deliveries: %w", err)
+			}
 		}
 		for _, id := range ids {
 			if err := start(ctx, id); err != nil {
-				return err
+				return fmt.Errorf("start delivery %s: %w", id, err)
 			}
 			if err := h.queries().MarkDispatched(ctx, id); err != nil {
-				return err
+				return fmt.Errorf("record the start of delivery %s: %w", id, err)
 			}
 		}
 	}
@@ -54,7 +57,11 @@ func (h *Hooks) Dispatch(ctx context.Context, start func(ctx context.Context, de
 // that a one-off command reports its own run before it exits.
 func (h *Hooks) Drain(ctx context.Context) {
 	for {
-		if untried, err := h.queries().AnyUntried(ctx); !untried || err != nil || httpx.Sleep(ctx, 50*time.Millisecond) != nil {
+		untried, err := h.queries().AnyUntried(ctx)
+		if !untried || err != nil {
+			return
+		}
+		if httpx.Sleep(ctx, drainInterval) != nil {
 			return
 		}
 	}
@@ -66,20 +73,21 @@ func (h *Hooks) Deliver(ctx context.Context, id string) error {
 	if db.NoRows(err) {
 		return nil
 	} else if err != nil {
-		return err
+		return fmt.Errorf("load delivery %s: %w", id, err)
 	}
 	body, err := h.body(ctx, row.Delivery)
 	if _, subjectGone := problem.As(err); subjectGone {
 		return h.Drop(ctx, id)
 	} else if err != nil {
-		return err
+		return fmt.Errorf("prepare the body of delivery %s: %w", id, err)
 	}
-	failure, lastError := post(ctx, row.Webhook, id, body), ""
+	failure := post(ctx, row.Webhook, id, body)
+	lastError := ""
 	if failure != nil {
 		lastError = textfile.Clean(failure.Error())
 	}
 	if err := h.queries().NoteAttempt(ctx, lastError, id); err != nil {
-		return err
+		return fmt.Errorf("record an attempt at delivery %s: %w", id, err)
 	}
 	if failure != nil {
 		return failure
@@ -89,7 +97,10 @@ func (h *Hooks) Deliver(ctx context.Context, id string) error {
 
 // Drop ends a delivery.
 func (h *Hooks) Drop(ctx context.Context, id string) error {
-	return h.queries().DeleteDelivery(ctx, id)
+	if err := h.queries().DeleteDelivery(ctx, id); err != nil {
+		return fmt.Errorf("end delivery %s: %w", id, err)
+	}
+	return nil
 }
 
 func (h *Hooks) body(ctx context.Context, d dbgen.Delivery) (body []byte, err error) {
@@ -123,12 +134,12 @@ func (h *Hooks) run(ctx context.Context, id string) (model.Run, error) {
 func post(ctx context.Context, hook dbgen.Webhook, id string, body []byte) error {
 	signer, err := standard.NewWebhook(hook.Secret)
 	if err != nil {
-		return err
+		return fmt.Errorf("read the webhook's secret: %w", err)
 	}
 	now := time.Now()
 	signature, err := signer.Sign(id, now, body)
 	if err != nil {
-		return err
+		return fmt.Errorf("sign the request: %w", err)
 	}
 	client, err := httpx.New(httpx.Options{AllowPrivate: hook.AllowPrivate})
 	if err != nil {

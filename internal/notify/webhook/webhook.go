@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"fmt"
 	"net/url"
 	"strings"
 
@@ -45,49 +46,71 @@ func (h *Hooks) Add(ctx context.Context, in model.WebhookInput) (model.Webhook, 
 		return model.Webhook{}, problem.Invalid("url", "url: %v", err)
 	}
 	secret := optional.Value(in.Secret)
-	var generated *string
-	if secret == "" {
-		key := make([]byte, 32)
-		rand.Read(key)
-		secret = secretPrefix + base64.StdEncoding.EncodeToString(key)
-		generated = &secret
-	} else if key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, secretPrefix)); err != nil || len(key) < minSecretBytes {
+	generated := secret == ""
+	if generated {
+		secret = newSecret()
+	}
+	if !validSecret(secret) {
 		return model.Webhook{}, problem.Invalid("secret", "secret must be %s and the base64 of at least %d bytes; leave it out to have one made", secretPrefix, minSecretBytes)
 	}
 	events := []string{string(model.EventTypeRunFinished), string(model.EventTypeVideoImported)}
 	if chosen := optional.Value(in.Events); len(chosen) > 0 {
 		events = convert[string](chosen)
 	}
-	if existing, err := h.queries().ListWebhooks(ctx); err != nil {
-		return model.Webhook{}, err
-	} else if len(existing) >= maxWebhooks {
+	existing, err := h.queries().ListWebhooks(ctx)
+	if err != nil {
+		return model.Webhook{}, fmt.Errorf("count the webhooks: %w", err)
+	}
+	if len(existing) >= maxWebhooks {
 		return model.Webhook{}, problem.Conflict("there are %d webhooks, which is the limit; remove one first", maxWebhooks)
 	}
 	row, err := h.queries().CreateWebhook(ctx, dbgen.CreateWebhookParams{
 		ID: strings.ToLower(rand.Text()[:10]), URL: target.String(), Secret: secret, Events: events, AllowPrivate: optional.Value(in.AllowPrivate),
 	})
+	if err != nil {
+		return model.Webhook{}, fmt.Errorf("save the webhook: %w", err)
+	}
 	hook := describe(row, 0)
-	hook.Secret = generated
-	return hook, err
+	if generated {
+		hook.Secret = &secret
+	}
+	return hook, nil
+}
+
+func newSecret() string {
+	key := make([]byte, 32)
+	rand.Read(key)
+	return secretPrefix + base64.StdEncoding.EncodeToString(key)
+}
+
+func validSecret(secret string) bool {
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, secretPrefix))
+	return err == nil && len(key) >= minSecretBytes
 }
 
 // List returns all webhooks, oldest first.
 func (h *Hooks) List(ctx context.Context) (model.WebhookList, error) {
 	rows, err := h.queries().ListWebhooks(ctx)
+	if err != nil {
+		return model.WebhookList{}, fmt.Errorf("list the webhooks: %w", err)
+	}
 	hooks := make([]model.Webhook, len(rows))
 	for i, row := range rows {
 		hooks[i] = describe(row.Webhook, row.Pending)
 	}
-	return model.WebhookList{Webhooks: hooks}, err
+	return model.WebhookList{Webhooks: hooks}, nil
 }
 
 // Remove removes a webhook and its pending deliveries.
 func (h *Hooks) Remove(ctx context.Context, id string) error {
 	removed, err := h.queries().DeleteWebhook(ctx, id)
-	if err == nil && removed == 0 {
+	if err != nil {
+		return fmt.Errorf("remove webhook %s: %w", id, err)
+	}
+	if removed == 0 {
 		return problem.NotFound("webhook", id)
 	}
-	return err
+	return nil
 }
 
 func describe(row dbgen.Webhook, pending int) model.Webhook {

@@ -23,7 +23,7 @@ func chooseAccount(programs Programs) (account, error) {
 	if os.Geteuid() != 0 {
 		return account{uid: os.Geteuid(), gid: os.Getegid()}, nil
 	}
-	for _, a := range append(systemAccounts(), disguises()...) {
+	for _, a := range append(systemAccounts(), namespaceAccounts()...) {
 		if a.command(programs.Path("postgres"), nil, "--version").Run() == nil {
 			return a, nil
 		}
@@ -74,8 +74,11 @@ func (account) pathTo(folder *os.File) string {
 // The top folder goes last, so that an interrupted hand-over is repeated.
 func (a account) own(dir string) error {
 	info, err := os.Stat(dir)
-	if err != nil || os.Geteuid() != 0 || int(info.Sys().(*syscall.Stat_t).Uid) == a.uid {
+	if err != nil {
 		return err
+	}
+	if owner := int(info.Sys().(*syscall.Stat_t).Uid); os.Geteuid() != 0 || owner == a.uid {
+		return nil
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {

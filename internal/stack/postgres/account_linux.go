@@ -5,10 +5,10 @@ import (
 	"syscall"
 )
 
-// disguises returns root in a user namespace where it has another id and no
+// namespaceAccounts returns root in a user namespace where it has another id and no
 // capabilities. That serves when only root can reach the programs, as with a
 // conda environment in its home.
-func disguises() []account {
+func namespaceAccounts() []account {
 	const nobody = 65534
 	return []account{{gid: os.Getegid(), attr: syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER,

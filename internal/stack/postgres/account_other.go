@@ -2,5 +2,5 @@
 
 package postgres
 
-// disguises returns nothing: only Linux has user namespaces.
-func disguises() []account { return nil }
+// namespaceAccounts returns nothing: only Linux has user namespaces.
+func namespaceAccounts() []account { return nil }

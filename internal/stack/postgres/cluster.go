@@ -61,7 +61,7 @@ func (s *Server) create(ctx context.Context) error {
 		return fmt.Errorf("create the database in %s: %w", s.cfg.Dir, err)
 	}
 	if err := os.Rename(staging, s.cfg.Dir); err != nil {
-		return err
+		return fmt.Errorf("move the new database into place: %w", err)
 	}
 	return syncPath(filepath.Dir(s.cfg.Dir))
 }
@@ -70,7 +70,7 @@ func (s *Server) initdb(ctx context.Context, dir, ctype string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	folder, err := claim(ctx, dir)
+	folder, err := lockFolder(ctx, dir)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (s *Server) initdb(ctx context.Context, dir, ctype string) error {
 	cmd.Stderr = &stderr
 	p, err := spawn(cmd)
 	if err != nil {
-		return err
+		return fmt.Errorf("start initdb: %w", err)
 	}
 	select {
 	case <-ctx.Done():
@@ -107,24 +107,24 @@ func (s *Server) initdb(ctx context.Context, dir, ctype string) error {
 	case <-p.done:
 	}
 	if p.err != nil {
-		return fmt.Errorf("initdb: %s (%w)", complaint(stderr.String()), p.err)
+		return fmt.Errorf("initdb: %s (%w)", causeOfExit(stderr.String()), p.err)
 	}
 	return errors.Join(syncPath(password), syncPath(dir))
 }
 
-// claim opens and locks dir, waiting for the processes of an earlier run to
+// lockFolder opens and locks dir, waiting for the processes of an earlier run to
 // end. Every program that we start inherits the returned file, so the lock is
 // free exactly when all of them are gone: a process id cannot tell that, since
 // it may have been reused or may name a zombie.
-func claim(ctx context.Context, dir string) (*os.File, error) {
+func lockFolder(ctx context.Context, dir string) (*os.File, error) {
 	folder, err := os.Open(dir)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("lock the database's folder: %w", err)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, 2*stopGrace,
 		fmt.Errorf("an earlier PostgreSQL server is still using %s: stop it and try again", dir))
 	defer cancel()
-	for asked := false; ; asked = true {
+	for first := true; ; first = false {
 		err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		if err == nil {
 			return folder, nil
@@ -133,7 +133,7 @@ func claim(ctx context.Context, dir string) (*os.File, error) {
 			folder.Close()
 			return nil, fmt.Errorf("lock %s: %w", dir, err)
 		}
-		if pid, _ := readPIDFile(dir); pid > 0 && !asked {
+		if pid, _ := readPIDFile(dir); pid > 0 && first {
 			_ = syscall.Kill(pid, syscall.SIGINT) // it is most likely leaving already
 		}
 		select {
@@ -157,8 +157,8 @@ func readPIDFile(dir string) (pid int, ready bool) {
 	return pid, len(lines) > statusLine && strings.TrimSpace(lines[statusLine]) == "ready"
 }
 
-// removeStalePIDFile needs the claim on dir. It leaves alone the file of a
-// server that somebody started by hand, which holds no claim.
+// removeStalePIDFile needs the lock on dir. It leaves alone the file of a
+// server that somebody started by hand, which holds no lock.
 func removeStalePIDFile(dir string) {
 	options, err := os.ReadFile(filepath.Join(dir, dataName, "postmaster.opts"))
 	if err != nil || bytes.Contains(options, []byte(signature)) {
@@ -166,8 +166,8 @@ func removeStalePIDFile(dir string) {
 	}
 }
 
-// complaint picks from a program's output the line that says why it gave up.
-func complaint(output string) string {
+// causeOfExit picks from a program's output the line that says why it gave up.
+func causeOfExit(output string) string {
 	lines := strings.Split(strings.TrimSpace(output), "\n")
 	for _, line := range lines {
 		for _, mark := range []string{"PANIC:", "FATAL:", "error:"} {

@@ -25,6 +25,7 @@ const (
 	// signature marks the command line of a server that this package started.
 	signature   = "cluster_name=reelin"
 	maxLogBytes = 4 << 20
+	portTries   = 5
 )
 
 var (
@@ -95,7 +96,7 @@ func (s *Server) Close() {
 
 func (s *Server) prepare(ctx context.Context) (err error) {
 	if s.cfg.Dir, err = filepath.Abs(s.cfg.Dir); err != nil {
-		return err
+		return fmt.Errorf("find the database's folder: %w", err)
 	}
 	if s.programs, err = Find(ctx, s.cfg); err != nil {
 		return err
@@ -111,7 +112,7 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 	}
 	// Copying a folder often loosens its mode, and postgres then refuses it.
 	if err := os.Chmod(filepath.Join(s.cfg.Dir, dataName), 0o700); err != nil {
-		return err
+		return fmt.Errorf("make the database's files private: %w", err)
 	}
 	password, err := os.ReadFile(filepath.Join(s.cfg.Dir, passwordName))
 	if err != nil {
@@ -132,7 +133,7 @@ func (s *Server) launchOnFreePort(ctx context.Context) (*process, error) {
 		s.port = listener.Addr().(*net.TCPAddr).Port
 		listener.Close()
 		p, err := s.launch(ctx)
-		if !errors.Is(err, errPortTaken) || attempt == 5 {
+		if !errors.Is(err, errPortTaken) || attempt == portTries {
 			return p, err
 		}
 	}
@@ -140,7 +141,7 @@ func (s *Server) launchOnFreePort(ctx context.Context) (*process, error) {
 
 // launch starts the server and waits until it is ready.
 func (s *Server) launch(ctx context.Context) (*process, error) {
-	folder, err := claim(ctx, s.cfg.Dir)
+	folder, err := lockFolder(ctx, s.cfg.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +149,7 @@ func (s *Server) launch(ctx context.Context) (*process, error) {
 	removeStalePIDFile(s.cfg.Dir)
 	log, err := openLog(filepath.Join(s.cfg.Dir, logName))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("open PostgreSQL's log: %w", err)
 	}
 	defer log.Close()
 	logStart, _ := log.Seek(0, io.SeekEnd)
@@ -172,7 +173,7 @@ func (s *Server) launch(ctx context.Context) (*process, error) {
 			if strings.Contains(string(said), "Address already in use") {
 				return nil, fmt.Errorf("PostgreSQL did not start: %w", errPortTaken)
 			}
-			return nil, fmt.Errorf("PostgreSQL did not start: %s (see %s)", complaint(string(said)), log.Name())
+			return nil, fmt.Errorf("PostgreSQL did not start: %s (see %s)", causeOfExit(string(said)), log.Name())
 		case <-time.After(pollInterval):
 			if pid, ready := readPIDFile(s.cfg.Dir); ready && pid == cmd.Process.Pid {
 				return p, nil

@@ -36,7 +36,10 @@ func Write(ctx context.Context, programs postgres.Programs, databaseURL, path st
 	if err := runOn(dump, databaseURL); err != nil {
 		return fmt.Errorf("no backup was written: %w", err)
 	}
-	return file.CloseAtomicallyReplace()
+	if err := file.CloseAtomicallyReplace(); err != nil {
+		return fmt.Errorf("no backup was written: %w", err)
+	}
+	return nil
 }
 
 // Check reports why the file at path cannot be restored into target, if so.
@@ -61,12 +64,12 @@ func Restore(ctx context.Context, target postgres.Config, path string) error {
 	staging := target
 	staging.Dir += ".restoring"
 	if err := os.RemoveAll(staging.Dir); err != nil {
-		return err
+		return fmt.Errorf("clear away an interrupted restore: %w", err)
 	}
 	defer os.RemoveAll(staging.Dir)
 	server, err := postgres.Start(ctx, staging)
 	if err != nil {
-		return err
+		return fmt.Errorf("make a database to restore into: %w", err)
 	}
 	load := tool(ctx, programs, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges")
 	load.Stdin = archive
@@ -79,7 +82,10 @@ func Restore(ctx context.Context, target postgres.Config, path string) error {
 	if err != nil {
 		return fmt.Errorf("nothing was restored from %s, which may be damaged or cut short: %w", path, err)
 	}
-	return os.Rename(staging.Dir, target.Dir)
+	if err := os.Rename(staging.Dir, target.Dir); err != nil {
+		return fmt.Errorf("move the restored database into place: %w", err)
+	}
+	return nil
 }
 
 // open returns the archive at path if it is one of ours and target is vacant.

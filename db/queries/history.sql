@@ -22,3 +22,6 @@ DELETE FROM runs WHERE id = @id;
 
 -- name: PruneJobs :execrows
 DELETE FROM jobs WHERE jobs.id = ANY (ARRAY(SELECT old.id FROM jobs old WHERE old.finished_at < @before::timestamptz LIMIT @max_rows));
+
+-- name: GetCrawlerOfVideosRun :one
+SELECT crawler_id FROM videos WHERE run_id = @run_id LIMIT 1;

@@ -9,6 +9,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 
+	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/workflows"
@@ -76,6 +77,16 @@ func (a *App) CollectIfDue(ctx context.Context, interval time.Duration) error {
 	}
 	_, err := a.startJob(ctx, model.JobInput{Kind: model.JobKindGc}, true)
 	return err
+}
+
+// CrawlerOfPrunedRun returns what the videos of a run that gc has removed still
+// know of it. It is empty if no video names the run.
+func (a *App) CrawlerOfPrunedRun(ctx context.Context, runID string) (string, error) {
+	crawlerID, err := a.queries().GetCrawlerOfVideosRun(ctx, runID)
+	if err != nil && !db.NoRows(err) {
+		return "", fmt.Errorf("look for videos of run %s: %w", runID, err)
+	}
+	return crawlerID, nil
 }
 
 func (a *App) reconcileJobs(ctx context.Context) error {

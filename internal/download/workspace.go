@@ -16,6 +16,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
+	"github.com/reelin-dev/reelin/internal/storage/scratch"
 )
 
 // finishedPrefix starts the name of a finished file; its SHA-256 follows.
@@ -42,16 +43,8 @@ func (d *Downloader) Discard(key string) error { return removeIdle(d.path(key), 
 
 // Sweep removes the downloads that no Fetch has touched for olderThan.
 func (d *Downloader) Sweep(olderThan time.Duration) error {
-	entries, err := os.ReadDir(d.dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range entries {
-		if entry.IsDir() && workspaceName.MatchString(entry.Name()) {
-			err = errors.Join(err, removeIdle(filepath.Join(d.dir, entry.Name()), time.Now().Add(-olderThan)))
-		}
-	}
-	return err
+	cutoff := time.Now().Add(-olderThan)
+	return scratch.Sweep(d.dir, scratch.Leftovers{Name: workspaceName, Remove: func(dir string) error { return removeIdle(dir, cutoff) }})
 }
 
 // removeIdle removes a workspace that is not in use and, if cutoff is set, has

@@ -3,10 +3,10 @@ package ingest
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"regexp"
 	"time"
+
+	"github.com/reelin-dev/reelin/internal/storage/scratch"
 )
 
 const (
@@ -16,16 +16,11 @@ const (
 	scratchLife = 6 * time.Hour
 )
 
+// scratchName matches a folder for previews, and an upload.
+var scratchName = regexp.MustCompile(scratch.RandomName.String() + `|^upload-\d+$`)
+
 // Sweep removes what killed or abandoned steps left on this host.
 func (p *Pipeline) Sweep(ctx context.Context) error {
-	entries, err := os.ReadDir(p.Dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	for _, entry := range entries {
-		if info, infoErr := entry.Info(); infoErr == nil && time.Since(info.ModTime()) > scratchLife {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(p.Dir, entry.Name())))
-		}
-	}
+	err := scratch.Sweep(p.Dir, scratch.Leftovers{Name: scratchName, Age: scratchLife})
 	return errors.Join(err, p.Downloader.Sweep(partialLife), p.Vault.SweepCache(ctx))
 }

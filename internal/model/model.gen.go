@@ -350,6 +350,30 @@ func (e StopReason) Valid() bool {
 	}
 }
 
+// Defines values for StoreState.
+const (
+	StoreStateOk          StoreState = "ok"
+	StoreStateShared      StoreState = "shared"
+	StoreStateUnavailable StoreState = "unavailable"
+	StoreStateUnconfirmed StoreState = "unconfirmed"
+)
+
+// Valid indicates whether the value is a known member of the StoreState enum.
+func (e StoreState) Valid() bool {
+	switch e {
+	case StoreStateOk:
+		return true
+	case StoreStateShared:
+		return true
+	case StoreStateUnavailable:
+		return true
+	case StoreStateUnconfirmed:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for TrashKind.
 const (
 	TrashKindCopy  TrashKind = "copy"
@@ -420,6 +444,12 @@ func (e VideoSort) Valid() bool {
 	default:
 		return false
 	}
+}
+
+// AdoptInput defines model for AdoptInput.
+type AdoptInput struct {
+	// Empty Adopt the store even though it lacks the library's files.
+	Empty *bool `json:"empty,omitempty"`
 }
 
 // ArchiveMode Keep a web archive of pages, or of pages and media.
@@ -746,10 +776,19 @@ type Job struct {
 	Failed     int        `json:"failed"`
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
 	ID         string     `json:"id"`
-	Kind       JobKind    `json:"kind"`
+
+	// Kept Files that this library does not need, and that gc left since another may. The first 1,000.
+	Kept []JobEntry `json:"kept"`
+	Kind JobKind    `json:"kind"`
 
 	// Problems The first 1,000.
 	Problems []JobProblem `json:"problems"`
+
+	// PrunedRuns Old runs that gc removed from the history, or would in a dry run.
+	PrunedRuns int `json:"pruned_runs"`
+
+	// Removed The videos and files that gc removed, or would in a dry run. The first 10,000.
+	Removed []JobEntry `json:"removed"`
 
 	// SizeBytes Their size.
 	SizeBytes int64     `json:"size_bytes"`
@@ -761,6 +800,18 @@ type Job struct {
 	Total int `json:"total"`
 }
 
+// JobEntry A video, by its id and title, or a file, by its store and key.
+type JobEntry struct {
+	Key string `json:"key"`
+
+	// Reason Why, in words for a person.
+	Reason    string `json:"reason"`
+	SizeBytes int64  `json:"size_bytes"`
+	Store     string `json:"store"`
+	Title     string `json:"title"`
+	VideoID   string `json:"video_id"`
+}
+
 // JobInput defines model for JobInput.
 type JobInput struct {
 	// CrawlerID Migrate or verify only this crawler's videos.
@@ -769,7 +820,7 @@ type JobInput struct {
 	// DryRun Report what verify or gc would do, and change nothing.
 	DryRun *bool `json:"dry_run,omitempty"`
 
-	// Force Let gc remove orphans even if they are most of a store.
+	// Force Let gc remove the unknown files that are named as reelin names them, from stores whose state is ok.
 	Force *bool `json:"force,omitempty"`
 
 	// From Migrate only what is in this store.
@@ -1118,17 +1169,30 @@ type StopReason string
 
 // Store defines model for Store.
 type Store struct {
-	Default   bool   `json:"default"`
+	Default bool `json:"default"`
+
+	// Detail What the state means and what to do. Empty if all is well.
+	Detail    string `json:"detail"`
 	Files     int    `json:"files"`
 	Name      string `json:"name"`
 	SizeBytes int64  `json:"size_bytes"`
-	Type      string `json:"type"`
+
+	// State - `unconfirmed`: another library may need the store's older files, so those are not deleted.
+	// - `shared`: another library has marked the store too, so no file is deleted.
+	// - `unavailable`: it cannot be reached, lacks its mark, or has left the configuration.
+	State StoreState `json:"state"`
+	Type  string     `json:"type"`
 }
 
 // StoreList defines model for StoreList.
 type StoreList struct {
 	Stores []Store `json:"stores"`
 }
+
+// StoreState - `unconfirmed`: another library may need the store's older files, so those are not deleted.
+// - `shared`: another library has marked the store too, so no file is deleted.
+// - `unavailable`: it cannot be reached, lacks its mark, or has left the configuration.
+type StoreState string
 
 // Trash defines model for Trash.
 type Trash struct {
@@ -1508,6 +1572,9 @@ type StartJobJSONRequestBody = JobInput
 
 // AddSeedsJSONRequestBody defines body for AddSeeds for application/json ContentType.
 type AddSeedsJSONRequestBody = Seeds
+
+// AdoptStoreJSONRequestBody defines body for AdoptStore for application/json ContentType.
+type AdoptStoreJSONRequestBody = AdoptInput
 
 // UpdateVideoJSONRequestBody defines body for UpdateVideo for application/json ContentType.
 type UpdateVideoJSONRequestBody = VideoPatch

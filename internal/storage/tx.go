@@ -46,10 +46,14 @@ func (tx *Tx) Refer(ctx context.Context, f File) error {
 	if err := tx.Drop(ctx, Owner{f.OwnerKind, f.OwnerID}, f.Role); err != nil {
 		return err
 	}
-	return tx.q.SaveFile(ctx, dbgen.SaveFileParams{
+	err := tx.q.SaveFile(ctx, dbgen.SaveFileParams{
 		OwnerKind: f.OwnerKind, OwnerID: f.OwnerID, Role: f.Role,
 		Store: f.Store, Key: f.Key, SHA256: f.SHA256, SizeBytes: f.SizeBytes, Stamp: f.Stamp,
 	})
+	if err != nil {
+		return fmt.Errorf("save the %s of %s %s: %w", f.Role, f.OwnerKind, f.OwnerID, err)
+	}
+	return nil
 }
 
 // Confirm puts drafts in their proper roles.
@@ -57,8 +61,9 @@ func (tx *Tx) Confirm(ctx context.Context, drafts ...File) error {
 	for _, f := range drafts {
 		held, err := tx.q.DropFiles(ctx, f.OwnerKind, f.OwnerID, []string{f.Role})
 		if err != nil {
-			return err
-		} else if len(held) == 0 {
+			return fmt.Errorf("confirm the %s of %s %s: %w", finalRole(f), f.OwnerKind, f.OwnerID, err)
+		}
+		if len(held) == 0 {
 			return fmt.Errorf("%s %s no longer has its %s", f.OwnerKind, f.OwnerID, f.Role)
 		}
 		f.Role = finalRole(f)
@@ -72,8 +77,11 @@ func (tx *Tx) Confirm(ctx context.Context, drafts ...File) error {
 // Drop gives up the owner's files in the given roles, or in all if none is given.
 func (tx *Tx) Drop(ctx context.Context, owner Owner, roles ...string) error {
 	dropped, err := tx.q.DropFiles(ctx, owner.Kind, owner.ID, roles)
+	if err != nil {
+		return fmt.Errorf("give up the files of %s %s: %w", owner.Kind, owner.ID, err)
+	}
 	tx.dropped = append(tx.dropped, dropped...)
-	return err
+	return nil
 }
 
 // Move hands over the files in the given roles, in place of the receiver's.
@@ -86,10 +94,13 @@ func (tx *Tx) Move(ctx context.Context, from, to Owner, role string, more ...str
 	moved, err := tx.q.MoveFiles(ctx, dbgen.MoveFilesParams{
 		FromKind: from.Kind, FromID: from.ID, ToKind: to.Kind, ToID: to.ID, Roles: roles,
 	})
-	if err == nil && int(moved) != len(roles) {
+	if err != nil {
+		return fmt.Errorf("hand the files of %s %s to %s %s: %w", from.Kind, from.ID, to.Kind, to.ID, err)
+	}
+	if int(moved) != len(roles) {
 		return fmt.Errorf("%s %s has only %d of the files %v", from.Kind, from.ID, moved, roles)
 	}
-	return err
+	return nil
 }
 
 // Switch points every lasting reference to old at the store of the copy that
@@ -100,10 +111,16 @@ func (tx *Tx) Switch(ctx context.Context, old, staged File) (int, error) {
 		return 0, err
 	}
 	held, err := tx.q.DropFiles(ctx, staged.OwnerKind, staged.OwnerID, []string{staged.Role})
-	if err != nil || len(held) == 0 {
-		return 0, err
+	if err != nil {
+		return 0, fmt.Errorf("take the new copy of %s: %w", old.Key, err)
+	}
+	if len(held) == 0 {
+		return 0, nil
 	}
 	tx.dropped = append(tx.dropped, old, staged)
 	switched, err := tx.q.SwitchStore(ctx, staged.Store, old.Key, old.Store)
-	return int(switched), err
+	if err != nil {
+		return 0, fmt.Errorf("point %s at store %q: %w", old.Key, staged.Store, err)
+	}
+	return int(switched), nil
 }

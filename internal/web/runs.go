@@ -7,6 +7,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/page"
+	"github.com/reelin-dev/reelin/internal/problem"
 )
 
 const (
@@ -83,7 +84,9 @@ func (p *Pages) run(r *http.Request) (view, error) {
 	}
 	// The run is read first: if it is over, so that polling stops, the rest is final too.
 	run, err := p.app.Run(ctx, r.PathValue("id"))
-	if err != nil {
+	if refusal, ok := problem.As(err); ok && refusal.Status == http.StatusNotFound {
+		return p.prunedRun(ctx, r.PathValue("id"), err)
+	} else if err != nil {
 		return view{}, err
 	}
 	data := runPage{Run: run, Tallies: []tally{

@@ -4,19 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"sync"
 	"time"
 
-	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/frontier"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/recipe"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
@@ -165,21 +162,4 @@ func (r *Runner) openCache(crawlerID string) (spider.Cache, error) {
 		return nil, fmt.Errorf("open the page cache: %w", err)
 	}
 	return cache, os.Chtimes(dir, time.Time{}, time.Now())
-}
-
-// sweepRecipes removes the crawls of ended runs, and the caches of crawlers
-// that are removed or no longer run. Their URLs may hold secrets.
-func (r *Runner) sweepRecipes(ctx context.Context) error {
-	caches, err := os.ReadDir(r.CacheDir)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	for _, cache := range caches {
-		_, lookErr := dbgen.New(r.Pool).GetCrawler(ctx, cache.Name())
-		info, statErr := cache.Info()
-		if db.NoRows(lookErr) || statErr == nil && time.Since(info.ModTime()) > cacheLife {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(r.CacheDir, cache.Name())))
-		}
-	}
-	return errors.Join(err, frontier.Sweep(ctx, r.Pool))
 }

@@ -2,12 +2,9 @@ package source
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -92,27 +89,4 @@ func (r *Runner) Run(ctx context.Context, round Round) (protocol.Outcome, error)
 		err = closeErr
 	}
 	return outcome, err
-}
-
-// Sweep removes what the rounds of finished runs have left behind.
-func (r *Runner) Sweep(ctx context.Context) error {
-	if err := r.sweepRecipes(ctx); err != nil {
-		return err
-	}
-	entries, err := os.ReadDir(r.Dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	active, err := r.Ledger.Active(ctx)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if !slices.Contains(active, entry.Name()) {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(r.Dir, entry.Name())))
-		}
-	}
-	return err
 }

@@ -504,6 +504,20 @@ type ClientInterface interface {
 	// Corresponds with GET /stores (the `ListStores` operationId).
 	ListStores(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// AdoptStoreWithBody Declare that only this library uses a store, as it is now
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /stores/{name}/adopt (the `AdoptStore` operationId).
+	AdoptStoreWithBody(ctx context.Context, name string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AdoptStore Declare that only this library uses a store, as it is now
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /stores/{name}/adopt (the `AdoptStore` operationId).
+	AdoptStore(ctx context.Context, name string, body AdoptStoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// EmptyTrash Erase all that is in the trash
 	//
 	// A copy that its video turns out to need becomes a version instead.
@@ -1652,6 +1666,40 @@ func (c *Client) GetStatus(ctx context.Context, reqEditors ...RequestEditorFn) (
 // Corresponds with GET /stores (the `ListStores` operationId).
 func (c *Client) ListStores(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListStoresRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AdoptStoreWithBody Declare that only this library uses a store, as it is now
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /stores/{name}/adopt (the `AdoptStore` operationId).
+func (c *Client) AdoptStoreWithBody(ctx context.Context, name string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAdoptStoreRequestWithBody(c.Server, name, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AdoptStore Declare that only this library uses a store, as it is now
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /stores/{name}/adopt (the `AdoptStore` operationId).
+func (c *Client) AdoptStore(ctx context.Context, name string, body AdoptStoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAdoptStoreRequest(c.Server, name, body)
 	if err != nil {
 		return nil, err
 	}
@@ -4290,6 +4338,53 @@ func NewListStoresRequest(server string) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewAdoptStoreRequest calls the generic AdoptStore builder with application/json body
+func NewAdoptStoreRequest(server string, name string, body AdoptStoreJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewAdoptStoreRequestWithBody(server, name, "application/json", bodyReader)
+}
+
+// NewAdoptStoreRequestWithBody constructs an http.Request for the AdoptStore method, with any body, and a specified content type
+func NewAdoptStoreRequestWithBody(server string, name string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/stores/" + pathParam0 + "/adopt"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }

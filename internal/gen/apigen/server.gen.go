@@ -164,6 +164,9 @@ type ServerInterface interface {
 	// ListStores List the stores and what they hold
 	// (GET /stores)
 	ListStores(ctx echo.Context) error
+	// AdoptStore Declare that only this library uses a store, as it is now
+	// (POST /stores/{name}/adopt)
+	AdoptStore(ctx echo.Context, name string) error
 	// EmptyTrash Erase all that is in the trash
 	// (DELETE /trash)
 	EmptyTrash(ctx echo.Context) error
@@ -1243,6 +1246,22 @@ func (w *ServerInterfaceWrapper) ListStores(ctx echo.Context) error {
 	return err
 }
 
+// AdoptStore converts echo context to params.
+func (w *ServerInterfaceWrapper) AdoptStore(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "name" -------------
+	var name string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", ctx.Param("name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter name: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.AdoptStore(ctx, name)
+	return err
+}
+
 // EmptyTrash converts echo context to params.
 func (w *ServerInterfaceWrapper) EmptyTrash(ctx echo.Context) error {
 	var err error
@@ -1659,6 +1678,7 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.POST(options.BaseURL+"/trash/:id/restore", wrapper.RestoreFromTrash, options.OperationMiddlewares["restoreFromTrash"]...)
 	router.GET(options.BaseURL+"/trash/:id/thumbnail", wrapper.GetTrashThumbnail, options.OperationMiddlewares["getTrashThumbnail"]...)
 	router.GET(options.BaseURL+"/stores", wrapper.ListStores, options.OperationMiddlewares["listStores"]...)
+	router.POST(options.BaseURL+"/stores/:name/adopt", wrapper.AdoptStore, options.OperationMiddlewares["adoptStore"]...)
 	router.GET(options.BaseURL+"/jobs", wrapper.ListJobs, options.OperationMiddlewares["listJobs"]...)
 	router.POST(options.BaseURL+"/jobs", wrapper.StartJob, options.OperationMiddlewares["startJob"]...)
 	router.GET(options.BaseURL+"/jobs/:id", wrapper.GetJob, options.OperationMiddlewares["getJob"]...)

@@ -126,30 +126,6 @@ func (q *Queries) ListHashesInFlight(ctx context.Context) ([]string, error) {
 	return items, nil
 }
 
-const listStoresOfKey = `-- name: ListStoresOfKey :many
-SELECT DISTINCT store FROM files WHERE key = $1
-`
-
-func (q *Queries) ListStoresOfKey(ctx context.Context, key string) ([]string, error) {
-	rows, err := q.db.Query(ctx, listStoresOfKey, key)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []string{}
-	for rows.Next() {
-		var store string
-		if err := rows.Scan(&store); err != nil {
-			return nil, err
-		}
-		items = append(items, store)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const moveFiles = `-- name: MoveFiles :execrows
 UPDATE files SET owner_kind = $1, owner_id = $2
 WHERE owner_kind = $3 AND owner_id = $4 AND role = ANY ($5::text[])

@@ -25,18 +25,23 @@ func (q *Queries) CollectedSince(ctx context.Context, since time.Time) (bool, er
 
 const countJob = `-- name: CountJob :exec
 UPDATE jobs SET done = done + $1, changed = changed + $2, size_bytes = size_bytes + $3,
-                failed = failed + $4, error = '',
-                problems = jsonb_path_query_array(problems || $5::jsonb, '$[0 to 999]')
-WHERE id = $6
+                failed = failed + $4, pruned_runs = pruned_runs + $5, error = '',
+                removed = jsonb_path_query_array(removed || $6::jsonb, '$[0 to 9999]'),
+                kept = jsonb_path_query_array(kept || $7::jsonb, '$[0 to 999]'),
+                problems = jsonb_path_query_array(problems || $8::jsonb, '$[0 to 999]')
+WHERE id = $9
 `
 
 type CountJobParams struct {
-	Done      int
-	Changed   int
-	SizeBytes int64
-	Failed    int
-	Problems  []byte
-	ID        string
+	Done       int
+	Changed    int
+	SizeBytes  int64
+	Failed     int
+	PrunedRuns int
+	Removed    []byte
+	Kept       []byte
+	Problems   []byte
+	ID         string
 }
 
 func (q *Queries) CountJob(ctx context.Context, arg CountJobParams) error {
@@ -45,6 +50,9 @@ func (q *Queries) CountJob(ctx context.Context, arg CountJobParams) error {
 		arg.Changed,
 		arg.SizeBytes,
 		arg.Failed,
+		arg.PrunedRuns,
+		arg.Removed,
+		arg.Kept,
 		arg.Problems,
 		arg.ID,
 	)
@@ -68,7 +76,7 @@ func (q *Queries) CountJobFiles(ctx context.Context, toStore string, fromStore s
 }
 
 const createJob = `-- name: CreateJob :one
-INSERT INTO jobs (id, request, scheduled, total) VALUES ($1, $2, $3, $4) RETURNING id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at
+INSERT INTO jobs (id, request, scheduled, total) VALUES ($1, $2, $3, $4) RETURNING id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at, removed, kept, pruned_runs
 `
 
 type CreateJobParams struct {
@@ -104,6 +112,9 @@ func (q *Queries) CreateJob(ctx context.Context, arg CreateJobParams) (Job, erro
 		&i.Error,
 		&i.StartedAt,
 		&i.FinishedAt,
+		&i.Removed,
+		&i.Kept,
+		&i.PrunedRuns,
 	)
 	return i, err
 }
@@ -120,7 +131,7 @@ func (q *Queries) FinishJob(ctx context.Context, status model.JobStatus, error s
 }
 
 const getJob = `-- name: GetJob :one
-SELECT id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at FROM jobs WHERE id = $1
+SELECT id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at, removed, kept, pruned_runs FROM jobs WHERE id = $1
 `
 
 func (q *Queries) GetJob(ctx context.Context, id string) (Job, error) {
@@ -144,6 +155,9 @@ func (q *Queries) GetJob(ctx context.Context, id string) (Job, error) {
 		&i.Error,
 		&i.StartedAt,
 		&i.FinishedAt,
+		&i.Removed,
+		&i.Kept,
+		&i.PrunedRuns,
 	)
 	return i, err
 }
@@ -251,7 +265,7 @@ func (q *Queries) ListJobFiles(ctx context.Context, arg ListJobFilesParams) ([]F
 }
 
 const listJobs = `-- name: ListJobs :many
-SELECT id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at FROM jobs WHERE seq < $1 ORDER BY seq DESC LIMIT $2
+SELECT id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at, removed, kept, pruned_runs FROM jobs WHERE seq < $1 ORDER BY seq DESC LIMIT $2
 `
 
 func (q *Queries) ListJobs(ctx context.Context, before int64, maxRows int) ([]Job, error) {
@@ -281,6 +295,9 @@ func (q *Queries) ListJobs(ctx context.Context, before int64, maxRows int) ([]Jo
 			&i.Error,
 			&i.StartedAt,
 			&i.FinishedAt,
+			&i.Removed,
+			&i.Kept,
+			&i.PrunedRuns,
 		); err != nil {
 			return nil, err
 		}
@@ -293,7 +310,7 @@ func (q *Queries) ListJobs(ctx context.Context, before int64, maxRows int) ([]Jo
 }
 
 const listRunningJobs = `-- name: ListRunningJobs :many
-SELECT id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at FROM jobs WHERE status = 'running' ORDER BY seq
+SELECT id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at, removed, kept, pruned_runs FROM jobs WHERE status = 'running' ORDER BY seq
 `
 
 func (q *Queries) ListRunningJobs(ctx context.Context) ([]Job, error) {
@@ -323,36 +340,10 @@ func (q *Queries) ListRunningJobs(ctx context.Context) ([]Job, error) {
 			&i.Error,
 			&i.StartedAt,
 			&i.FinishedAt,
+			&i.Removed,
+			&i.Kept,
+			&i.PrunedRuns,
 		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const listStoresOfKeys = `-- name: ListStoresOfKeys :many
-SELECT DISTINCT key, store FROM files WHERE key = ANY ($1::text[])
-`
-
-type ListStoresOfKeysRow struct {
-	Key   string
-	Store string
-}
-
-func (q *Queries) ListStoresOfKeys(ctx context.Context, keys []string) ([]ListStoresOfKeysRow, error) {
-	rows, err := q.db.Query(ctx, listStoresOfKeys, keys)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []ListStoresOfKeysRow{}
-	for rows.Next() {
-		var i ListStoresOfKeysRow
-		if err := rows.Scan(&i.Key, &i.Store); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -391,38 +382,6 @@ UPDATE jobs SET error = $1 WHERE id = $2 AND status = 'running'
 func (q *Queries) NoteJob(ctx context.Context, error string, iD string) error {
 	_, err := q.db.Exec(ctx, noteJob, error, iD)
 	return err
-}
-
-const summarizeStores = `-- name: SummarizeStores :many
-SELECT store, count(*)::integer AS files, sum(size_bytes)::bigint AS size_bytes
-FROM (SELECT DISTINCT store, key, size_bytes FROM files WHERE store <> '') AS stored
-GROUP BY store ORDER BY store
-`
-
-type SummarizeStoresRow struct {
-	Store     string
-	Files     int
-	SizeBytes int64
-}
-
-func (q *Queries) SummarizeStores(ctx context.Context) ([]SummarizeStoresRow, error) {
-	rows, err := q.db.Query(ctx, summarizeStores)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []SummarizeStoresRow{}
-	for rows.Next() {
-		var i SummarizeStoresRow
-		if err := rows.Scan(&i.Store, &i.Files, &i.SizeBytes); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const switchStore = `-- name: SwitchStore :execrows

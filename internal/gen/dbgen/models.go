@@ -190,6 +190,9 @@ type Job struct {
 	Error      string
 	StartedAt  time.Time
 	FinishedAt *time.Time
+	Removed    []model.JobEntry
+	Kept       []model.JobEntry
+	PrunedRuns int
 }
 
 type LogLine struct {
@@ -258,6 +261,25 @@ type ScanBatch struct {
 	Number  int
 	Domains []string
 	Results []byte
+}
+
+type Store struct {
+	Name      string
+	ID        string
+	LibraryID string
+	Serial    int64
+	Database  string
+	Folder    string
+	Private   bool
+	Marked    bool
+	Confirmed bool
+}
+
+type Upload struct {
+	TempKey   string
+	Store     string
+	Key       string
+	StartedAt time.Time
 }
 
 type Webhook struct {

@@ -21,17 +21,6 @@ func (q *Queries) AddLogLines(ctx context.Context, runID string, round int, line
 	return err
 }
 
-const anyRun = `-- name: AnyRun :one
-SELECT EXISTS (SELECT FROM runs)
-`
-
-func (q *Queries) AnyRun(ctx context.Context) (bool, error) {
-	row := q.db.QueryRow(ctx, anyRun)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
-}
-
 const beginRound = `-- name: BeginRound :exec
 INSERT INTO rounds (run_id, number, candidate_budget) VALUES ($1, $2, $3)
 ON CONFLICT (run_id, number) DO NOTHING

@@ -2,9 +2,11 @@ package jobs
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/storage"
 )
 
@@ -18,14 +20,22 @@ func (j *Jobs) Retain(ctx context.Context, crawlerID string) error {
 func (c *collection) applyRetention(ctx context.Context) error {
 	removed, err := c.Versions.Library.ApplyRetention(ctx, "", c.dryRun)
 	for _, video := range removed {
-		c.change(video.SizeBytes)
+		c.countRemoved(model.JobEntry{VideoID: video.ID, Title: video.Title, SizeBytes: video.SizeBytes, Reason: "beyond its crawler's retention; to the trash"})
 	}
 	return err
 }
 
 // eraseTrash reports an entry that cannot be erased, which stays for the next time.
 func (c *collection) eraseTrash(ctx context.Context) error {
-	err := c.Versions.EraseTrash(ctx, time.Now(), c.dryRun, func(entry model.TrashEntry) { c.change(entry.SizeBytes) })
+	err := c.Versions.EraseTrash(ctx, time.Now(), c.dryRun, func(entry model.TrashEntry) {
+		erased := model.JobEntry{VideoID: entry.ID, Title: entry.Title, SizeBytes: entry.SizeBytes}
+		erased.Reason = fmt.Sprintf("its time in the trash is up (%s)", entry.Reason)
+		if entry.Kind == model.TrashKindCopy {
+			erased.VideoID = optional.Value(entry.CopyOf)
+			erased.Reason = "a copy of this video, whose time in the trash is up"
+		}
+		c.countRemoved(erased)
+	})
 	if err != nil {
 		c.report(storage.File{}, err.Error(), false)
 	}

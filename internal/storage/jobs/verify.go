@@ -55,8 +55,14 @@ func (t *turn) repair(ctx context.Context, job dbgen.Job, files []storage.File, 
 		if defects[i] == "" {
 			continue
 		}
-		if f.OwnerKind != dbgen.OwnerKindVideo || f.Role == storage.Media || optional.Value(job.Request.DryRun) {
+		if f.OwnerKind != dbgen.OwnerKindVideo || optional.Value(job.Request.DryRun) {
 			counts.report(f, defects[i], false)
+			continue
+		}
+		if f.Role == storage.Media {
+			if err := t.replaceMain(ctx, f, defects[i], counts); err != nil {
+				return err
+			}
 			continue
 		}
 		failure, tried := rebuilt[f.OwnerID]
@@ -73,6 +79,26 @@ func (t *turn) repair(ctx context.Context, job dbgen.Job, files []storage.File, 
 			counts.report(f, defects[i]+", and cannot be rebuilt: "+failure.Error(), false)
 		}
 	}
+	return nil
+}
+
+// replaceMain reports a defect of a video's main file, after letting another of
+// the video's files take the place of one that is gone.
+func (t *turn) replaceMain(ctx context.Context, f storage.File, defect string, counts *tally) error {
+	if !t.Vault.Missing(ctx, f) {
+		counts.report(f, defect, false)
+		return nil
+	}
+	plays, err := t.Versions.ReplaceMissing(ctx, f.OwnerID)
+	switch {
+	case stopsJob(ctx, err) && !fault.IsOutage(err):
+		return fmt.Errorf("replace the file of video %s: %w", f.OwnerID, err)
+	case err != nil:
+		defect += ", and no copy could take its place: " + err.Error()
+	case plays:
+		defect += "; a copy has taken its place"
+	}
+	counts.report(f, defect, plays)
 	return nil
 }
 
@@ -100,11 +126,14 @@ func (j *Jobs) defect(ctx context.Context, f storage.File, failure error, otherw
 		where = f.Key
 	}
 	var defect string
+	_, replaced := errors.AsType[*storage.ReplacedError](failure)
 	switch {
 	case failure == nil:
 		return "", nil
 	case stopsJob(ctx, failure):
 		return "", failure
+	case replaced:
+		defect = where + " has been replaced by another file"
 	case errors.Is(failure, fs.ErrNotExist):
 		defect = where + " is missing"
 	case errors.Is(failure, backend.ErrMismatch):

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"crypto/rand"
 	"io"
 	"log/slog"
 	"os"
@@ -68,7 +69,7 @@ func TestRescueTakesACrashedRecordingAndNoLiveOne(t *testing.T) {
 	requireNothingStored(t, shelf)
 
 	// A copy is what a crash leaves: no locks and no index.
-	crashed := filepath.Join(shelf.dir, "crashed")
+	crashed := filepath.Join(shelf.dir, rand.Text())
 	require.NoError(t, os.CopyFS(crashed, os.DirFS(r.dir)))
 	r.Discard()
 	warcs, err := filepath.Glob(filepath.Join(crashed, "*.warc.gz"))
@@ -79,6 +80,16 @@ func TestRescueTakesACrashedRecordingAndNoLiveOne(t *testing.T) {
 
 	shelf.Rescue(t.Context())
 	requireStored(t, shelf)
+}
+
+func TestRescueLeavesTheUsersFolder(t *testing.T) {
+	shelf, _, r := setup(t)
+	defer r.Discard()
+	users, longAgo := filepath.Join(shelf.dir, "wedding"), time.Now().AddDate(-1, 0, 0)
+	require.NoError(t, os.Mkdir(users, 0o755))
+	require.NoError(t, os.Chtimes(users, longAgo, longAgo))
+	shelf.Rescue(t.Context())
+	require.DirExists(t, users)
 }
 
 func TestRecordingOutlastsAStoreThatIsAway(t *testing.T) {

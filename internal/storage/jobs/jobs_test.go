@@ -117,7 +117,7 @@ func TestCollectionSparesImportsInFlightAndTheUsersOwnFiles(t *testing.T) {
 	job := r.run(t, model.JobInput{Kind: model.JobKindGc, GraceSeconds: new(0)}, true)
 	require.FileExists(t, unknown)
 	require.Len(t, job.Kept, 2, "once under each name of the store")
-	assert.Equal(t, unknown, filepath.Join(r.Folder(job.Kept[0].Store), job.Kept[0].Key))
+	assert.Equal(t, unknown, filepath.Join(r.Folder(job.Kept[1].Store), job.Kept[1].Key))
 	job = r.run(t, model.JobInput{Kind: model.JobKindGc, GraceSeconds: new(0), Force: new(true)}, false)
 	assert.Equal(t, [2]int{1, 0}, [2]int{job.Changed, job.Failed})
 	assert.NoFileExists(t, unknown)

@@ -56,7 +56,7 @@ func TestVerifyLetsACopyTakeTheLostFilesPlace(t *testing.T) {
 	}
 	require.NoError(t, os.Remove(*r.Videos()[0].MediaPath))
 	job := r.run(t, model.JobInput{Kind: model.JobKindVerify}, false)
-	require.Len(t, job.Problems, 1)
+	require.Len(t, job.Problems, 2, "the lost file is now that of a copy in the trash")
 	assert.True(t, job.Problems[0].Repaired, job.Problems[0].Message)
 	assert.FileExists(t, *r.Videos()[0].MediaPath)
 }

@@ -1193,12 +1193,12 @@ components:
         candidate_budget: { type: integer, minimum: 1, maximum: 10000000, description: Of the first round. }
         max_rounds: { type: integer, minimum: 1, maximum: 100 }
         allow_private: { type: boolean, description: Let fetches reach loopback and private addresses. }
-        recrawl: { type: boolean, description: "Fetch a recipe's pages in full, with no revalidation." }
+        recrawl: { type: boolean, description: "Fetch all of a recipe's pages in full, and fetch again the items that gave the same short video as another." }
 
     Run:
       type: object
       required:
-        [run_id, crawler_id, trigger, status, stop_reason, error, unique_target, all, no_videos, allow_private,
+        [run_id, crawler_id, trigger, status, stop_reason, error, warning, unique_target, all, no_videos, allow_private,
          imported, duplicates, failed, skipped, pending, rounds, progress, active, waiting, workflow_id, temporal_url, started_at]
       properties:
         run_id: { type: string }
@@ -1207,6 +1207,7 @@ components:
         status: { $ref: "#/components/schemas/RunStatus" }
         stop_reason: { $ref: "#/components/schemas/StopReason" }
         error: { type: string }
+        warning: { type: string, description: "What is amiss although the run may have completed, such as a placeholder in place of the videos. Set when it ends." }
         unique_target: { type: integer }
         all: { type: boolean, description: "The run takes all that there is, and `unique_target` is only the limit." }
         no_videos: { type: boolean, description: "Its recipe yields only files, and `progress.checked` counts its pages." }

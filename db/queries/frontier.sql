@@ -66,8 +66,14 @@ SELECT source_id::text FROM chosen;
 -- name: NoteDetailPage :exec
 INSERT INTO detail_pages (crawler_id, page, source_id) VALUES (@crawler_id, @page, @source_id) ON CONFLICT DO NOTHING;
 
+-- A video that other pages have too, such as a "please sign in" clip, says
+-- nothing of what this page is for.
 -- name: IsSeenDetailPage :one
-SELECT coalesce(bool_and(EXISTS (SELECT FROM seen s WHERE s.crawler_id = d.crawler_id AND s.source_id = d.source_id)), false)::boolean
+SELECT coalesce(
+    bool_and(EXISTS (SELECT FROM seen s WHERE s.crawler_id = d.crawler_id AND s.source_id = d.source_id))
+    AND bool_or(NOT EXISTS (SELECT FROM detail_pages o WHERE o.crawler_id = d.crawler_id AND o.source_id = d.source_id AND o.page <> d.page)),
+    false
+)::boolean
 FROM detail_pages d WHERE d.page = @page AND d.crawler_id = @crawler_id;
 
 -- name: PageLeads :many

@@ -20,7 +20,12 @@ DELETE FROM seen WHERE crawler_id = @crawler_id AND source_id = ANY (@source_ids
 RETURNING coalesce(video_id, '')::text;
 
 -- name: ClearSeen :exec
-DELETE FROM seen WHERE crawler_id = @crawler_id;
+WITH links AS (
+    DELETE FROM guessed_ids g WHERE g.crawler_id = @crawler_id
+), clips AS (
+    DELETE FROM placeholders p WHERE p.crawler_id = @crawler_id
+)
+DELETE FROM seen WHERE seen.crawler_id = @crawler_id;
 
 -- name: PageSeen :many
 SELECT source_id FROM seen

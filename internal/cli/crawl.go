@@ -83,7 +83,7 @@ restores the default.`,
 	})
 	optionalFlag(flags, &input.CandidateBudget, "budget", between(1, maxBudget), "ask for at most `N` items in the first round")
 	optionalFlag(flags, &input.MaxRounds, "max-rounds", between(1, crawler.MaxRounds), "stop after `N` rounds (default: the crawler's, else 8)")
-	optionalSwitch(flags, &input.Recrawl, "recrawl", "fetch a recipe's pages in full, even if unchanged")
+	optionalSwitch(flags, &input.Recrawl, "recrawl", "fetch every page again, and the items that may have been placeholders")
 	flags.BoolVar(&all, "all", false, "run every registered crawler, one after another")
 	saved.declare(flags, crawler.StepCrawl, crawler.StepScript, crawler.StepFetch, crawler.StepImport)
 	return cmd

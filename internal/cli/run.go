@@ -110,6 +110,9 @@ func writeRun(w io.Writer, run fullRun) {
 	head.Field("finished", formatTime(optional.Value(run.FinishedAt)))
 	head.Field("workflow", run.TemporalURL)
 	head.Write(w)
+	if run.Warning != "" {
+		fmt.Fprintf(w, "\nwarning: %s\n", term.Clean(run.Warning))
+	}
 	if run.Error != "" {
 		fmt.Fprintf(w, "\n%s\n", term.CleanLines(strings.TrimSpace(run.Error)))
 	}

@@ -50,6 +50,9 @@ func stopReason(run model.Run) string { return strings.ReplaceAll(string(run.Sto
 // runError is the error for a run that failed, was cancelled, or failed every
 // item that it tried. It also gives the advice that the run calls for.
 func (p *program) runError(run fullRun) error {
+	if run.Warning != "" {
+		p.notef("warning: %s", run.Warning)
+	}
 	if slices.ContainsFunc(run.Items, func(item model.Item) bool { return item.Reason == string(fault.PrivateAddress) }) {
 		p.notef("Some links lead to private addresses. If the site is on your own network, add --allow-private.")
 	}

@@ -64,6 +64,9 @@ func (w *work) downloadAndStore(ctx context.Context, progress func(download.Prog
 	if err := w.filterSize(file.Size); err != nil {
 		return err
 	}
+	if err := w.Ledger.NoteFile(ctx, w.ticket, file.SHA256); err != nil {
+		return err
+	}
 	if err := w.endIfNeedless(ctx, file); err != nil || !w.running() {
 		return err
 	}

@@ -38,6 +38,15 @@ func (tx *Tx) claim(ctx context.Context, videoID string, c Candidate) error {
 	return nil
 }
 
+// DoubtPlaceholders has a crawler want its placeholders only until their items
+// bring the real videos.
+func DoubtPlaceholders(ctx context.Context, conn librarydb.DBTX, crawlerID string) error {
+	if err := librarydb.New(conn).DoubtPlaceholderClaims(ctx, crawlerID); err != nil {
+		return fmt.Errorf("mark the placeholders of crawler %q: %w", crawlerID, err)
+	}
+	return nil
+}
+
 // claimIfUnclaimed gives the user a video that would otherwise be nobody's.
 func (tx *Tx) claimIfUnclaimed(ctx context.Context, videoID string) error {
 	claimed, err := tx.q.IsClaimed(ctx, videoID)

@@ -140,6 +140,11 @@ func (l *Ledger) Create(ctx context.Context, run NewRun) (id string, err error) 
 				return err
 			}
 		}
+		if run.Settings.Recrawl {
+			if err := unseeDoubtful(ctx, q, run.CrawlerID); err != nil {
+				return err
+			}
+		}
 		id = time.Now().UTC().Format("20060102T150405Z-") + strings.ToLower(rand.Text()[:6])
 		err := q.CreateRun(ctx, dbgen.CreateRunParams{
 			ID: id, CrawlerID: run.CrawlerID, Trigger: run.Trigger, IdempotencyKey: key,

@@ -77,6 +77,9 @@ func (l *Ledger) Finish(ctx context.Context, runID string, reason model.StopReas
 				return err
 			}
 		}
+		if err := unseePlaceholders(ctx, tx, run); err != nil {
+			return err
+		}
 		if reason == model.StopReasonScriptFailed || reason == model.StopReasonScriptTimeout {
 			round, err := q.GetLastRound(ctx, runID)
 			if err != nil {

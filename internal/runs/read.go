@@ -56,7 +56,7 @@ func (l *Ledger) describeRuns(ctx context.Context, rows []dbgen.Run) ([]model.Ru
 	for i, r := range rows {
 		runs[i] = model.Run{
 			RunID: r.ID, CrawlerID: r.CrawlerID, Trigger: r.Trigger, Status: r.Status, StopReason: r.StopReason, Error: r.Error,
-			UniqueTarget: r.UniqueTarget, All: r.TakeAll, Waiting: r.Waiting, WorkflowID: WorkflowID(r),
+			UniqueTarget: r.UniqueTarget, All: r.TakeAll, Waiting: r.Waiting, Warning: r.Warning, WorkflowID: WorkflowID(r),
 			Imported: r.Imported, Duplicates: r.Duplicates, Failed: r.Failed, Skipped: r.Skipped, Pending: r.Pending,
 			Rounds: []model.Round{}, Active: []model.Item{}, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
 		}

@@ -19,6 +19,11 @@ UPDATE claims SET video_id = @to_id::text
 WHERE video_id = @from_id::text AND (sqlc.narg(ids)::bigint[] IS NULL OR id = ANY (sqlc.narg(ids)::bigint[]))
 RETURNING id;
 
+-- name: DoubtPlaceholderClaims :exec
+UPDATE claims SET doubtful = true
+FROM placeholders p JOIN videos v ON v.sha256 = p.sha256
+WHERE p.crawler_id = @crawler_id::text AND claims.crawler_id = @crawler_id::text AND claims.video_id = v.id AND NOT claims.doubtful;
+
 -- name: ListDoubtfulClaims :many
 SELECT id, video_id FROM claims WHERE doubtful AND crawler_id = @crawler_id::text AND source_id = @source_id;
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -81,7 +82,7 @@ func (t *trial) firstRun(ctx context.Context, spec script.Spec) (protocol.Outcom
 		return nil
 	}
 
-	outcome, err := script.Run(ctx, spec, t)
+	outcome, err := script.Run(ctx, spec, identity.New().Sink(t))
 	if err != nil && errors.Is(context.Cause(ctx), errEnough) {
 		t.problem(model.SeverityWarning, 0,
 			fmt.Sprintf("the script was still running %s after it had printed its candidate_budget, so its end was not checked", windDown),

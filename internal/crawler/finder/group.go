@@ -52,7 +52,8 @@ func (f *find) join(other *find) {
 // They must be added in the order of their kinds.
 type groups struct {
 	list     []*find
-	byKey    map[string]*find
+	byURL    map[string]*find // by PageKey
+	byKey    map[string]*find // by MediaKey
 	byFamily map[string]*find
 }
 
@@ -61,7 +62,7 @@ func (g *groups) add(f *find) {
 		return
 	}
 	if g.byKey == nil {
-		g.byKey, g.byFamily = map[string]*find{}, map[string]*find{}
+		g.byURL, g.byKey, g.byFamily = map[string]*find{}, map[string]*find{}, map[string]*find{}
 	}
 	group := g.match(f)
 	if group == nil {
@@ -70,24 +71,45 @@ func (g *groups) add(f *find) {
 		group.join(f)
 	}
 	for _, s := range f.sources {
-		g.byKey[MediaKey(s.url)], g.byFamily[strings.Join(family(s.url), " ")] = group, group
+		g.byURL[PageKey(s.url)] = group
+		g.byKey[MediaKey(s.url)] = group
+		g.byFamily[strings.Join(family(s.url), " ")] = group
 	}
 }
 
 func (g *groups) match(f *find) *find {
 	for i, s := range f.sources {
 		// Two players that share only a fallback are still two videos.
-		if group := g.byKey[MediaKey(s.url)]; group != nil && (i == 0 || group.kind != f.kind) {
+		if group := g.byURL[PageKey(s.url)]; group != nil && (i == 0 || group.kind != f.kind) {
+			return group
+		}
+	}
+	for i, s := range f.sources {
+		if group := g.byKey[MediaKey(s.url)]; group != nil && (i == 0 || group.kind != f.kind) && !group.rivals(f) {
 			return group
 		}
 	}
 	for _, s := range f.sources {
 		group := g.byFamily[strings.Join(family(s.url), " ")]
-		if group != nil && (group.kind != f.kind || f.kind > shared && alike(group.Title, f.Title)) {
+		if group != nil && (group.kind != f.kind || f.kind > shared && alike(group.Title, f.Title)) && !group.rivals(f) {
 			return group
 		}
 	}
 	return nil
+}
+
+// rivals reports whether a later mention may be another video, although its URL
+// is much like one of f's. A page's own account of its player is believed.
+func (f *find) rivals(later *find) bool {
+	if later.kind != f.kind && later.kind <= shared && alike(f.Title, later.Title) {
+		return false
+	}
+	for _, ours := range f.sources[:min(len(f.sources), maxSources)] {
+		if slices.ContainsFunc(later.sources, func(theirs source) bool { return rivals(ours.url, theirs.url) }) {
+			return true
+		}
+	}
+	return false
 }
 
 func alike(title, other string) bool {
@@ -111,7 +133,7 @@ func (g *groups) unite() {
 		parts = append(parts, byKind[scripted]...)
 	}
 	for i, a := range parts {
-		if slices.ContainsFunc(parts[:i], func(b *find) bool { return siblings(a.sources[0].url, b.sources[0].url) }) {
+		if slices.ContainsFunc(parts[:i], func(b *find) bool { return siblings(a.sources[0].url, b.sources[0].url) || b.rivals(a) }) {
 			return
 		}
 	}

@@ -87,7 +87,7 @@ func (r *reader) readPlayers() {
 			f.Title = cmp.Or(f.Title, caption(v.Closest("a")), text(v.Closest("a")))
 			r.leads = append(r.leads, Lead{target, f.video()})
 			for _, s := range f.sources {
-				r.previews[MediaKey(s.url)] = true
+				r.previews[PageKey(s.url)] = true
 			}
 		default:
 			f.Page = target
@@ -113,6 +113,9 @@ func (r *reader) readLinks() {
 			if a.Is("iframe") {
 				r.frames = append(r.frames, resolve(r.page, ref))
 			}
+			continue
+		}
+		if r.page.IsAction(resolve(r.page, ref)) {
 			continue
 		}
 		label := cmp.Or(attr(a, "title", "aria-label"), caption(a), text(a), attr(a.Find("img"), "alt"))
@@ -176,7 +179,7 @@ func (r *reader) readRequests() {
 }
 
 func (r *reader) addLoose(f *find) {
-	if len(f.sources) > 0 && !r.previews[MediaKey(f.sources[0].url)] {
+	if len(f.sources) > 0 && !r.previews[PageKey(f.sources[0].url)] {
 		r.add(f)
 	}
 }

@@ -97,19 +97,18 @@ func TitleOf(link string) string {
 	return cmp.Or(stem(pathOf(link)), "video")
 }
 
-// MediaKey returns what stays the same of a link to a video from one day to the
-// next. A token is kept if nothing else says which video is meant.
+// MediaKey guesses what stays the same of a link to a video from one day to the
+// next. Two videos may have the same key. Ids on seen lists are made of it, so it
+// must not change.
 func MediaKey(link string) string {
 	return key(link, func(pairs []string) []string {
-		expires := slices.ContainsFunc(pairs, func(pair string) bool { return expiryName.MatchString(nameOf(pair)) })
+		expires := hasExpiry(pairs)
 		lasting := slices.DeleteFunc(slices.Clone(pairs), func(pair string) bool {
 			name, value, _ := strings.Cut(pair, "=")
 			return expiryName.MatchString(name) || signatureName.MatchString(name) ||
 				!identityName.MatchString(name) && (unixTime.MatchString(value) || opaque.MatchString(value) && strings.ContainsAny(value, "0123456789"))
 		})
-		file := pathOf(link)
-		named := IsLink(link) && len(tellingWords(file)) > 0 || strings.ContainsAny(stem(file), "0123456789")
-		if named || slices.ContainsFunc(lasting, func(pair string) bool { return identityName.MatchString(nameOf(pair)) }) {
+		if namesAFile(link) || slices.ContainsFunc(lasting, func(pair string) bool { return identityName.MatchString(nameOf(pair)) }) {
 			return lasting
 		}
 		return slices.DeleteFunc(pairs, func(pair string) bool {
@@ -119,7 +118,39 @@ func MediaKey(link string) string {
 	})
 }
 
-// PageKey returns what the spellings of a page's URL have in common.
+// UnsignedKey is [PageKey] without the expiry and signature of a link that
+// plainly has both.
+func UnsignedKey(link string) string {
+	return key(link, func(pairs []string) []string {
+		if !hasExpiry(pairs) {
+			return pairs
+		}
+		return slices.DeleteFunc(pairs, func(pair string) bool {
+			name := nameOf(pair)
+			signs := strings.Contains(strings.ToLower(name), "sig") || namesAFile(link)
+			return expiryName.MatchString(name) || signs && signatureName.MatchString(name)
+		})
+	})
+}
+
+func hasExpiry(pairs []string) bool {
+	return slices.ContainsFunc(pairs, func(pair string) bool { return expiryName.MatchString(nameOf(pair)) })
+}
+
+// namesAFile reports whether a link's path seems to say which video is meant.
+func namesAFile(link string) bool {
+	file := pathOf(link)
+	return IsLink(link) && len(tellingWords(file)) > 0 || strings.ContainsAny(stem(file), "0123456789")
+}
+
+// rivals reports whether two links differ only in what [MediaKey] leaves out.
+// They may be one video, signed twice, or two.
+func rivals(a, b string) bool {
+	ours, theirs := PageKey(a), PageKey(b)
+	return ours != theirs && strings.Contains(ours, "?") && strings.Contains(theirs, "?") && MediaKey(a) == MediaKey(b)
+}
+
+// PageKey returns what the spellings of a URL have in common.
 func PageKey(link string) string { return key(link, func(pairs []string) []string { return pairs }) }
 
 func key(link string, keep func(pairs []string) []string) string {

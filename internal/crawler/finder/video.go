@@ -9,9 +9,11 @@ import (
 	"bytes"
 	"cmp"
 	"mime"
+	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/reelin-dev/reelin/internal/download/manifest"
 	"github.com/reelin-dev/reelin/spider"
 )
 
@@ -62,6 +64,11 @@ type Lead struct {
 // an error. A title may be empty: see [TitleOf].
 func Find(p *spider.Page) ([]Video, []Lead, error) {
 	head := bytes.TrimLeft(p.Content[:min(len(p.Content), 2048)], "\ufeff \t\r\n")
+	if bytes.HasPrefix(head, []byte("#EXTM3U")) {
+		if videos := readM3U(p); videos != nil {
+			return videos, nil, nil
+		}
+	}
 	switch {
 	case IsType(p.MIME), bytes.HasPrefix(head, []byte("#EXTM3U")), !p.IsHTML() && bytes.Contains(head, []byte("<MPD")):
 		_, disposition, _ := mime.ParseMediaType(p.ResponseHeader.Get("Content-Disposition"))
@@ -73,6 +80,22 @@ func Find(p *spider.Page) ([]Video, []Lead, error) {
 		return readHTML(p)
 	}
 	return nil, nil, nil
+}
+
+// readM3U returns the videos of a list of whole files, and nil for a stream's playlist.
+func readM3U(p *spider.Page) (videos []Video) {
+	base, err := url.Parse(p.URL)
+	if err != nil {
+		return nil
+	}
+	list, err := manifest.ParseHLS(p.Content, base, nil)
+	if err != nil || !list.ListsFiles() {
+		return nil // The download says what is wrong with it.
+	}
+	for _, s := range list.Segments {
+		videos = append(videos, Video{Sources: []string{s.URL.String()}, Title: s.Title})
+	}
+	return videos
 }
 
 // IsType reports whether a MIME type is that of a video file or a playlist.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -87,6 +88,15 @@ func TestFindInHTML(t *testing.T) {
 		"a playlist in a script, for an empty player": {
 			`<h1>Kite</h1><video poster=/k.jpg></video><script>p({"file":"https:\/\/cdn.test\/k\/i.m3u8?a=1\u0026b=2"}); u = base + "/x.m3u8"; is(".mp4", "saved.mp4")</script>`,
 			[]string{"Kite|/k.jpg|/w/1|https://cdn.test/k/i.m3u8?a=1&b=2"},
+		},
+		"players and links that differ only in what looks like a signature": {
+			`<video src=/cdn/video.mp4?hash=a></video><video src=/cdn/video.mp4?hash=b></video><a href=/cdn/video.mp4?hash=a>Download</a>
+			<a href=/cdn/video.mp4?hash=c>Download</a><script>add("/cdn/video.mp4?hash=d", "/cdn/video.mp4?hash=b")</script>`,
+			[]string{"|||/cdn/video.mp4?hash=a", "|||/cdn/video.mp4?hash=b", "|||/cdn/video.mp4?hash=c", "|||/cdn/video.mp4?hash=d"},
+		},
+		"one video whose sizes and description are each signed": {
+			`<meta property=og:video content=/kite-720p.mp4?token=a><video src=/kite-720p.mp4?token=b></video><a href=/kite-360p.mp4?token=c>360p</a>`,
+			[]string{"||/w/1|/kite-720p.mp4?token=b /kite-720p.mp4?token=a /kite-360p.mp4?token=c"},
 		},
 		"a data attribute": {
 			`<h1>Kite</h1><div data-setup='{"src":"/k.mpd"}' data-preview=/small.mp4></div>`, []string{"Kite||/w/1|/k.mpd"},
@@ -192,6 +202,13 @@ func TestPageThatIsAVideo(t *testing.T) {
 	assert.Equal(t, []string{"|||/s.php"}, brief(t, page("/s.php", "text/html", "#EXTM3U\n")))
 }
 
+func TestAPlainM3UListsVideos(t *testing.T) {
+	t.Parallel()
+	const list = "\ufeff#EXTM3U\r\n#EXTINF:-1 group=\"a, b\",Kite, red\r\nkite.mp4\r\n\r\n/b.webm\r\n"
+	assert.Equal(t, []string{"Kite, red|||/l/kite.mp4", "|||/b.webm"}, brief(t, page("/l/all.m3u", "audio/x-mpegurl", list)))
+	assert.Equal(t, []string{"|||/l/all.m3u"}, brief(t, page("/l/all.m3u", "audio/x-mpegurl", list+"#EXT-X-TARGETDURATION:4\n")))
+}
+
 func TestMediaKey(t *testing.T) {
 	t.Parallel()
 	for _, same := range [][2]string{
@@ -224,7 +241,7 @@ func TestNamesFromURLs(t *testing.T) {
 func TestNumberedVideosAreNeverJoined(t *testing.T) {
 	t.Parallel()
 	forms := []string{`<video src="%s"></video>`, `<a href="%s">Download</a>`, `<script>add("%s")</script>`}
-	names := []string{"/v/%d.mp4", "/v/clip-%d_720p.mp4", "/v/%d/video.mp4", "/v.mp4?id=%d"}
+	names := []string{"/v/%d.mp4", "/v/clip-%d_720p.mp4", "/v/%d/video.mp4", "/v.mp4?id=%d", "/cdn/video.mp4?hash=%d", "/film.mp4?start=170000%04d"}
 	for seed := range uint64(30) {
 		rnd := rand.New(rand.NewPCG(seed, 0))
 		name, numbers := names[rnd.IntN(len(names))], rnd.Perm(2200)[:2+rnd.IntN(40)]
@@ -245,9 +262,16 @@ var documents = []string{
 	`<urlset><url><loc>/a</loc><video><content_loc>/a%20b.mp4?sig=1</content_loc></video></url></urlset>`,
 }
 
-// checkFind holds for any document: each video has a web link, an id and a title.
+// checkFind holds for any document: each video has a web link, an id and a
+// title, and a player in front of the document is found whatever follows it.
 func checkFind(t *testing.T, doc string) {
+	const planted = site + "/planted/heron.mp4"
 	videos, _, _ := Find(page("/w/1", "text/html", doc))
+	withPlayer, _, err := Find(page("/w/1", "text/html", `<video controls src="`+planted+`"></video>`+doc))
+	if err == nil { // The page may be past the limits.
+		require.True(t, slices.ContainsFunc(withPlayer, func(v Video) bool { return slices.Contains(v.Sources, planted) }), doc)
+	}
+	videos = append(videos, withPlayer...)
 	for _, v := range videos {
 		require.NotEmpty(t, v.Sources, doc)
 		assert.Regexp(t, `^https?://`, v.Sources[0], doc)
@@ -258,6 +282,9 @@ func checkFind(t *testing.T, doc string) {
 
 func TestSplicedDocumentsGiveUsableVideos(t *testing.T) {
 	t.Parallel()
+	for _, doc := range documents {
+		require.NotEmpty(t, brief(t, page("/w/1", "text/html", doc)), doc)
+	}
 	for seed := range uint64(500) {
 		rnd := rand.New(rand.NewPCG(seed, 0))
 		doc := documents[rnd.IntN(len(documents))]

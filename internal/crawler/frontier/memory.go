@@ -39,7 +39,7 @@ func (f *Frontier) NoteDetailPage(ctx context.Context, url, sourceID string) err
 	return f.q.NoteDetailPage(ctx, f.crawl.CrawlerID, hash(url), sourceID)
 }
 
-// IsSeenDetailPage reports whether url is the page of a video on the seen list.
+// IsSeenDetailPage reports whether url is the only page of a video on the seen list.
 func (f *Frontier) IsSeenDetailPage(ctx context.Context, url string) (bool, error) {
 	return f.q.IsSeenDetailPage(ctx, hash(url), f.crawl.CrawlerID)
 }

@@ -25,4 +25,8 @@ type Item struct {
 	MediaHeaders       map[string]string `json:"media_headers,omitempty"`
 	ThumbnailHeaders   map[string]string `json:"thumbnail_headers,omitempty"`
 	Masking            *Masking          `json:"masking,omitempty"`
+
+	// GuessedID says that the crawler gave no source id, so that another video
+	// may have the same. Package identity deals with that before an item is queued.
+	GuessedID bool `json:"guessed_id,omitempty"`
 }

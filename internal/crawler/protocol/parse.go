@@ -81,7 +81,8 @@ func (r *itemReader) read() Item {
 	item.Title = r.title()
 	item.MediaURL, item.MediaLocalFile = r.media(item.DetailURL)
 	if item.SourceID == "" {
-		item.SourceID = derivedID(item)
+		item.SourceID = guessID(item)
+		item.GuessedID = item.SourceID != ""
 	}
 	if item.SourceID == "" {
 		item.SourceID = "invalid-" + digest(fmt.Sprintf("%s", r.fields))

@@ -67,8 +67,9 @@ func printedID(raw json.RawMessage) (id string, verbatim bool, err error) {
 	return id, id == printed, nil
 }
 
-// derivedID names an item that came without an id, or returns "".
-func derivedID(item Item) string {
+// guessID names an item that came without an id, or returns "". Seen lists hold
+// these ids, so the way they are made must not change.
+func guessID(item Item) string {
 	switch {
 	case item.DetailURL != "":
 		return "url-" + digest(item.DetailURL)
@@ -86,9 +87,7 @@ var (
 	mediaExtension     = regexp.MustCompile(`(?i)\.(mp4|m4v|mov|mkv|webm|avi|flv|ts|m3u8|mpd)$`)
 )
 
-// unsigned drops the parts of a signed link that change from run to run. It
-// leaves doubtful links alone: an id that changes costs a download, whereas
-// one that two videos share loses a video.
+// unsigned drops the parts of a signed link that change from run to run.
 func unsigned(link string) string {
 	u, err := url.Parse(link)
 	if err != nil || !mediaExtension.MatchString(u.Path) {

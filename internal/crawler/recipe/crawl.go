@@ -16,6 +16,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/archive/surt"
+	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/spider"
 	"github.com/reelin-dev/reelin/spider/chromium"
@@ -47,8 +48,10 @@ type Env struct {
 	// Prefixes returns scope rules that may change during the crawl.
 	Prefixes func() *surt.Scope
 
-	// Names defaults to one that lasts as long as the crawl.
+	// Names and Namer give ids to videos that have none. By default they
+	// remember only this crawl.
 	Names Names
+	Namer *identity.Namer
 	// Skip is asked before each page but the start URLs. sourceID is what a
 	// rule handed over for the page, if anything.
 	Skip func(ctx context.Context, url, sourceID string) (bool, error)
@@ -88,6 +91,7 @@ type Crawl struct {
 func (r *Recipe) Crawl(ctx context.Context, env Env) (*Crawl, error) {
 	env.Queue = cmp.Or(env.Queue, spider.Queue(spider.NewQueue()))
 	env.Names = cmp.Or(env.Names, Names(localNames{}))
+	env.Namer = cmp.Or(env.Namer, identity.New())
 	c := &Crawl{recipe: r, env: env, tallies: make([]tally, len(r.Rules))}
 	c.embeds = orElse(r.Discover.Embeds, env.Archive != nil || r.YieldsNothing())
 	if r.Render.On || slices.ContainsFunc(r.Rules, func(r rule) bool { return r.Render.On }) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/reelin-dev/reelin/internal/crawler/finder"
+	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/spider"
@@ -25,8 +26,8 @@ type Find struct {
 	Problem error
 	// Spares are the item with other links to its video, the best first.
 	Spares []protocol.Item
-	// Page is where it was found. OwnPage says that the page exists for this
-	// video alone, so that there is no need to fetch it once the video is seen.
+	// Page is where it was found. OwnPage says that the page has this video
+	// alone, and is no listing.
 	Page    *spider.Page
 	OwnPage bool
 }
@@ -108,7 +109,8 @@ func (c *Crawl) findVideos(ctx context.Context, p *spider.Page) error {
 // take names a sighting and hands it over.
 func (c *Crawl) take(ctx context.Context, s sighting) error {
 	c.sighted.Store(true)
-	id, own, err := c.identify(ctx, s)
+	given := Text(s.values["source_id"]) != ""
+	id, err := c.guessID(ctx, s)
 	if err != nil || c.env.Item == nil {
 		return err
 	}
@@ -135,21 +137,48 @@ func (c *Crawl) take(ctx context.Context, s sighting) error {
 	if item.ThumbnailURL != "" {
 		item.ThumbnailHeaders = c.headersFor(item.ThumbnailURL, referer, s.page)
 	}
-	find := Find{Item: item, Problem: problem, Page: s.page, OwnPage: own}
+	find := Find{Item: item, Problem: problem, Page: s.page, OwnPage: s.Page == s.page.URL}
 	for _, link := range s.Sources[1:] {
 		item.MediaURL, item.Headers = link, c.headersFor(link, referer, s.page)
 		find.Spares = append(find.Spares, item)
 	}
+	if !given {
+		if find, err = c.name(ctx, find); err != nil {
+			return err
+		}
+	}
 	return c.env.Item(ctx, find)
 }
 
-// identify returns a sighting's source id, and whether the page is that video's own.
-func (c *Crawl) identify(ctx context.Context, s sighting) (id string, own bool, err error) {
-	own = s.Page == s.page.URL
-	if id = Text(s.values["source_id"]); id != "" && !c.recipe.Videos {
-		return id, own, nil
+// name replaces a find's guessed id by one that no other video has.
+func (c *Crawl) name(ctx context.Context, find Find) (Find, error) {
+	candidate := identity.Candidate{Guess: find.Item.SourceID, Title: find.Item.Title, URLs: []string{find.Item.MediaURL}, OwnPage: find.OwnPage}
+	for _, spare := range find.Spares {
+		candidate.URLs = append(candidate.URLs, spare.MediaURL)
 	}
-	// Two sightings are one video if they have one page, or if the best source
+	// The namer may keep this until the round ends, so it lets go of the page's content.
+	kept := find
+	kept.Page = &spider.Page{Result: spider.Result{Request: find.Page.Request}}
+	id, err := c.env.Namer.Name(ctx, candidate, func(ctx context.Context, id string) error { return c.env.Item(ctx, kept.withID(id)) })
+	return find.withID(id), err
+}
+
+func (f Find) withID(id string) Find {
+	f.Item.SourceID = id
+	f.Spares = slices.Clone(f.Spares)
+	for i := range f.Spares {
+		f.Spares[i].SourceID = id
+	}
+	return f
+}
+
+// guessID returns the source id that a rule gave a sighting, or else a guess.
+func (c *Crawl) guessID(ctx context.Context, s sighting) (string, error) {
+	id := Text(s.values["source_id"])
+	if id != "" && !c.recipe.Videos {
+		return id, nil
+	}
+	// Two sightings get one guess if they have one page, or if the best source
 	// of either is among the other's. A shared fallback is not enough.
 	var asks, answers []string
 	best := finder.MediaKey(s.Sources[0])
@@ -168,13 +197,7 @@ func (c *Crawl) identify(ctx context.Context, s sighting) (id string, own bool, 
 	if id != "" {
 		asks, proposed = nil, id
 	}
-	if id, err = c.env.Names.Name(ctx, asks, answers, proposed); err != nil || !own {
-		return id, false, err
-	}
-	// A video that every page shows makes only the first of them its own.
-	claim := []string{"owner " + id}
-	owner, err := c.env.Names.Name(ctx, claim, claim, finder.SourceID(finder.PageKey(s.Page)))
-	return id, owner == finder.SourceID(finder.PageKey(s.Page)), err
+	return c.env.Names.Name(ctx, asks, answers, proposed)
 }
 
 // isFile reports whether what was fetched is the video itself.

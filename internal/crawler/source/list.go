@@ -9,6 +9,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
@@ -57,6 +58,7 @@ func titleOf(fileName string) string {
 }
 
 func runList(ctx context.Context, j job, sink protocol.Sink) (protocol.Outcome, error) {
+	sink = identity.New().Sink(sink)
 	outcome := protocol.Outcome{Ending: protocol.Finished}
 	for line := range bytes.Lines(j.Source) {
 		var item protocol.Item

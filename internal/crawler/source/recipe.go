@@ -109,7 +109,11 @@ func (r *Runner) remember(ctx context.Context, j job, round *recipeRound, queue 
 	if !j.Settings.Recrawl {
 		round.seenPage = queue.IsSeenDetailPage
 	}
-	var err error
+	run, err := r.Ledger.Record(ctx, j.RunID)
+	if err != nil {
+		return err
+	}
+	round.env.Namer = r.namer(j, run.StartedAt)
 	round.expired, err = queue.ReopenExpired(ctx, j.Number)
 	return err
 }

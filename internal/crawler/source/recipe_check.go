@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/crawler/check"
+	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/recipe"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -60,11 +61,12 @@ func (c Checker) newTrialRound(t trial, sink protocol.Sink) (*recipeRound, error
 }
 
 // replayRecipe plays a recipe against a past run, whose archive t.HTTP answers from.
-func (c Checker) replayRecipe(ctx context.Context, t trial, sink protocol.Sink) (protocol.Outcome, error) {
+func (c Checker) replayRecipe(ctx context.Context, t trial, namer *identity.Namer, sink protocol.Sink) (protocol.Outcome, error) {
 	round, err := c.newTrialRound(t, sink)
 	if err != nil {
 		return protocol.Outcome{Ending: protocol.Failed, Error: err.Error()}, nil
 	}
+	round.env.Namer = namer
 	seen := slices.Sorted(slices.Values(t.Past.Seen))
 	round.skipped = func(_ context.Context, sourceID string) (bool, error) {
 		_, found := slices.BinarySearch(seen, sourceID)

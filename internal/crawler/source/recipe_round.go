@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	maxWarnings = 1000
-	maxSpares   = 3
+	maxWarnings      = 1000
+	maxSpares        = 3
+	maxActionsLogged = 10
 )
 
 var errOverBudget = errors.New("the round's budget is used up")
@@ -54,6 +55,7 @@ type recipeRound struct {
 	emitted, pages, warnings atomic.Int64
 	// Only observe writes these, and events come one at a time.
 	seenPages int
+	actions   int             // links that would have signed out or changed something
 	quotas    map[string]bool // the reasons that were logged
 	// idle says which rules came to nothing, after a round that found no item.
 	idle []string
@@ -137,6 +139,10 @@ func (r *recipeRound) observe(e spider.Event) {
 		if reason := e.Err.Error(); !r.quotas[reason] {
 			r.quotas[reason] = true
 			r.warn(recipe.Trouble(e.Result))
+		}
+	case e.Kind == spider.OutOfScope && errors.Is(e.Err, spider.ErrAction) && !recipe.Troubled(e):
+		if r.actions++; r.actions <= maxActionsLogged {
+			r.sink.Log("not followed: " + recipe.Trouble(e.Result).Error())
 		}
 	case e.Kind == spider.Skipped && errors.Is(e.Err, recipe.ErrSeen):
 		r.seenPages++

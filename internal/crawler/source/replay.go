@@ -12,6 +12,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/archive/replay"
 	"github.com/reelin-dev/reelin/internal/crawler/check"
+	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/httpx"
@@ -63,8 +64,10 @@ func (c Checker) replay(ctx context.Context, t trial) (model.CheckReport, error)
 }
 
 func (c Checker) replayRound(ctx context.Context, t trial, sink protocol.Sink) (protocol.Outcome, error) {
+	namer := identity.New()
+	namer.Recall(t.Past.Items)
 	if t.Kind == model.CrawlerKindRecipe {
-		return c.replayRecipe(ctx, t, sink)
+		return c.replayRecipe(ctx, t, namer, sink)
 	}
 	return runBehindProxy(ctx, t.HTTP, script.Spec{
 		Source: t.Source, FileName: t.FileName, Python: t.Settings.Python, Dir: t.Dir, CrawlerID: t.CrawlerID,
@@ -77,7 +80,7 @@ func (c Checker) replayRound(ctx context.Context, t trial, sink protocol.Sink) (
 			}
 			return nil
 		},
-	}, sink)
+	}, namer.Sink(sink))
 }
 
 var errCaughtUp = errors.New("the rerun has come as far as the run")

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/archive/capture"
+	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
@@ -89,4 +91,9 @@ func (r *Runner) Run(ctx context.Context, round Round) (protocol.Outcome, error)
 		err = closeErr
 	}
 	return outcome, err
+}
+
+// namer returns the namer of a round whose listing began at the given time.
+func (r *Runner) namer(j job, began time.Time) *identity.Namer {
+	return identity.Open(r.Pool, identity.Listing{CrawlerID: j.CrawlerID, RunID: j.RunID, Round: j.Number, Began: began})
 }

@@ -2,7 +2,9 @@ package source
 
 import (
 	"context"
+	"errors"
 	"io"
+	"time"
 
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/script"
@@ -16,8 +18,18 @@ func (r *Runner) runScript(ctx context.Context, j job, sink protocol.Sink) (prot
 		WriteSeen: func(w io.Writer) error { return r.Ledger.WriteSkipped(ctx, w, j.Plan, j.Number) },
 		Secrets:   r.Secrets,
 	}
+	sink = newLoopGuard(r.namer(j, time.Now()).Sink(sink))
+	var outcome protocol.Outcome
+	var err error
 	if j.Archive != nil {
-		return runRecorded(ctx, j, spec, sink)
+		outcome, err = runRecorded(ctx, j, spec, sink)
+	} else {
+		outcome, err = script.Run(ctx, spec, sink)
 	}
-	return script.Run(ctx, spec, sink)
+	if errors.Is(err, errLooping) {
+		sink.Log("warning: " + errLooping.Error())
+		outcome.Ending = protocol.Finished
+		return outcome, nil
+	}
+	return outcome, err
 }

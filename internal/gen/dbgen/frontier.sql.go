@@ -144,10 +144,16 @@ func (q *Queries) GetFromFrontier(ctx context.Context, key pgtype.UUID) (GetFrom
 }
 
 const isSeenDetailPage = `-- name: IsSeenDetailPage :one
-SELECT coalesce(bool_and(EXISTS (SELECT FROM seen s WHERE s.crawler_id = d.crawler_id AND s.source_id = d.source_id)), false)::boolean
+SELECT coalesce(
+    bool_and(EXISTS (SELECT FROM seen s WHERE s.crawler_id = d.crawler_id AND s.source_id = d.source_id))
+    AND bool_or(NOT EXISTS (SELECT FROM detail_pages o WHERE o.crawler_id = d.crawler_id AND o.source_id = d.source_id AND o.page <> d.page)),
+    false
+)::boolean
 FROM detail_pages d WHERE d.page = $1 AND d.crawler_id = $2
 `
 
+// A video that other pages have too, such as a "please sign in" clip, says
+// nothing of what this page is for.
 func (q *Queries) IsSeenDetailPage(ctx context.Context, page pgtype.UUID, crawlerID string) (bool, error) {
 	row := q.db.QueryRow(ctx, isSeenDetailPage, page, crawlerID)
 	var column_1 bool

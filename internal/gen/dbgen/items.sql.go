@@ -79,7 +79,7 @@ func (q *Queries) FailItemsOfVideo(ctx context.Context, arg FailItemsOfVideoPara
 }
 
 const findItem = `-- name: FindItem :one
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence FROM items WHERE run_id = $1 AND source_id = $2
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256 FROM items WHERE run_id = $1 AND source_id = $2
 `
 
 func (q *Queries) FindItem(ctx context.Context, runID string, sourceID string) (Item, error) {
@@ -102,12 +102,13 @@ func (q *Queries) FindItem(ctx context.Context, runID string, sourceID string) (
 		&i.Info,
 		&i.VideoID,
 		&i.Evidence,
+		&i.SHA256,
 	)
 	return i, err
 }
 
 const getItem = `-- name: GetItem :one
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence FROM items WHERE id = $1
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256 FROM items WHERE id = $1
 `
 
 func (q *Queries) GetItem(ctx context.Context, id int64) (Item, error) {
@@ -130,12 +131,13 @@ func (q *Queries) GetItem(ctx context.Context, id int64) (Item, error) {
 		&i.Info,
 		&i.VideoID,
 		&i.Evidence,
+		&i.SHA256,
 	)
 	return i, err
 }
 
 const listItems = `-- name: ListItems :many
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence FROM items
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256 FROM items
 WHERE run_id = $1 AND id > $2 AND ($3::text = '' OR status = $3)
 ORDER BY id
 LIMIT $4
@@ -179,6 +181,7 @@ func (q *Queries) ListItems(ctx context.Context, arg ListItemsParams) ([]Item, e
 			&i.Info,
 			&i.VideoID,
 			&i.Evidence,
+			&i.SHA256,
 		); err != nil {
 			return nil, err
 		}
@@ -191,7 +194,7 @@ func (q *Queries) ListItems(ctx context.Context, arg ListItemsParams) ([]Item, e
 }
 
 const listRunningItems = `-- name: ListRunningItems :many
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence FROM items WHERE run_id = $1 AND status = 'running' ORDER BY tick
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256 FROM items WHERE run_id = $1 AND status = 'running' ORDER BY tick
 `
 
 func (q *Queries) ListRunningItems(ctx context.Context, runID string) ([]Item, error) {
@@ -220,6 +223,7 @@ func (q *Queries) ListRunningItems(ctx context.Context, runID string) ([]Item, e
 			&i.Info,
 			&i.VideoID,
 			&i.Evidence,
+			&i.SHA256,
 		); err != nil {
 			return nil, err
 		}
@@ -232,7 +236,7 @@ func (q *Queries) ListRunningItems(ctx context.Context, runID string) ([]Item, e
 }
 
 const listSettledItems = `-- name: ListSettledItems :many
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence FROM items
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256 FROM items
 WHERE run_id = $1 AND tick > $2 AND status NOT IN ('pending', 'running')
 ORDER BY tick
 LIMIT $3
@@ -264,6 +268,7 @@ func (q *Queries) ListSettledItems(ctx context.Context, runID string, after int6
 			&i.Info,
 			&i.VideoID,
 			&i.Evidence,
+			&i.SHA256,
 		); err != nil {
 			return nil, err
 		}
@@ -276,7 +281,7 @@ func (q *Queries) ListSettledItems(ctx context.Context, runID string, after int6
 }
 
 const listUnsettledItems = `-- name: ListUnsettledItems :many
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence FROM items WHERE run_id = $1 AND status IN ('pending', 'running')
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256 FROM items WHERE run_id = $1 AND status IN ('pending', 'running')
 `
 
 func (q *Queries) ListUnsettledItems(ctx context.Context, runID string) ([]Item, error) {
@@ -305,6 +310,7 @@ func (q *Queries) ListUnsettledItems(ctx context.Context, runID string) ([]Item,
 			&i.Info,
 			&i.VideoID,
 			&i.Evidence,
+			&i.SHA256,
 		); err != nil {
 			return nil, err
 		}

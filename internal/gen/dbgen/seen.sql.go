@@ -24,7 +24,12 @@ func (q *Queries) AddSeen(ctx context.Context, crawlerID string, sourceIds []str
 }
 
 const clearSeen = `-- name: ClearSeen :exec
-DELETE FROM seen WHERE crawler_id = $1
+WITH links AS (
+    DELETE FROM guessed_ids g WHERE g.crawler_id = $1
+), clips AS (
+    DELETE FROM placeholders p WHERE p.crawler_id = $1
+)
+DELETE FROM seen WHERE seen.crawler_id = $1
 `
 
 func (q *Queries) ClearSeen(ctx context.Context, crawlerID string) error {

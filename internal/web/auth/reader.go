@@ -25,7 +25,7 @@ var (
 	// readableFields pass in every type.
 	readableFields = []string{
 		"ID", "RunID", "CrawlerID", "VideoID", "SourceID", "NextCursor",
-		"Name", "Title", "DetailURL", "Reason", "Protocol", "FileName", "Type", "To", "Role", "Paths",
+		"Name", "Title", "DetailURL", "Reason", "Protocol", "FileName", "Type", "To", "Role", "Paths", "Warning",
 	}
 )
 

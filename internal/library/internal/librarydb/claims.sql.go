@@ -41,6 +41,17 @@ func (q *Queries) AddClaim(ctx context.Context, arg AddClaimParams) error {
 	return err
 }
 
+const doubtPlaceholderClaims = `-- name: DoubtPlaceholderClaims :exec
+UPDATE claims SET doubtful = true
+FROM placeholders p JOIN videos v ON v.sha256 = p.sha256
+WHERE p.crawler_id = $1::text AND claims.crawler_id = $1::text AND claims.video_id = v.id AND NOT claims.doubtful
+`
+
+func (q *Queries) DoubtPlaceholderClaims(ctx context.Context, crawlerID string) error {
+	_, err := q.db.Exec(ctx, doubtPlaceholderClaims, crawlerID)
+	return err
+}
+
 const dropClaims = `-- name: DropClaims :exec
 DELETE FROM claims WHERE id = ANY ($1::bigint[])
 `

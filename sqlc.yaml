@@ -45,6 +45,8 @@ sql:
             go_type: github.com/reelin-dev/reelin/internal/model.Progress
           - column: crawlers.kind
             go_type: github.com/reelin-dev/reelin/internal/model.CrawlerKind
+          - column: plans.kind
+            go_type: github.com/reelin-dev/reelin/internal/model.CrawlerKind
           - column: "*.settings"
             go_type: github.com/reelin-dev/reelin/internal/crawler.Settings
           - column: "*.secrets"

@@ -956,7 +956,10 @@ components:
 
     # Crawlers
 
-    CrawlerKind: { type: string, enum: [script, recipe] }
+    CrawlerKind:
+      type: string
+      description: What yields a run's items. A registered crawler is a script or a recipe; imports use a list or folders.
+      enum: [script, recipe, list, folder]
 
     Crawler:
       type: object

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -51,22 +52,25 @@ func TestOnlyASeedsRedirectWidensTheScope(t *testing.T) {
 
 func TestDepthIsByTheShortestPath(t *testing.T) {
 	t.Parallel()
-	s := serve(t, routes{
-		"/":     linksTo("/slow", "/fast"),
-		"/fast": linksTo("/long"),
-		"/long": linksTo("/target"),
-		"/slow": func(w http.ResponseWriter, r *http.Request) {
-			time.Sleep(100 * time.Millisecond) // time for the long way round to get ahead
-			redirect(http.StatusFound, "/slow/")(w, r)
-		},
-		"/slow/":  linksTo("/target"),
-		"/target": linksTo("/last"),
-		"/last":   `<img src=/embed>` + linksTo("/beyond"),
-		"*":       "",
+	const seed = "http://a.test/"
+	synctest.Test(t, func(t *testing.T) {
+		fetched := completed(t, spider.Config{Seeds: []string{seed}, Scope: spider.Scope{MaxDepth: new(3)}}, routes{
+			seed:          linksTo("/slow", "/fast"),
+			seed + "fast": linksTo("/long"),
+			seed + "long": linksTo("/target"),
+			seed + "slow": func(w http.ResponseWriter, r *http.Request) {
+				synctest.Wait() // until the long way round has got as far as it can
+				redirect(http.StatusFound, "/slow/")(w, r)
+			},
+			seed + "slow/":  linksTo("/target"),
+			seed + "target": linksTo("/last"),
+			seed + "last":   `<img src=/embed>` + linksTo("/beyond"),
+		})
+		assert.Contains(t, fetched, seed+"last", "three links by the short way")
+		assert.Contains(t, fetched, seed+"embed")
+		assert.NotContains(t, fetched, seed+"beyond")
 	})
-	l := s.crawl(t, spider.Config{Scope: spider.Scope{MaxDepth: new(3)}})
-	assert.Equal(t, 2, l.outcome(t, "/target").Depth)
-	assert.Equal(t, spider.Complete, l.outcome(t, "/embed").Kind)
+	l := serve(t, routes{"/": linksTo("/beyond")}).crawl(t, spider.Config{Scope: spider.Scope{MaxDepth: new(0)}})
 	assert.ErrorIs(t, l.outcome(t, "/beyond").Err, spider.ErrTooDeep)
 }
 

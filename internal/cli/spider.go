@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/archive"
-	"github.com/reelin-dev/reelin/internal/archive/surt"
 	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/recipe"
@@ -66,22 +64,20 @@ func (s *spiderCommand) run(ctx context.Context, arg string) (err error) {
 		}
 	}()
 	out := &spiderOutput{spiderCommand: s, stop: stop}
-	for _, open := range []func(context.Context) error{s.checkFolders, s.openScope, s.openState, s.openArchive, s.openClient, out.open} {
+	for _, open := range []func(context.Context) error{s.checkFolders, s.openState, s.openArchive, s.openClient, out.open} {
 		if err := open(ctx); err != nil {
 			return err
 		}
 	}
+	s.env.ScopeFile, s.env.SeedsFile = s.scopeFile, s.seedsFile
 	crawl, err := s.recipe.Crawl(ctx, s.env)
+	if bad, ok := errors.AsType[*recipe.FileError](err); ok {
+		return usagef("--%s-file: %w", bad.File, bad.Err)
+	}
 	if err != nil {
 		return err
 	}
 	defer crawl.Close()
-	if s.seedsFile != "" {
-		if err := crawl.WatchSeeds(ctx, s.seedsFile); err != nil {
-			return usagef("--seeds-file: %w", err)
-		}
-	}
-	crawl.On(out.observe, append(spider.Outcomes(), spider.PageError, spider.Throttled)...)
 	if !term.IsTerminal(s.stdout) {
 		out.board = s.stderr.NewBoard()
 	}
@@ -148,16 +144,6 @@ func (s *spiderCommand) checkFolders(context.Context) error {
 	return nil
 }
 
-func (s *spiderCommand) openScope(ctx context.Context) (err error) {
-	if s.scopeFile == "" {
-		return nil
-	}
-	if s.env.Prefixes, err = surt.WatchScope(ctx, s.scopeFile, s.warn); err != nil {
-		return usagef("--scope-file: %w", err)
-	}
-	return nil
-}
-
 func (s *spiderCommand) openState(ctx context.Context) (err error) {
 	cacheDir := s.cache
 	if s.state != "" {
@@ -186,7 +172,8 @@ func (s *spiderCommand) openState(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("open the cache: %w", err)
 	}
-	if s.env.Cache, s.env.Recrawl = cache, s.recrawl; s.mirror != "" {
+	s.env.Cache, s.env.Recrawl = cache, s.recrawl
+	if s.mirror != "" {
 		s.closers = append(s.closers, func() error { return cache.Mirror(context.WithoutCancel(ctx), s.mirror) })
 	}
 	return nil
@@ -198,6 +185,7 @@ func (s *spiderCommand) openArchive(ctx context.Context) error {
 			return err
 		}
 		s.archiving.Scan = clamd.New(s.cfg.Clamd).Scan
+		s.env.Scan = s.archiving.Scan
 	}
 	if s.archive == "" {
 		return nil
@@ -223,16 +211,6 @@ func (s *spiderCommand) openClient(context.Context) (err error) {
 	}
 	s.closers = append(s.closers, func() error { s.env.HTTP.Close(); return nil })
 	s.env.Chromium, s.env.Warn = s.cfg.Chromium, s.warn
-	if s.options.Proxy == "" {
-		s.env.Through = func(proxy string) (http.RoundTripper, error) {
-			options := s.options
-			options.Proxy = proxy
-			client, err := httpx.New(options)
-			if err != nil {
-				return nil, err
-			}
-			return client.Transport(), nil
-		}
-	}
+	s.env.Options = &s.options
 	return nil
 }

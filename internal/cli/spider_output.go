@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"encoding/csv"
 	"encoding/json"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/crawler/recipe"
-	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 	"github.com/reelin-dev/reelin/internal/text/units"
@@ -64,6 +62,7 @@ type urlLine struct {
 func (o *spiderOutput) open(context.Context) error {
 	o.started, o.items, o.held = time.Now(), map[string]bool{}, map[*spider.Page][]map[string]any{}
 	o.env.Item, o.env.Row, o.env.Document = o.item, o.row, o.document
+	o.env.Observe = o.observe
 	isCSV := o.format == "csv"
 	switch {
 	case o.json && isCSV && o.rows == "":
@@ -119,7 +118,8 @@ func (o *spiderOutput) printURL(e spider.Event) error {
 		URL: e.URL, Status: e.Code, Outcome: e.Kind, Method: e.Method, Type: e.MIME, Size: e.Size, Location: e.ResponseHeader.Get("Location"),
 		Depth: e.Depth, Hops: e.Hops, Via: e.Via, LatencyMS: e.Latency.Milliseconds(), TotalMS: e.Total().Milliseconds(), Rows: o.held[e.Page],
 	}
-	if delete(o.held, e.Page); e.Err != nil {
+	delete(o.held, e.Page)
+	if e.Err != nil {
 		line.Error = e.Err.Error()
 	}
 	if o.json || o.format != "" && o.table == nil {
@@ -142,15 +142,6 @@ func (o *spiderOutput) item(ctx context.Context, find recipe.Find) error {
 }
 
 func (o *spiderOutput) document(ctx context.Context, d recipe.Document) error {
-	if o.virusScan {
-		err := o.archiving.Scan(ctx, bytes.NewReader(d.Page.Content))
-		if _, refused := fault.As(err); refused {
-			o.warn(fmt.Errorf("%s was kept out: %w", httpx.Redact(d.Page.URL), err))
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
 	if err := os.MkdirAll(o.documents, 0o777); err != nil {
 		return err
 	}
@@ -163,7 +154,8 @@ func (o *spiderOutput) document(ctx context.Context, d recipe.Document) error {
 func (o *spiderOutput) row(_ context.Context, row recipe.Row) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.rowCount++; o.table != nil {
+	o.rowCount++
+	if o.table != nil {
 		return o.table.write(row.Values)
 	}
 	o.held[row.Page] = append(o.held[row.Page], row.Values)

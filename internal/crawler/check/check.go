@@ -95,7 +95,7 @@ func (t *trial) judgeEnding(outcome protocol.Outcome, timedOut bool) {
 	const fixSlow = "Yield each item as soon as it is found rather than after the whole listing, and give every request a timeout."
 	switch {
 	case outcome.Ending == protocol.Failed:
-		t.problem(model.SeverityError, 0, outcome.Error, cmp.Or(t.opts.FixFailure, "Mend the cause named above. A crawler that has merely run out of videos must end without error."))
+		t.problem(model.SeverityError, 0, outcome.Error, cmp.Or(t.opts.FixFailure, "Fix the cause named above. A crawler that has merely run out of videos must end without error."))
 	case outcome.Ending == protocol.TimedOut:
 		t.problem(model.SeverityError, 0, outcome.Error, fixSlow+" Report progress at least once a minute.")
 	case timedOut && t.finds == 0:

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reelin-dev/reelin/internal/text/markup"
 	"github.com/reelin-dev/reelin/spider"
 )
 
@@ -55,9 +56,7 @@ func (e element) text(names ...string) string {
 }
 
 func readXML(p *spider.Page) (videos []Video, err error) {
-	d := xml.NewDecoder(strings.NewReader(p.Text()))
-	d.Strict, d.Entity = false, xml.HTMLEntity
-	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+	d := markup.NewXMLDecoder(strings.NewReader(p.Text()))
 	for err == nil {
 		var token xml.Token
 		token, err = d.Token()
@@ -75,7 +74,8 @@ func readXML(p *spider.Page) (videos []Video, err error) {
 			videos = append(videos, read(p, e)...)
 		}
 	}
-	if disown(videos); errors.Is(err, io.EOF) {
+	disown(videos)
+	if errors.Is(err, io.EOF) {
 		return videos, nil
 	}
 	return videos, fmt.Errorf("read XML: %w", err)

@@ -40,7 +40,8 @@ func (f *Frontier) Commit(ctx context.Context, add []spider.Request, done []spid
 	}
 	for _, result := range done {
 		stored := outcome{Result: result}
-		if stored.Request = (spider.Request{}); result.Err != nil {
+		stored.Request = spider.Request{}
+		if result.Err != nil {
 			stored.Error = result.Err.Error()
 		}
 		encoded, err := json.Marshal(stored)
@@ -94,7 +95,8 @@ func (f *Frontier) All(ctx context.Context) iter.Seq2[spider.Result, error] {
 				return
 			}
 			for _, row := range rows {
-				if after = row.ID; !yield(decode(row.Request, row.Result)) {
+				after = row.ID
+				if !yield(decode(row.Request, row.Result)) {
 					return
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -25,13 +26,14 @@ import (
 // ErrSeen is the error of a page that [Env.Skip] turned down.
 var ErrSeen = fmt.Errorf("%w: its video was seen before", spider.ErrSkip)
 
-// Env is what a crawl runs in. Only HTTP and Warn are required.
+// Env is what a crawl runs in, be it a run's round, a dry run or `reelin spider`.
+// Only HTTP and Warn are required.
 type Env struct {
 	// HTTP makes the requests and keeps the cookies.
 	HTTP *httpx.Client
-	// Through returns a transport through one of the recipe's proxies. If it
-	// is nil, they are not used.
-	Through func(proxy string) (http.RoundTripper, error)
+	// Options are what HTTP was made from, for making clients through the recipe's
+	// proxies. If it is nil, they are not used.
+	Options *httpx.Options
 	// Chromium is the browser's path; empty means the usual places.
 	Chromium string
 
@@ -45,8 +47,10 @@ type Env struct {
 	Recrawl bool
 	// Archive, if set, is the one that HTTP records to.
 	Archive *archive.Writer
-	// Prefixes returns scope rules that may change during the crawl.
-	Prefixes func() *surt.Scope
+	// ScopeFile and SeedsFile, if set, are watched for scope rules and start URLs.
+	ScopeFile, SeedsFile string
+	// Scan, if set, is the virus scan. A document that it finds a fault in is left out.
+	Scan func(context.Context, io.Reader) error
 
 	// Names and Namer give ids to videos that have none. By default they
 	// remember only this crawl.
@@ -62,6 +66,9 @@ type Env struct {
 	Item     func(context.Context, Find) error
 	Row      func(context.Context, Row) error
 	Document func(context.Context, Document) error
+	// Observe, if set, is told of each request's outcome, of broken pages and of
+	// throttling, one event at a time.
+	Observe func(spider.Event)
 	// Warn is told, from any goroutine, of what cost the crawl a page or a value.
 	Warn func(error)
 }
@@ -72,11 +79,14 @@ type Crawl struct {
 	env     Env
 	engine  *spider.Crawler
 	browser *chromium.Browser // nil if nothing is rendered
-	embeds  bool
-	watch   watch
-	tallies []tally
-	pages   atomic.Int64 // against Scope.Pages
-	sighted atomic.Bool  // a video was found
+	proxied proxyClients
+	// stopWatching ends the watch on the scope and seeds files.
+	stopWatching context.CancelFunc
+	embeds       bool
+	watch        watch
+	tallies      []tally
+	pages        atomic.Int64 // against Scope.Pages
+	sighted      atomic.Bool  // a video was found
 
 	yielding sync.Mutex
 	refusal  error // of the first yield that failed
@@ -94,20 +104,39 @@ func (r *Recipe) Crawl(ctx context.Context, env Env) (*Crawl, error) {
 	env.Namer = cmp.Or(env.Namer, identity.New())
 	c := &Crawl{recipe: r, env: env, tallies: make([]tally, len(r.Rules))}
 	c.embeds = orElse(r.Discover.Embeds, env.Archive != nil || r.YieldsNothing())
-	if r.Render.On || slices.ContainsFunc(r.Rules, func(r rule) bool { return r.Render.On }) {
-		var err error
-		if c.browser, err = chromium.New(env.Chromium); err != nil {
-			return nil, &Failure{err}
-		}
-	}
-	fence := r.fence(env.Prefixes)
-	cfg := c.config(fence)
-	err := c.countPages(ctx)
-	if err != nil {
+	ctx, c.stopWatching = context.WithCancel(ctx)
+	if err := c.open(ctx); err != nil {
+		c.Close()
 		return nil, err
 	}
+	return c, nil
+}
+
+// open starts the browser and the engine, and gives it the start URLs.
+func (c *Crawl) open(ctx context.Context) error {
+	r, env := c.recipe, c.env
+	var (
+		watched func() *surt.Scope
+		err     error
+	)
+	if env.ScopeFile != "" {
+		if watched, err = surt.WatchScope(ctx, env.ScopeFile, env.Warn); err != nil {
+			return &Failure{&FileError{"scope", err}}
+		}
+	}
+	if r.Render.On || slices.ContainsFunc(r.Rules, func(r rule) bool { return r.Render.On }) {
+		if c.browser, err = chromium.New(env.Chromium); err != nil {
+			return &Failure{err}
+		}
+	}
+	if err := c.countPages(ctx); err != nil {
+		return fmt.Errorf("count the pages fetched so far: %w", err)
+	}
+
+	fence := r.fence(watched)
+	cfg := c.config(fence)
 	if c.engine, err = spider.New(cfg); err != nil {
-		return nil, &Failure{err}
+		return &Failure{err}
 	}
 	if !fence.open() {
 		c.engine.AddCondition(func(req *spider.Request) bool { return fence.allows(req, cfg.Scope.EmbedsAnywhere) })
@@ -116,14 +145,33 @@ func (r *Recipe) Crawl(ctx context.Context, env Env) (*Crawl, error) {
 		env.Archive.Watch(c.engine)
 	}
 	c.watch.attach(c.engine, r.Requests.StopOnError)
-	for n, s := range r.Start {
+	if env.Observe != nil {
+		c.engine.On(env.Observe, append(spider.Outcomes(), spider.PageError, spider.Throttled)...)
+	}
+	return c.addStarts(ctx)
+}
+
+// addStarts adds the recipe's start URLs, and those that the seeds file has or gains.
+func (c *Crawl) addStarts(ctx context.Context) error {
+	for n, s := range c.recipe.Start {
 		for i := range s.count() {
-			if err := c.add(r.startRequest(n, i)); err != nil {
-				return nil, &Failure{err}
+			if err := c.add(c.recipe.startRequest(n, i)); err != nil {
+				return &Failure{err}
 			}
 		}
 	}
-	return c, nil
+	if c.env.SeedsFile == "" {
+		return nil
+	}
+	add := func(link string) {
+		if err := c.Add(link); err != nil {
+			c.env.Warn(err)
+		}
+	}
+	if err := surt.WatchSeeds(ctx, c.env.SeedsFile, add, c.env.Warn); err != nil {
+		return &Failure{&FileError{"seeds", err}}
+	}
+	return nil
 }
 
 func (c *Crawl) config(fence fence) spider.Config {
@@ -158,13 +206,10 @@ func (c *Crawl) config(fence fence) spider.Config {
 	if polite.Blocked != nil {
 		cfg.Blocked = func(p *spider.Page) bool { return polite.Blocked.MatchString(p.Text()) }
 	}
-	if cfg.Proxies = requests.proxies(); cfg.Proxies == nil || c.env.Through == nil {
-		cfg.Proxies, cfg.Transport = nil, c.transport(c.env.HTTP.Transport())
-		return cfg
-	}
-	cfg.ProxyTransport = func(proxy string) (http.RoundTripper, error) {
-		through, err := c.env.Through(proxy)
-		return c.transport(through), err
+	if c.usesProxies() {
+		cfg.Proxies, cfg.ProxyTransport = requests.proxies(), c.through
+	} else {
+		cfg.Transport = c.transport(c.env.HTTP.Transport())
 	}
 	return cfg
 }
@@ -219,20 +264,8 @@ func isPage(req *spider.Request) bool {
 	return !slices.Contains([]spider.Hop{spider.HopEmbed, spider.HopInferred, spider.HopRedirect}, req.Hop())
 }
 
-// On is [spider.Crawler.On].
-func (c *Crawl) On(handle func(spider.Event), of ...spider.Kind) { c.engine.On(handle, of...) }
-
 // Add adds a start URL, before or during the crawl.
 func (c *Crawl) Add(link string) error { return c.add(spider.Request{URL: link}) }
-
-// WatchSeeds adds the start URLs in a file, and those that it gains until ctx ends.
-func (c *Crawl) WatchSeeds(ctx context.Context, path string) error {
-	return surt.WatchSeeds(ctx, path, func(link string) {
-		if err := c.Add(link); err != nil {
-			c.env.Warn(err)
-		}
-	}, c.env.Warn)
-}
 
 func (c *Crawl) add(req spider.Request) error {
 	u, err := httpx.Resolve("", req.URL)
@@ -267,8 +300,10 @@ func (c *Crawl) Run(ctx context.Context) error {
 	return c.watch.judgeRest(ctx, c.env.Queue)
 }
 
-// Close ends the browser, if there is one.
+// Close ends the browser, the proxies' connections and the watch on files.
 func (c *Crawl) Close() {
+	c.stopWatching()
+	c.proxied.close()
 	if c.browser != nil {
 		c.browser.Close()
 	}

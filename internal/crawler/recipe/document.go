@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/h2non/filetype"
 
+	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 	"github.com/reelin-dev/reelin/spider"
@@ -38,6 +40,16 @@ func (c *Crawl) saveDocument(ctx context.Context, p *spider.Page) error {
 	if p.IsHTML() && filetype.IsSupported(ext) && !filetype.Is(p.Content, ext) {
 		c.env.Warn(fmt.Errorf("%s: the site sent a web page in place of the document", httpx.Redact(p.URL)))
 		return nil
+	}
+	if c.env.Scan != nil {
+		err := c.env.Scan(ctx, bytes.NewReader(p.Content))
+		if _, refused := fault.As(err); refused {
+			c.env.Warn(fmt.Errorf("%s was kept out: %w", httpx.Redact(p.URL), err))
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("scan %s for viruses: %w", httpx.Redact(p.URL), err)
+		}
 	}
 	if kind, err := filetype.Match(p.Content); ext == "" && err == nil && kind != filetype.Unknown {
 		ext = kind.Extension

@@ -80,7 +80,8 @@ func (c *Crawl) findVideos(ctx context.Context, p *spider.Page) error {
 		c.env.Warn(fmt.Errorf("%s: %w", httpx.Redact(p.URL), err))
 	}
 	var known finder.Video
-	switch _ = json.Unmarshal([]byte(p.Meta[metaLead]), &known); {
+	_ = json.Unmarshal([]byte(p.Meta[metaLead]), &known) // Most pages have none.
+	switch {
 	case len(videos) == 1 && known.Sources == nil:
 		videos[0] = known.Or(videos[0]) // The page around a player knows best.
 	case len(videos) == 0 && len(leads) == 0 && known.Sources != nil:

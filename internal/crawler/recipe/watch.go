@@ -21,6 +21,17 @@ func (f *Failure) Error() string { return f.Err.Error() }
 
 func (f *Failure) Unwrap() error { return f.Err }
 
+// A FileError means that a file which steers a crawl cannot be read.
+type FileError struct {
+	// File is "scope" or "seeds".
+	File string
+	Err  error
+}
+
+func (e *FileError) Error() string { return fmt.Sprintf("read the %s file: %v", e.File, e.Err) }
+
+func (e *FileError) Unwrap() error { return e.Err }
+
 // A watch tells from a crawl's events whether it has failed.
 type watch struct {
 	stop  context.CancelCauseFunc
@@ -53,13 +64,15 @@ func (w *watch) attach(engine *spider.Crawler, stopOnError bool) {
 		case e.Kind == spider.OverQuota:
 			w.spent = true
 		case failedStart(e.Result):
-			if w.failed[e.Key] = true; len(w.failed) >= len(w.starts) || stopOnError {
+			w.failed[e.Key] = true
+			if len(w.failed) >= len(w.starts) || stopOnError {
 				w.stop(&Failure{startError(e.Result, len(w.starts))})
 			}
 		case e.Kind == spider.Disallowed:
 			w.last = Trouble(e.Result)
 		case e.Kind.Failed(), e.Kind == spider.PageError:
-			if w.last = Trouble(e.Result); stopOnError {
+			w.last = Trouble(e.Result)
+			if stopOnError {
 				w.stop(&Failure{w.last})
 			}
 		}

@@ -72,7 +72,8 @@ func (c *Crawl) rules() []spider.Rule {
 			},
 			After: func(ctx context.Context, p *spider.Page, rows []spider.Row) ([]spider.Row, error) {
 				results, err := c.apply(ctx, r, p, r.spread(rows))
-				if t.results.Add(int64(results)); results > 0 {
+				t.results.Add(int64(results))
+				if results > 0 {
 					c.turnPage(p)
 				}
 				return nil, err
@@ -111,7 +112,8 @@ func (c *Crawl) apply(ctx context.Context, r *rule, p *spider.Page, rows []spide
 		case values == nil:
 			used = false
 		case r.Item != nil && isEmpty(values["media_url"]):
-			if used = false; r.Match != nil {
+			used = false
+			if r.Match != nil {
 				c.env.Warn(fmt.Errorf("%s: rule %q found no media_url", httpx.Redact(p.URL), r))
 			}
 		case r.Item != nil:

@@ -2,11 +2,11 @@ package source
 
 import (
 	"context"
+	"fmt"
 	"os"
 
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/check"
-	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -51,6 +51,10 @@ func (c Checker) Check(ctx context.Context, t Trial) (model.CheckReport, error) 
 }
 
 func (c Checker) check(ctx context.Context, t Trial) (model.CheckReport, error) {
+	source, err := lookUp[Crawler](t.Kind)
+	if err != nil {
+		return model.CheckReport{}, err
+	}
 	client, err := httpx.New(t.Settings.HTTP(t.Secrets, c.Hosts))
 	if err != nil {
 		return model.CheckReport{}, err
@@ -58,21 +62,11 @@ func (c Checker) check(ctx context.Context, t Trial) (model.CheckReport, error) 
 	defer client.Close()
 	dir, err := os.MkdirTemp("", "reelin-check-")
 	if err != nil {
-		return model.CheckReport{}, err
+		return model.CheckReport{}, fmt.Errorf("make the check's scratch folder: %w", err)
 	}
 	defer os.RemoveAll(dir)
 	if t.Past != nil {
-		return c.replay(ctx, trial{t, client, dir})
+		return c.replay(ctx, source, trial{t, client, dir})
 	}
-	if t.Kind == model.CrawlerKindRecipe {
-		return c.checkRecipe(ctx, trial{t, client, dir})
-	}
-	return c.checkScript(ctx, trial{t, client, dir})
-}
-
-func (c Checker) checkScript(ctx context.Context, t trial) (model.CheckReport, error) {
-	return check.Script(ctx, script.Spec{
-		Source: t.Source, FileName: t.FileName, Python: t.Settings.Python, Dir: t.Dir, CrawlerID: t.CrawlerID,
-		Config: t.Secrets.Config, ProxyURL: t.Secrets.Proxy, Secrets: c.Secrets,
-	}, check.Options{Client: t.HTTP, Media: c.Media, Items: t.Items})
+	return source.Check(ctx, c, trial{t, client, dir})
 }

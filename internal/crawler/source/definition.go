@@ -1,5 +1,3 @@
-// Package source runs whatever yields a run's items: a script, a recipe, a
-// list or some folders. All four feed the same queue.
 package source
 
 import (
@@ -7,8 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/reelin-dev/reelin/internal/crawler/protocol"
-	"github.com/reelin-dev/reelin/internal/crawler/recipe"
+	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
@@ -22,30 +19,30 @@ type Definition struct {
 	Source   []byte
 }
 
-// Inspect reads a script or a recipe without running it. fileName may be empty;
-// if its extension does not tell which of the two it is, the text does. Every
-// error is a mistake in the text.
+// Inspect reads a crawler of any kind without running it. fileName may be empty;
+// if its extension does not tell the kind, the text does. Every error is a
+// mistake in the text.
 func Inspect(fileName string, text []byte) (Definition, error) {
 	fileName = textfile.Clean(path.Base(strings.ReplaceAll("/"+fileName, `\`, "/")))
 	if fileName == "/" {
 		fileName = ""
 	}
-	ext := strings.ToLower(path.Ext(fileName))
-	if ext == ".yaml" || ext == ".yml" || ext == ".json" {
-		return inspectRecipe(fileName, text)
-	}
-	manifest, err := protocol.Inspect(text)
-	if err != nil {
-		if ext != ".py" && errors.Is(err, protocol.ErrNoName) && recipe.Resembles(text) {
-			return inspectRecipe(fileName, text)
+	for _, s := range sources {
+		if c, ok := s.(Crawler); ok && c.Recognizes(fileName, text) {
+			return c.Inspect(fileName, text)
 		}
-		return Definition{}, err
 	}
-	if ext != ".py" {
-		fileName = "crawler.py"
-	}
-	decoded, err := protocol.DecodeScript(text)
-	return Definition{
-		Kind: model.CrawlerKindScript, Name: manifest.Name, Protocol: manifest.Protocol, FileName: fileName, Source: decoded,
-	}, err
+	return Definition{}, errors.New("the file is no crawler of a known kind")
 }
+
+// Fit checks a crawler's settings and config against its definition, and sets
+// what follows from both.
+func (d Definition) Fit(settings *crawler.Settings, secrets crawler.Secrets) error {
+	c, err := lookUp[Crawler](d.Kind)
+	if err != nil {
+		return err
+	}
+	return c.Fit(d, settings, secrets)
+}
+
+func extension(fileName string) string { return strings.ToLower(path.Ext(fileName)) }

@@ -41,7 +41,12 @@ type walk struct {
 	ours []string
 }
 
-func (r *Runner) runFolders(ctx context.Context, j job, sink protocol.Sink) (protocol.Outcome, error) {
+// folderSource yields the video files in some of the user's folders.
+type folderSource struct{}
+
+func (folderSource) Kind() model.CrawlerKind { return model.CrawlerKindFolder }
+
+func (folderSource) Play(ctx context.Context, r *Runner, j job, sink protocol.Sink) (protocol.Outcome, error) {
 	w := &walk{Runner: r, job: j, sink: sink, ours: []string{resolved(filepath.Dir(r.Dir))}}
 	for _, name := range r.Vault.Stores().Names() {
 		if s, err := r.Vault.Stores().Get(name); err == nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
@@ -57,7 +58,12 @@ func titleOf(fileName string) string {
 	return textfile.Clean(fileName)
 }
 
-func runList(ctx context.Context, j job, sink protocol.Sink) (protocol.Outcome, error) {
+// listSource yields the items of a [List].
+type listSource struct{}
+
+func (listSource) Kind() model.CrawlerKind { return model.CrawlerKindList }
+
+func (listSource) Play(ctx context.Context, _ *Runner, j job, sink protocol.Sink) (protocol.Outcome, error) {
 	sink = identity.New().Sink(sink)
 	outcome := protocol.Outcome{Ending: protocol.Finished}
 	for line := range bytes.Lines(j.Source) {

@@ -27,7 +27,25 @@ const (
 	cacheLife = 100 * 24 * time.Hour
 )
 
-func inspectRecipe(fileName string, text []byte) (Definition, error) {
+// recipeSource crawls a site by a YAML recipe.
+type recipeSource struct{}
+
+var _ Crawler = recipeSource{}
+
+func (recipeSource) Kind() model.CrawlerKind { return model.CrawlerKindRecipe }
+
+func (recipeSource) Recognizes(fileName string, text []byte) bool {
+	switch extension(fileName) {
+	case ".yaml", ".yml", ".json":
+		return true
+	case ".py":
+		return false
+	}
+	_, err := protocol.Inspect(text)
+	return errors.Is(err, protocol.ErrNoName) && recipe.Resembles(text)
+}
+
+func (s recipeSource) Inspect(fileName string, text []byte) (Definition, error) {
 	r, err := recipe.Parse(text, nil)
 	if err != nil {
 		return Definition{}, err
@@ -36,7 +54,7 @@ func inspectRecipe(fileName string, text []byte) (Definition, error) {
 		fileName = "recipe.yaml"
 	}
 	text, err = textfile.Decode(text)
-	return Definition{Kind: model.CrawlerKindRecipe, Name: r.Name, FileName: fileName, Source: text}, err
+	return Definition{Kind: s.Kind(), Name: r.Name, FileName: fileName, Source: text}, err
 }
 
 // ForSite returns the recipe that finds the videos of a site by itself.
@@ -45,44 +63,48 @@ func ForSite(link string, render bool) (Definition, error) {
 	if err != nil {
 		return Definition{}, err
 	}
-	return inspectRecipe("", text)
+	return recipeSource{}.Inspect("", text)
 }
 
-// Fit checks a crawler's config against its definition, and sets what follows
-// from both. A recipe that yields nothing is there to make an archive.
-func (d Definition) Fit(settings *crawler.Settings, secrets crawler.Secrets) error {
-	if settings.NoVideos = false; d.Kind != model.CrawlerKindRecipe {
-		if settings.ScopeFile != "" || settings.SeedsFile != "" {
-			return problem.Invalid("settings", "a scope file or a seeds file steers a recipe or a site's crawl, and this crawler is a script")
-		}
-		return nil
-	}
+// Fit takes a recipe that yields nothing to be there to make an archive.
+func (recipeSource) Fit(d Definition, settings *crawler.Settings, secrets crawler.Secrets) error {
 	r, err := recipe.Parse(d.Source, secrets.Config)
 	if err != nil {
 		return problem.Invalid("secrets.config", "%v", err)
 	}
-	if settings.NoVideos = !r.YieldsItems(); r.YieldsNothing() && settings.Archive == "" {
+	settings.NoVideos = !r.YieldsItems()
+	if r.YieldsNothing() && settings.Archive == "" {
 		settings.Archive = model.ArchiveModePages
 	}
 	return nil
 }
 
-func (r *Runner) runRecipe(ctx context.Context, j job, sink protocol.Sink) (protocol.Outcome, error) {
+func (recipeSource) Play(ctx context.Context, r *Runner, j job, sink protocol.Sink) (protocol.Outcome, error) {
 	round, err := newRecipeRound(j.Source, j.Settings, j.Secrets, sink)
 	if err != nil {
 		return protocol.Outcome{Ending: protocol.Failed, Error: err.Error()}, nil
 	}
-	round.budget, round.env.HTTP, round.env.Archive, round.env.Chromium = j.Budget, j.HTTP, j.Archive, r.Chromium
+	round.budget = j.Budget
 	round.resumed = j.Number > 1
+	round.env.HTTP = j.HTTP
+	round.env.Archive = j.Archive
+	round.env.Chromium = r.Chromium
+	round.env.Recrawl = j.Settings.Recrawl
+	if j.Settings.VirusScan {
+		round.env.Scan = r.Scanner.Scan
+	}
+
 	// The last run's leads are needed, should its end have left them unswept.
 	if err := frontier.Sweep(ctx, r.Pool); err != nil {
-		return protocol.Outcome{}, err
+		return protocol.Outcome{}, fmt.Errorf("clear away the crawls of ended runs: %w", err)
 	}
 	queue, err := frontier.Open(ctx, r.Pool, j.Plan)
 	if err != nil {
-		return protocol.Outcome{}, err
+		return protocol.Outcome{}, fmt.Errorf("open the run's queue of pages: %w", err)
 	}
-	round.env.Queue, round.env.Names, round.env.SpentCounts, round.env.Recrawl = queue, queue, true, j.Settings.Recrawl
+	round.env.Queue = queue
+	round.env.Names = queue
+	round.env.SpentCounts = true
 	if round.recipe.YieldsItems() {
 		err = r.remember(ctx, j, round, queue)
 	} else {
@@ -91,7 +113,7 @@ func (r *Runner) runRecipe(ctx context.Context, j job, sink protocol.Sink) (prot
 	if err != nil {
 		return protocol.Outcome{}, err
 	}
-	files := &harvest{Runner: r, job: j, queue: queue, warn: round.warn}
+	files := &runFiles{Runner: r, job: j, queue: queue}
 	round.env.Row, round.env.Document = files.row, files.document
 	outcome, err := round.play(ctx, func(crawl *recipe.Crawl) error { return exhaust(ctx, crawl, queue) })
 	return outcome, errors.Join(err, files.store(ctx))
@@ -114,8 +136,10 @@ func (r *Runner) remember(ctx context.Context, j job, round *recipeRound, queue 
 		return err
 	}
 	round.env.Namer = r.namer(j, run.StartedAt)
-	round.expired, err = queue.ReopenExpired(ctx, j.Number)
-	return err
+	if round.expired, err = queue.ReopenExpired(ctx, j.Number); err != nil {
+		return fmt.Errorf("queue the pages of expired links again: %w", err)
+	}
+	return nil
 }
 
 // exhaust crawls until the queue is empty, with the start URLs that are added
@@ -130,32 +154,40 @@ func exhaust(ctx context.Context, crawl *recipe.Crawl, queue *frontier.Frontier)
 		}
 		return err
 	}
-	for more := true; more; {
+	for {
 		if err := addSeeds(ctx); err != nil {
-			return err
+			return fmt.Errorf("add the run's start URLs: %w", err)
 		}
 		before := cursor
-		polling, stop := context.WithCancel(ctx)
-		var poller sync.WaitGroup
-		poller.Go(func() {
-			for httpx.Sleep(polling, seedsEvery) == nil {
-				_ = addSeeds(polling) // The last look, below, reports a failure.
-			}
-		})
-		err := crawl.Run(ctx)
-		stop()
-		if poller.Wait(); err != nil {
+		if err := runPolling(ctx, crawl, addSeeds); err != nil {
 			return err
 		}
-		if err = addSeeds(ctx); err == nil {
-			more, err = queue.AddLeads(ctx)
+		// A start URL may have come just as the crawl ended.
+		if err := addSeeds(ctx); err != nil {
+			return fmt.Errorf("add the run's start URLs: %w", err)
 		}
+		newLeads, err := queue.AddLeads(ctx)
 		if err != nil {
-			return err
+			return fmt.Errorf("queue the links of skipped pages: %w", err)
 		}
-		more = more || cursor != before // A seed may have come just as the crawl ended.
+		if !newLeads && cursor == before {
+			return nil
+		}
 	}
-	return nil
+}
+
+// runPolling runs a crawl, and meanwhile calls poll, whose errors it ignores.
+func runPolling(ctx context.Context, crawl *recipe.Crawl, poll func(context.Context) error) error {
+	polling, stop := context.WithCancel(ctx)
+	var poller sync.WaitGroup
+	defer poller.Wait()
+	defer stop()
+	poller.Go(func() {
+		for httpx.Sleep(polling, seedsEvery) == nil {
+			_ = poll(polling)
+		}
+	})
+	return crawl.Run(ctx)
 }
 
 // openCache returns the pages that a crawler's last run on this worker fetched.

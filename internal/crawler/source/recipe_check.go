@@ -18,7 +18,7 @@ import (
 // trialURLs bounds the dry run of a recipe that has no items to stop at.
 const trialURLs = 20
 
-func (c Checker) checkRecipe(ctx context.Context, t trial) (model.CheckReport, error) {
+func (recipeSource) Check(ctx context.Context, c Checker, t trial) (model.CheckReport, error) {
 	var (
 		round   *recipeRound
 		outcome protocol.Outcome
@@ -26,7 +26,7 @@ func (c Checker) checkRecipe(ctx context.Context, t trial) (model.CheckReport, e
 	)
 	report, err := check.Run(ctx, check.Options{
 		Name: t.Name, Client: t.HTTP, Items: t.Items,
-		FixFailure: "Mend the cause named above.",
+		FixFailure: "Fix the cause named above.",
 		FixEmpty: "Compare the start URL and any selectors with the page's source, not with what a browser shows. " +
 			"If JavaScript builds the page, add --render to a URL, or `render: true` to a recipe.",
 		Round: func(ctx context.Context, sink protocol.Sink) (_ protocol.Outcome, err error) {
@@ -60,8 +60,7 @@ func (c Checker) newTrialRound(t trial, sink protocol.Sink) (*recipeRound, error
 	return round, err
 }
 
-// replayRecipe plays a recipe against a past run, whose archive t.HTTP answers from.
-func (c Checker) replayRecipe(ctx context.Context, t trial, namer *identity.Namer, sink protocol.Sink) (protocol.Outcome, error) {
+func (recipeSource) Replay(ctx context.Context, c Checker, t trial, namer *identity.Namer, sink protocol.Sink) (protocol.Outcome, error) {
 	round, err := c.newTrialRound(t, sink)
 	if err != nil {
 		return protocol.Outcome{Ending: protocol.Failed, Error: err.Error()}, nil
@@ -72,6 +71,7 @@ func (c Checker) replayRecipe(ctx context.Context, t trial, namer *identity.Name
 		_, found := slices.BinarySearch(seen, sourceID)
 		return found, nil
 	}
-	round.env.Through, round.recipe.Politeness.Delay = nil, new(time.Duration)
+	round.env.Options = nil // The archive answers, not the recipe's proxies.
+	round.recipe.Politeness.Delay = new(time.Duration)
 	return round.play(ctx, func(crawl *recipe.Crawl) error { return crawl.Run(ctx) })
 }

@@ -5,12 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net/http"
 	"slices"
-	"sync"
 	"sync/atomic"
 
-	"github.com/reelin-dev/reelin/internal/archive/surt"
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/recipe"
@@ -33,15 +30,12 @@ var errOverBudget = errors.New("the round's budget is used up")
 // An item is in the run's queue before its page is finished in the crawl's. So
 // whatever ends a round, the page is fetched again and no find is lost.
 type recipeRound struct {
-	recipe  *recipe.Recipe
-	env     recipe.Env
-	sink    protocol.Sink
-	options httpx.Options // for the clients of the recipe's proxies
-	budget  int
+	recipe *recipe.Recipe
+	env    recipe.Env
+	sink   protocol.Sink
+	budget int
 	// resumed says that earlier rounds have had some of the pages.
 	resumed bool
-	// Either path may be empty.
-	scopeFile, seedsFile string
 	// expired are source ids that await a fresh link, which costs no budget.
 	expired []string
 
@@ -59,9 +53,6 @@ type recipeRound struct {
 	quotas    map[string]bool // the reasons that were logged
 	// idle says which rules came to nothing, after a round that found no item.
 	idle []string
-
-	mu      sync.Mutex
-	proxied []*httpx.Client
 }
 
 func newRecipeRound(text []byte, settings crawler.Settings, secrets crawler.Secrets, sink protocol.Sink) (*recipeRound, error) {
@@ -69,12 +60,10 @@ func newRecipeRound(text []byte, settings crawler.Settings, secrets crawler.Secr
 	if err == nil && settings.UserAgent != "" {
 		err = r.SetUserAgent(settings.UserAgent)
 	}
-	round := &recipeRound{recipe: r, sink: sink, options: settings.HTTP(secrets, nil), budget: math.MaxInt}
-	round.known, round.quotas = map[string]bool{}, map[string]bool{}
-	round.scopeFile, round.seedsFile = settings.ScopeFile, settings.SeedsFile
-	round.env = recipe.Env{Item: round.take, Skip: round.skip, Warn: round.warn}
-	if secrets.Proxy == "" { // The crawler's own proxy wins.
-		round.env.Through = round.through
+	round := &recipeRound{recipe: r, sink: sink, budget: math.MaxInt, known: map[string]bool{}, quotas: map[string]bool{}}
+	round.env = recipe.Env{
+		Options: new(settings.HTTP(secrets, nil)), ScopeFile: settings.ScopeFile, SeedsFile: settings.SeedsFile,
+		Item: round.take, Skip: round.skip, Observe: round.observe, Warn: round.warn,
 	}
 	return round, err
 }
@@ -84,16 +73,10 @@ func (r *recipeRound) play(ctx context.Context, run func(*recipe.Crawl) error) (
 	for _, note := range r.recipe.Notes {
 		r.warn(errors.New(note))
 	}
-	watching, stop := context.WithCancel(ctx)
-	defer stop()
-	crawl, err := r.open(watching)
+	crawl, err := r.recipe.Crawl(ctx, r.env)
 	if err == nil {
 		defer crawl.Close()
-		crawl.On(r.observe, append(spider.Outcomes(), spider.PageError, spider.Throttled)...)
 		err = run(crawl)
-	}
-	for _, client := range r.proxied {
-		client.Close()
 	}
 	r.sink.Log(fmt.Sprintf("pages fetched: %d; skipped as seen: %d; items yielded: %d", r.pages.Load(), r.seenPages, r.emitted.Load()))
 	outcome := protocol.Outcome{Ending: protocol.Finished, Emitted: int(r.emitted.Load())}
@@ -113,23 +96,6 @@ func (r *recipeRound) play(ctx context.Context, run func(*recipe.Crawl) error) (
 	return outcome, nil
 }
 
-// open prepares the crawl, which follows the crawler's files until ctx ends.
-func (r *recipeRound) open(ctx context.Context) (crawl *recipe.Crawl, err error) {
-	if r.scopeFile != "" {
-		if r.env.Prefixes, err = surt.WatchScope(ctx, r.scopeFile, r.warn); err != nil {
-			return nil, &recipe.Failure{Err: fmt.Errorf("read the scope file: %w", err)}
-		}
-	}
-	if crawl, err = r.recipe.Crawl(ctx, r.env); err != nil || r.seedsFile == "" {
-		return crawl, err
-	}
-	if err := crawl.WatchSeeds(ctx, r.seedsFile); err != nil {
-		crawl.Close()
-		return nil, &recipe.Failure{Err: fmt.Errorf("read the seeds file: %w", err)}
-	}
-	return crawl, nil
-}
-
 func (r *recipeRound) observe(e spider.Event) {
 	switch {
 	case e.Hop() == spider.HopPrerequisite:
@@ -141,7 +107,8 @@ func (r *recipeRound) observe(e spider.Event) {
 			r.warn(recipe.Trouble(e.Result))
 		}
 	case e.Kind == spider.OutOfScope && errors.Is(e.Err, spider.ErrAction) && !recipe.Troubled(e):
-		if r.actions++; r.actions <= maxActionsLogged {
+		r.actions++
+		if r.actions <= maxActionsLogged {
 			r.sink.Log("not followed: " + recipe.Trouble(e.Result).Error())
 		}
 	case e.Kind == spider.Skipped && errors.Is(e.Err, recipe.ErrSeen):
@@ -169,19 +136,27 @@ func (r *recipeRound) skip(ctx context.Context, url, sourceID string) (bool, err
 	return r.seenPage(ctx, url)
 }
 
-func (r *recipeRound) take(ctx context.Context, find recipe.Find) (err error) {
+func (r *recipeRound) take(ctx context.Context, find recipe.Find) error {
 	id := find.Item.SourceID
-	skip := r.known[id]
-	if !skip && r.skipped != nil {
-		skip, err = r.skipped(ctx, id)
+	if !r.known[id] {
+		r.known[id] = true
+		if err := r.emitUnlessSkipped(ctx, find); err != nil {
+			return err
+		}
 	}
-	if err == nil && !skip {
-		err = r.emit(ctx, find)
+	if !find.OwnPage || r.onOwnPage == nil {
+		return nil
 	}
-	if r.known[id] = true; err == nil && find.OwnPage && r.onOwnPage != nil {
-		err = r.onOwnPage(ctx, find.Page.URL, id)
+	return r.onOwnPage(ctx, find.Page.URL, id)
+}
+
+func (r *recipeRound) emitUnlessSkipped(ctx context.Context, find recipe.Find) error {
+	if r.skipped != nil {
+		if skip, err := r.skipped(ctx, find.Item.SourceID); skip || err != nil {
+			return err
+		}
 	}
-	return err
+	return r.emit(ctx, find)
 }
 
 func (r *recipeRound) emit(ctx context.Context, find recipe.Find) error {
@@ -214,19 +189,4 @@ func (r *recipeRound) working(ctx context.Context, find recipe.Find) protocol.It
 		}
 	}
 	return find.Item
-}
-
-func (r *recipeRound) through(proxy string) (http.RoundTripper, error) {
-	options := r.options
-	if options.Proxy = proxy; r.env.Archive != nil {
-		options.Wrap = r.env.Archive.Wrap
-	}
-	client, err := httpx.New(options)
-	if err != nil {
-		return nil, err
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.proxied = append(r.proxied, client)
-	return client.Transport(), nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"sync"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/check"
 	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
-	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/secret"
@@ -37,15 +35,17 @@ type Past struct {
 }
 
 // replay runs a crawler offline, and compares its items with the past run's.
-func (c Checker) replay(ctx context.Context, t trial) (model.CheckReport, error) {
+func (c Checker) replay(ctx context.Context, source Crawler, t trial) (model.CheckReport, error) {
 	r := newRerun(t.Past, t.Secrets.Mask())
+	namer := identity.New()
+	namer.Recall(t.Past.Items)
 	offline := replay.Replay(t.Past.Archive, replay.Choice{InOrder: true}, r.miss)
 	t.HTTP = t.HTTP.Via(func(http.RoundTripper) http.RoundTripper { return offline })
 	report, err := check.Run(ctx, check.Options{
 		Name: t.Name, Protocol: t.Protocol, Items: t.Past.Budget, Timeout: replayTimeout,
 		Round: func(ctx context.Context, sink protocol.Sink) (protocol.Outcome, error) {
 			r.Sink = sink
-			outcome, err := c.replayRound(ctx, t, r)
+			outcome, err := source.Replay(ctx, c, t, namer, r)
 			if errors.Is(err, errCaughtUp) {
 				return protocol.Outcome{Ending: protocol.Finished}, nil
 			}
@@ -61,26 +61,6 @@ func (c Checker) replay(ctx context.Context, t trial) (model.CheckReport, error)
 		})
 	}
 	return report, err
-}
-
-func (c Checker) replayRound(ctx context.Context, t trial, sink protocol.Sink) (protocol.Outcome, error) {
-	namer := identity.New()
-	namer.Recall(t.Past.Items)
-	if t.Kind == model.CrawlerKindRecipe {
-		return c.replayRecipe(ctx, t, namer, sink)
-	}
-	return runBehindProxy(ctx, t.HTTP, script.Spec{
-		Source: t.Source, FileName: t.FileName, Python: t.Settings.Python, Dir: t.Dir, CrawlerID: t.CrawlerID,
-		RunID: t.Past.RunID, Target: t.Past.Target, Budget: t.Past.Budget, Config: t.Secrets.Config, Secrets: c.Secrets,
-		WriteSeen: func(w io.Writer) error {
-			for _, id := range t.Past.Seen {
-				if _, err := fmt.Fprintln(w, id); err != nil {
-					return err
-				}
-			}
-			return nil
-		},
-	}, namer.Sink(sink))
 }
 
 var errCaughtUp = errors.New("the rerun has come as far as the run")
@@ -121,7 +101,8 @@ func (r *rerun) Invalid(ctx context.Context, item protocol.Item, problem error) 
 func (r *rerun) keep(item protocol.Item, err error) error {
 	item = item.Shown(r.mask)
 	r.items = append(r.items, item)
-	if delete(r.awaited, item.SourceID); r.cut && len(r.awaited) == 0 {
+	delete(r.awaited, item.SourceID)
+	if r.cut && len(r.awaited) == 0 {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.misses = 0 // the crawler was only reading ahead
@@ -137,7 +118,8 @@ func (r *rerun) miss(req *http.Request) {
 	if r.caughtUp {
 		return
 	}
-	if r.misses++; r.misses == 1 {
+	r.misses++
+	if r.misses == 1 {
 		r.firstMiss = req.Method + " " + httpx.Redact(req.URL.String())
 	}
 }

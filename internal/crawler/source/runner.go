@@ -14,7 +14,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media/clamd"
 	"github.com/reelin-dev/reelin/internal/runs"
@@ -55,6 +54,8 @@ type job struct {
 	Dir string
 	// Archive is nil unless the round is recorded. HTTP already writes to it.
 	Archive *archive.Writer
+	// isCrawler says that the source is a [Crawler].
+	isCrawler bool
 }
 
 // Run plays a round into the run's queue. It may be called again for the same
@@ -64,13 +65,17 @@ func (r *Runner) Run(ctx context.Context, round Round) (protocol.Outcome, error)
 	if err != nil {
 		return protocol.Outcome{}, err
 	}
+	source, err := lookUp[Source](s.Kind)
+	if err != nil {
+		return protocol.Outcome{}, err
+	}
 	parent := filepath.Join(r.Dir, round.RunID)
 	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return protocol.Outcome{}, err
+		return protocol.Outcome{}, fmt.Errorf("make the run's scratch folder: %w", err)
 	}
 	dir, err := os.MkdirTemp(parent, fmt.Sprintf("round-%d-", round.Number))
 	if err != nil {
-		return protocol.Outcome{}, err
+		return protocol.Outcome{}, fmt.Errorf("make the round's scratch folder: %w", err)
 	}
 	defer func() {
 		_ = os.RemoveAll(dir) // Sweep takes what is left
@@ -78,15 +83,11 @@ func (r *Runner) Run(ctx context.Context, round Round) (protocol.Outcome, error)
 	}()
 
 	j := job{Session: s, Number: round.Number, Budget: round.Budget, Dir: dir}
-	play := map[dbgen.PlanKind]player{
-		dbgen.PlanKindScript: r.runScript,
-		dbgen.PlanKindRecipe: r.runRecipe,
-		dbgen.PlanKindList:   runList,
-		dbgen.PlanKindFolder: r.runFolders,
-	}[s.Kind]
+	_, j.isCrawler = source.(Crawler)
 	sink := r.newSink(ctx, j)
-	outcome, err := r.recorded(ctx, play, j, protocol.MaskedSink(sink, s.Mask))
-	outcome.Error, err = s.Mask.Message(outcome.Error), fault.Masked(err, s.Mask)
+	outcome, err := r.recorded(ctx, source, j, protocol.MaskedSink(sink, s.Mask))
+	outcome.Error = s.Mask.Message(outcome.Error)
+	err = fault.Masked(err, s.Mask)
 	if closeErr := sink.close(ctx, outcome); err == nil {
 		err = closeErr
 	}

@@ -3,14 +3,51 @@ package source
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
+	"github.com/reelin-dev/reelin/internal/archive/replay"
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/check"
+	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/script"
+	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/problem"
 )
 
-func (r *Runner) runScript(ctx context.Context, j job, sink protocol.Sink) (protocol.Outcome, error) {
+// scriptSource runs a Python script that prints its items.
+type scriptSource struct{}
+
+var _ Crawler = scriptSource{}
+
+func (scriptSource) Kind() model.CrawlerKind { return model.CrawlerKindScript }
+
+func (scriptSource) Recognizes(string, []byte) bool { return true }
+
+func (s scriptSource) Inspect(fileName string, text []byte) (Definition, error) {
+	manifest, err := protocol.Inspect(text)
+	if err != nil {
+		return Definition{}, err
+	}
+	if extension(fileName) != ".py" {
+		fileName = "crawler.py"
+	}
+	decoded, err := protocol.DecodeScript(text)
+	return Definition{Kind: s.Kind(), Name: manifest.Name, Protocol: manifest.Protocol, FileName: fileName, Source: decoded}, err
+}
+
+func (scriptSource) Fit(_ Definition, settings *crawler.Settings, _ crawler.Secrets) error {
+	settings.NoVideos = false
+	if settings.ScopeFile != "" || settings.SeedsFile != "" {
+		return problem.Invalid("settings", "a scope file or a seeds file steers a recipe or a site's crawl, and this crawler is a script")
+	}
+	return nil
+}
+
+func (scriptSource) Play(ctx context.Context, r *Runner, j job, sink protocol.Sink) (protocol.Outcome, error) {
 	spec := script.Spec{
 		Source: j.Source, FileName: j.FileName, Python: j.Settings.Python, Dir: j.Dir,
 		RunID: j.RunID, CrawlerID: j.CrawlerID, Target: j.UniqueTarget, Budget: j.Budget,
@@ -18,18 +55,68 @@ func (r *Runner) runScript(ctx context.Context, j job, sink protocol.Sink) (prot
 		WriteSeen: func(w io.Writer) error { return r.Ledger.WriteSkipped(ctx, w, j.Plan, j.Number) },
 		Secrets:   r.Secrets,
 	}
+	// A script lists its site from the top each time that it is run.
 	sink = newLoopGuard(r.namer(j, time.Now()).Sink(sink))
-	var outcome protocol.Outcome
-	var err error
-	if j.Archive != nil {
-		outcome, err = runRecorded(ctx, j, spec, sink)
-	} else {
-		outcome, err = script.Run(ctx, spec, sink)
-	}
+	outcome, err := runScript(ctx, j, spec, sink)
 	if errors.Is(err, errLooping) {
 		sink.Log("warning: " + errLooping.Error())
 		outcome.Ending = protocol.Finished
 		return outcome, nil
 	}
 	return outcome, err
+}
+
+// runScript runs a script, behind a proxy that records if the job has an archive.
+func runScript(ctx context.Context, j job, spec script.Spec, sink protocol.Sink) (protocol.Outcome, error) {
+	if j.Archive == nil {
+		return script.Run(ctx, spec, sink)
+	}
+	// Host limits of its own: behind the run's downloads, the script's requests
+	// would time out.
+	options := j.Settings.HTTP(j.Secrets, nil)
+	options.StallTimeout = replay.StallTimeout
+	options.Wrap = j.Archive.WrapAndLog
+	client, err := httpx.New(options)
+	if err != nil {
+		return protocol.Outcome{}, fmt.Errorf("prepare to record the script's requests: %w", err)
+	}
+	defer client.Close()
+	return runBehindProxy(ctx, client, spec, sink)
+}
+
+func runBehindProxy(ctx context.Context, client *httpx.Client, spec script.Spec, sink protocol.Sink) (protocol.Outcome, error) {
+	proxy, err := replay.Start(ctx, replay.Options{Transport: client.Transport(), Dir: spec.Dir})
+	if err != nil {
+		return protocol.Outcome{}, fmt.Errorf("start the script's proxy: %w", err)
+	}
+	defer proxy.Close()
+	spec.ProxyURL, spec.Env = proxy.URL(), proxy.Env()
+	return script.Run(ctx, spec, sink)
+}
+
+func (scriptSource) Check(ctx context.Context, c Checker, t trial) (model.CheckReport, error) {
+	spec := trialSpec(c, t)
+	spec.ProxyURL = t.Secrets.Proxy
+	return check.Script(ctx, spec, check.Options{Client: t.HTTP, Media: c.Media, Items: t.Items})
+}
+
+func (scriptSource) Replay(ctx context.Context, c Checker, t trial, namer *identity.Namer, sink protocol.Sink) (protocol.Outcome, error) {
+	spec := trialSpec(c, t)
+	spec.RunID, spec.Target, spec.Budget = t.Past.RunID, t.Past.Target, t.Past.Budget
+	spec.WriteSeen = func(w io.Writer) error {
+		for _, id := range t.Past.Seen {
+			if _, err := fmt.Fprintln(w, id); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return runBehindProxy(ctx, t.HTTP, spec, namer.Sink(sink))
+}
+
+func trialSpec(c Checker, t trial) script.Spec {
+	return script.Spec{
+		Source: t.Source, FileName: t.FileName, Python: t.Settings.Python, Dir: t.Dir, CrawlerID: t.CrawlerID,
+		Config: t.Secrets.Config, Secrets: c.Secrets,
+	}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/h2non/filetype"
 
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/runs"
 	"github.com/reelin-dev/reelin/internal/storage"
@@ -63,7 +62,7 @@ func (r *Runner) newSink(ctx context.Context, j job) *sink {
 
 func (s *sink) Item(ctx context.Context, item protocol.Item) error {
 	find := runs.Find{Item: item}
-	if s.job.Kind != dbgen.PlanKindFolder {
+	if s.job.isCrawler {
 		if err := s.storeLocalFiles(ctx, &find); err != nil {
 			return err
 		}
@@ -98,10 +97,9 @@ func (s *sink) storeLocalFiles(ctx context.Context, find *runs.Find) (err error)
 		}
 		err := Stage(ctx, s.Vault, storage.Item(find.ID), role, s.Vault.StoreName(s.job.Settings.Store), path)
 		switch {
+		case err == nil:
 		case !errors.Is(err, errUnsteady):
-			if err != nil {
-				return err
-			}
+			return fmt.Errorf("store the %s file of item %q: %w", role, item.SourceID, err)
 		case role == storage.Media:
 			find.Problem = fmt.Errorf("media_local_file %w", err)
 		default:
@@ -178,7 +176,8 @@ func (s *sink) flush(ctx context.Context) error {
 func (s *sink) close(ctx context.Context, outcome protocol.Outcome) error {
 	s.stop()
 	<-s.stopped
-	s.report.Error, s.changed = textfile.Clean(outcome.Error), true
+	s.report.Error = textfile.Clean(outcome.Error)
+	s.changed = true
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
 	return s.flush(ctx)

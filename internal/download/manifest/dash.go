@@ -3,13 +3,13 @@ package manifest
 import (
 	"cmp"
 	"encoding/xml"
-	"io"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/text/markup"
 )
 
 // Period is a stretch of a DASH presentation with one picture and one sound.
@@ -102,9 +102,7 @@ func decodeMPD(text string) (mpd node, err error) {
 	if strings.Count(text, "<") > maxElements {
 		return node{}, fault.New(fault.TooLarge, "it has more than the limit of %d elements", maxElements)
 	}
-	d := xml.NewDecoder(strings.NewReader(strings.ToValidUTF8(text, "?")))
-	d.Strict = false // signed URLs are often pasted in with bare ampersands
-	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+	d := markup.NewXMLDecoder(strings.NewReader(strings.ToValidUTF8(text, "?")))
 	for {
 		token, err := d.Token()
 		if err != nil {

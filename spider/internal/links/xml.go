@@ -6,15 +6,15 @@ import (
 	"errors"
 	"io"
 	"strings"
+
+	"github.com/reelin-dev/reelin/internal/text/markup"
 )
 
 // XML returns the links of a sitemap, a sitemap index, or an RSS or Atom feed.
 // If the document is broken, it returns those before the break, and the error.
 func XML(doc []byte) (*Found, error) {
 	f := new(Found)
-	d := xml.NewDecoder(bytes.NewReader(doc))
-	d.Strict, d.Entity = false, xml.HTMLEntity
-	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+	d := markup.NewXMLDecoder(bytes.NewReader(doc))
 	var (
 		open []string // the names of the enclosing elements
 		text []byte

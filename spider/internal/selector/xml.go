@@ -26,9 +26,7 @@ func parseXML(text string) (*html.Node, error) {
 	if err := markup.CheckSize(text); err != nil {
 		return nil, err
 	}
-	d := xml.NewDecoder(strings.NewReader(text))
-	d.Strict, d.Entity = false, xml.HTMLEntity
-	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+	d := markup.NewXMLDecoder(strings.NewReader(text))
 	root := &html.Node{Type: html.DocumentNode}
 	open, depth := root, 0
 	for {

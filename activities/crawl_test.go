@@ -11,7 +11,6 @@ import (
 	"github.com/reelin-dev/reelin/activities"
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -22,7 +21,7 @@ func TestAStepShowsWhyItIsNotGettingOn(t *testing.T) {
 	t.Parallel()
 	r, env := ingesttest.New(t), newEnvironment()
 	env.RegisterActivity(&activities.Crawl{Ledger: r.Ledger, Pipeline: r.Pipeline})
-	runID := r.Run("site", dbgen.PlanKindList, crawler.Settings{VirusScan: true})
+	runID := r.Run("site", model.CrawlerKindList, crawler.Settings{VirusScan: true})
 	ticket := r.Queue(runID, r.Link("clip", mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 1})))
 	downloadWith := func(scanErr error) (failureType string, item model.Item, runWaits string) {
 		r.Scan = func(context.Context, string) error { return scanErr }
@@ -49,7 +48,7 @@ func TestAScheduledRunWhoseStoreHasLeftTheConfigFails(t *testing.T) {
 	t.Parallel()
 	r, env := ingesttest.New(t), newEnvironment()
 	env.RegisterActivity(&activities.Crawl{Ledger: r.Ledger})
-	run := runs.Import("site", model.TriggerSchedule, dbgen.PlanKindList, nil)
+	run := runs.Import("site", model.TriggerSchedule, model.CrawlerKindList, nil)
 	run.Settings.Store = "gone"
 	runID, err := r.Ledger.Create(t.Context(), run)
 	require.NoError(t, err, "it is recorded, so that its failure can be seen")

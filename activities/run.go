@@ -111,7 +111,7 @@ func (a *Crawl) runState(ctx context.Context, run dbgen.Run) (RunState, error) {
 	return RunState{
 		ID: run.ID, CrawlerID: run.CrawlerID, Counts: countsOf(run),
 		Target: run.UniqueTarget, All: run.TakeAll, MaxRounds: run.MaxRounds, Round: round.Number, Budget: round.CandidateBudget,
-		Paused: run.Status == model.RunStatusPaused, PreviewsLater: plan.Kind == dbgen.PlanKindFolder,
+		Paused: run.Status == model.RunStatusPaused, PreviewsLater: plan.Kind == model.CrawlerKindFolder,
 		Searchable: a.Searchable, PageURL: a.PagesURL + "/runs/" + url.PathEscape(run.ID),
 	}, nil
 }

@@ -21,7 +21,7 @@ import (
 // with words in every message.
 func (s server) failedRun(item protocol.Item, words string) string {
 	ctx := s.t.Context()
-	id := s.Run("bird-feeder", dbgen.PlanKindScript, crawler.Settings{})
+	id := s.Run("bird-feeder", model.CrawlerKindScript, crawler.Settings{})
 	_, err := s.Ledger.Fail(ctx, s.Queue(id, item), fault.HTTPError, words)
 	require.NoError(s.t, err)
 	require.NoError(s.t, s.Ledger.Log(ctx, id, 1, []string{words}))

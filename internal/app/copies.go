@@ -5,7 +5,6 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
@@ -34,12 +33,12 @@ func (a *App) KeepCopy(ctx context.Context, id string) (model.Decision, error) {
 
 // importHeld starts a run of a copy's file, with perceptual matching off.
 func (a *App) importHeld(ctx context.Context, held library.Held) (model.Run, error) {
-	run := runs.Import(held.CrawlerID, model.TriggerKeep, dbgen.PlanKindList, nil)
+	run := runs.Import(held.CrawlerID, model.TriggerKeep, model.CrawlerKindList, nil)
 	run.Settings = crawler.Settings{Perceptual: new(false), Store: held.File.Store}
 	item := protocol.ItemOf(held.SourceID, held.Metadata)
 	if held.File.Store == storage.InPlace {
 		item.MediaLocalFile = held.File.Key
-		run.Kind, run.Given = dbgen.PlanKindFolder, &runs.Find{Item: item}
+		run.Kind, run.Given = model.CrawlerKindFolder, &runs.Find{Item: item}
 		return a.start(ctx, run)
 	}
 	return a.startWith(ctx, run, item, func(owner storage.Owner) error {

@@ -15,7 +15,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/problem"
@@ -41,7 +40,7 @@ func (a *App) ImportItems(ctx context.Context, in model.ImportInput, key string)
 	if list.Len() == 0 {
 		return model.Run{}, problem.Invalid("urls", "give at least one of urls and items")
 	}
-	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, dbgen.PlanKindList, list.Bytes())
+	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, model.CrawlerKindList, list.Bytes())
 	if err := a.configure(&run.Settings, &run.Secrets, in.Settings, in.Secrets); err != nil {
 		return model.Run{}, err
 	}
@@ -63,7 +62,7 @@ func (a *App) ImportFolders(ctx context.Context, in model.FolderInput, key strin
 		}
 		paths[i] = filepath.Clean(path)
 	}
-	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, dbgen.PlanKindFolder, source.Folders(paths))
+	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, model.CrawlerKindFolder, source.Folders(paths))
 	if err := a.configure(&run.Settings, &run.Secrets, in.Settings, nil); err != nil {
 		return model.Run{}, err
 	}
@@ -104,7 +103,7 @@ func (a *App) ImportUpload(ctx context.Context, title string, content io.Reader,
 		return model.Run{}, problem.Invalid("body", "the upload is empty; send the video's bytes as the request body")
 	}
 
-	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, dbgen.PlanKindList, nil)
+	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, model.CrawlerKindList, nil)
 	run.Key = key
 	item := protocol.Item{SourceID: "upload-" + strings.ToLower(rand.Text()), Title: title}
 	return a.startWith(ctx, run, item, func(owner storage.Owner) error {

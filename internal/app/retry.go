@@ -9,7 +9,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/runs"
@@ -60,7 +59,7 @@ func (a *App) runOfFailures(ctx context.Context, before runs.Plan) (runs.NewRun,
 	var paths []string
 	err := a.Ledger.Finds(ctx, before.RunID, model.ItemStatusFailed, func(item protocol.Item, reason fault.Reason) {
 		switch {
-		case before.Kind == dbgen.PlanKindFolder:
+		case before.Kind == model.CrawlerKindFolder:
 			paths = append(paths, item.MediaLocalFile)
 		case reason != fault.InvalidItem && item.MediaLocalFile == "" && item.MediaURL != "":
 			item.ThumbnailLocalFile = ""
@@ -68,7 +67,7 @@ func (a *App) runOfFailures(ctx context.Context, before runs.Plan) (runs.NewRun,
 		}
 	})
 	if len(paths) > 0 {
-		return runs.Import(before.CrawlerID, model.TriggerRetry, dbgen.PlanKindFolder, source.Folders(paths)), err
+		return runs.Import(before.CrawlerID, model.TriggerRetry, model.CrawlerKindFolder, source.Folders(paths)), err
 	}
-	return runs.Import(before.CrawlerID, model.TriggerRetry, dbgen.PlanKindList, list.Bytes()), err
+	return runs.Import(before.CrawlerID, model.TriggerRetry, model.CrawlerKindList, list.Bytes()), err
 }

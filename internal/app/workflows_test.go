@@ -46,7 +46,7 @@ func TestTheDatabaseAndTemporalAreMadeToAgree(t *testing.T) {
 	a := &App{Pool: r.Pool, Ledger: r.Ledger, Library: r.Library, Vault: r.Vault, Jobs: &jobs.Jobs{Pool: r.Pool, Vault: r.Vault}, Temporal: temporal, Log: quiet}
 
 	record := func(t *testing.T, workflow runs.Workflow) string {
-		run := runs.Import("import", model.TriggerImport, dbgen.PlanKindList, nil)
+		run := runs.Import("import", model.TriggerImport, model.CrawlerKindList, nil)
 		run.Workflow = workflow
 		id, err := r.Ledger.Create(ctx, run)
 		require.NoError(t, err)

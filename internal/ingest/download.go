@@ -11,7 +11,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/runs"
 	"github.com/reelin-dev/reelin/internal/storage"
@@ -105,7 +104,7 @@ func (w *work) downloadAndStore(ctx context.Context, progress func(download.Prog
 	})
 }
 
-func (w *work) fromFolder() bool { return w.session.Kind == dbgen.PlanKindFolder }
+func (w *work) fromFolder() bool { return w.session.Kind == model.CrawlerKindFolder }
 
 // obtain brings the item's file to this host from wherever it is.
 func (w *work) obtain(ctx context.Context, progress func(download.Progress)) (localFile, error) {

@@ -18,7 +18,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
@@ -47,7 +46,7 @@ func sameContent(t *testing.T, want, got string) {
 func TestEveryStepCanRunTwiceAndTheVideoIsHiddenUntilWhole(t *testing.T) {
 	t.Parallel()
 	r, ctx, clip := ingesttest.New(t), t.Context(), mediatest.Clip(t, mediatest.Spec{Seed: 1})
-	runID := r.Run("site", dbgen.PlanKindList, crawler.Settings{})
+	runID := r.Run("site", model.CrawlerKindList, crawler.Settings{})
 	item := r.Link("A walk", clip)
 	item.Tags, item.Author, item.ThumbnailURL = []string{"park"}, "Ana", r.URL(clip+".missing")
 	ticket := r.Queue(runID, item)
@@ -86,7 +85,7 @@ func TestCopiesInFlightAtOnceGiveOneVideo(t *testing.T) {
 	statuses := make([]model.ItemStatus, 4)
 	var driving sync.WaitGroup
 	for i, path := range []string{big, big, small, small} {
-		ticket := r.Queue(r.Run(fmt.Sprint("site", i), dbgen.PlanKindList, crawler.Settings{}), r.Link("clip", path))
+		ticket := r.Queue(r.Run(fmt.Sprint("site", i), model.CrawlerKindList, crawler.Settings{}), r.Link("clip", path))
 		driving.Go(func() {
 			var err error
 			for statuses[i], err = r.Drive(ticket); errors.Is(err, ingest.ErrRivalInFlight); statuses[i], err = r.Drive(ticket) {
@@ -107,14 +106,14 @@ func TestLoserTakesOverWhenTheWinnerIsCancelled(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r, ctx, copyPath := ingesttest.New(t), t.Context(), second(t)
-			first := r.Run("first", dbgen.PlanKindList, crawler.Settings{})
+			first := r.Run("first", model.CrawlerKindList, crawler.Settings{})
 			winner := r.Queue(first, r.Link("winner", original(t)))
 			_, err := r.Download(ctx, winner, nil)
 			require.NoError(t, err)
 			_, err = r.Deduplicate(ctx, winner)
 			require.NoError(t, err)
 
-			loser := r.Queue(r.Run("second", dbgen.PlanKindList, crawler.Settings{}), r.Link("loser", copyPath))
+			loser := r.Queue(r.Run("second", model.CrawlerKindList, crawler.Settings{}), r.Link("loser", copyPath))
 			for range 2 {
 				_, err = r.Drive(loser)
 				require.ErrorIs(t, err, ingest.ErrRivalInFlight)
@@ -166,7 +165,7 @@ func TestMergedCopyIsHeldAndCanBeKeptAfterAll(t *testing.T) {
 func TestFolderFileStaysInPlaceAndGetsItsPreviewsLater(t *testing.T) {
 	t.Parallel()
 	r, ctx, clip := ingesttest.New(t), t.Context(), mediatest.Clip(t, mediatest.Spec{Seed: 1})
-	runID := r.Run(crawler.ImportCrawler, dbgen.PlanKindFolder, crawler.Settings{})
+	runID := r.Run(crawler.ImportCrawler, model.CrawlerKindFolder, crawler.Settings{})
 	status, err := r.Drive(r.Queue(runID, protocol.Item{SourceID: "a", Title: "mine", MediaLocalFile: clip}))
 	require.NoError(t, err)
 	require.Equal(t, model.ItemStatusImported, status)
@@ -188,7 +187,7 @@ func TestFolderFileStaysInPlaceAndGetsItsPreviewsLater(t *testing.T) {
 	assert.Equal(t, moved, *r.Videos()[0].MediaPath)
 
 	require.NoError(t, r.Ledger.Finish(ctx, runID, model.StopReasonSourceExhausted, ""))
-	copying := r.Run("copying", dbgen.PlanKindFolder, crawler.Settings{CopyFiles: true})
+	copying := r.Run("copying", model.CrawlerKindFolder, crawler.Settings{CopyFiles: true})
 	_, err = r.Drive(r.Queue(copying, protocol.Item{SourceID: "b", Title: "mine", MediaLocalFile: moved}))
 	require.NoError(t, err)
 	assert.Equal(t, "local", r.Videos()[0].Store)
@@ -203,7 +202,7 @@ func TestFolderFileStaysInPlaceAndGetsItsPreviewsLater(t *testing.T) {
 func TestCataloguedFileThatVanishesFailsAfterAll(t *testing.T) {
 	t.Parallel()
 	r, clip := ingesttest.New(t), mediatest.Clip(t, mediatest.Spec{Seed: 1})
-	runID := r.Run(crawler.ImportCrawler, dbgen.PlanKindFolder, crawler.Settings{})
+	runID := r.Run(crawler.ImportCrawler, model.CrawlerKindFolder, crawler.Settings{})
 	_, err := r.Drive(r.Queue(runID, protocol.Item{SourceID: "a", Title: "mine", MediaLocalFile: clip}))
 	require.NoError(t, err)
 	crawled := r.Link("crawled", clip)
@@ -229,7 +228,7 @@ func TestStagedFileOfAnUnknownKindGetsItsExtension(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, source.Stage(ctx, r.Vault, storage.Item(id), storage.Media, "local", clip))
 	find := runs.Find{ID: id, Item: protocol.Item{SourceID: "a", Title: "a", MediaLocalFile: clip}}
-	require.NoError(t, r.Ledger.Enqueue(ctx, r.Run("site", dbgen.PlanKindScript, crawler.Settings{}), 1, find))
+	require.NoError(t, r.Ledger.Enqueue(ctx, r.Run("site", model.CrawlerKindScript, crawler.Settings{}), 1, find))
 	_, err = r.Drive(runs.Ticket{ID: id, Attempt: 1})
 	require.NoError(t, err)
 	assert.Equal(t, ".ts", filepath.Ext(*r.Videos()[0].MediaPath))
@@ -281,7 +280,7 @@ func TestDroppingAFileUnderAStoresOtherNameSparesTheVideo(t *testing.T) {
 func TestAResumedRunGivesUpTheReservationsOfItemsThatLostTheirWorkflow(t *testing.T) {
 	t.Parallel()
 	r, ctx, clip := ingesttest.New(t), t.Context(), mediatest.Clip(t, mediatest.Spec{Seed: 1})
-	runID := r.Run("site", dbgen.PlanKindList, crawler.Settings{})
+	runID := r.Run("site", model.CrawlerKindList, crawler.Settings{})
 	lost, twin := r.Queue(runID, r.Link("lost", clip)), r.Queue(runID, r.Link("twin", clip))
 	_, err := r.Download(ctx, lost, nil)
 	require.NoError(t, err)

@@ -14,7 +14,6 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
@@ -54,7 +53,7 @@ func TestCopiesThatArriveTogetherLeaveTheRichest(t *testing.T) {
 		if has == everything {
 			richest = path
 		}
-		ticket := r.Queue(r.Run(fmt.Sprint("site", i), dbgen.PlanKindList, defaults), r.Link("clip", path))
+		ticket := r.Queue(r.Run(fmt.Sprint("site", i), model.CrawlerKindList, defaults), r.Link("clip", path))
 		driving.Go(func() {
 			_, err := r.Drive(ticket)
 			for errors.Is(err, ingest.ErrRivalInFlight) {

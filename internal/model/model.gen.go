@@ -91,6 +91,8 @@ func (e CopyState) Valid() bool {
 
 // Defines values for CrawlerKind.
 const (
+	CrawlerKindFolder CrawlerKind = "folder"
+	CrawlerKindList   CrawlerKind = "list"
 	CrawlerKindRecipe CrawlerKind = "recipe"
 	CrawlerKindScript CrawlerKind = "script"
 )
@@ -98,6 +100,10 @@ const (
 // Valid indicates whether the value is a known member of the CrawlerKind enum.
 func (e CrawlerKind) Valid() bool {
 	switch e {
+	case CrawlerKindFolder:
+		return true
+	case CrawlerKindList:
+		return true
 	case CrawlerKindRecipe:
 		return true
 	case CrawlerKindScript:
@@ -586,13 +592,15 @@ type Count struct {
 // Crawler defines model for Crawler.
 type Crawler struct {
 	// ConfigKeys The keys at the top of its config, without their values.
-	ConfigKeys []string    `json:"config_keys"`
-	CreatedAt  time.Time   `json:"created_at"`
-	FileName   string      `json:"file_name"`
-	ID         string      `json:"id"`
-	Kind       CrawlerKind `json:"kind"`
-	LastRun    *Run        `json:"last_run,omitempty"`
-	Name       string      `json:"name"`
+	ConfigKeys []string  `json:"config_keys"`
+	CreatedAt  time.Time `json:"created_at"`
+	FileName   string    `json:"file_name"`
+	ID         string    `json:"id"`
+
+	// Kind What yields a run's items. A registered crawler is a script or a recipe; imports use a list or folders.
+	Kind    CrawlerKind `json:"kind"`
+	LastRun *Run        `json:"last_run,omitempty"`
+	Name    string      `json:"name"`
 
 	// NoVideos Its recipe yields only an archive, rows or documents, so its runs have no target.
 	NoVideos bool `json:"no_videos"`
@@ -654,7 +662,7 @@ type CrawlerInput struct {
 	SourceURL *string `json:"source_url,omitempty"`
 }
 
-// CrawlerKind defines model for CrawlerKind.
+// CrawlerKind What yields a run's items. A registered crawler is a script or a recipe; imports use a list or folders.
 type CrawlerKind string
 
 // CrawlerList defines model for CrawlerList.
@@ -964,6 +972,9 @@ type Run struct {
 	// Waiting Why the run is held up, if a store, a disk or another service is down.
 	Waiting string `json:"waiting"`
 
+	// Warning What is amiss although the run may have completed, such as a placeholder in place of the videos. Set when it ends.
+	Warning string `json:"warning"`
+
 	// WorkflowID The id of the run's Temporal workflow.
 	WorkflowID string `json:"workflow_id"`
 }
@@ -994,7 +1005,7 @@ type RunInput struct {
 	CandidateBudget *int `json:"candidate_budget,omitempty"`
 	MaxRounds       *int `json:"max_rounds,omitempty"`
 
-	// Recrawl Fetch a recipe's pages in full, with no revalidation.
+	// Recrawl Fetch all of a recipe's pages in full, and fetch again the items that gave the same short video as another.
 	Recrawl *bool `json:"recrawl,omitempty"`
 
 	// UniqueTarget The crawler's target if absent.

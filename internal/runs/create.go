@@ -32,7 +32,7 @@ type NewRun struct {
 	// All means that Target is only the limit.
 	All bool
 
-	Kind     dbgen.PlanKind
+	Kind     model.CrawlerKind
 	FileName string
 	Source   []byte
 	Settings crawler.Settings
@@ -45,7 +45,7 @@ type NewRun struct {
 // Crawl returns the run of a crawler that the input asks for.
 func Crawl(c dbgen.Crawler, trigger model.Trigger, in model.RunInput) NewRun {
 	run := NewRun{
-		CrawlerID: c.ID, Trigger: trigger, Kind: dbgen.PlanKind(c.Kind), FileName: c.FileName, Source: c.Source,
+		CrawlerID: c.ID, Trigger: trigger, Kind: c.Kind, FileName: c.FileName, Source: c.Source,
 		Settings: c.Settings, Secrets: c.Secrets, All: optional.Value(in.All) || c.Settings.NoVideos,
 		Target:    cmp.Or(optional.Value(in.UniqueTarget), c.Settings.UniqueTarget, crawler.DefaultTarget),
 		MaxRounds: cmp.Or(optional.Value(in.MaxRounds), c.Settings.MaxRounds, crawler.DefaultMaxRounds),
@@ -59,7 +59,7 @@ func Crawl(c dbgen.Crawler, trigger model.Trigger, in model.RunInput) NewRun {
 }
 
 // Import returns a run that takes all of a list or of some folders.
-func Import(crawlerID string, trigger model.Trigger, kind dbgen.PlanKind, source []byte) NewRun {
+func Import(crawlerID string, trigger model.Trigger, kind model.CrawlerKind, source []byte) NewRun {
 	return NewRun{
 		CrawlerID: crawlerID, Trigger: trigger, Kind: kind, Source: source,
 		All: true, Target: crawler.MaxTarget, FirstBudget: crawler.MaxTarget, MaxRounds: crawler.DefaultMaxRounds,

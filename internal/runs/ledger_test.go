@@ -37,7 +37,7 @@ func skipped(t *testing.T, r *ingesttest.Rig, runID string, round int) []string 
 func TestACrawlerHasOneRunAtATime(t *testing.T) {
 	t.Parallel()
 	r, ctx := ingesttest.New(t), t.Context()
-	run := runs.Import("site", model.TriggerManual, dbgen.PlanKindList, nil)
+	run := runs.Import("site", model.TriggerManual, model.CrawlerKindList, nil)
 	run.Key = "k"
 	ids := make([]string, 6)
 	var starting sync.WaitGroup
@@ -66,7 +66,7 @@ func TestACrawlerHasOneRunAtATime(t *testing.T) {
 func TestARepeatedItemOnlyRefreshesItsLink(t *testing.T) {
 	t.Parallel()
 	r, ctx := ingesttest.New(t), t.Context()
-	runID := r.Run("site", dbgen.PlanKindScript, crawler.Settings{})
+	runID := r.Run("site", model.CrawlerKindScript, crawler.Settings{})
 	for _, url := range []string{"http://site.test/old", "http://site.test/new"} {
 		require.NoError(t, r.Ledger.Enqueue(ctx, runID, 1, link("a", url)))
 	}
@@ -84,7 +84,7 @@ func TestARepeatedItemOnlyRefreshesItsLink(t *testing.T) {
 func TestAnExpiredLinkGetsOneMoreRoundAndOtherFailuresNone(t *testing.T) {
 	t.Parallel()
 	r, ctx := ingesttest.New(t), t.Context()
-	runID := r.Run("site", dbgen.PlanKindScript, crawler.Settings{})
+	runID := r.Run("site", model.CrawlerKindScript, crawler.Settings{})
 	play := func(round int) []runs.Ticket {
 		require.NoError(t, r.Ledger.Enqueue(ctx, runID, round, link("expired", "http://site.test/a")))
 		require.NoError(t, r.Ledger.Enqueue(ctx, runID, round, link("dead", "http://site.test/b")))
@@ -113,7 +113,7 @@ func TestAnExpiredLinkGetsOneMoreRoundAndOtherFailuresNone(t *testing.T) {
 func TestAFullQueueHoldsTheCrawlerUntilHalfIsTaken(t *testing.T) {
 	t.Parallel()
 	r, ctx := ingesttest.New(t), t.Context()
-	runID := r.Run("site", dbgen.PlanKindScript, crawler.Settings{})
+	runID := r.Run("site", model.CrawlerKindScript, crawler.Settings{})
 	for i := range 50 {
 		require.NoError(t, r.Ledger.Enqueue(ctx, runID, 1, link(strconv.Itoa(i), "http://site.test/")))
 	}
@@ -136,7 +136,7 @@ func TestAFullQueueHoldsTheCrawlerUntilHalfIsTaken(t *testing.T) {
 func TestFinishSkipsWhatIsLeftAndIsFinal(t *testing.T) {
 	t.Parallel()
 	r, ctx := ingesttest.New(t), t.Context()
-	runID := r.Run("site", dbgen.PlanKindScript, crawler.Settings{})
+	runID := r.Run("site", model.CrawlerKindScript, crawler.Settings{})
 	require.NoError(t, r.Ledger.Enqueue(ctx, runID, 1, link("waiting", "http://site.test/")))
 	require.NoError(t, r.Ledger.Enqueue(ctx, runID, 1, runs.Find{Item: protocol.Item{SourceID: "bad"}, Problem: errors.New("title is missing")}))
 	require.NoError(t, r.Ledger.ReportRound(ctx, runs.RoundReport{RunID: runID, Number: 1, Emitted: 2, Error: "KeyError: 'next'"}))
@@ -165,5 +165,5 @@ func TestASeenListLongerThanOnePageIsWrittenWhole(t *testing.T) {
 	_, err := dbgen.New(r.Pool).AddSeen(t.Context(), "site", ids)
 	require.NoError(t, err)
 	slices.Sort(ids)
-	assert.Equal(t, ids, skipped(t, r, r.Run("site", dbgen.PlanKindScript, crawler.Settings{}), 1))
+	assert.Equal(t, ids, skipped(t, r, r.Run("site", model.CrawlerKindScript, crawler.Settings{}), 1))
 }

@@ -24,7 +24,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/app"
 	"github.com/reelin-dev/reelin/internal/archive/capture"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/library/librarytest"
@@ -176,7 +175,7 @@ func (s *site) addCrawler(in model.CrawlerInput) string {
 func (s *site) addRun(crawlerID string, items ...protocol.Item) (string, []runs.Ticket) {
 	s.t.Helper()
 	ctx := s.t.Context()
-	id, err := s.Ledger.Create(ctx, runs.NewRun{CrawlerID: crawlerID, Trigger: model.TriggerManual, Kind: dbgen.PlanKindScript, Target: 3, FirstBudget: 30, MaxRounds: 8})
+	id, err := s.Ledger.Create(ctx, runs.NewRun{CrawlerID: crawlerID, Trigger: model.TriggerManual, Kind: model.CrawlerKindScript, Target: 3, FirstBudget: 30, MaxRounds: 8})
 	require.NoError(s.t, err)
 	for _, item := range items {
 		item.SourceID = cmp.Or(item.SourceID, rand.Text())

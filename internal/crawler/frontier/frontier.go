@@ -14,6 +14,7 @@ import (
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
 )
 
@@ -56,7 +57,7 @@ func AddSeeds(ctx context.Context, pool *pgxpool.Pool, runID string, urls []stri
 	switch {
 	case err != nil:
 		return 0, err
-	case plan.Kind != dbgen.PlanKindRecipe:
+	case plan.Kind != model.CrawlerKindRecipe:
 		return 0, problem.Conflict("run %s is of a %s; only a recipe's run takes start URLs", runID, plan.Kind)
 	case run.FinishedAt != nil:
 		return 0, problem.Conflict("run %s has ended; add the URLs to the recipe, or to its next run", runID)

@@ -13,7 +13,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -72,7 +71,7 @@ func TestAListTitlesItsLinksAndTellsThemApart(t *testing.T) {
 		require.NoError(t, list.AddURL(link))
 	}
 	var titles []string
-	for _, item := range r.Items(play(t, r, runs.Import(crawler.ImportCrawler, model.TriggerImport, dbgen.PlanKindList, list.Bytes()))) {
+	for _, item := range r.Items(play(t, r, runs.Import(crawler.ImportCrawler, model.TriggerImport, model.CrawlerKindList, list.Bytes()))) {
 		titles = append(titles, item.Title)
 	}
 	assert.Equal(t, []string{"My clip", "site.test", "site.test"}, titles)

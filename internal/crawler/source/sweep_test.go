@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reelin-dev/reelin/internal/crawler"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/spider"
@@ -30,7 +29,7 @@ func TestSweepsTakeLeftoversAndNoFileOfTheUsers(t *testing.T) {
 		require.NoError(t, os.Chtimes(filepath.Dir(path), longAgo, longAgo))
 		return path
 	}
-	active, ended := r.Run("a", dbgen.PlanKindList, crawler.Settings{}), r.Run("b", dbgen.PlanKindList, crawler.Settings{})
+	active, ended := r.Run("a", model.CrawlerKindList, crawler.Settings{}), r.Run("b", model.CrawlerKindList, crawler.Settings{})
 	require.NoError(t, r.Ledger.Finish(ctx, ended, model.StopReasonSourceExhausted, ""))
 	cache, err := spider.OpenCache(filepath.Join(runner.CacheDir, "removed"))
 	require.NoError(t, err)

@@ -64,50 +64,6 @@ func (ns NullOwnerKind) Value() (driver.Value, error) {
 	return string(ns.OwnerKind), nil
 }
 
-type PlanKind string
-
-const (
-	PlanKindScript PlanKind = "script"
-	PlanKindRecipe PlanKind = "recipe"
-	PlanKindList   PlanKind = "list"
-	PlanKindFolder PlanKind = "folder"
-)
-
-func (e *PlanKind) Scan(src interface{}) error {
-	switch s := src.(type) {
-	case []byte:
-		*e = PlanKind(s)
-	case string:
-		*e = PlanKind(s)
-	default:
-		return fmt.Errorf("unsupported scan type for PlanKind: %T", src)
-	}
-	return nil
-}
-
-type NullPlanKind struct {
-	PlanKind PlanKind
-	Valid    bool // Valid is true if PlanKind is not NULL
-}
-
-// Scan implements the Scanner interface.
-func (ns *NullPlanKind) Scan(value interface{}) error {
-	if value == nil {
-		ns.PlanKind, ns.Valid = "", false
-		return nil
-	}
-	ns.Valid = true
-	return ns.PlanKind.Scan(value)
-}
-
-// Value implements the driver Valuer interface.
-func (ns NullPlanKind) Value() (driver.Value, error) {
-	if !ns.Valid {
-		return nil, nil
-	}
-	return string(ns.PlanKind), nil
-}
-
 type Crawl struct {
 	ID        int
 	RunID     string
@@ -170,6 +126,7 @@ type Item struct {
 	Info       *media.Info
 	VideoID    *string
 	Evidence   *model.Evidence
+	SHA256     string
 }
 
 type Job struct {
@@ -237,6 +194,7 @@ type Run struct {
 	WorkflowExecution string
 	WorkflowVersion   int
 	Waiting           string
+	Warning           string
 }
 
 type Scan struct {

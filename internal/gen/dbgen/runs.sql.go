@@ -38,7 +38,7 @@ VALUES ($1, $2, $3, $4, $5, $6)
 
 type CreatePlanParams struct {
 	RunID    string
-	Kind     PlanKind
+	Kind     model.CrawlerKind
 	FileName string
 	Source   []byte
 	Settings crawler.Settings
@@ -169,7 +169,7 @@ SELECT p.run_id, p.kind, p.file_name, p.source, p.settings, p.secrets, r.crawler
 
 type GetPlanRow struct {
 	RunID        string
-	Kind         PlanKind
+	Kind         model.CrawlerKind
 	FileName     string
 	Source       []byte
 	Settings     crawler.Settings
@@ -195,7 +195,7 @@ func (q *Queries) GetPlan(ctx context.Context, runID string) (GetPlanRow, error)
 }
 
 const getRun = `-- name: GetRun :one
-SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting FROM runs WHERE id = $1
+SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning FROM runs WHERE id = $1
 `
 
 func (q *Queries) GetRun(ctx context.Context, id string) (Run, error) {
@@ -226,6 +226,7 @@ func (q *Queries) GetRun(ctx context.Context, id string) (Run, error) {
 		&i.WorkflowExecution,
 		&i.WorkflowVersion,
 		&i.Waiting,
+		&i.Warning,
 	)
 	return i, err
 }
@@ -356,7 +357,7 @@ func (q *Queries) ListRounds(ctx context.Context, runIds []string) ([]Round, err
 }
 
 const listRuns = `-- name: ListRuns :many
-SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting FROM runs
+SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning FROM runs
 WHERE seq < $1
   AND ($2::text = '' OR crawler_id = $2)
   AND ($3::text = '' OR status = $3)
@@ -410,6 +411,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]Run, erro
 			&i.WorkflowExecution,
 			&i.WorkflowVersion,
 			&i.Waiting,
+			&i.Warning,
 		); err != nil {
 			return nil, err
 		}
@@ -422,7 +424,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]Run, erro
 }
 
 const lockRun = `-- name: LockRun :one
-SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting FROM runs WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning FROM runs WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockRun(ctx context.Context, id string) (Run, error) {
@@ -453,6 +455,7 @@ func (q *Queries) LockRun(ctx context.Context, id string) (Run, error) {
 		&i.WorkflowExecution,
 		&i.WorkflowVersion,
 		&i.Waiting,
+		&i.Warning,
 	)
 	return i, err
 }

@@ -22,7 +22,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/library"
@@ -102,7 +101,7 @@ func (r *Rig) Stored(name string) (paths []string) {
 }
 
 // Run starts a crawler's run.
-func (r *Rig) Run(crawlerID string, kind dbgen.PlanKind, settings crawler.Settings) string {
+func (r *Rig) Run(crawlerID string, kind model.CrawlerKind, settings crawler.Settings) string {
 	run := runs.Import(crawlerID, model.TriggerManual, kind, nil)
 	run.Settings = settings
 	run.Settings.AllowPrivate = true
@@ -151,7 +150,7 @@ func (r *Rig) Items(runID string) []model.Item {
 
 // Import takes one item through a run of its own, of the crawler "site".
 func (r *Rig) Import(item protocol.Item, settings crawler.Settings) model.Item {
-	runID := r.Run("site", dbgen.PlanKindList, settings)
+	runID := r.Run("site", model.CrawlerKindList, settings)
 	_, err := r.Drive(r.Queue(runID, item))
 	require.NoError(r.t, err)
 	require.NoError(r.t, r.Ledger.Finish(r.t.Context(), runID, model.StopReasonSourceExhausted, ""))

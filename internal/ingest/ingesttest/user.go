@@ -34,7 +34,7 @@ func (r *Rig) RemoveCrawler(id string) {
 
 // Crawl takes items through one run of a crawler, one after the other.
 func (r *Rig) Crawl(crawlerID string, settings crawler.Settings, items ...protocol.Item) []model.Item {
-	runID := r.Run(crawlerID, dbgen.PlanKindList, settings)
+	runID := r.Run(crawlerID, model.CrawlerKindList, settings)
 	for _, item := range items {
 		r.Queue(runID, item)
 	}
@@ -47,7 +47,7 @@ func (r *Rig) Upload(title, path string, settings crawler.Settings) model.Item {
 	id, err := r.Ledger.NewItemID(ctx)
 	require.NoError(r.t, err)
 	require.NoError(r.t, source.Stage(ctx, r.Vault, storage.Item(id), storage.Media, "local", path))
-	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, dbgen.PlanKindList, nil)
+	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, model.CrawlerKindList, nil)
 	run.Settings = settings
 	run.Given = &runs.Find{ID: id, Item: protocol.Item{SourceID: rand.Text(), Title: title, MediaLocalFile: "stored"}}
 	runID, err := r.Ledger.Create(ctx, run)
@@ -58,7 +58,7 @@ func (r *Rig) Upload(title, path string, settings crawler.Settings) model.Item {
 // ImportFolder imports up to 49 files as `video import` does, previews included.
 func (r *Rig) ImportFolder(dir string, settings crawler.Settings) []model.Item {
 	ctx := r.t.Context()
-	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, dbgen.PlanKindFolder, source.Folders([]string{dir}))
+	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, model.CrawlerKindFolder, source.Folders([]string{dir}))
 	run.Settings = settings
 	runID, err := r.Ledger.Create(ctx, run)
 	require.NoError(r.t, err)

@@ -15,7 +15,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reelin-dev/reelin/internal/crawler"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -85,6 +84,6 @@ func TestAWebhookObeysTheAddressRule(t *testing.T) {
 	hooks := &webhook.Hooks{Pool: r.Pool, Listener: r.Listener, Ledger: r.Ledger, Library: r.Library}
 	_, err := hooks.Add(ctx, model.WebhookInput{URL: r.URL("/in")})
 	require.NoError(t, err)
-	require.NoError(t, r.Ledger.Finish(ctx, r.Run("site", dbgen.PlanKindList, crawler.Settings{}), model.StopReasonCancelled, ""))
+	require.NoError(t, r.Ledger.Finish(ctx, r.Run("site", model.CrawlerKindList, crawler.Settings{}), model.StopReasonCancelled, ""))
 	assert.ErrorIs(t, hooks.Dispatch(ctx, hooks.Deliver), httpx.ErrPrivateAddress)
 }

@@ -28,7 +28,7 @@ func TestOldHistoryIsPruned(t *testing.T) {
 		return values
 	}
 	finishedRun := func(crawlerID string) string {
-		id := r.Run(crawlerID, dbgen.PlanKindList, crawler.Settings{})
+		id := r.Run(crawlerID, model.CrawlerKindList, crawler.Settings{})
 		require.NoError(t, r.Ledger.Finish(ctx, id, model.StopReasonSourceExhausted, ""))
 		return id
 	}
@@ -38,7 +38,7 @@ func TestOldHistoryIsPruned(t *testing.T) {
 	video := r.Video(1)
 	archived, latest := finishedRun("site"), finishedRun("site")
 	finishedRun("removed")
-	unfinished := r.Run("slow", dbgen.PlanKindList, crawler.Settings{})
+	unfinished := r.Run("slow", model.CrawlerKindList, crawler.Settings{})
 	warc := capture.Run(archived).File("pages.warc", "local", fmt.Sprintf("%x", sha256.Sum256([]byte("warc"))), "warc", 4)
 	require.NoError(t, r.Vault.Write(ctx, warc, strings.NewReader("warc")))
 	exec("INSERT INTO log_lines (run_id, round, text) SELECT id, 1, 'line' FROM runs, generate_series(1, 1500)")

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reelin-dev/reelin/internal/crawler"
-	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -107,7 +106,7 @@ func TestCollectionSparesImportsInFlightAndTheUsersOwnFiles(t *testing.T) {
 	t.Parallel()
 	r, ctx := setup(t), t.Context()
 	r.Video(1)
-	ticket := r.Queue(r.Run("site", dbgen.PlanKindList, crawler.Settings{}), r.Link("clip", mediatest.Clip(t, mediatest.Spec{Seed: 2})))
+	ticket := r.Queue(r.Run("site", model.CrawlerKindList, crawler.Settings{}), r.Link("clip", mediatest.Clip(t, mediatest.Spec{Seed: 2})))
 	_, err := r.Download(ctx, ticket, nil)
 	require.NoError(t, err)
 	unknown, notes := r.unknownFile(t, "of unknown origin"), filepath.Join(r.Folder("local"), "notes.txt")

@@ -103,7 +103,7 @@ func Redact(rawURL string) string {
 // sent to to: Cookie and Authorization are left out if that is another site.
 func HeaderFor(header http.Header, from, to *url.URL) http.Header {
 	header = header.Clone()
-	if !sameSite(from, to) {
+	if !SameSite(from, to) {
 		header.Del("Cookie")
 		header.Del("Authorization")
 		header.Del("Proxy-Authorization")
@@ -111,9 +111,9 @@ func HeaderFor(header http.Header, from, to *url.URL) http.Header {
 	return header
 }
 
-// sameSite reports whether to is in from's registrable domain, on the same
+// SameSite reports whether to is in from's registrable domain, on the same
 // port and no less encrypted.
-func sameSite(from, to *url.URL) bool {
+func SameSite(from, to *url.URL) bool {
 	if from.Scheme == "https" && to.Scheme != "https" || from.Port() != to.Port() {
 		return false
 	}

@@ -95,6 +95,7 @@ type Crawl struct {
 	// logins has the host of each start URL as it was given, with its
 	// Authorization header or "".
 	logins sync.Map
+	starts sync.Map // a start URL for each origin
 }
 
 // Crawl prepares a crawl, to be closed. An error that is the recipe's fault is a [*Failure].
@@ -277,6 +278,7 @@ func (c *Crawl) add(req spider.Request) error {
 		c.logins.Store(u.Host, "Basic "+base64.StdEncoding.EncodeToString([]byte(login.Username()+":"+password)))
 	}
 	c.logins.LoadOrStore(u.Host, "")
+	c.starts.Store(u.Scheme+"://"+u.Host, u)
 	c.watch.expect(req.Method + " " + u.String() + " " + string(req.Body))
 	return c.engine.Add(req)
 }

@@ -77,6 +77,30 @@ func TestADownloadGetsOnlyItsOwnHostsSecrets(t *testing.T) {
 	assert.NotContains(t, v.finds[0].Item.Headers, "Authorization", "a host that the start URL redirects to was never given the key")
 }
 
+func TestAHeaderFromTheConfigStaysWithItsSite(t *testing.T) {
+	t.Parallel()
+	showKey := func(w http.ResponseWriter, r *http.Request) {
+		typed("text/html", "<h1>"+r.Header.Get("X-Key")+"</h1>")(w, r)
+	}
+	v := pages{
+		"/":                   links("https://cdn.example.org/a.mp4", "https://named.test/b.mp4", "https://other.test/c.mp4", "/in", "https://other.test/"),
+		"/in":                 showKey,
+		"https://other.test/": showKey,
+	}.crawl(t, start+`videos: true
+config: {key: s3cret}
+scope: {hosts: [named.test, "*"]}
+requests: {headers: {x-key: "${config.key}", X-Plain: all}}
+rules: {match: "(/in|test/)$", row: {key: h1}}`)
+	require.Len(t, v.finds, 3)
+	for i, want := range []string{"s3cret", "s3cret", ""} {
+		assert.Equal(t, want, v.finds[i].Item.Headers["X-Key"], v.finds[i].Item.MediaURL)
+		assert.Equal(t, "all", v.finds[i].Item.Headers["X-Plain"])
+	}
+	assert.Contains(t, v.yields, `{"key":"s3cret"}`)
+	assert.Equal(t, 1, strings.Count(strings.Join(v.yields, ""), "s3cret"))
+	assert.Contains(t, v.fetched, "https://other.test/")
+}
+
 func TestRules(t *testing.T) {
 	t.Parallel()
 	site := pages{

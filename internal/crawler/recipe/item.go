@@ -228,6 +228,7 @@ func (c *Crawl) headersFor(link, referer string, p *spider.Page) map[string]stri
 	if i := slices.IndexFunc(p.Media, func(r spider.Request) bool { return r.URL == link }); i >= 0 {
 		maps.Copy(req.Header, p.Media[i].Header)
 	}
+	c.hidePrivate(req.Header, u)
 	headers := map[string]string{}
 	for name, values := range req.Header {
 		headers[name] = strings.Join(values, ", ")

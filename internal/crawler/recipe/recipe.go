@@ -43,6 +43,8 @@ type Recipe struct {
 
 	// Notes say what was left out of an imported config.
 	Notes []string
+	// private names the headers that may hold a secret.
+	private []string
 	// imported has the scopes of a Browsertrix config's seeds.
 	imported []seedScope
 }
@@ -125,10 +127,10 @@ func Parse(text []byte, config json.RawMessage) (*Recipe, error) {
 	if root.shape != mapping {
 		return nil, root.errorf(`a recipe is made of lines such as "start: https://example.org/"`)
 	}
+	r := &Recipe{private: privateHeaders(root)}
 	if err := applyConfig(root, config); err != nil {
 		return nil, err
 	}
-	r := new(Recipe)
 	if root.get("seeds") != nil && root.get("start") == nil {
 		err = r.importBrowsertrix(root)
 	} else {

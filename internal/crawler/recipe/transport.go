@@ -20,6 +20,9 @@ const defaultTimeout = 30 * time.Second
 
 func (c *Crawl) transport(next http.RoundTripper) http.RoundTripper {
 	next = timed{next, cmp.Or(c.recipe.Requests.Timeout, defaultTimeout)}
+	if len(c.recipe.private) > 0 {
+		next = discreet{next, c}
+	}
 	if c.recipe.YieldsItems() {
 		next = videoless{next}
 	}

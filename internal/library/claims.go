@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library/internal/librarydb"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
@@ -40,7 +41,7 @@ func (tx *Tx) claim(ctx context.Context, videoID string, c Candidate) error {
 
 // DoubtPlaceholders has a crawler want its placeholders only until their items
 // bring the real videos.
-func DoubtPlaceholders(ctx context.Context, conn librarydb.DBTX, crawlerID string) error {
+func DoubtPlaceholders(ctx context.Context, conn dbgen.DBTX, crawlerID string) error {
 	if err := librarydb.New(conn).DoubtPlaceholderClaims(ctx, crawlerID); err != nil {
 		return fmt.Errorf("mark the placeholders of crawler %q: %w", crawlerID, err)
 	}

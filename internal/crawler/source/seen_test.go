@@ -27,7 +27,7 @@ func runScript(t *testing.T, r *ingesttest.Rig, body string) (string, protocol.O
 	c := dbgen.Crawler{ID: "site", Kind: d.Kind, FileName: d.FileName, Source: d.Source, Settings: crawler.Settings{Python: testenv.Python(t)}}
 	id, err := r.Ledger.Create(t.Context(), runs.Crawl(c, model.TriggerManual, model.RunInput{All: new(true)}))
 	require.NoError(t, err)
-	outcome, err := newRunner(r).Run(t.Context(), source.Round{RunID: id, Number: 1, Budget: crawler.MaxTarget})
+	outcome, err := r.Runner().Run(t.Context(), source.Round{RunID: id, Number: 1, Budget: crawler.MaxTarget})
 	require.NoError(t, err)
 	return id, outcome
 }

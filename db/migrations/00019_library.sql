@@ -114,6 +114,8 @@ FROM files f WHERE f.owner_kind = 'copy' AND f.owner_id = c.id::text AND f.store
 
 -- For a file of the user's: its times when it last had this hash.
 ALTER TABLE files ADD COLUMN stamp text NOT NULL DEFAULT '';
+-- Whether the file had other bytes when it was last read whole.
+ALTER TABLE files ADD COLUMN damaged boolean NOT NULL DEFAULT false;
 CREATE INDEX files_in_place ON files USING hash (sha256) WHERE store = '';
 
 -- What is in the trash. A video's entry includes its versions and the copies

@@ -2,6 +2,9 @@
 INSERT INTO files (owner_kind, owner_id, role, store, key, sha256, size_bytes, stamp)
 VALUES (@owner_kind, @owner_id, @role, @store, @key, @sha256, @size_bytes, @stamp);
 
+-- name: MarkFilesDamaged :exec
+UPDATE files SET damaged = @damaged WHERE key = @key AND store = @store AND damaged <> @damaged;
+
 -- name: RestampFiles :exec
 UPDATE files SET stamp = @stamp WHERE key = @path AND store = '' AND sha256 = @sha256;
 

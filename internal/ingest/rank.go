@@ -74,6 +74,9 @@ func (v *Versions) compare(ctx context.Context, c *contender, kept library.File)
 	if err != nil {
 		return quality.Comparison{}, err
 	}
+	if kept.Damaged {
+		return quality.Comparison{AHas: []string{"no damage"}, BHas: uncompared, PreferA: true}, nil
+	}
 	defer v.Vault.Evict(kept.File)
 	keptPath, err := fetch(ctx, v.Vault, kept.File)
 	var comparison quality.Comparison

@@ -78,7 +78,7 @@ func (w *work) fillVacancy(ctx context.Context, c library.Candidate, holding lib
 	var message string
 	switch {
 	case vacancy.Store != storage.InPlace:
-		message = fmt.Sprintf("The same file as %q, whose own was missing.", title)
+		message = fmt.Sprintf("The same file as %q, whose own was missing or damaged.", title)
 	case own.Store != storage.InPlace:
 		message = fmt.Sprintf("The same file as %q, which now has it in store %q.", title, own.Store)
 	case own.Key != vacancy.Key:
@@ -86,12 +86,17 @@ func (w *work) fillVacancy(ctx context.Context, c library.Candidate, holding lib
 	default:
 		message = fmt.Sprintf("The file of %q, unchanged.", title)
 	}
-	return w.updateLibrary(ctx, func(s *runs.Step, tx *library.Tx) error {
+	err := w.updateLibrary(ctx, func(s *runs.Step, tx *library.Tx) error {
 		if err := tx.Relink(ctx, holding, vacancy, c, w.owner()); err != nil {
 			return err
 		}
 		return s.End(ctx, w.withDoubt(duplicateOf(holding.Video, fault.Exact, message), c))
 	})
+	if err != nil || !vacancy.Version() || !vacancy.Damaged {
+		return err
+	}
+	// It may have been the main file until it was found damaged.
+	return w.Versions().rankAgain(ctx, vacancy)
 }
 
 func (w *work) endAsBarred(ctx context.Context, c library.Candidate, video library.Entry) error {
@@ -114,7 +119,7 @@ func (w *work) endAsBarred(ctx context.Context, c library.Candidate, video libra
 // keepsFirst reports whether the crawler wants a copy dropped uncompared. It
 // never is when the video has nothing to play.
 func (w *work) keepsFirst(holding library.Holding) bool {
-	return w.session.Settings.Duplicates == model.DuplicatePolicyFirst && !holding.Main.Missing
+	return w.session.Settings.Duplicates == model.DuplicatePolicyFirst && !holding.Main.Missing && !holding.Main.Damaged
 }
 
 // duplicateOf is the outcome of an item that joined a video. One that brings

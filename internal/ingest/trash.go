@@ -11,6 +11,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/page"
 	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 )
 
 const trashPage = 200
@@ -59,16 +60,30 @@ func (v *Versions) erase(ctx context.Context, entry model.TrashEntry, before tim
 		} else if err != nil {
 			return err
 		}
-		if !file.Missing && !holding.Covers(file) {
-			if file.Missing, err = v.reconsider(ctx, holding, file); err != nil {
-				return err
-			}
+		switch {
+		case file.Missing:
+		case holding.Covers(file):
+			err = v.checkCover(ctx, holding.CoverFor(file))
+		default:
+			file.Missing, err = v.reconsider(ctx, holding, file)
+		}
+		if err != nil {
+			return err
 		}
 		err = v.Library.Update(ctx, func(tx *library.Tx) error { return tx.EraseCopy(ctx, holding, file) })
 		gone = err == nil
 		return err
 	})
 	return gone, err
+}
+
+// checkCover reads the file that is about to be the only one, to see that it is whole.
+func (v *Versions) checkCover(ctx context.Context, cover library.File) error {
+	err := v.Vault.Check(ctx, cover.File)
+	if errors.Is(err, backend.ErrMismatch) {
+		return library.ErrChanged
+	}
+	return err
 }
 
 // reconsider finds a new place for a copy that its video may need after all,

@@ -146,15 +146,23 @@ func (v *Versions) rerankUncovered(ctx context.Context, before library.Holding, 
 		if f.Missing || f.OwnerID == main.OwnerID {
 			continue
 		}
-		holding, file, err := v.Library.HoldingOfCopy(ctx, f.OwnerID)
-		if err == nil && (file.Version() || !holding.Covers(file)) {
-			err = v.rerank(ctx, holding, file)
-		}
-		if err != nil && !unusable(err) {
+		if err := v.rankAgain(ctx, f); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// rankAgain ranks a copy against its video as that is now, unless it is known to be covered.
+func (v *Versions) rankAgain(ctx context.Context, f library.File) error {
+	holding, file, err := v.Library.HoldingOfCopy(ctx, f.OwnerID)
+	if err == nil && (file.Version() || !holding.Covers(file)) {
+		err = v.rerank(ctx, holding, file)
+	}
+	if unusable(err) {
+		return nil
+	}
+	return err
 }
 
 // unusable reports whether a file cannot be played, or is not the video's to use.

@@ -144,6 +144,20 @@ func TestACopyTakesOverFromAFileThatIsGone(t *testing.T) {
 	}
 }
 
+func TestADamagedFileCoversNothingAndIsMendedByItsBytes(t *testing.T) {
+	t.Parallel()
+	r, rich, poor := ingesttest.New(t), variant(t, 1, everything), variant(t, 1, bare)
+	video := r.Crawl("site", defaults, r.Link("rich", rich), r.Link("poor", poor))[0].Video
+	require.NoError(t, os.Truncate(*video.MediaPath, video.SizeBytes/2))
+	r.ExpireTrash()
+	played := r.Played(video.ID)
+	require.Len(t, played, 2, "what is left of the richer file stays too")
+	assert.Equal(t, hashes(t, poor), played[:1])
+
+	r.Import(r.Link("rich again", rich), defaults)
+	assert.Equal(t, hashes(t, rich), r.Played(video.ID))
+}
+
 func TestAPrintThatCannotBeReadIsMadeAnew(t *testing.T) {
 	t.Parallel()
 	for name, damage := range map[string]string{"damaged": "substring(data FOR 50)", "another version": "set_byte(data, 4, 99)"} {

@@ -27,6 +27,8 @@ type File struct {
 // Version reports whether the file stays beside the main one.
 func (f File) Version() bool { return f.copy.Version }
 
+func (f File) lost() bool { return f.Missing || f.Damaged }
+
 // InTrash reports whether the file is waiting to be erased.
 func (f File) InTrash() bool { return f.copy.HeldUntil != nil }
 
@@ -131,18 +133,28 @@ func (h Holding) Without(f File) Holding {
 }
 
 func (h Holding) keeps(sha256 string) bool {
-	return slices.ContainsFunc(h.Kept(), func(f File) bool { return f.SHA256 == sha256 })
+	return slices.ContainsFunc(h.Kept(), func(f File) bool { return f.SHA256 == sha256 && !f.Damaged })
 }
 
 // covers is the rule for doing without a copy: the video plays, and still has
 // the file that was found to have everything that the copy has. With byPolicy
 // set, a copy that the policy "first" dropped uncompared counts as covered too.
 func (h Holding) covers(c librarydb.Copy, byPolicy bool) bool {
-	return !h.Main.Missing && (h.keeps(c.SHA256) || h.keeps(c.CoveredBy) || (byPolicy && c.ByPolicy))
+	return !h.Main.Missing && (h.keeps(c.SHA256) || h.keeps(c.CoveredBy) || (byPolicy && c.ByPolicy && !h.Main.Damaged))
 }
 
 // Covers reports whether the video can do without one of its copies' files.
 func (h Holding) Covers(f File) bool { return h.covers(f.copy, true) }
+
+// CoverFor returns the kept file that stays instead of one of the copies.
+func (h Holding) CoverFor(f File) File {
+	for _, kept := range h.Kept() {
+		if kept.SHA256 == f.SHA256 || kept.SHA256 == f.copy.CoveredBy {
+			return kept
+		}
+	}
+	return h.Main
+}
 
 // CoverOf returns the hash of the kept file that makes the bytes of a match by
 // hash needless, or "" if they have to be compared. The user's own import is
@@ -190,10 +202,11 @@ func (h Holding) outline() []string {
 	return outline
 }
 
-// Lacks reports whether a file that the video keeps has these bytes and is missing.
+// Lacks reports whether a file that the video keeps should have these bytes, and is
+// missing or damaged.
 func (h Holding) Lacks(sha256 string) bool {
-	if h.Main.Missing && h.Main.SHA256 == sha256 {
+	if h.Main.lost() && h.Main.SHA256 == sha256 {
 		return true
 	}
-	return slices.ContainsFunc(h.Copies, func(f File) bool { return f.Version() && f.Missing && f.SHA256 == sha256 })
+	return slices.ContainsFunc(h.Copies, func(f File) bool { return f.Version() && f.lost() && f.SHA256 == sha256 })
 }

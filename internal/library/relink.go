@@ -12,7 +12,7 @@ import (
 )
 
 // Vacancy returns the video's reference that a file with the same bytes should
-// take over, if there is one: a file that is gone, or one at the very same path.
+// take over, if there is one: a file that is gone or damaged, or one at the very same path.
 // With stored set, a kept file of the user's gives way to one in a store.
 func (l *Library) Vacancy(ctx context.Context, h Holding, arrived storage.File, stored bool) (File, bool) {
 	var same []File
@@ -23,7 +23,7 @@ func (l *Library) Vacancy(ctx context.Context, h Holding, arrived storage.File, 
 	}
 	for _, f := range same {
 		kept := f.copy.ID == 0 || f.Version()
-		if kept && (f.Missing || (stored && f.Store == storage.InPlace)) {
+		if kept && (f.lost() || (stored && f.Store == storage.InPlace)) {
 			return f, true
 		}
 	}
@@ -155,7 +155,7 @@ func (l *Library) HasStored(ctx context.Context, videoID string, origin Origin, 
 		return false, err
 	}
 	h, err := l.Holding(ctx, m.Video)
-	if err != nil || h.Main.Missing {
+	if err != nil || h.Main.lost() {
 		return false, err
 	}
 	for _, f := range h.Kept() {

@@ -12,7 +12,7 @@ import (
 )
 
 const listEarlierArchiveFiles = `-- name: ListEarlierArchiveFiles :many
-SELECT f.owner_kind, f.owner_id, f.role, f.store, f.key, f.sha256, f.size_bytes, f.created_at, f.stamp FROM files f
+SELECT f.owner_kind, f.owner_id, f.role, f.store, f.key, f.sha256, f.size_bytes, f.created_at, f.stamp, f.damaged FROM files f
 WHERE f.owner_kind = 'run' AND f.role LIKE 'reelin-%' AND f.role NOT LIKE '%-media%' AND f.role NOT LIKE '%-crawl.%'
   AND f.owner_id IN (
     SELECT earlier.id FROM runs this
@@ -43,6 +43,7 @@ func (q *Queries) ListEarlierArchiveFiles(ctx context.Context, runID string, run
 			&i.SizeBytes,
 			&i.CreatedAt,
 			&i.Stamp,
+			&i.Damaged,
 		); err != nil {
 			return nil, err
 		}

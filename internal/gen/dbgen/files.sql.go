@@ -13,7 +13,7 @@ const dropFiles = `-- name: DropFiles :many
 DELETE FROM files
 WHERE owner_kind = $1 AND owner_id = $2
   AND (coalesce(cardinality($3::text[]), 0) = 0 OR role = ANY ($3::text[]))
-RETURNING owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at, stamp
+RETURNING owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at, stamp, damaged
 `
 
 // With no roles, all of the owner's references go.
@@ -36,6 +36,7 @@ func (q *Queries) DropFiles(ctx context.Context, ownerKind OwnerKind, ownerID st
 			&i.SizeBytes,
 			&i.CreatedAt,
 			&i.Stamp,
+			&i.Damaged,
 		); err != nil {
 			return nil, err
 		}
@@ -48,7 +49,7 @@ func (q *Queries) DropFiles(ctx context.Context, ownerKind OwnerKind, ownerID st
 }
 
 const getFile = `-- name: GetFile :one
-SELECT owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at, stamp FROM files WHERE owner_kind = $1 AND owner_id = $2 AND role = $3
+SELECT owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at, stamp, damaged FROM files WHERE owner_kind = $1 AND owner_id = $2 AND role = $3
 `
 
 func (q *Queries) GetFile(ctx context.Context, ownerKind OwnerKind, ownerID string, role string) (File, error) {
@@ -64,12 +65,13 @@ func (q *Queries) GetFile(ctx context.Context, ownerKind OwnerKind, ownerID stri
 		&i.SizeBytes,
 		&i.CreatedAt,
 		&i.Stamp,
+		&i.Damaged,
 	)
 	return i, err
 }
 
 const listFiles = `-- name: ListFiles :many
-SELECT owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at, stamp FROM files WHERE owner_kind = $1 AND owner_id = ANY ($2::text[]) ORDER BY owner_id, role
+SELECT owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at, stamp, damaged FROM files WHERE owner_kind = $1 AND owner_id = ANY ($2::text[]) ORDER BY owner_id, role
 `
 
 func (q *Queries) ListFiles(ctx context.Context, ownerKind OwnerKind, ownerIds []string) ([]File, error) {
@@ -91,6 +93,7 @@ func (q *Queries) ListFiles(ctx context.Context, ownerKind OwnerKind, ownerIds [
 			&i.SizeBytes,
 			&i.CreatedAt,
 			&i.Stamp,
+			&i.Damaged,
 		); err != nil {
 			return nil, err
 		}
@@ -124,6 +127,15 @@ func (q *Queries) ListHashesInFlight(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	return items, nil
+}
+
+const markFilesDamaged = `-- name: MarkFilesDamaged :exec
+UPDATE files SET damaged = $1 WHERE key = $2 AND store = $3 AND damaged <> $1
+`
+
+func (q *Queries) MarkFilesDamaged(ctx context.Context, damaged bool, key string, store string) error {
+	_, err := q.db.Exec(ctx, markFilesDamaged, damaged, key, store)
+	return err
 }
 
 const moveFiles = `-- name: MoveFiles :execrows

@@ -163,7 +163,7 @@ func (q *Queries) GetJob(ctx context.Context, id string) (Job, error) {
 }
 
 const listAbandonedFiles = `-- name: ListAbandonedFiles :many
-SELECT f.owner_kind, f.owner_id, f.role, f.store, f.key, f.sha256, f.size_bytes, f.created_at, f.stamp FROM files f
+SELECT f.owner_kind, f.owner_id, f.role, f.store, f.key, f.sha256, f.size_bytes, f.created_at, f.stamp, f.damaged FROM files f
 LEFT JOIN items i ON f.owner_kind = 'item' AND i.id = CASE WHEN f.owner_kind = 'item' THEN f.owner_id::bigint END
 LEFT JOIN jobs j ON f.owner_kind = 'job' AND j.id = f.owner_id COLLATE "default"
 WHERE f.owner_kind IN ('item', 'job')
@@ -191,6 +191,7 @@ func (q *Queries) ListAbandonedFiles(ctx context.Context, before time.Time) ([]F
 			&i.SizeBytes,
 			&i.CreatedAt,
 			&i.Stamp,
+			&i.Damaged,
 		); err != nil {
 			return nil, err
 		}
@@ -203,7 +204,7 @@ func (q *Queries) ListAbandonedFiles(ctx context.Context, before time.Time) ([]F
 }
 
 const listJobFiles = `-- name: ListJobFiles :many
-SELECT owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at, stamp FROM files f
+SELECT owner_kind, owner_id, role, store, key, sha256, size_bytes, created_at, stamp, damaged FROM files f
 WHERE (owner_kind, owner_id, role) > ($1::owner_kind, $2::text, $3::text)
   AND owner_kind NOT IN ('item', 'job')
   AND ($4::text = '' OR store NOT IN ('', $4::text))
@@ -253,6 +254,7 @@ func (q *Queries) ListJobFiles(ctx context.Context, arg ListJobFilesParams) ([]F
 			&i.SizeBytes,
 			&i.CreatedAt,
 			&i.Stamp,
+			&i.Damaged,
 		); err != nil {
 			return nil, err
 		}

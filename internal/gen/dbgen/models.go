@@ -107,6 +107,7 @@ type File struct {
 	SizeBytes int64
 	CreatedAt time.Time
 	Stamp     string
+	Damaged   bool
 }
 
 type Item struct {

@@ -57,7 +57,7 @@ func (j *Jobs) move(ctx context.Context, job dbgen.Job, f storage.File) error {
 	if err := j.Vault.Write(ctx, moved, source); err != nil {
 		return err
 	}
-	if err := j.read(ctx, moved); stopsJob(ctx, err) {
+	if err := j.Vault.Check(ctx, moved); stopsJob(ctx, err) {
 		return err
 	} else if err != nil {
 		// Not wrapped: this is no defect of the source, and is worth another try.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 
@@ -27,7 +26,7 @@ func (t *turn) verify(ctx context.Context, job dbgen.Job, files []storage.File) 
 			counts.failed++
 			continue
 		}
-		failure := tryFile(ctx, func() error { return t.read(ctx, f) })
+		failure := tryFile(ctx, func() error { return t.Vault.Check(ctx, f) })
 		if fault.IsOutage(failure) {
 			t.down[f.Store] = true
 			counts.failed++
@@ -100,17 +99,6 @@ func (t *turn) replaceMain(ctx context.Context, f storage.File, defect string, c
 	}
 	counts.report(f, defect, plays)
 	return nil
-}
-
-// read fails unless all of a file is there with the right hash.
-func (j *Jobs) read(ctx context.Context, f storage.File) error {
-	r, err := j.Vault.Open(ctx, f)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	_, err = io.Copy(io.Discard, backend.Verified(ctx, r, f.SizeBytes, f.SHA256))
-	return err
 }
 
 // isDefect reports whether an error shows a file to be missing or damaged.

@@ -39,7 +39,7 @@ func TestVersionsAndTheTrashOnTheCommandLine(t *testing.T) {
 	u.do("video", "restore", former)
 
 	assert.Contains(t, u.try("video", "delete", id).exits(0).stderr.String(), "reelin video restore "+id)
-	assert.Empty(t, u.videos())
+	assert.Contains(t, u.try("video", "show", id).exits(1).stderr.String(), "is in the trash")
 	u.do("video", "restore", id)
 	assert.Len(t, u.videos()[0].Versions, 1)
 

@@ -77,6 +77,9 @@ yet; the videos may be put in its store before or afterwards.`,
 			if err := p.requireEmbedded(cmd, "pg_restore"); err != nil {
 				return err
 			}
+			if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("%s: no such file; to bring a video back from the trash, use `reelin video restore`", path)
+			}
 			if err := backup.Check(ctx, database, path); err != nil { // before the folder is made
 				return err
 			}

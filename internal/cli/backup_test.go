@@ -25,6 +25,7 @@ func TestBackupAndRestoreRefuseBeforeMakingAnything(t *testing.T) {
 		{[]string{"backup", dir, "--force"}, exitUsage, "is not a file"},
 		{[]string{"backup", notes, "--database-url", "postgres://127.0.0.1:1/db"}, exitUsage, "use pg_dump"},
 		{[]string{"restore", notes, "--server", "http://127.0.0.1:1"}, exitUsage, "takes no --server"},
+		{[]string{"restore", "543jpgmwi4pla7rg"}, exitFailed, "use `reelin video restore`"},
 		{[]string{"restore", notes}, exitFailed, "is not a reelin backup"},
 	} {
 		got := newUser(t).run(append(c.args, "--data", data)...)

@@ -43,10 +43,15 @@ func (r reader) entry(ctx context.Context, id string) (Entry, error) {
 // Kept returns a video that is in the library, or [problem.NotFound].
 func (r reader) Kept(ctx context.Context, id string) (Entry, error) {
 	video, err := r.entry(ctx, id)
-	if err == nil && !video.Kept() {
-		return Entry{}, problem.NotFound("video", id)
+	switch {
+	case err != nil, video.Kept():
+		return video, err
+	case video.Trashed():
+		return Entry{}, problem.Missing("video %s is in the trash; restore it to use it again", id)
+	case video.merged():
+		return Entry{}, problem.Missing("video %s was merged into video %s", id, *video.MergedInto)
 	}
-	return video, err
+	return Entry{}, problem.NotFound("video", id)
 }
 
 // survivor returns the video that one was merged into, or else that one itself.

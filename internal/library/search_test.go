@@ -133,7 +133,7 @@ func TestADeletedVideoIsGoneAtOnceThoughItsFileStays(t *testing.T) {
 
 	require.NoError(t, r.Library.Delete(t.Context(), id))
 	_, err = r.Library.Open(t.Context(), id, storage.Media)
-	require.ErrorContains(t, err, "there is no video")
+	require.ErrorContains(t, err, "is in the trash")
 	assert.Empty(t, titles(t, r, library.Search{}, 1))
 }
 

@@ -62,6 +62,9 @@ func TestCrawledTextStaysTextAndFitsAPhone(t *testing.T) {
 		b.open(path)
 		assert.LessOrEqual(t, value[int](b, overflow), 0, path)
 	}
+	b.do(chromedp.EmulateViewport(768, 1024))
+	assert.LessOrEqual(t, value[int](b, overflow), 0, "the navigation fits a tablet")
+	assert.Less(t, value[int](b, `$(".brand").offsetHeight`), 40, "the name stays on one line")
 }
 
 func TestPagesNeedNothingThatThePolicyForbids(t *testing.T) {

@@ -52,6 +52,14 @@ func TestTheTrashRestoresAndEmpties(t *testing.T) {
 	assert.ErrorContains(t, err, "erased")
 }
 
+func TestWithNoTrashADeleteAsksFirstAndOffersNoUndo(t *testing.T) {
+	s := newSite(t)
+	s.Library = library.New(s.Pool, s.Vault, 0)
+	_, _, page := s.get(adminToken, "/videos/"+s.addVideo(protocol.Item{Title: "A talk"}))
+	assert.Contains(t, page, `data-confirm="Delete this video?"`)
+	assert.NotContains(t, page, "data-undo")
+}
+
 func TestVersionsArePlayedPickedAndDropped(t *testing.T) {
 	s := newSite(t)
 	id := s.addVideo(protocol.Item{Title: "A talk"})

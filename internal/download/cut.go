@@ -25,7 +25,10 @@ const (
 // is not re-encoded, so it starts at the key frame at or before the window.
 func (a *assembly) cutTo(ctx context.Context, s *scene, window manifest.Window) error {
 	c := s.picture
-	start := max(0, window.Start-c.start)
+	var start float64 // With no offset it is the clip's own, which may be below zero.
+	if window.Start > 0 {
+		start = max(0, window.Start-c.start)
+	}
 	if c.picture.Duration > 0 && start >= c.picture.Duration {
 		return nil // The manifest and the media count time differently.
 	}

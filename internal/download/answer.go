@@ -34,26 +34,26 @@ type answer struct {
 	body *bufio.Reader
 	// length is the body's, or -1.
 	length int64
-	// span is the Content-Range, whatever the status says.
-	span *span
+	// contentRange is the Content-Range, whatever the status says.
+	contentRange *contentRange
 	// coded means that offsets in body are not offsets on the server.
 	coded   bool
 	closers []io.Closer
 }
 
-// span is a Content-Range. total is -1 when the server does not say.
-type span struct{ first, last, total int64 }
+// contentRange is a Content-Range. total is -1 when the server does not say.
+type contentRange struct{ first, last, total int64 }
 
-func (s *span) length() int64 { return s.last - s.first + 1 }
+func (s *contentRange) length() int64 { return s.last - s.first + 1 }
 
-var contentRange = regexp.MustCompile(`(?i)^(?:bytes)?[ =:]*(\d{1,18})\s*-\s*(\d{1,18})\s*/\s*(\d{1,18}|\*)$`)
+var contentRangeSyntax = regexp.MustCompile(`(?i)^(?:bytes)?[ =:]*(\d{1,18})\s*-\s*(\d{1,18})\s*/\s*(\d{1,18}|\*)$`)
 
-func parseSpan(value string) *span {
-	m := contentRange.FindStringSubmatch(value)
+func parseContentRange(value string) *contentRange {
+	m := contentRangeSyntax.FindStringSubmatch(value)
 	if m == nil {
 		return nil
 	}
-	s := &span{total: -1}
+	s := &contentRange{total: -1}
 	s.first, _ = strconv.ParseInt(m[1], 10, 64)
 	s.last, _ = strconv.ParseInt(m[2], 10, 64)
 	if m[3] != "*" {
@@ -69,7 +69,7 @@ func parseSpan(value string) *span {
 func newAnswer(resp *http.Response, asked *link) *answer {
 	a := &answer{
 		resp: resp, link: asked, length: resp.ContentLength,
-		span: parseSpan(resp.Header.Get("Content-Range")), coded: len(httpx.Codings(resp.Header)) > 0,
+		contentRange: parseContentRange(resp.Header.Get("Content-Range")), coded: len(httpx.Codings(resp.Header)) > 0,
 	}
 	if resp.Request.Response != nil {
 		a.link = asked.to(resp.Request.URL)
@@ -119,13 +119,13 @@ func isGzip(head []byte) bool {
 }
 
 func (a *answer) undo(codings []string) error {
-	if a.span != nil && a.span.length() != a.span.total {
+	if a.contentRange != nil && a.contentRange.length() != a.contentRange.total {
 		return errUntrusted(a.link, "a part of a compressed file")
 	}
 	layer := &http.Response{Header: http.Header{"Content-Encoding": codings}, Body: io.NopCloser(a.body)}
 	err := httpx.Decode(layer)
 	a.readFrom(layer.Body)
-	a.coded, a.length, a.span = true, -1, nil
+	a.coded, a.length, a.contentRange = true, -1, nil
 	if err != nil {
 		return brokeOff(a.link, err)
 	}
@@ -134,15 +134,15 @@ func (a *answer) undo(codings []string) error {
 
 // bounds is where the body starts in the resource, and that resource's size or -1.
 func (a *answer) bounds() (first, total int64) {
-	if a.span != nil {
-		return a.span.first, a.span.total
+	if a.contentRange != nil {
+		return a.contentRange.first, a.contentRange.total
 	}
 	return 0, a.length
 }
 
 // framed reports whether a body of unknown size still marks its own end.
 func (a *answer) framed() bool {
-	return a.span == nil && (len(a.resp.TransferEncoding) > 0 || a.resp.ContentLength >= 0)
+	return a.contentRange == nil && (len(a.resp.TransferEncoding) > 0 || a.resp.ContentLength >= 0)
 }
 
 // faultReader turns read errors into faults, and keeps returning the first.
@@ -170,7 +170,7 @@ func brokeOff(l *link, err error) error {
 	return networkFault(fault.Incomplete, "the transfer of "+l.String()+" broke off", err)
 }
 
-// identity is what must not change while a resource is fetched in pieces.
+// identity is what must not change while a resource is fetched in ranges.
 type identity struct {
 	// Total is the resource's size, or -1.
 	Total    int64  `json:"total"`
@@ -206,7 +206,7 @@ func (id identity) strongTag() string {
 }
 
 // admits reports whether other may be the same bytes. A validator that only
-// one side has proves nothing; the overlap between pieces then decides.
+// one side has proves nothing; the overlap between ranges then decides.
 func (id identity) admits(other identity) bool {
 	opaque := func(id identity) string { return strings.Trim(strings.TrimPrefix(id.tag(), "W/"), `"`) }
 	switch {
@@ -229,7 +229,7 @@ type checksum struct {
 var digestField = regexp.MustCompile(`(?i)\b(sha-256|md5)=:?([\w+/]+=*)`)
 
 func (a *answer) checksum() *checksum {
-	if a.coded || a.span != nil {
+	if a.coded || a.contentRange != nil {
 		return nil
 	}
 	h := a.resp.Header

@@ -96,7 +96,7 @@ func (a *assembly) assemble(ctx context.Context, tracks []*track) (string, error
 	return whole.path, nil
 }
 
-// scenes pairs a period's runs of picture and sound. If the two tracks break
+// scenes pairs a period's sequences of picture and sound. If the two tracks break
 // in different places, each is joined by itself and they make one scene.
 func (a *assembly) scenes(ctx context.Context, picture, sound *track) ([]scene, error) {
 	pictures, err := a.clips(ctx, picture)
@@ -148,20 +148,20 @@ func checkStreams(pictures, sounds []*clip) error {
 	return nil
 }
 
-// clips writes out each of t's runs.
+// clips writes out each of t's sequences.
 func (a *assembly) clips(ctx context.Context, t *track) ([]*clip, error) {
-	runs, err := t.runs()
+	sequences, err := t.sequences()
 	if err != nil {
 		return nil, err
 	}
 	var clips []*clip
-	for _, r := range runs {
-		c := a.newClip(r.format())
-		c.promise = promise{seconds: r.seconds(), slack: 0.75 + r.seconds()/100, overall: len(t.segments) == 1}
+	for _, seq := range sequences {
+		c := a.newClip(seq.format())
+		c.promise = promise{seconds: seq.seconds(), slack: 0.75 + seq.seconds()/100, overall: len(t.segments) == 1}
 		if t.rounded {
-			c.promise.slack += 0.5 * float64(len(r))
+			c.promise.slack += 0.5 * float64(len(seq))
 		}
-		if err := r.write(c.path); err != nil {
+		if err := seq.write(c.path); err != nil {
 			return nil, err
 		}
 		if err := a.probe(ctx, c); err != nil {

@@ -1,6 +1,3 @@
-// Package download turns a link into a whole video file, or into a fault that
-// says why not. The link may lead to a file, an HLS playlist or a DASH
-// manifest. What has been fetched survives retries, restarts and fresh links.
 package download
 
 import (
@@ -50,8 +47,7 @@ type Request struct {
 	Header http.Header
 	// MaxHeight picks among a stream's renditions. Zero takes the best.
 	MaxHeight int
-	// MinBytes and MaxBytes filter by size. Zero sets no bound.
-	MinBytes, MaxBytes int64
+	Size      SizeFilter
 	// Progress, if set, is called a few times a second, never concurrently.
 	Progress func(Progress)
 }
@@ -111,7 +107,7 @@ func (d *Downloader) Fetch(ctx context.Context, client *httpx.Client, req Reques
 		file, err = d.fetch(ctx, j, ws)
 	}
 	if err == nil {
-		err = j.filter.check(file.Size)
+		err = j.filter.Check(file.Size)
 	}
 	switch {
 	case err == nil:
@@ -121,7 +117,7 @@ func (d *Downloader) Fetch(ctx context.Context, client *httpx.Client, req Reques
 		return File{}, ctx.Err()
 	case lacksSpace(err):
 		return File{}, d.waitForSpace(dir, err)
-	case !worthKeeping(err):
+	case reasonOf(err) != "" && !resumable(err):
 		_ = os.RemoveAll(ws.dir) // failing that, Sweep will
 	}
 	if wait, ok := fault.AsWait(err); ok {
@@ -165,11 +161,11 @@ func errEncrypted() error {
 	return fault.New(fault.DRM, "the video's tracks are encrypted with DRM, which reelin does not break")
 }
 
-// worthKeeping reports whether a later Fetch could build on what one that
-// failed with err has left.
-func worthKeeping(err error) bool {
+// resumable reports whether err is a fault of the link or the connection, after
+// which another request can build on the bytes that have arrived.
+func resumable(err error) bool {
 	switch reasonOf(err) {
-	case "", fault.LinkExpired, fault.HTTPError, fault.NetworkError, fault.Incomplete:
+	case fault.LinkExpired, fault.HTTPError, fault.NetworkError, fault.Incomplete:
 		return true
 	}
 	return false

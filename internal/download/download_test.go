@@ -229,16 +229,16 @@ func TestSizeFilters(t *testing.T) {
 		}
 	})
 	for _, path := range []string{"/sized", "/unsized"} {
-		for _, req := range []Request{{MinBytes: fileSize + 1}, {MaxBytes: fileSize - 1}} {
+		for _, req := range []Request{{Size: SizeFilter{Min: fileSize + 1}}, {Size: SizeFilter{Max: fileSize - 1}}} {
 			_, err := g.fetchWith(path, req)
 			requireFault(t, err, fault.Filtered)
 			assert.Empty(t, g.leftovers())
 		}
-		_, err := g.fetchWith(path, Request{MinBytes: fileSize, MaxBytes: fileSize})
+		_, err := g.fetchWith(path, Request{Size: SizeFilter{Min: fileSize, Max: fileSize}})
 		require.NoError(t, err)
 		require.NoError(t, g.Discard("key"))
 	}
-	_, err := g.fetchWith("/endless", Request{MaxBytes: 3 * fileSize})
+	_, err := g.fetchWith("/endless", Request{Size: SizeFilter{Max: 3 * fileSize}})
 	requireFault(t, err, fault.Filtered)
 	g.fails("/huge", fault.TooLarge, "200 GB")
 }

@@ -1,6 +1,7 @@
 package download
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -26,7 +27,7 @@ type job struct {
 	origin    *link
 	header    http.Header
 	maxHeight int
-	filter    sizeFilter
+	filter    SizeFilter
 	meter     meter
 	disk      disk
 	backoff   time.Duration
@@ -82,7 +83,7 @@ func newJob(client *httpx.Client, req Request) (*job, error) {
 	}
 	return &job{
 		client: client.Session(), origin: &link{url: u}, header: header,
-		maxHeight: req.MaxHeight, filter: sizeFilter{min: req.MinBytes, max: req.MaxBytes},
+		maxHeight: req.MaxHeight, filter: req.Size,
 		meter: meter{report: req.Progress}, backoff: firstBackoff, patience: fullPatience,
 	}, nil
 }
@@ -124,7 +125,7 @@ func (j *job) expect(size int64) error {
 		return j.checkSoFar(size)
 	}
 	j.meter.expect(size)
-	return j.filter.check(size)
+	return cmp.Or(j.filter.Check(size), checkLimit(size))
 }
 
 // count records n more bytes on disk, and checks the sum.
@@ -136,7 +137,7 @@ func (j *job) checkSoFar(size int64) error {
 	if j.isStream.Load() && size <= MaxFileBytes {
 		size = (size - packaging) * 2 / 3
 	}
-	return j.filter.checkSoFar(size)
+	return cmp.Or(j.filter.checkMax(size), checkLimit(size))
 }
 
 // get requests l with the item's headers and extra. Its errors are faults,
@@ -236,7 +237,7 @@ func (a *answer) readAll(limit int64) (*document, error) {
 		return nil, err
 	case int64(len(data)) > limit:
 		return nil, errOverLimit(a.link, limit)
-	case a.span != nil && (a.span.first > 0 || a.span.total > int64(len(data))):
+	case a.contentRange != nil && (a.contentRange.first > 0 || a.contentRange.total > int64(len(data))):
 		return nil, passing(fault.New(fault.Incomplete, "%s sent only a part of itself", a.link))
 	}
 	return &document{data: data, link: a.link}, nil

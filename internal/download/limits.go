@@ -7,24 +7,28 @@ import (
 	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
-// sizeFilter is a crawler's bounds on a video's size. Zero sets no bound.
-type sizeFilter struct{ min, max int64 }
+// SizeFilter is a crawler's bounds on a video's size, in bytes. Zero sets no bound.
+type SizeFilter struct{ Min, Max int64 }
 
-// check judges a video's final size.
-func (f sizeFilter) check(size int64) error {
-	if size < f.min {
+// Check returns a fault for a video whose size is out of bounds.
+func (f SizeFilter) Check(size int64) error {
+	if size < f.Min {
 		return fault.New(fault.Filtered, "the video has %s bytes, under the crawler's minimum of %s",
-			humanize.Comma(size), humanize.Comma(f.min))
+			humanize.Comma(size), humanize.Comma(f.Min))
 	}
-	return f.checkSoFar(size)
+	return f.checkMax(size)
 }
 
-// checkSoFar judges a video that has at least size bytes.
-func (f sizeFilter) checkSoFar(size int64) error {
-	switch {
-	case f.max > 0 && size > f.max:
-		return fault.New(fault.Filtered, "the video is over the crawler's maximum of %s bytes", humanize.Comma(f.max))
-	case size > MaxFileBytes:
+// checkMax judges a video that has at least size bytes.
+func (f SizeFilter) checkMax(size int64) error {
+	if f.Max > 0 && size > f.Max {
+		return fault.New(fault.Filtered, "the video is over the crawler's maximum of %s bytes", humanize.Comma(f.Max))
+	}
+	return nil
+}
+
+func checkLimit(size int64) error {
+	if size > MaxFileBytes {
 		return fault.New(fault.TooLarge, "the video is over the limit of %s", units.Size(MaxFileBytes))
 	}
 	return nil

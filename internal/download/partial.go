@@ -17,8 +17,8 @@ const (
 	// bodies of two answers meet. It catches what headers do not: a changed
 	// file with no validators, and a body that starts elsewhere than it claims.
 	overlap = 4 << 10
-	// minPiece is the least that a further connection is opened for.
-	minPiece = 1 << 20
+	// minRange is the least that a further connection is opened for.
+	minRange = 1 << 20
 )
 
 var errMismatch = errors.New("two answers disagree about the same bytes")
@@ -40,17 +40,17 @@ type record struct {
 	Size  int64 `json:"size"`
 	Proof proof `json:"proof"`
 	// Solo means that the server takes badly to several connections.
-	Solo    bool      `json:"solo,omitempty"`
-	Extents []*extent `json:"extents"`
+	Solo   bool           `json:"solo,omitempty"`
+	Ranges []*storedRange `json:"extents"`
 }
 
-// extent is a run of bytes on disk. It grows until it meets the next.
-type extent struct {
+// storedRange is a range that is on disk. It grows until it meets the next.
+type storedRange struct {
 	Start int64 `json:"start"`
 	End   int64 `json:"end"`
 	// CRC stands in for fsync: bytes lost with the power are noticed on resume.
 	CRC uint32 `json:"crc"`
-	// Closed is set once the extent has reached the end of the file, or has
+	// Closed is set once the range has reached the end of the file, or has
 	// been seen to run on into the next.
 	Closed bool `json:"closed,omitempty"`
 
@@ -86,7 +86,7 @@ func openPartial(path string, m *meter) (*partial, error) {
 func (p *partial) recordPath() string { return p.file.Name() + ".json" }
 
 func (p *partial) intact() bool {
-	for i, e := range p.Extents {
+	for i, e := range p.Ranges {
 		if e == nil || e.End < e.Start || e.End > p.limit(i) || i == 0 && e.Start != 0 {
 			return false
 		}
@@ -133,11 +133,11 @@ func (p *partial) reset(r record) error {
 	return p.file.Truncate(0)
 }
 
-// limit is where extent i must stop.
+// limit is where range i must stop.
 func (p *partial) limit(i int) int64 {
 	switch {
-	case i+1 < len(p.Extents) && p.Extents[i+1] != nil:
-		return p.Extents[i+1].Start
+	case i+1 < len(p.Ranges) && p.Ranges[i+1] != nil:
+		return p.Ranges[i+1].Start
 	case p.Size >= 0:
 		return p.Size
 	}
@@ -146,7 +146,7 @@ func (p *partial) limit(i int) int64 {
 
 // put takes data that belongs at pos, no further on than e's end. It compares
 // what is on disk already, writes the rest, and reports whether e is closed.
-func (p *partial) put(e *extent, pos int64, data []byte) (closed bool, err error) {
+func (p *partial) put(e *storedRange, pos int64, data []byte) (closed bool, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	take := func(until int64) []byte {
@@ -158,7 +158,7 @@ func (p *partial) put(e *extent, pos int64, data []byte) (closed bool, err error
 	if at := pos; !p.holds(at, take(e.End)) {
 		return false, errMismatch
 	}
-	i := slices.Index(p.Extents, e)
+	i := slices.Index(p.Ranges, e)
 	end := p.limit(i)
 	if fresh := take(end); len(fresh) > 0 {
 		if _, err := p.file.WriteAt(fresh, e.End); err != nil {
@@ -166,7 +166,7 @@ func (p *partial) put(e *extent, pos int64, data []byte) (closed bool, err error
 		}
 		e.End, e.CRC = pos, crc32.Update(e.CRC, crc32.IEEETable, fresh)
 	}
-	if i+1 < len(p.Extents) {
+	if i+1 < len(p.Ranges) {
 		end += overlap
 		if at := pos; !p.holds(at, take(end)) {
 			return false, errMismatch
@@ -185,8 +185,8 @@ func (p *partial) holds(pos int64, data []byte) bool {
 	return bytes.Equal(stored[:n], data)
 }
 
-// endAt closes a file of unknown size where its only extent ends.
-func (p *partial) endAt(e *extent, how proof) {
+// endAt closes a file of unknown size where its only range ends.
+func (p *partial) endAt(e *storedRange, how proof) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.Size, p.Proof, e.Closed = e.End, how, true
@@ -195,46 +195,46 @@ func (p *partial) endAt(e *extent, how proof) {
 // reopen forgets the file's size, so that the server is asked what follows.
 func (p *partial) reopen() {
 	p.Size, p.Identity.Total, p.Checksum = -1, -1, nil
-	p.Extents[len(p.Extents)-1].Closed = false
+	p.Ranges[len(p.Ranges)-1].Closed = false
 }
 
-// piece is a stretch to request: from its first byte to just before to, which
+// rangeRequest is a range to request: from its first byte to just before to, which
 // is -1 for the rest of the file.
-type piece struct {
-	from, to int64
-	extent   *extent // nil for a piece that starts a new one
+type rangeRequest struct {
+	from, to    int64
+	storedRange *storedRange // nil for a range that starts a new one
 }
 
-// resume claims the first extent that is open and has no connection.
-func (p *partial) resume() (piece, bool) {
+// resume claims the first range that is open and has no connection.
+func (p *partial) resume() (rangeRequest, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for i, e := range p.Extents {
+	for i, e := range p.Ranges {
 		if !e.Closed && !e.busy {
 			e.busy = true
-			return piece{from: e.End - min(overlap, (e.End-e.Start+3)/4), to: p.reach(i), extent: e}, true
+			return rangeRequest{from: e.End - min(overlap, (e.End-e.Start+3)/4), to: p.reach(i), storedRange: e}, true
 		}
 	}
-	return piece{}, false
+	return rangeRequest{}, false
 }
 
-// reach is how far a connection that fills extent i must read.
+// reach is how far a connection that fills range i must read.
 func (p *partial) reach(i int) int64 {
-	if i+1 < len(p.Extents) {
+	if i+1 < len(p.Ranges) {
 		return p.limit(i) + overlap
 	}
 	return -1
 }
 
-// split plans a piece from the middle of the widest gap. Whoever is filling
-// that gap carries on through it unless the piece is planted first, so a
+// split plans a range from the middle of the widest gap. Whoever is filling
+// that gap carries on through it unless the range is started first, so a
 // server that refuses the request costs nothing.
-func (p *partial) split() (piece, bool) {
+func (p *partial) split() (rangeRequest, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var best piece
-	widest := int64(2*minPiece - 1)
-	for i, e := range p.Extents {
+	var best rangeRequest
+	widest := int64(2*minRange - 1)
+	for i, e := range p.Ranges {
 		cuts := append(slices.Clone(p.planned), p.limit(i))
 		slices.Sort(cuts)
 		from := e.End
@@ -243,7 +243,7 @@ func (p *partial) split() (piece, bool) {
 				continue
 			}
 			if to-from > widest {
-				widest, best = to-from, piece{from: from + (to-from)/2, to: p.reach(i)}
+				widest, best = to-from, rangeRequest{from: from + (to-from)/2, to: p.reach(i)}
 			}
 			from = to
 		}
@@ -254,40 +254,40 @@ func (p *partial) split() (piece, bool) {
 	return best, best.from > 0
 }
 
-// plant starts a claimed extent at pos with overlap bytes, for its neighbour to
+// startRange starts a claimed range at pos with overlap bytes, for its neighbour to
 // compare. It returns nil if the neighbour has got there first.
-func (p *partial) plant(pos int64, head []byte) (*extent, error) {
+func (p *partial) startRange(pos int64, head []byte) (*storedRange, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	i := 0
-	for i+1 < len(p.Extents) && p.Extents[i+1].Start <= pos {
+	for i+1 < len(p.Ranges) && p.Ranges[i+1].Start <= pos {
 		i++
 	}
-	if p.Extents[i].End >= pos {
+	if p.Ranges[i].End >= pos {
 		return nil, nil
 	}
 	if _, err := p.file.WriteAt(head, pos); err != nil {
 		return nil, err
 	}
-	e := &extent{Start: pos, End: pos + int64(len(head)), CRC: crc32.ChecksumIEEE(head), busy: true}
-	p.Extents = slices.Insert(p.Extents, i+1, e)
+	e := &storedRange{Start: pos, End: pos + int64(len(head)), CRC: crc32.ChecksumIEEE(head), busy: true}
+	p.Ranges = slices.Insert(p.Ranges, i+1, e)
 	return e, nil
 }
 
 // release gives up the claim that resume or split made.
-func (p *partial) release(pc piece) {
+func (p *partial) release(req rangeRequest) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if pc.extent != nil {
-		pc.extent.busy = false
+	if req.storedRange != nil {
+		req.storedRange.busy = false
 	}
-	p.planned = slices.DeleteFunc(p.planned, func(pos int64) bool { return pos == pc.from })
+	p.planned = slices.DeleteFunc(p.planned, func(pos int64) bool { return pos == req.from })
 }
 
 // progress is a snapshot of a partial file.
 type progress struct {
 	held     int64 // bytes on disk
-	solid    int64 // of them, how many lead the file without a gap
+	gapless  int64 // of them, how many lead the file without a gap
 	size     int64
 	complete bool
 }
@@ -295,10 +295,11 @@ type progress struct {
 func (p *partial) progress() progress {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := progress{size: p.Size, complete: len(p.Extents) > 0}
-	for _, e := range p.Extents {
-		if s.held += e.End - e.Start; e.Start == s.solid {
-			s.solid = e.End
+	s := progress{size: p.Size, complete: len(p.Ranges) > 0}
+	for _, e := range p.Ranges {
+		s.held += e.End - e.Start
+		if e.Start == s.gapless {
+			s.gapless = e.End
 		}
 		s.complete = s.complete && e.Closed
 	}

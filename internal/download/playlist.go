@@ -52,7 +52,7 @@ func (j *job) planHLS(ctx context.Context, doc *document, master *manifest.Playl
 		return p, about("the playlist "+doc.link.String(), errSeparateVideos(len(list.Segments)))
 	}
 	if !list.IsMaster() {
-		p.picture, err = j.settle(ctx, doc, list, master)
+		p.picture, err = j.finalSegments(ctx, doc, list, master)
 		return p, err
 	}
 	if depth == maxNesting {
@@ -103,10 +103,10 @@ func parseHLS(doc *document, master *manifest.Playlist) (*manifest.Playlist, err
 	return list, about("the playlist "+doc.link.String(), err)
 }
 
-// settle returns a playlist's segments once it is sure that they are all. A
+// finalSegments returns a playlist's segments once it is sure that they are all. A
 // list with no EXT-X-ENDLIST is live if it has dropped its start, says that it
 // is an event, or changes in the time in which RFC 8216 says a live one must.
-func (j *job) settle(ctx context.Context, doc *document, list, master *manifest.Playlist) (listing, error) {
+func (j *job) finalSegments(ctx context.Context, doc *document, list, master *manifest.Playlist) (listing, error) {
 	var watch time.Duration
 	if list.Type != "VOD" {
 		longest := list.Target

@@ -22,7 +22,7 @@ import (
 type segment struct {
 	manifest.Segment
 	name string
-	unit *unit
+	file *segmentFile
 	init *segment
 
 	absent bool         // optional, and not there
@@ -30,13 +30,13 @@ type segment struct {
 	found  container.Segment
 }
 
-// examine finds the media in each of u's segments, given u's file.
-func (s *stream) examine(ctx context.Context, u *unit, file *io.SectionReader) error {
-	for _, seg := range u.segments {
+// examine finds the media in each of f's segments, given f's content.
+func (s *stream) examine(ctx context.Context, f *segmentFile, file *io.SectionReader) error {
+	for _, seg := range f.segments {
 		ok := false
 		if seg.Key != nil {
 			var err error
-			if seg.cipher, err = s.keys.get(ctx, u.link.from.to(seg.Key.URL)); err != nil {
+			if seg.cipher, err = s.keys.get(ctx, f.link.from.to(seg.Key.URL)); err != nil {
 				return about("its key", err)
 			}
 			seg.found, ok = container.FindSegment(seg.content(file))
@@ -51,7 +51,7 @@ func (s *stream) examine(ctx context.Context, u *unit, file *io.SectionReader) e
 		case seg.found.Encrypted:
 			return errEncrypted()
 		case seg.found.Verdict == container.Cut:
-			return passing(fault.New(fault.Incomplete, "%s is cut short or damaged", u.link))
+			return passing(fault.New(fault.Incomplete, "%s is cut short or damaged", f.link))
 		}
 	}
 	return nil
@@ -61,16 +61,16 @@ func (seg *segment) errNoMedia(file *io.SectionReader) error {
 	data, _ := io.ReadAll(io.LimitReader(seg.content(file), maxPageBytes))
 	what := describeDocument(data)
 	if what == "" && seg.Key != nil {
-		return fault.New(fault.Incomplete, "%s is no video once decrypted: the key is wrong, or the site scrambles it", seg.unit.link)
+		return fault.New(fault.Incomplete, "%s is no video once decrypted: the key is wrong, or the site scrambles it", seg.file.link)
 	}
-	return fault.New(fault.Incomplete, "%s is %s, not video", seg.unit.link, cmp.Or(what, "in no known format"))
+	return fault.New(fault.Incomplete, "%s is %s, not video", seg.file.link, cmp.Or(what, "in no known format"))
 }
 
-// content returns the segment's plain bytes within its unit's file.
+// content returns the segment's plain bytes within its file.
 func (seg *segment) content(file *io.SectionReader) *io.SectionReader {
 	r := io.NewSectionReader(file, 0, file.Size())
 	if seg.Range.Length > 0 {
-		start := min(seg.Range.Offset-seg.unit.window.Offset, file.Size())
+		start := min(seg.Range.Offset-seg.file.bytes.Offset, file.Size())
 		r = io.NewSectionReader(file, start, min(seg.Range.Length, file.Size()-start))
 	}
 	if seg.cipher == nil {
@@ -81,7 +81,7 @@ func (seg *segment) content(file *io.SectionReader) *io.SectionReader {
 
 // copyTo writes the segment's media, without any disguise.
 func (seg *segment) copyTo(w io.Writer) error {
-	f, err := os.Open(seg.unit.path)
+	f, err := os.Open(seg.file.path)
 	if err != nil {
 		return err
 	}

@@ -25,9 +25,9 @@ const (
 	// sampleBytes is how much of a kept segment is compared with the server's
 	// before a stream is resumed.
 	sampleBytes = 64 << 10
-	// rehireAfter is how many files must arrive before a connection that the
+	// reconnectAfter is how many files must arrive before a connection that the
 	// server turned away is tried again.
-	rehireAfter = 16
+	reconnectAfter = 16
 )
 
 // stream is the download of an HLS or DASH presentation.
@@ -37,7 +37,7 @@ type stream struct {
 	keys keyring
 
 	mu               sync.Mutex
-	queue            []*unit
+	queue            []*segmentFile
 	workers, arrived int
 	seconds          float64 // of all tracks together
 	doneSeconds      float64
@@ -48,17 +48,17 @@ type stream struct {
 type track struct {
 	dir      string
 	segments []*segment
-	units    []*unit
+	files    []*segmentFile
 	rounded  bool
 	plain    bool
 	window   manifest.Window
 }
 
-// unit is what one transfer fetches: a segment, or several that lie side by
+// segmentFile is what one transfer fetches: a segment, or several that lie side by
 // side in one resource.
-type unit struct {
+type segmentFile struct {
 	link     *link
-	window   manifest.Range
+	bytes    manifest.Range
 	path     string
 	segments []*segment
 }
@@ -96,14 +96,14 @@ func (d *Downloader) fetchStream(ctx context.Context, j *job, ws *workspace, doc
 		file.SHA256, file.Size, err = backend.HashFile(file.Path)
 		return err
 	})
-	if f, ok := fault.As(err); ok {
+	if failure, ok := fault.As(err); ok {
 		_ = os.RemoveAll(s.dir) // these segments would fail the same way again
-		return File{}, about("the stream "+doc.link.String(), f)
+		return File{}, about("the stream "+doc.link.String(), failure)
 	}
 	return file, err
 }
 
-// layOut groups a listing's segments into units. The track's folder is named
+// layOut groups a listing's segments into files. The track's folder is named
 // after the listing's shape and not its URLs, which change with each token.
 func (s *stream) layOut(l listing, index int, noun string) *track {
 	shape := sha256.New()
@@ -112,16 +112,16 @@ func (s *stream) layOut(l listing, index int, noun string) *track {
 	}
 	t := &track{dir: filepath.Join(s.dir, fmt.Sprintf("%d-%x", index, shape.Sum(nil)[:8])), rounded: l.Rounded, plain: l.Plain, window: l.Window}
 	add := func(m manifest.Segment, name string) *segment {
-		var u *unit
-		if n := len(t.units); n > 0 && t.units[n-1].adjoins(m) {
-			u = t.units[n-1]
-			u.window.Length += m.Range.Length
+		var f *segmentFile
+		if n := len(t.files); n > 0 && t.files[n-1].adjoins(m) {
+			f = t.files[n-1]
+			f.bytes.Length += m.Range.Length
 		} else {
-			u = &unit{link: l.from.to(m.URL), window: m.Range, path: filepath.Join(t.dir, fmt.Sprint(n))}
-			t.units = append(t.units, u)
+			f = &segmentFile{link: l.from.to(m.URL), bytes: m.Range, path: filepath.Join(t.dir, fmt.Sprint(n))}
+			t.files = append(t.files, f)
 		}
-		seg := &segment{Segment: m, name: name, unit: u}
-		u.segments = append(u.segments, seg)
+		seg := &segment{Segment: m, name: name, file: f}
+		f.segments = append(f.segments, seg)
 		return seg
 	}
 	inits := map[*manifest.Segment]*segment{}
@@ -138,15 +138,15 @@ func (s *stream) layOut(l listing, index int, noun string) *track {
 	return t
 }
 
-func (u *unit) adjoins(m manifest.Segment) bool {
-	return u.window.Length > 0 && m.Range.Length > 0 && m.Range.Offset == u.window.End() && m.URL.String() == u.link.url.String()
+func (f *segmentFile) adjoins(m manifest.Segment) bool {
+	return f.bytes.Length > 0 && m.Range.Length > 0 && m.Range.Offset == f.bytes.End() && m.URL.String() == f.link.url.String()
 }
 
-// prepare queues t's units, and keeps those of an earlier attempt only if the
+// prepare queues t's files, and keeps those of an earlier attempt only if the
 // server still has the same video under these names.
 func (s *stream) prepare(ctx context.Context, t *track) error {
-	s.queue = append(s.queue, t.units...)
-	if len(t.units) == 0 {
+	s.queue = append(s.queue, t.files...)
+	if len(t.files) == 0 {
 		return nil
 	}
 	same, err := s.isUnchanged(ctx, t)
@@ -161,11 +161,11 @@ func (s *stream) prepare(ctx context.Context, t *track) error {
 	return s.job.persist(ctx, nil, func() error { return os.MkdirAll(t.dir, 0o700) })
 }
 
-// isUnchanged compares the end of the last whole unit on disk with the
+// isUnchanged compares the end of the last whole file on disk with the
 // server's. The first might be an intro that many videos share.
 func (s *stream) isUnchanged(ctx context.Context, t *track) (bool, error) {
-	for _, u := range slices.Backward(t.units) {
-		kept, end, ok := tailOfComplete(u.path)
+	for _, f := range slices.Backward(t.files) {
+		kept, end, ok := tailOfComplete(f.path)
 		if !ok {
 			continue
 		}
@@ -173,8 +173,8 @@ func (s *stream) isUnchanged(ctx context.Context, t *track) (bool, error) {
 		n := int64(len(kept))
 		var fresh []byte
 		sample := &transfer{
-			job: s.job, link: u.link, path: filepath.Join(t.dir, "sample"),
-			window: manifest.Range{Offset: u.window.Offset + end - n, Length: n},
+			job: s.job, link: f.link, path: filepath.Join(t.dir, "sample"),
+			only: manifest.Range{Offset: f.bytes.Offset + end - n, Length: n},
 			inspect: func(_ context.Context, r *io.SectionReader) (_ container.Verdict, err error) {
 				fresh, err = io.ReadAll(r)
 				return container.Whole, err
@@ -186,9 +186,9 @@ func (s *stream) isUnchanged(ctx context.Context, t *track) (bool, error) {
 		if reasonOf(err) == fault.Incomplete { // it is shorter now
 			return false, nil
 		}
-		return bytes.Equal(kept, fresh), about(u.segments[0].name, err)
+		return bytes.Equal(kept, fresh), about(f.segments[0].name, err)
 	}
-	return true, nil // a unit that is only partly there is checked as it resumes
+	return true, nil // a file that is only partly there is checked as it resumes
 }
 
 // tailOfComplete returns the last bytes and the size of a finished transfer.
@@ -217,18 +217,18 @@ func (s *stream) fetchAll(ctx context.Context) error {
 	g, ctx := errgroup.WithContext(ctx)
 	var work func() error
 	work = func() error {
-		for u := s.next(); u != nil; u = s.next() {
-			size, err := s.fetch(ctx, u)
+		for f := s.next(); f != nil; f = s.next() {
+			size, err := s.fetch(ctx, f)
 			if errors.Is(err, errGaveWay) {
-				if s.retire(u) {
+				if s.retire(f) {
 					return nil
 				}
-				size, err = s.fetch(ctx, u)
+				size, err = s.fetch(ctx, f)
 			}
 			if err != nil {
 				return err
 			}
-			if s.record(u, size) {
+			if s.record(f, size) {
 				g.Go(work)
 			}
 		}
@@ -241,46 +241,46 @@ func (s *stream) fetchAll(ctx context.Context) error {
 	return g.Wait()
 }
 
-// next returns a unit to fetch, or nil to a worker that is no longer needed.
-func (s *stream) next() *unit {
+// next returns a file to fetch, or nil to a worker that is no longer needed.
+func (s *stream) next() *segmentFile {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.queue) == 0 {
 		s.workers--
 		return nil
 	}
-	u := s.queue[0]
+	f := s.queue[0]
 	s.queue = s.queue[1:]
-	return u
+	return f
 }
 
 // record updates the estimate of the size, and reports whether to add a worker.
-func (s *stream) record(u *unit, size int64) (rehire bool) {
+func (s *stream) record(f *segmentFile, size int64) (addWorker bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.doneBytes += size
-	for _, seg := range u.segments {
+	for _, seg := range f.segments {
 		s.doneSeconds += seg.Duration
 	}
 	if s.doneSeconds > 0 {
 		s.job.meter.expect(int64(min(float64(s.doneBytes)*s.seconds/s.doneSeconds, MaxFileBytes)))
 	}
 	s.arrived++
-	if rehire = s.arrived%rehireAfter == 0 && s.workers < s.job.client.Connections(); rehire {
+	if addWorker = s.arrived%reconnectAfter == 0 && s.workers < s.job.client.Connections(); addWorker {
 		s.workers++
 	}
-	return rehire
+	return addWorker
 }
 
-// retire hands u back to the queue. The last worker may not retire.
-func (s *stream) retire(u *unit) bool {
+// retire hands f back to the queue. The last worker may not retire.
+func (s *stream) retire(f *segmentFile) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.workers == 1 {
 		return false
 	}
 	s.workers--
-	s.queue = slices.Insert(s.queue, 0, u)
+	s.queue = slices.Insert(s.queue, 0, f)
 	return true
 }
 
@@ -297,25 +297,25 @@ func (s *stream) giveWay(err error) error {
 	return err
 }
 
-func (s *stream) fetch(ctx context.Context, u *unit) (size int64, err error) {
+func (s *stream) fetch(ctx context.Context, f *segmentFile) (size int64, err error) {
 	t := &transfer{
-		job: s.job, link: u.link, window: u.window, path: u.path,
+		job: s.job, link: f.link, only: f.bytes, path: f.path,
 		giveWay: s.giveWay,
 		inspect: func(ctx context.Context, r *io.SectionReader) (container.Verdict, error) {
-			return container.Unknown, s.examine(ctx, u, r)
+			return container.Unknown, s.examine(ctx, f, r)
 		},
 	}
 	file, err := t.run(ctx)
-	if seg := u.segments[0]; seg.Optional && hasStatus(err, http.StatusNotFound) {
+	if seg := f.segments[0]; seg.Optional && hasStatus(err, http.StatusNotFound) {
 		seg.absent = true
 		return 0, nil
 	}
-	return file.Size, about(u.name(), err)
+	return file.Size, about(f.name(), err)
 }
 
-func (u *unit) name() string {
-	if n := len(u.segments); n > 1 {
-		return fmt.Sprintf("%s, with the %d after it", u.segments[0].name, n-1)
+func (f *segmentFile) name() string {
+	if n := len(f.segments); n > 1 {
+		return fmt.Sprintf("%s, with the %d after it", f.segments[0].name, n-1)
 	}
-	return u.segments[0].name
+	return f.segments[0].name
 }

@@ -20,13 +20,14 @@ import (
 // maxDoubts is how often a file may end without being convincingly whole.
 const maxDoubts = 5
 
-// transfer copies one resource, or a window of it, to a file. It serves direct
+// transfer copies one resource, or a range of it, to a file. It serves direct
 // downloads and each segment of a stream alike.
 type transfer struct {
-	job    *job
-	link   *link
-	window manifest.Range
-	path   string
+	job  *job
+	link *link
+	// only is the range of the resource that is wanted. Zero is all of it.
+	only manifest.Range
+	path string
 	// hashed asks for the file's SHA-256.
 	hashed bool
 	// admit, if set, sees each answer that would start the file afresh.
@@ -36,16 +37,16 @@ type transfer struct {
 	// giveWay, if set, may turn a failed attempt's error into a final one.
 	giveWay func(error) error
 
-	part *partial
-	hash hash.Hash
+	partial *partial
+	hash    hash.Hash
 	// hashedTo is how much of the file hash has seen.
 	hashedTo int64
 	// tainted means that what is on disk must not be built on.
 	tainted bool
 	// crowded means that the server has refused one of several connections.
 	crowded bool
-	// shed asks one connection to make room for another download.
-	shed          atomic.Bool
+	// giveUpOne asks one connection to make room for another download.
+	giveUpOne     atomic.Bool
 	rangeFailures int
 	doubts        []int64 // the sizes at which the file has ended unconvincingly
 }
@@ -53,32 +54,32 @@ type transfer struct {
 func (t *transfer) run(ctx context.Context) (file File, err error) {
 	j := t.job
 	err = j.persist(ctx, nil, func() (err error) {
-		t.part, err = openPartial(t.path, &j.meter)
+		t.partial, err = openPartial(t.path, &j.meter)
 		return err
 	})
 	if err != nil {
 		return File{}, err
 	}
-	defer t.part.close()
-	if t.part.held() > 0 {
+	defer t.partial.close()
+	if t.partial.held() > 0 {
 		j.worked.Store(true)
 	}
 	t.hash = sha256.New()
 
-	if err := j.persist(ctx, t.part.held, func() error { return t.attempt(ctx) }); err != nil {
-		j.meter.add(-t.part.held())
+	if err := j.persist(ctx, t.partial.held, func() error { return t.attempt(ctx) }); err != nil {
+		j.meter.add(-t.partial.held())
 		return File{}, err
 	}
 	if err := t.hashMore(ctx); err != nil {
 		return File{}, err
 	}
 	// A write that was cut short may have left bytes past the recorded end.
-	err = t.part.file.Truncate(t.part.Size)
-	return File{Path: t.path, Size: t.part.Size, SHA256: hex.EncodeToString(t.hash.Sum(nil))}, err
+	err = t.partial.file.Truncate(t.partial.Size)
+	return File{Path: t.path, Size: t.partial.Size, SHA256: hex.EncodeToString(t.hash.Sum(nil))}, err
 }
 
 func (t *transfer) attempt(ctx context.Context) error {
-	if t.part.progress().complete {
+	if t.partial.progress().complete {
 		return t.judge(ctx)
 	}
 	err := t.pull(ctx)
@@ -98,34 +99,35 @@ func (t *transfer) attempt(ctx context.Context) error {
 	return err
 }
 
-// source is an answer that is ready to be written to an extent.
+// source is an answer that is ready to be written to a range.
 type source struct {
 	*answer
-	piece
+	rangeRequest
 }
 
 // open gets the first answer of an attempt. It resumes if the server's answer
 // can be trusted, and otherwise starts again. What is on disk is given up only
 // once the new start has been admitted.
 func (t *transfer) open(ctx context.Context) (source, error) {
-	if t.tainted || t.part.held() == 0 || t.part.Identity.Coded {
+	if t.tainted || t.partial.held() == 0 || t.partial.Identity.Coded {
 		return t.start(ctx)
 	}
-	pc, _ := t.part.resume()
-	a, err := t.ask(ctx, t.link, pc)
+	req, _ := t.partial.resume()
+	a, err := t.ask(ctx, t.link, req)
 	if err == nil {
-		if t.rangeFailures = 0; t.trusts(a, &pc) {
-			if _, total := a.bounds(); t.part.Size < 0 && total >= 0 {
-				t.part.Size, t.part.Identity.Total, t.part.Proof = total, total, byDeclaration
+		t.rangeFailures = 0
+		if t.trusts(a, &req) {
+			if _, total := a.bounds(); t.partial.Size < 0 && total >= 0 {
+				t.partial.Size, t.partial.Identity.Total, t.partial.Proof = total, total, byDeclaration
 			}
-			return t.accept(source{a, pc})
+			return t.accept(source{a, req})
 		}
 		if t.isWholeAgain(a) {
 			return t.begin(a)
 		}
 		a.close()
 	}
-	t.part.release(pc)
+	t.partial.release(req)
 	if err != nil && !t.blamesRange(err) {
 		return source{}, err
 	}
@@ -144,56 +146,56 @@ func (t *transfer) blamesRange(err error) bool {
 	return refused
 }
 
-// ask requests a piece of the file.
-func (t *transfer) ask(ctx context.Context, l *link, pc piece) (*answer, error) {
-	if pc.to < 0 && t.window.Length > 0 {
-		pc.to = t.window.Length
+// ask requests a range of the file.
+func (t *transfer) ask(ctx context.Context, l *link, req rangeRequest) (*answer, error) {
+	if req.to < 0 && t.only.Length > 0 {
+		req.to = t.only.Length
 	}
-	byteRange := fmt.Sprintf("bytes=%d-", t.window.Offset+pc.from)
-	if pc.to >= 0 {
-		byteRange += fmt.Sprint(t.window.Offset + pc.to - 1)
+	byteRange := fmt.Sprintf("bytes=%d-", t.only.Offset+req.from)
+	if req.to >= 0 {
+		byteRange += fmt.Sprint(t.only.Offset + req.to - 1)
 	}
 	header := http.Header{"Range": {byteRange}}
-	if tag := t.part.Identity.strongTag(); tag != "" {
+	if tag := t.partial.Identity.strongTag(); tag != "" {
 		header.Set("If-Range", tag)
 	}
 	return t.job.get(ctx, l, header)
 }
 
-// trusts reports whether a's range, size, validators and coding all fit pc. An
-// answer may start earlier than asked within pc's extent; pc then moves there.
-func (t *transfer) trusts(a *answer, pc *piece) bool {
-	if a.span == nil || a.length >= 0 && a.length != a.span.length() || !t.part.Identity.admits(a.identity()) {
+// trusts reports whether a's range, size, validators and coding all fit req. An
+// answer may start earlier than asked within req's stored range; req then moves there.
+func (t *transfer) trusts(a *answer, req *rangeRequest) bool {
+	if a.contentRange == nil || a.length >= 0 && a.length != a.contentRange.length() || !t.partial.Identity.admits(a.identity()) {
 		return false
 	}
-	from, earliest := a.span.first-t.window.Offset, pc.from
-	if pc.extent != nil {
-		earliest = pc.extent.Start
-		if a.span.total >= 0 && a.span.total < t.window.Offset+pc.extent.End {
+	from, earliest := a.contentRange.first-t.only.Offset, req.from
+	if req.storedRange != nil {
+		earliest = req.storedRange.Start
+		if a.contentRange.total >= 0 && a.contentRange.total < t.only.Offset+req.storedRange.End {
 			return false
 		}
 	}
-	if from < earliest || from > pc.from {
+	if from < earliest || from > req.from {
 		return false
 	}
-	pc.from = from
+	req.from = from
 	return true
 }
 
 // isWholeAgain reports whether a server that ignored our Range is sending the
 // file from its start. Some send just the range, and still call it a 200.
 func (t *transfer) isWholeAgain(a *answer) bool {
-	if total := t.part.Identity.Total; t.window.Length > 0 || a.span != nil || a.coded || total >= 0 && a.length != total {
+	if total := t.partial.Identity.Total; t.only.Length > 0 || a.contentRange != nil || a.coded || total >= 0 && a.length != total {
 		return false
 	}
 	head, err := a.head()
-	return err == nil && len(head) == headBytes && t.part.holds(0, head)
+	return err == nil && len(head) == headBytes && t.partial.holds(0, head)
 }
 
 // start requests the file from its first byte.
 func (t *transfer) start(ctx context.Context) (source, error) {
-	if t.window.Length > 0 {
-		a, err := t.job.get(ctx, t.link, http.Header{"Range": {fmt.Sprintf("bytes=%d-%d", t.window.Offset, t.window.End()-1)}})
+	if t.only.Length > 0 {
+		a, err := t.job.get(ctx, t.link, http.Header{"Range": {fmt.Sprintf("bytes=%d-%d", t.only.Offset, t.only.End()-1)}})
 		switch {
 		case err == nil && t.covers(a):
 			return t.begin(a)
@@ -213,15 +215,15 @@ func (t *transfer) start(ctx context.Context) (source, error) {
 	return t.begin(a)
 }
 
-// covers reports whether a surely holds the start of the window.
+// covers reports whether a surely holds the start of the range.
 func (t *transfer) covers(a *answer) bool {
 	switch {
 	case a.coded:
 		return false
-	case a.span == nil:
-		return a.resp.StatusCode == http.StatusOK && a.length >= t.window.End()
+	case a.contentRange == nil:
+		return a.resp.StatusCode == http.StatusOK && a.length >= t.only.End()
 	}
-	return a.span.first <= t.window.Offset && t.window.Offset <= a.span.last && (a.length < 0 || a.length == a.span.length())
+	return a.contentRange.first <= t.only.Offset && t.only.Offset <= a.contentRange.last && (a.length < 0 || a.length == a.contentRange.length())
 }
 
 // begin empties the file for a, which holds its first byte.
@@ -235,8 +237,8 @@ func (t *transfer) begin(a *answer) (source, error) {
 		return source{}, err
 	}
 	t.job.worked.Store(true)
-	pc, _ := t.part.resume()
-	return t.accept(source{a, pc})
+	req, _ := t.partial.resume()
+	return t.accept(source{a, req})
 }
 
 // describe reads up to the file's first byte, and returns its record.
@@ -245,7 +247,7 @@ func (t *transfer) describe(a *answer) (record, error) {
 		return record{}, err
 	}
 	first, total := a.bounds()
-	if first > t.window.Offset {
+	if first > t.only.Offset {
 		return record{}, errUntrusted(a.link, fmt.Sprintf("the bytes from %d on", first))
 	}
 	if t.admit != nil {
@@ -253,20 +255,21 @@ func (t *transfer) describe(a *answer) (record, error) {
 			return record{}, err
 		}
 	}
-	r := record{Identity: a.identity(), Size: total, Proof: byDeclaration, Extents: []*extent{{}}}
-	if t.window.Length == 0 {
+	r := record{Identity: a.identity(), Size: total, Proof: byDeclaration, Ranges: []*storedRange{{}}}
+	if t.only.Length == 0 {
 		r.Checksum = a.checksum()
 		return r, nil
 	}
-	if r.Size = t.window.Length; total >= 0 {
-		r.Size = min(r.Size, max(0, total-t.window.Offset))
+	r.Size = t.only.Length
+	if total >= 0 {
+		r.Size = min(r.Size, max(0, total-t.only.Offset))
 	}
-	_, err := io.CopyN(io.Discard, a.body, t.window.Offset-first)
+	_, err := io.CopyN(io.Discard, a.body, t.only.Offset-first)
 	if errors.Is(err, io.EOF) {
-		err = passing(fault.New(fault.Incomplete, "%s ends before byte %d", a.link, t.window.Offset))
+		err = passing(fault.New(fault.Incomplete, "%s ends before byte %d", a.link, t.only.Offset))
 	}
-	if a.span != nil {
-		a.span.first = t.window.Offset
+	if a.contentRange != nil {
+		a.contentRange.first = t.only.Offset
 	}
 	return r, err
 }
@@ -274,19 +277,19 @@ func (t *transfer) describe(a *answer) (record, error) {
 func (t *transfer) restart(r record) error {
 	t.tainted, t.hashedTo = false, 0
 	t.hash.Reset()
-	return t.part.reset(r)
+	return t.partial.reset(r)
 }
 
 // accept checks that a file of the size now known is wanted and fits.
 func (t *transfer) accept(src source) (source, error) {
-	size := t.part.Size
+	size := t.partial.Size
 	err := t.job.expect(size)
 	if err == nil {
-		err = t.job.disk.check(max(0, size-t.part.held()))
+		err = t.job.disk.check(max(0, size-t.partial.held()))
 	}
 	if err != nil {
 		src.close()
-		t.part.release(src.piece)
+		t.partial.release(src.rangeRequest)
 	}
 	return src, err
 }
@@ -294,7 +297,7 @@ func (t *transfer) accept(src source) (source, error) {
 // judge decides whether a file that has reached its end is whole. When the
 // server's word and the file's own structure leave doubt, it asks for more.
 func (t *transfer) judge(ctx context.Context) error {
-	p := t.part
+	p := t.partial
 	verdict, err := t.inspect(ctx, io.NewSectionReader(p.file, 0, p.Size))
 	if err == nil && p.Checksum != nil {
 		var matches bool
@@ -338,8 +341,8 @@ func (t *transfer) hashMore(ctx context.Context) error {
 		return nil
 	}
 	buf := make([]byte, bufferBytes)
-	for solid := t.part.progress().solid; t.hashedTo < solid && ctx.Err() == nil; {
-		n, err := t.part.file.ReadAt(buf[:min(int64(len(buf)), solid-t.hashedTo)], t.hashedTo)
+	for gapless := t.partial.progress().gapless; t.hashedTo < gapless && ctx.Err() == nil; {
+		n, err := t.partial.file.ReadAt(buf[:min(int64(len(buf)), gapless-t.hashedTo)], t.hashedTo)
 		if err != nil {
 			return fmt.Errorf("read back %s: %w", t.path, err)
 		}

@@ -6,8 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
@@ -25,16 +23,13 @@ func (p *Pipeline) Download(ctx context.Context, ticket runs.Ticket, progress fu
 		if w.item.Info == nil {
 			err = w.downloadAndStore(ctx, progress)
 		}
-		if f, failed := fault.As(err); err == nil || (failed && !resumable(f.Reason)) {
+		// A download that failed has kept what can be resumed. A whole file that
+		// was then refused must go, or the next attempt would get it again.
+		if _, failed := fault.As(err); err == nil || failed && w.obtained {
 			_ = p.Downloader.Discard(w.downloadKey()) // or else the sweep does
 		}
 		return err
 	})
-}
-
-// resumable reports whether a later attempt can use what a download has fetched.
-func resumable(reason fault.Reason) bool {
-	return reason == fault.LinkExpired || reason == fault.NetworkError || reason == fault.HTTPError || reason == fault.Incomplete
 }
 
 func (w *work) downloadKey() string {
@@ -60,7 +55,8 @@ func (w *work) downloadAndStore(ctx context.Context, progress func(download.Prog
 	if err != nil {
 		return err
 	}
-	if err := w.filterSize(file.Size); err != nil {
+	w.obtained = true
+	if err := w.sizeFilter().Check(file.Size); err != nil {
 		return err
 	}
 	if err := w.Ledger.NoteFile(ctx, w.ticket, file.SHA256); err != nil {
@@ -123,7 +119,7 @@ func (w *work) obtain(ctx context.Context, progress func(download.Progress)) (lo
 	}
 	file, err := w.download(ctx, download.Request{
 		Key: w.downloadKey(), URL: item.MediaURL, Header: item.MediaHeader(), Progress: progress,
-		MaxHeight: settings.MaxHeight, MinBytes: settings.MinSizeBytes, MaxBytes: settings.MaxSizeBytes,
+		MaxHeight: settings.MaxHeight, Size: w.sizeFilter(),
 	})
 	return localFile{File: file}, err
 }
@@ -162,13 +158,6 @@ func (w *work) filterDuration(seconds float64) error {
 	return nil
 }
 
-func (w *work) filterSize(size int64) error {
-	least, most := w.session.Settings.MinSizeBytes, w.session.Settings.MaxSizeBytes
-	switch {
-	case size < least:
-		return fault.New(fault.Filtered, "it has %s bytes, and the crawler's minimum is %s", humanize.Comma(size), humanize.Comma(least))
-	case most > 0 && size > most:
-		return fault.New(fault.Filtered, "it has %s bytes, and the crawler's maximum is %s", humanize.Comma(size), humanize.Comma(most))
-	}
-	return nil
+func (w *work) sizeFilter() download.SizeFilter {
+	return download.SizeFilter{Min: w.session.Settings.MinSizeBytes, Max: w.session.Settings.MaxSizeBytes}
 }

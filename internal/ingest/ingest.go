@@ -57,6 +57,8 @@ type work struct {
 	session *session.Session
 	// files are what the item owns, by role.
 	files map[string]storage.File
+	// obtained is set once this step has the whole file.
+	obtained bool
 }
 
 // runStep calls step on an item that is running, and returns its status afterwards.

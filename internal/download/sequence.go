@@ -13,20 +13,20 @@ import (
 )
 
 const (
-	// maxRuns bounds a track's discontinuities, each of which costs a remux.
-	maxRuns = 2000
+	// maxSequences bounds a track's discontinuities, each of which costs a remux.
+	maxSequences = 2000
 	// jump is the least slip of the timestamps, in seconds, that is noticed.
 	jump = 0.5
 )
 
-// run is segments that play as one file when their bytes are joined.
-type run []*segment
+// sequence is segments that play as one file when their bytes are joined.
+type sequence []*segment
 
-// runs cuts a track wherever its timestamps or encoding start afresh, whether
+// sequences cuts a track wherever its timestamps or encoding start afresh, whether
 // or not the playlist says so. It fails where the timestamps show a hole.
-func (t *track) runs() ([]run, error) {
+func (t *track) sequences() ([]sequence, error) {
 	segments := slices.DeleteFunc(slices.Clone(t.segments), func(s *segment) bool { return s.absent })
-	var runs []run
+	var sequences []sequence
 	for i, s := range segments {
 		if i > 0 {
 			if err := checkSeam(segments[i-1:]); err != nil {
@@ -34,17 +34,17 @@ func (t *track) runs() ([]run, error) {
 			}
 		}
 		if i == 0 || startsAfresh(segments[i-1], s) {
-			runs = append(runs, nil)
+			sequences = append(sequences, nil)
 		}
-		runs[len(runs)-1] = append(runs[len(runs)-1], s)
+		sequences[len(sequences)-1] = append(sequences[len(sequences)-1], s)
 	}
-	if t.plain && len(runs) > 1 && len(runs) == len(segments) {
-		return nil, errSeparateVideos(len(runs))
+	if t.plain && len(sequences) > 1 && len(sequences) == len(segments) {
+		return nil, errSeparateVideos(len(sequences))
 	}
-	if len(runs) > maxRuns {
-		return nil, fault.New(fault.TooLarge, "it has more than the limit of %d discontinuities", maxRuns)
+	if len(sequences) > maxSequences {
+		return nil, fault.New(fault.TooLarge, "it has more than the limit of %d discontinuities", maxSequences)
 	}
-	return runs, nil
+	return sequences, nil
 }
 
 func (s *segment) clock() container.Clock { return s.found.Clock(cmp.Or(s.init, s).found) }
@@ -79,19 +79,19 @@ func checkSeam(segments []*segment) error {
 	a, b := prev.clock(), s.clock()
 	step := max(a.Step, b.Step)
 	if gap := a.Gap(b); step > 0 && gap > max(jump, 3*step) && !a.Continues(b) && !startsAfresh(prev, s) {
-		return fault.New(fault.Incomplete, "%s (%s) lacks its last %.1f s", prev.name, prev.unit.link, gap)
+		return fault.New(fault.Incomplete, "%s (%s) lacks its last %.1f s", prev.name, prev.file.link, gap)
 	}
 	if len(segments) > 2 && clocked(s, segments[2]) && s.Duration > 0 && startsAfresh(prev, s) &&
 		math.Abs(a.Until(segments[2].clock())-prev.Duration-s.Duration) < jump {
-		return fault.New(fault.Incomplete, "%s (%s) is from another part of the video, or another video", s.name, s.unit.link)
+		return fault.New(fault.Incomplete, "%s (%s) is from another part of the video, or another video", s.name, s.file.link)
 	}
 	return nil
 }
 
-// seconds is how long the playlist says that r lasts, or zero if it does not.
-func (r run) seconds() (sum float64) {
-	for _, s := range r {
-		if s.Duration == 0 && len(r) > 1 && s != r[len(r)-1] && !s.found.HasHeader {
+// seconds is how long the playlist says that seq lasts, or zero if it does not.
+func (seq sequence) seconds() (sum float64) {
+	for _, s := range seq {
+		if s.Duration == 0 && len(seq) > 1 && s != seq[len(seq)-1] && !s.found.HasHeader {
 			return 0
 		}
 		sum += s.Duration
@@ -99,19 +99,19 @@ func (r run) seconds() (sum float64) {
 	return sum
 }
 
-func (r run) format() container.Format { return r[0].found.Format }
+func (seq sequence) format() container.Format { return seq[0].found.Format }
 
-// write joins the run's media into one file.
-func (r run) write(path string) error {
-	if init := r[0].init; init != nil && init.found.Format == r.format() && !r[0].found.HasHeader {
-		r = slices.Concat(run{init}, r)
+// write joins the sequence's media into one file.
+func (seq sequence) write(path string) error {
+	if init := seq[0].init; init != nil && init.found.Format == seq.format() && !seq[0].found.HasHeader {
+		seq = slices.Concat(sequence{init}, seq)
 	}
 	f, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	w := bufio.NewWriterSize(f, bufferBytes)
-	for _, s := range r {
+	for _, s := range seq {
 		if err = s.copyTo(w); err != nil {
 			break
 		}

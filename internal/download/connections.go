@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/httpx"
 )
 
@@ -27,10 +26,10 @@ const (
 	maxUnsized = 2 * time.Hour
 )
 
-// crew is the connections, or lanes, of one attempt at a transfer. It starts
+// connections are those of one attempt at a transfer. The attempt starts
 // with one, tries a second, and adds more only once that has been accepted.
-// It gives lanes up again when other requests queue for the host.
-type crew struct {
+// It gives connections up again when other requests queue for the host.
+type connections struct {
 	*transfer
 	target *link // past the redirects
 
@@ -44,13 +43,13 @@ type crew struct {
 	heldBefore, heldAtTick, heldAtSave int64
 }
 
-// ending is how a lane stopped.
+// ending is how a connection stopped.
 type ending struct {
 	err     error
 	refused bool // before any byte was taken from it
 }
 
-// pull runs one attempt, until the file is complete or no lane is left.
+// pull runs one attempt, until the file is complete or no connection is left.
 func (t *transfer) pull(ctx context.Context) error {
 	if err := t.job.disk.check(0); err != nil {
 		return err
@@ -61,12 +60,12 @@ func (t *transfer) pull(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c := &crew{
+	c := &connections{
 		transfer: t, target: src.link, running: 1, allowed: t.job.client.Connections(),
 		ended: make(chan ending), accepted: make(chan struct{}, 1),
-		began: time.Now(), heldBefore: t.part.held(),
+		began: time.Now(), heldBefore: t.partial.held(),
 	}
-	if t.part.Solo || src.coded || strings.EqualFold(src.resp.Header.Get("Accept-Ranges"), "none") {
+	if t.partial.Solo || src.coded || strings.EqualFold(src.resp.Header.Get("Accept-Ranges"), "none") {
 		c.allowed = 1
 	}
 	go func() { c.ended <- ending{err: t.drain(src)} }()
@@ -86,13 +85,13 @@ func (t *transfer) pull(ctx context.Context) error {
 		}
 	}
 	hasher.Wait()
-	t.shed.Store(false)
+	t.giveUpOne.Store(false)
 	t.tainted = errors.Is(err, errMismatch)
-	t.part.Solo = t.part.Solo || t.tainted || t.crowded && c.allowed == 1
+	t.partial.Solo = t.partial.Solo || t.tainted || t.crowded && c.allowed == 1
 	return err
 }
 
-func (c *crew) supervise(ctx context.Context) error {
+func (c *connections) supervise(ctx context.Context) error {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for {
@@ -101,64 +100,64 @@ func (c *crew) supervise(ctx context.Context) error {
 		case <-c.accepted:
 			c.proven = true
 		case <-ticker.C:
-			err = c.patrol()
+			err = c.onTick()
 		case end := <-c.ended:
 			c.running--
-			c.shed.Store(false)
-			err = c.react(end)
+			c.giveUpOne.Store(false)
+			err = c.onEnd(end)
 		}
-		if c.part.progress().complete && !errors.Is(err, errMismatch) {
+		if c.partial.progress().complete && !errors.Is(err, errMismatch) {
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		c.hire(ctx)
+		c.addConnections(ctx)
 	}
 }
 
-// patrol does what is due while the lanes work. It records progress for the
+// onTick does what is due while the connections work. It records progress for the
 // event of a crash: at a steady pace, and as soon as the bytes stop coming.
-func (c *crew) patrol() error {
-	c.shed.Store(c.proven && c.running > 1 && c.job.client.Spare(c.target.url) < 0)
-	now := c.part.progress()
+func (c *connections) onTick() error {
+	c.giveUpOne.Store(c.proven && c.running > 1 && c.job.client.Spare(c.target.url) < 0)
+	now := c.partial.progress()
 	if now.size < 0 && time.Since(c.began) > maxUnsized {
 		return errLive(c.link)
 	}
 	paused := now.held == c.heldAtTick
-	if c.heldAtTick = now.held; now.held == c.heldAtSave || !paused && time.Since(c.saved) < saveEvery {
+	c.heldAtTick = now.held
+	if now.held == c.heldAtSave || !paused && time.Since(c.saved) < saveEvery {
 		return nil
 	}
 	c.saved, c.heldAtSave = time.Now(), now.held
-	if err := c.part.save(); err != nil {
+	if err := c.partial.save(); err != nil {
 		return err
 	}
 	return c.job.disk.check(0)
 }
 
-// react lowers the number of lanes after one has failed, and returns an error
+// onEnd lowers the number of connections after one has failed, and returns an error
 // if the attempt is over.
-func (c *crew) react(end ending) error {
-	switch reasonOf(end.err) {
-	case fault.HTTPError, fault.LinkExpired, fault.NetworkError, fault.Incomplete:
-	default:
+func (c *connections) onEnd(end ending) error {
+	if !resumable(end.err) {
 		return end.err
 	}
-	if c.allowed = max(1, c.allowed-1); end.refused && c.running > 0 {
+	c.allowed = max(1, c.allowed-1)
+	if end.refused && c.running > 0 {
 		c.allowed, c.crowded = min(c.allowed, c.running), true
 	}
 	if c.running > 0 {
 		return nil
 	}
-	c.crowded = c.crowded || c.proven && c.part.progress().size >= minSplit && end.refused
+	c.crowded = c.crowded || c.proven && c.partial.progress().size >= minSplit && end.refused
 	if _, ok := errors.AsType[*passingError](end.err); !ok && end.refused {
 		return passing(end.err) // the link that redirected here may still work
 	}
 	return end.err
 }
 
-// hire starts the lanes that are allowed and useful.
-func (c *crew) hire(ctx context.Context) {
+// addConnections starts the connections that are allowed and useful.
+func (c *connections) addConnections(ctx context.Context) {
 	room := min(c.allowed-c.running, c.job.client.Spare(c.target.url))
 	switch {
 	case c.running == 0:
@@ -169,31 +168,31 @@ func (c *crew) hire(ctx context.Context) {
 		room = min(room, 2-c.running)
 	}
 	for range room {
-		pc, ok := c.part.resume()
+		req, ok := c.partial.resume()
 		if !ok {
-			if pc, ok = c.part.split(); !ok {
+			if req, ok = c.partial.split(); !ok {
 				return
 			}
 		}
 		c.running++
-		go func() { c.ended <- c.lane(ctx, pc) }()
+		go func() { c.ended <- c.fetchRange(ctx, req) }()
 	}
 }
 
-func (c *crew) isSlow() bool {
-	now, elapsed := c.part.progress(), time.Since(c.began)
+func (c *connections) isSlow() bool {
+	now, elapsed := c.partial.progress(), time.Since(c.began)
 	if now.size < minSplit || elapsed < tick {
 		return false
 	}
-	perLane := float64(now.held-c.heldBefore) / elapsed.Seconds() / float64(c.running)
-	return perLane < fastEnough && float64(now.size-now.held) > perLane*worthSplitting.Seconds()
+	perConnection := float64(now.held-c.heldBefore) / elapsed.Seconds() / float64(c.running)
+	return perConnection < fastEnough && float64(now.size-now.held) > perConnection*worthSplitting.Seconds()
 }
 
-// lane fetches one more piece.
-func (c *crew) lane(ctx context.Context, pc piece) ending {
-	src, err := c.join(ctx, pc)
-	if err != nil || src.extent == nil {
-		c.part.release(pc)
+// fetchRange fetches one more range, on a connection of its own.
+func (c *connections) fetchRange(ctx context.Context, req rangeRequest) ending {
+	src, err := c.join(ctx, req)
+	if err != nil || src.storedRange == nil {
+		c.partial.release(req)
 		return ending{err: err, refused: true}
 	}
 	select {
@@ -203,46 +202,46 @@ func (c *crew) lane(ctx context.Context, pc piece) ending {
 	return ending{err: c.drain(src)}
 }
 
-// join requests pc. The source has no extent if the piece is no longer needed.
-func (c *crew) join(ctx context.Context, pc piece) (src source, err error) {
-	a, err := c.ask(ctx, c.target, pc)
+// join makes the request. The source has no stored range if that is no longer needed.
+func (c *connections) join(ctx context.Context, req rangeRequest) (src source, err error) {
+	a, err := c.ask(ctx, c.target, req)
 	if err != nil {
 		return source{}, err
 	}
 	defer func() {
-		if src.extent == nil {
+		if src.storedRange == nil {
 			a.close()
 		}
 	}()
-	if !c.trusts(a, &pc) {
+	if !c.trusts(a, &req) {
 		return source{}, errUntrusted(a.link, "another range or another file")
 	}
-	if pc.extent != nil {
-		return source{a, pc}, nil
+	if req.storedRange != nil {
+		return source{a, req}, nil
 	}
 	head, err := a.body.Peek(overlap)
-	if err != nil || a.span.length() <= overlap {
+	if err != nil || a.contentRange.length() <= overlap {
 		return source{}, errUntrusted(a.link, "too few bytes")
 	}
-	if pc.extent, err = c.part.plant(pc.from, head); pc.extent != nil {
+	if req.storedRange, err = c.partial.startRange(req.from, head); req.storedRange != nil {
 		c.job.meter.add(overlap)
 	}
-	return source{a, pc}, err
+	return source{a, req}, err
 }
 
-// drain writes src to its extent until that is closed or the body ends.
+// drain writes src to its range until that is closed or the body ends.
 func (t *transfer) drain(src source) error {
-	defer t.part.release(src.piece)
+	defer t.partial.release(src.rangeRequest)
 	defer src.close()
 	var body io.Reader = src.body
-	if src.span != nil {
-		body = io.LimitReader(body, src.span.length())
+	if src.contentRange != nil {
+		body = io.LimitReader(body, src.contentRange.length())
 	}
-	e, pos, buf := src.extent, src.from, make([]byte, bufferBytes)
+	e, pos, buf := src.storedRange, src.from, make([]byte, bufferBytes)
 	for endBefore := e.End; ; {
 		n, readErr := body.Read(buf)
-		end := e.End // only this lane changes it
-		closed, err := t.part.put(e, pos, buf[:n])
+		end := e.End // only this connection changes it
+		closed, err := t.partial.put(e, pos, buf[:n])
 		if err != nil {
 			return err
 		}
@@ -252,19 +251,19 @@ func (t *transfer) drain(src source) error {
 		pos += int64(n)
 		switch {
 		case readErr == nil:
-			if t.shed.CompareAndSwap(true, false) {
+			if t.giveUpOne.CompareAndSwap(true, false) {
 				return nil
 			}
 		case readErr != io.EOF:
 			return readErr
-		case pos >= e.End && t.part.progress().size < 0:
+		case pos >= e.End && t.partial.progress().size < 0:
 			how := byClosing
 			if src.framed() {
 				how = byFraming
 			}
-			t.part.endAt(e, how)
+			t.partial.endAt(e, how)
 			return nil
-		case src.span != nil && e.End > endBefore: // a server that caps its ranges
+		case src.contentRange != nil && e.End > endBefore: // a server that caps its ranges
 			return nil
 		default:
 			return brokeOff(src.link, io.ErrUnexpectedEOF)

@@ -67,7 +67,7 @@ func TestSplitFileMakesRoomForAnotherDownload(t *testing.T) {
 	})
 	<-full
 	g.gets("/small", small)
-	assert.Less(t, done.Load(), int64(len(large)/2), "no piece had to end first")
+	assert.Less(t, done.Load(), int64(len(large)/2), "no range had to end first")
 	cancel()
 	background.Wait()
 }

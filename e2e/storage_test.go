@@ -174,3 +174,26 @@ func TestLibraryMovesToS3(t *testing.T) {
 		assert.Equal(t, "video/mp4", http.DetectContentType(api.get(preview).is(200).body))
 	})
 }
+
+func TestRunWaitsForADiskThatIsNotMounted(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	disk, aside := filepath.Join(dir, "disk"), filepath.Join(dir, "aside")
+	u, s := newUser(t, "REELIN_STORE_DIR="+filepath.Join(disk, "videos")), newSite(t)
+	users := write(t, filepath.Join(disk, "videos/_tmp/wedding/take1.mp4"), []byte("the user's own"))
+	api := u.serve().client(t)
+	u.do("storage", "gc", "--grace", "0", "--force")
+	assert.FileExists(t, users)
+	await(t, "the store's mark", func() bool { return len(filesIn(t, disk)) == 2 })
+
+	require.NoError(t, os.Rename(disk, aside))
+	id := api.startRun(api.register(s.listing(s.file("a", newClip(t)))), 1)
+	await(t, "the run to say why it waits", func() bool {
+		return strings.Contains(string(api.get("runs/"+id).is(200).body), `store \"local\" is unavailable`)
+	})
+	assert.Contains(t, u.try("doctor").exits(1).stdout.String(), "Mount its disk")
+	assert.NoDirExists(t, disk)
+
+	require.NoError(t, os.Rename(aside, disk))
+	assert.Equal(t, 1, api.awaitRun(id).Imported)
+}

@@ -58,7 +58,7 @@ UPDATE written_files w SET modified = NULL FROM forgotten WHERE w.store = forgot
 DELETE FROM written_files WHERE store = @store AND key = @key;
 
 -- name: TrustWrittenFiles :exec
-UPDATE written_files SET exclusive = true, modified = @modified::timestamptz WHERE store = @store;
+UPDATE written_files SET exclusive = true, modified = sqlc.narg(modified) WHERE store = @store;
 
 -- name: DistrustWrittenFiles :exec
 UPDATE written_files SET exclusive = false WHERE store IN (SELECT name FROM stores WHERE id = @id);

@@ -10,12 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/archive/capture"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/httpx"
@@ -83,47 +84,61 @@ func (l *Ledger) Start(ctx context.Context, req Request) (model.Scan, error) {
 	err = l.vault.InTx(ctx, func(tx *storage.Tx) (err error) {
 		q := dbgen.New(tx.Conn())
 		if err := q.Lock(ctx, "scans"); err != nil {
+			return fmt.Errorf("lock the scans: %w", err)
+		}
+		if err := deleteOld(ctx, tx); err != nil {
 			return err
 		}
-		if err := forgetOld(ctx, tx); err != nil {
-			return err
+		row, err = q.ResumeScan(ctx, params.Warnings, params.Question)
+		if db.NoRows(err) {
+			row, err = create(ctx, q, params, list.Domains)
 		}
-		if row, err = q.ResumeScan(ctx, params.Warnings, params.Question); errors.Is(err, pgx.ErrNoRows) {
-			row, err = create(ctx, tx, params, list.Domains)
+		if err != nil {
+			return fmt.Errorf("record the scan: %w", err)
 		}
-		return err
+		return nil
 	})
-	return view(row), err
+	return describe(row), err
 }
 
-func create(ctx context.Context, tx *storage.Tx, params dbgen.CreateScanParams, domains []string) (dbgen.Scan, error) {
-	q := dbgen.New(tx.Conn())
+func create(ctx context.Context, q *dbgen.Queries, params dbgen.CreateScanParams, domains []string) (dbgen.Scan, error) {
 	row, err := q.CreateScan(ctx, params)
-	for number := 0; err == nil && len(domains) > 0; number++ {
-		size := min(len(domains), BatchSize)
-		err, domains = q.AddScanBatch(ctx, row.ID, number, domains[:size]), domains[size:]
+	if err != nil {
+		return row, err
 	}
-	return row, err
+	for number, batch := range slices.Collect(slices.Chunk(domains, BatchSize)) {
+		if err := q.AddScanBatch(ctx, row.ID, number, batch); err != nil {
+			return row, fmt.Errorf("batch %d: %w", number, err)
+		}
+	}
+	return row, nil
 }
 
-func forgetOld(ctx context.Context, tx *storage.Tx) error {
+func deleteOld(ctx context.Context, tx *storage.Tx) error {
 	ids, err := dbgen.New(tx.Conn()).DeleteOldScans(ctx, time.Now().Add(-keptFor))
-	for i := 0; err == nil && i < len(ids); i++ {
-		err = tx.Drop(ctx, capture.Scan(ids[i]))
+	if err != nil {
+		return fmt.Errorf("delete old scans: %w", err)
 	}
-	return err
+	for _, id := range ids {
+		if err := tx.Drop(ctx, capture.Scan(id)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Get returns a scan and its counts.
 func (l *Ledger) Get(ctx context.Context, id string) (model.Scan, error) {
 	row, err := l.db.GetScan(ctx, textfile.Clean(id))
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = problem.NotFound("scan", id)
+	if db.NoRows(err) {
+		return model.Scan{}, problem.NotFound("scan", id)
+	} else if err != nil {
+		return model.Scan{}, fmt.Errorf("load scan %s: %w", id, err)
 	}
-	return view(row), err
+	return describe(row), nil
 }
 
-func view(row dbgen.Scan) model.Scan {
+func describe(row dbgen.Scan) model.Scan {
 	return model.Scan{
 		ID: row.ID, Status: model.JobStatus(row.Status), Paths: row.Paths, Total: row.Total, Done: row.Done, Up: row.Up,
 		Warnings: row.Warnings, Error: row.Error, StartedAt: row.StartedAt, FinishedAt: row.FinishedAt,
@@ -132,7 +147,10 @@ func view(row dbgen.Scan) model.Scan {
 
 // Cancel marks a running scan as stopped. Its finished batches stay.
 func (l *Ledger) Cancel(ctx context.Context, id string) error {
-	return l.db.CancelScan(ctx, id)
+	if err := l.db.CancelScan(ctx, id); err != nil {
+		return fmt.Errorf("cancel scan %s: %w", id, err)
+	}
+	return nil
 }
 
 // Fail ends a running scan with the cause. The same request carries it on.
@@ -144,10 +162,16 @@ func (l *Ledger) Fail(ctx context.Context, id, cause string) error {
 // running scan has none, it completes the scan.
 func (l *Ledger) Next(ctx context.Context, id string, limit int) ([]int, error) {
 	numbers, err := l.db.ListPendingScanBatches(ctx, id, limit)
-	if err != nil || len(numbers) > 0 {
-		return numbers, err
+	if err != nil {
+		return nil, fmt.Errorf("list the batches of scan %s: %w", id, err)
 	}
-	return nil, l.db.CompleteScan(ctx, id)
+	if len(numbers) > 0 {
+		return numbers, nil
+	}
+	if err := l.db.CompleteScan(ctx, id); err != nil {
+		return nil, fmt.Errorf("complete scan %s: %w", id, err)
+	}
+	return nil, nil
 }
 
 // RunBatch probes one batch and saves its results, unless that has been done.
@@ -162,18 +186,22 @@ func (l *Ledger) RunBatch(ctx context.Context, id string, number int) error {
 func (l *Ledger) runBatch(ctx context.Context, id string, number int) error {
 	scan, err := l.db.GetScan(ctx, id)
 	if err != nil {
-		return err
+		return fmt.Errorf("load scan %s: %w", id, err)
 	}
 	batch, err := l.db.GetScanBatch(ctx, id, number)
-	if err != nil || batch.Results != nil || scan.FinishedAt != nil {
-		return err
+	if err != nil {
+		return fmt.Errorf("load batch %d: %w", number, err)
+	}
+	if batch.Results != nil || scan.FinishedAt != nil {
+		return nil
 	}
 	results, err := l.probe(ctx, scan, batch.Domains)
 	if err != nil {
-		return err
+		return fmt.Errorf("probe batch %d: %w", number, err)
 	}
 	var lines bytes.Buffer
-	encoder, up := json.NewEncoder(&lines), 0
+	encoder := json.NewEncoder(&lines)
+	up := 0
 	for _, result := range results {
 		if err := encoder.Encode(result); err != nil {
 			return err
@@ -182,7 +210,11 @@ func (l *Ledger) runBatch(ctx context.Context, id string, number int) error {
 			up++
 		}
 	}
-	return l.db.FinishScanBatch(ctx, dbgen.FinishScanBatchParams{ScanID: id, Number: number, Results: lines.Bytes(), Up: up})
+	err = l.db.FinishScanBatch(ctx, dbgen.FinishScanBatchParams{ScanID: id, Number: number, Results: lines.Bytes(), Up: up})
+	if err != nil {
+		return fmt.Errorf("save the results of batch %d: %w", number, err)
+	}
+	return nil
 }
 
 func (l *Ledger) probe(ctx context.Context, scan dbgen.Scan, domains []string) ([]Result, error) {
@@ -208,8 +240,11 @@ func (l *Ledger) probe(ctx context.Context, scan dbgen.Scan, domains []string) (
 func (l *Ledger) WriteResults(ctx context.Context, id string, w io.Writer) error {
 	for after := -1; ; {
 		batches, err := l.db.ListScanResults(ctx, id, after)
-		if err != nil || len(batches) == 0 {
-			return err
+		if err != nil {
+			return fmt.Errorf("load the results of scan %s: %w", id, err)
+		}
+		if len(batches) == 0 {
+			return nil
 		}
 		for _, batch := range batches {
 			if _, err := w.Write(batch.Results); err != nil {

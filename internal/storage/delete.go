@@ -59,8 +59,27 @@ func (v *Vault) deleteOneDropped(ctx context.Context, stores map[string]ownedSto
 		}
 		stores[f.Store] = owned
 	}
-	_, err = v.deleteWritten(ctx, owned, f.Key, false)
+	leftover, err := v.deleteWritten(ctx, owned, f.Key, false)
+	if leftover != nil && leftover.Kept {
+		v.warnOfKeeping(owned)
+	}
 	return err
+}
+
+// warnOfKeeping says, once for each store, why a deletion has freed no space.
+func (v *Vault) warnOfKeeping(o ownedStore) {
+	if _, warned := v.warned.LoadOrStore(o.row.Name, true); !warned {
+		v.cfg.Log.Warn("unused files were kept: " + o.adviceOnKept())
+	}
+}
+
+// adviceOnKept says what to do about unused files that the library wrote, and kept.
+func (o ownedStore) adviceOnKept() string {
+	if _, detail := o.state(); detail != "" {
+		return detail
+	}
+	return fmt.Sprintf("store %q has unused files that something else has written too. "+
+		"If no other library uses it, run `reelin storage adopt %[1]s`", o.row.Name)
 }
 
 // deleteWritten deletes a file if this library wrote it, nothing refers to it, and

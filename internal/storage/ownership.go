@@ -22,7 +22,8 @@ import (
 //	no   no       A new store, or one that an earlier version used. It is marked.
 //	no   yes      Another library's store, which this one joins, or a second name.
 //	yes  no       Unavailable: the disk is not mounted, or the folder has moved.
-//	yes  another  Unavailable: the name now leads to another place.
+//	yes  another  Unavailable: the name now leads to another place. A library with
+//	              no files in the store joins it instead.
 //	yes  its own  In order, unless this library is a copy or has gone back in
 //	              time. Then it joins under a new id.
 //
@@ -88,15 +89,19 @@ type decision struct {
 
 // decide changes nothing. It returns an outage if the store must not be used.
 func (s survey) decide(ctx context.Context, q *dbgen.Queries) (d decision, err error) {
+	used, err := q.AnyWrittenFile(ctx, s.name)
+	if err != nil {
+		return d, fmt.Errorf("look up the files of store %q: %w", s.name, err)
+	}
 	switch {
 	case s.row.Marked && !s.mark.exists():
 		return d, s.unavailable("its mark " + MarkKey + " is not there")
-	case s.row.Marked && s.mark.Store != s.row.ID:
+	case s.row.Marked && s.mark.Store != s.row.ID && used:
 		return d, s.unavailable("its mark is that of another store, or another library has adopted it")
 	case s.row.ID != "" && (s.mark.Store == s.row.ID || !s.mark.exists()):
 		d = s.carryOn(s.row)
 	default:
-		if d, err = s.firstUse(ctx, q); err != nil {
+		if d, err = s.firstUse(ctx, q, used); err != nil {
 			return d, err
 		}
 	}
@@ -123,8 +128,9 @@ func (s survey) carryOn(row dbgen.Store) decision {
 	return d
 }
 
-// firstUse decides on a store for which the library has no row.
-func (s survey) firstUse(ctx context.Context, q *dbgen.Queries) (decision, error) {
+// firstUse decides on a store that is new to the library's rows. used says whether
+// the library has written files under its name.
+func (s survey) firstUse(ctx context.Context, q *dbgen.Queries, used bool) (decision, error) {
 	if holds, err := s.holdsOurFiles(ctx, q); err != nil {
 		return decision{}, err
 	} else if !holds {
@@ -139,7 +145,7 @@ func (s survey) firstUse(ctx context.Context, q *dbgen.Queries) (decision, error
 		}
 		return s.carryOn(otherName), nil
 	}
-	confirmed, err := s.oursAlone(ctx, q)
+	confirmed, err := s.oursAlone(ctx, q, used)
 	if err != nil {
 		return decision{}, err
 	}
@@ -167,11 +173,7 @@ func (s survey) holdsOurFiles(ctx context.Context, q *dbgen.Queries) (bool, erro
 // oursAlone reports whether no other library can need what an unmarked store
 // holds. One that has only files that this library has too leaves no trace, so
 // outside the data folder that is known only of a store with none of ours.
-func (s survey) oursAlone(ctx context.Context, q *dbgen.Queries) (bool, error) {
-	used, err := q.AnyWrittenFile(ctx, s.name)
-	if err != nil {
-		return false, fmt.Errorf("look up the files of store %q: %w", s.name, err)
-	}
+func (s survey) oursAlone(ctx context.Context, q *dbgen.Queries, used bool) (bool, error) {
 	if used && !s.home.private {
 		return false, nil
 	}
@@ -246,7 +248,7 @@ func (m mark) with(row dbgen.Store, replaces string) mark {
 func (d decision) save(ctx context.Context, q *dbgen.Queries) error {
 	err := saveStore(ctx, q, d.row)
 	if err == nil && d.trust {
-		err = q.TrustWrittenFiles(ctx, time.Now(), d.row.Name)
+		err = q.TrustWrittenFiles(ctx, new(time.Now()), d.row.Name)
 	}
 	if err == nil && d.distrust {
 		err = q.DistrustWrittenFiles(ctx, d.row.ID)

@@ -344,6 +344,17 @@ func TestDamagedMark(t *testing.T) {
 	assert.Empty(t, l.stored())
 }
 
+func TestLibraryThatLostTheRaceToMarkAStoreJoinsIt(t *testing.T) {
+	t.Parallel()
+	place := folder(t.TempDir())
+	loser, winner := newLibrary(t, "", place), newLibrary(t, "", place)
+	require.NoError(t, loser.MarkStoresInUse(t.Context()))
+	require.NoError(t, loser.store.Delete(t.Context(), storage.MarkKey))
+	winner.add("a")
+	loser.add("b")
+	assert.Equal(t, model.StoreStateShared, winner.state())
+}
+
 func TestCrashBeforeTheFirstMarkIsRecorded(t *testing.T) {
 	t.Parallel()
 	l := newLibrary(t, "", folder(t.TempDir()))

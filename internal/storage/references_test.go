@@ -74,7 +74,8 @@ func TestReferences(t *testing.T) {
 	})
 
 	t.Run("a switch deletes the source, unless it is the same place", func(t *testing.T) {
-		for store, left := range map[string][]string{"other": nil, "alias": {"c"}} {
+		left := map[string][]string{"other": nil, "alias": {"c"}}
+		for _, store := range []string{"other", "alias"} {
 			l.add("c")
 			staged := storage.Draft(ownedBy(storage.Item(1), fileOf("c")))
 			staged.Store = store
@@ -84,10 +85,11 @@ func TestReferences(t *testing.T) {
 				assert.Equal(t, 1, switched)
 				return err
 			})
-			assert.Equal(t, left, l.stored(), store)
+			assert.Equal(t, left[store], l.stored(), store)
 			assert.FileExists(t, filepath.Join(dir, strings.Replace(store, "alias", "main", 1), staged.Key))
 			l.drop("c")
 		}
+		assert.Equal(t, []string{"c"}, l.stored(), "a write under the other name looks like another library's")
 		l.adopt()
 		l.sweep(storage.Sweep{})
 		assert.Empty(t, l.stored())

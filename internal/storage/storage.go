@@ -18,6 +18,7 @@ import (
 	"log/slog"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -99,6 +100,8 @@ type Vault struct {
 	cfg     Config
 	commits atomic.Uint64
 	hashes  recentHashes
+	// warned has the names of the stores in which a kept file has been logged.
+	warned sync.Map
 }
 
 // New returns a vault, touching neither disk nor network.

@@ -168,16 +168,11 @@ func (v *Vault) adopt(ctx context.Context, q *dbgen.Queries, name string, empty 
 	if err := writeMark(ctx, name, s.store, mark{}.with(row, "")); err != nil {
 		return err
 	}
-	// The store's own clock says when the files in it became ours.
-	written, err := s.store.Stat(ctx, MarkKey)
-	if err != nil {
-		return asOutage(ctx, name, err)
-	}
 	for _, alias := range v.cfg.Stores.Names() {
 		if alias != name && !v.showsID(ctx, alias, row.ID) {
 			continue
 		}
-		if err := v.recordAdoption(ctx, q, alias, row, written.Modified); err != nil {
+		if err := v.recordAdoption(ctx, q, alias, row); err != nil {
 			return fmt.Errorf("record the adoption of store %q: %w", alias, err)
 		}
 	}
@@ -196,7 +191,7 @@ func (v *Vault) showsID(ctx context.Context, name, id string) bool {
 	return err == nil && m.Store == id
 }
 
-func (v *Vault) recordAdoption(ctx context.Context, q *dbgen.Queries, name string, row dbgen.Store, at time.Time) error {
+func (v *Vault) recordAdoption(ctx context.Context, q *dbgen.Queries, name string, row dbgen.Store) error {
 	store, err := v.cfg.Stores.Get(name)
 	if err != nil {
 		return err
@@ -209,5 +204,5 @@ func (v *Vault) recordAdoption(ctx context.Context, q *dbgen.Queries, name strin
 	if err := saveStore(ctx, q, row); err != nil {
 		return err
 	}
-	return q.TrustWrittenFiles(ctx, at, name)
+	return q.TrustWrittenFiles(ctx, nil, name)
 }

@@ -67,15 +67,11 @@ type sweeper struct {
 }
 
 func (s *sweeper) advice() string {
-	_, detail := s.store.state()
-	switch {
-	case s.keptWritten+s.keptUnknown == 0:
+	if s.keptWritten+s.keptUnknown == 0 {
 		return ""
-	case detail != "":
-		return detail
-	case s.keptWritten > 0:
-		return fmt.Sprintf("store %q has unused files that something else has written too. "+
-			"If no other library uses it, run `reelin storage adopt %[1]s`", s.Store)
+	}
+	if state, _ := s.store.state(); state != model.StoreStateOk || s.keptWritten > 0 {
+		return s.store.adviceOnKept()
 	}
 	return fmt.Sprintf("store %q has files that are unknown to this library. "+
 		"If no other library uses it, `reelin storage gc --force` removes them", s.Store)

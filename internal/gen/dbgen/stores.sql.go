@@ -389,10 +389,10 @@ func (q *Queries) SummarizeStores(ctx context.Context) ([]SummarizeStoresRow, er
 }
 
 const trustWrittenFiles = `-- name: TrustWrittenFiles :exec
-UPDATE written_files SET exclusive = true, modified = $1::timestamptz WHERE store = $2
+UPDATE written_files SET exclusive = true, modified = $1 WHERE store = $2
 `
 
-func (q *Queries) TrustWrittenFiles(ctx context.Context, modified time.Time, store string) error {
+func (q *Queries) TrustWrittenFiles(ctx context.Context, modified *time.Time, store string) error {
 	_, err := q.db.Exec(ctx, trustWrittenFiles, modified, store)
 	return err
 }

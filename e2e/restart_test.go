@@ -54,7 +54,7 @@ func TestSameCommandCarriesOn(t *testing.T) {
 			assert.Equal(t, b, read(t, *r.video("b").MediaPath))
 			assert.Equal(t, []int{1, 0}, []int{s.hits("a"), s.hits("c")})
 			assert.Len(t, u.videos(), 2)
-			assert.Len(t, filesIn(t, u.data+"/library"), 2*4, "a file, a thumbnail, a preview and a sprite each")
+			assert.Len(t, filesIn(t, u.data+"/library"), 2*4+1, "a file, a thumbnail, a preview and a sprite each, and the mark")
 			requireNoneNaming(t, marker)
 		})
 	}

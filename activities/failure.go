@@ -2,6 +2,7 @@ package activities
 
 import (
 	"errors"
+	"regexp"
 	"syscall"
 	"time"
 
@@ -14,10 +15,12 @@ import (
 	"github.com/reelin-dev/reelin/workflows/contract"
 )
 
-// Two types of failure are not the end. Any other type is a permanent reason.
+// Three types of failure are not the end. Any other type is a permanent reason.
 const (
 	// OutageFailure is retried by Temporal, without end and without growing a history.
 	OutageFailure = "outage"
+	// TurnFailure is retried likewise, until the work's turn comes.
+	TurnFailure = "turn"
 	// WaitFailure asks the workflow for a timer. Its details are a [Wait].
 	WaitFailure = "wait"
 )
@@ -55,8 +58,8 @@ func AsWait(err error) (wait Wait, ok bool) {
 // failure is the one place that decides what follows an activity's error:
 //
 //   - A permanent error fails the work at once.
-//   - An outage is retried until the service is back.
-//   - A wait becomes a timer in the workflow, which also counts the tries.
+//   - An outage is retried until the service is back, and a wait for a turn until that comes.
+//   - Any other wait becomes a timer in the workflow, which also counts the tries.
 //   - Any other error is a wait with few tries.
 func failure(err error) error {
 	if isFailure(err) {
@@ -67,6 +70,12 @@ func failure(err error) error {
 	}
 	if isOutage(err) {
 		return temporal.NewApplicationError(message(err), OutageFailure)
+	}
+	if w, ok := fault.AsWait(err); ok && w.ForTurn {
+		return temporal.NewApplicationErrorWithOptions(message(w), TurnFailure, temporal.ApplicationErrorOptions{
+			NextRetryDelay: w.For,
+			Category:       temporal.ApplicationErrorCategoryBenign,
+		})
 	}
 	wait := waitAfter(err)
 	return temporal.NewApplicationErrorWithOptions(wait.Cause, WaitFailure, temporal.ApplicationErrorOptions{
@@ -111,4 +120,12 @@ func waitAfter(err error) Wait {
 	return Wait{Cause: message(err), Seconds: unknownDelay.Seconds(), Tries: unknownTries, Reason: fault.InternalError}
 }
 
-func message(err error) string { return textfile.Cut(textfile.Clean(err.Error()), maxMessageBytes) }
+func message(err error) string { return forHistory(err.Error()) }
+
+var linkPattern = regexp.MustCompile(`(?i)\b[a-z][a-z0-9+.-]*://(?:[^\s/@]*@)?([^\s/?#"]*)[^\s"]*`)
+
+// forHistory returns text that may enter a history. Of a link it keeps only the
+// host, since the rest may be signed.
+func forHistory(text string) string {
+	return textfile.Cut(linkPattern.ReplaceAllString(textfile.Clean(text), "$1"), maxMessageBytes)
+}

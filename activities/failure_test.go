@@ -61,6 +61,7 @@ func TestWhatFollowsAnError(t *testing.T) {
 		"and a value that Postgres refuses":  {&pgconn.PgError{Code: "22P05"}, "internal_error", 0},
 		"a store that is down is retried":    {fault.NewOutage("the store is down"), "outage", 0},
 		"so is a database that restarts":     {&pgconn.PgError{Code: "57P01"}, "outage", 0},
+		"and work that waits for its turn":   {&fault.Wait{Cause: "a queue", ForTurn: true}, "turn", 0},
 		"a wait keeps its terms":             {pause, "wait", 3},
 		"a full disk waits for long":         {&os.PathError{Op: "write", Err: syscall.ENOSPC}, "wait", 180},
 		"an unknown error has a few tries":   {errors.New("odd"), "wait", 6},
@@ -71,12 +72,20 @@ func TestWhatFollowsAnError(t *testing.T) {
 			t.Parallel()
 			failure := failureOf(t, newEnvironment(), func(context.Context) error { return fmt.Errorf("do a thing: %w", c.err) })
 			assert.Equal(t, c.want, failure.Type())
-			assert.Equal(t, c.want != "outage", failure.NonRetryable(), "Temporal itself retries only an outage")
+			assert.Equal(t, c.want == "outage" || c.want == "turn", !failure.NonRetryable(), "whether Temporal itself retries")
 			assert.Contains(t, failure.Message(), c.err.Error())
 			wait, _ := activities.AsWait(failure)
 			assert.Equal(t, c.tries, wait.Tries)
 		})
 	}
+}
+
+func TestNoLinkEntersAHistory(t *testing.T) {
+	t.Parallel()
+	failure := failureOf(t, newEnvironment(), func(context.Context) error {
+		return errors.New(`Get "HTTPS://me:word@cdn.example:8443/token/abc/v.mp4?sig=1": refused, as was http://other.example?key=1`)
+	})
+	assert.Equal(t, `Get "cdn.example:8443": refused, as was other.example`, failure.Message())
 }
 
 func TestAPanicIsPermanent(t *testing.T) {

@@ -115,7 +115,7 @@ func (a *Crawl) stepResult(ctx context.Context, item ItemRef, status model.ItemS
 		return StepResult{}, fmt.Errorf("read the result of item %d: %w", item.ItemID, err)
 	}
 	result := StepResult{
-		Status: status, Reason: row.Reason, Message: row.Message,
+		Status: status, Reason: row.Reason, Message: forHistory(row.Message),
 		RunCounts: contract.Counts{Imported: row.Imported, Duplicates: row.Duplicates, Failed: row.Failed},
 	}
 	if row.VideoID != nil {

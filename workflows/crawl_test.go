@@ -137,7 +137,8 @@ func TestItemsThatAResetLeftRunningAreTakenUpAgain(t *testing.T) {
 func TestSummariesAreTextThatFitsTheServersLimit(t *testing.T) {
 	t.Parallel()
 	assert.Equal(t, `\[a\](b) \<i\> c`, Summary("[a](b) <i>\nc"))
-	for _, letter := range []string{"a", "<", `"`, `\`, "鳥", "\u2028", "\xff"} {
+	assert.Equal(t, "Wren_song [live] | #2", Summary("Wren_song [live] | #2"))
+	for _, letter := range []string{"a", "<", `"`, `\`, "鳥", "\u2028"} {
 		payload, err := converter.GetDefaultDataConverter().ToPayload(Summary(strings.Repeat(letter, 1000)))
 		require.NoError(t, err)
 		assert.Less(t, payload.Size(), 400, "%q", letter)

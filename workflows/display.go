@@ -3,6 +3,7 @@ package workflows
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -35,7 +36,7 @@ func (c *crawl) showStatus(ctx workflow.Context) {
 	state := fmt.Sprintf("%d in flight, %d waiting", c.inFlight, len(c.Waiting))
 	switch {
 	case c.ending:
-		state = "ended: " + string(c.stopReason)
+		state = "ended by " + string(c.stopReason)
 	case c.Run.Paused:
 		state = "paused, " + state
 	case c.crawling:
@@ -46,7 +47,7 @@ func (c *crawl) showStatus(ctx workflow.Context) {
 		imported = fmt.Sprint(c.Run.Imported)
 	}
 	lines := []string{
-		fmt.Sprintf("**%s**, round %d with a budget of %d: %s", markdownText(c.Run.CrawlerID), c.Run.Round, c.Run.Budget, state),
+		fmt.Sprintf("**%s**, round %d with a budget of %d, %s", markdownText(c.Run.CrawlerID), c.Run.Round, c.Run.Budget, state),
 		fmt.Sprintf("Imported: %s. Duplicates: %d. Failed: %d.", imported, c.Run.Duplicates, c.Run.Failed),
 	}
 	if len(c.Waiting) > 0 && !c.ending {
@@ -82,15 +83,24 @@ func markdownText(text string) string {
 	return escaped.String()
 }
 
+// markupPattern matches what could begin HTML, a link or an image.
+var markupPattern = regexp.MustCompile(`<|\]\s*[(\[:]`)
+
 // Summary makes text a one-line summary of a workflow, an activity or a timer.
+// The Web UI reads it as Markdown on one tab, and shows it as it is in the
+// timeline. So it is escaped only where that matters.
 func Summary(text string) string {
+	text = strings.Join(strings.Fields(text), " ")
+	if markupPattern.MatchString(text) {
+		text = markdownText(text)
+	}
 	size := 0
 	for i, r := range text {
-		encoded, _ := json.Marshal(markdownText(string(r))) // a string always encodes
+		encoded, _ := json.Marshal(string(r)) // a string always encodes
 		size += len(encoded) - len(`""`)
 		if size > maxSummaryBytes {
-			return markdownText(text[:i]) + "…"
+			return text[:i] + "…"
 		}
 	}
-	return markdownText(text)
+	return text
 }

@@ -45,8 +45,8 @@ func record(activity any, summary string) step {
 	return step{activity: activity, queue: taskqueue.Workflows, summary: summary}
 }
 
-// untilServiceIsBack is the retry policy of every step. Only an outage or a lost
-// worker comes to it: activities mark all other failures as not retryable.
+// untilServiceIsBack is the retry policy of every step. Only an outage, a lost
+// worker or a wait for a turn comes to it: all other failures are marked as not retryable.
 func untilServiceIsBack() *temporal.RetryPolicy {
 	return &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, MaximumInterval: 5 * time.Second}
 }

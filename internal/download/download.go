@@ -36,6 +36,7 @@ type Downloader struct {
 	dir     string
 	media   *media.Tools
 	disk    disk
+	turns   *turns
 	backoff time.Duration
 }
 
@@ -75,12 +76,12 @@ func New(cfg Config) (*Downloader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("prepare the folder for downloads: %w", err)
 	}
-	return &Downloader{dir: dir, media: cfg.Media, disk: newDisk(dir, cfg.MinFreeBytes), backoff: firstBackoff}, nil
+	return &Downloader{dir: dir, media: cfg.Media, disk: newDisk(dir, cfg.MinFreeBytes), turns: newTurns(), backoff: firstBackoff}, nil
 }
 
 // Fetch downloads a video. It retries for a few seconds by itself, and returns
-// a [fault.Error] when it gives up. It sits out nothing longer: a host's pause or
-// a lack of disk space is a [fault.Wait] or a [fault.Outage], after which another
+// a [fault.Error] when it gives up. It sits out nothing longer: a busy host, its
+// pause or a lack of disk space is a [fault.Wait] or a [fault.Outage], after which another
 // Fetch carries on.
 //
 // The file stays until Discard, and until then Fetch returns it again without a
@@ -128,6 +129,12 @@ func (d *Downloader) Fetch(ctx context.Context, client *httpx.Client, req Reques
 
 // fetch starts on the link as a file, and changes course if it is a manifest.
 func (d *Downloader) fetch(ctx context.Context, j *job, ws *workspace) (File, error) {
+	giveBack, err := d.turns.take(ctx, j.origin.url.Host, j.client.Connections())
+	if err != nil {
+		return File{}, err
+	}
+	defer giveBack()
+
 	var doc *document
 	t := &transfer{job: j, link: j.origin, path: ws.join("partial"), hashed: true, inspect: inspectFile}
 	t.admit = func(a *answer) (err error) {

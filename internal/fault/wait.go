@@ -23,6 +23,9 @@ type Wait struct {
 	Progress int64
 	// Host, if set, is the host that all its other items must wait for too.
 	Host string
+	// ForTurn means that the work is queued behind other work that is getting
+	// on. It uses no try, and an item keeps its place in its run.
+	ForTurn bool
 }
 
 func (w *Wait) Error() string { return w.Cause }

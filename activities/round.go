@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 
+	"go.temporal.io/sdk/activity"
+
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/problem"
@@ -115,6 +117,8 @@ type NextItemsInput struct {
 	After int64  `json:"after"`
 	// Wait asks to wait until there is an item.
 	Wait bool `json:"wait"`
+	// Execution is as in [RunState].
+	Execution string `json:"execution"`
 }
 
 // NextItemsResult is some queued items, and the place after them.
@@ -123,6 +127,11 @@ type NextItemsResult struct {
 	Next  int64        `json:"next"`
 	// Capacity is how many items of one run the live workers take at once.
 	Capacity int `json:"capacity"`
+	contract.Counts
+	// Execution is the workflow's present one. If the input names another, the
+	// workflow may have been reset, and Running lists the items that are under way.
+	Execution string       `json:"execution"`
+	Running   []QueuedItem `json:"running,omitempty"`
 }
 
 // QueuedItem is an item that is ready to be started.
@@ -134,27 +143,50 @@ type QueuedItem struct {
 
 // NextItems returns the items that have been in the queue for longest.
 func (a *Crawl) NextItems(ctx context.Context, in NextItemsInput) (NextItemsResult, error) {
+	result := NextItemsResult{Execution: activity.GetInfo(ctx).WorkflowExecution.RunID}
+	if result.Execution != in.Execution {
+		running, err := a.Ledger.Running(ctx, in.RunID)
+		if err != nil {
+			return NextItemsResult{}, fmt.Errorf("list the running items of run %s: %w", in.RunID, err)
+		}
+		if result.Running, err = a.withTitles(ctx, running); err != nil {
+			return NextItemsResult{}, err
+		}
+	}
 	read := a.Ledger.Waiting
-	if in.Wait {
+	if in.Wait && len(result.Running) == 0 {
 		read = a.Ledger.Await
 	}
 	tickets, next, err := read(ctx, in.RunID, in.After)
 	if err != nil {
 		return NextItemsResult{}, fmt.Errorf("read the queue of run %s: %w", in.RunID, err)
 	}
-	titles, err := a.Ledger.Titles(ctx, tickets)
-	if err != nil {
+	result.Next = next
+	if result.Items, err = a.withTitles(ctx, tickets); err != nil {
 		return NextItemsResult{}, err
-	}
-	result := NextItemsResult{Next: next}
-	for _, ticket := range tickets {
-		title := textfile.Cut(titles[ticket.ID], maxTitleBytes)
-		result.Items = append(result.Items, QueuedItem{ID: ticket.ID, Attempt: ticket.Attempt, Title: title})
 	}
 	if result.Capacity, err = a.Ledger.Capacity(ctx); err != nil {
 		return NextItemsResult{}, fmt.Errorf("count the workers: %w", err)
 	}
+	// Read last, so that an item which ends meanwhile is not missed.
+	run, err := a.Ledger.Record(ctx, in.RunID)
+	if err != nil {
+		return NextItemsResult{}, fmt.Errorf("read run %s: %w", in.RunID, err)
+	}
+	result.Counts = countsOf(run)
 	return result, nil
+}
+
+func (a *Crawl) withTitles(ctx context.Context, tickets []runs.Ticket) (items []QueuedItem, err error) {
+	titles, err := a.Ledger.Titles(ctx, tickets)
+	if err != nil {
+		return nil, err
+	}
+	for _, ticket := range tickets {
+		title := textfile.Cut(forHistory(titles[ticket.ID]), maxTitleBytes)
+		items = append(items, QueuedItem{ID: ticket.ID, Attempt: ticket.Attempt, Title: title})
+	}
+	return items, nil
 }
 
 // Review is what a round came to.

@@ -40,6 +40,9 @@ type RunState struct {
 	// Searchable means that the namespace has reelin's search attributes.
 	Searchable bool   `json:"searchable,omitempty"`
 	PageURL    string `json:"page_url"`
+	// Execution is the execution of the workflow that last read the run's items.
+	// Unlike the workflow's own info, it is the same in a replay after a reset.
+	Execution string `json:"execution"`
 }
 
 // StartRun records the run that a workflow asks for, unless that has been done,
@@ -65,11 +68,16 @@ func (a *Crawl) StartRun(ctx context.Context, in StartRunInput) (RunState, error
 	case runs.WorkflowID(run) != workflow.ID:
 		return RunState{}, problem.Conflict("run %s belongs to workflow %s", runID, runs.WorkflowID(run))
 	}
-	// Items are running only if an earlier workflow of the run was lost or replaced.
-	if err := a.RequeueItems(ctx, RunRef{runID}); err != nil {
-		return RunState{}, err
+	// Items of a workflow that was lost or replaced start again. Those from
+	// before a reset still have their workflows, and NextItems tells of them.
+	if activity.GetInfo(ctx).WorkflowExecution.RunID == in.FirstExecution {
+		if err := a.RequeueItems(ctx, RunRef{runID}); err != nil {
+			return RunState{}, err
+		}
 	}
-	return a.runState(ctx, run)
+	state, err := a.runState(ctx, run)
+	state.Execution = in.FirstExecution
+	return state, err
 }
 
 func (a *Crawl) createRun(ctx context.Context, in contract.CrawlInput, workflow runs.Workflow) (runID string, err error) {

@@ -35,8 +35,9 @@ func (u *user) work(args ...string) *process {
 func TestManyWorkers(t *testing.T) {
 	t.Parallel()
 	remote := backendtest.WebDAV(t)
+	temporal := testenv.Temporal(t, shortHistories)
 	settings := []string{
-		"REELIN_DATABASE_URL=" + testenv.Database(t), "REELIN_TEMPORAL_ADDRESS=" + testenv.Temporal(t, shortHistories),
+		"REELIN_DATABASE_URL=" + testenv.Database(t), "REELIN_TEMPORAL_ADDRESS=" + temporal,
 		withStore(t, remote.Config), "REELIN_DEFAULT_STORE=remote",
 	}
 	const downloadsEach = 3
@@ -46,10 +47,10 @@ func TestManyWorkers(t *testing.T) {
 	for _, host := range hosts[2:] {
 		host.work("--queues", "download", "--downloads", fmt.Sprint(downloadsEach))
 	}
-	operator := newUser(t, "REELIN_SERVER="+server.url, "REELIN_TOKEN="+server.token)
+	remoteUser := newUser(t, "REELIN_SERVER="+server.url, "REELIN_TOKEN="+server.token)
 
 	t.Run("scripts, seen files and local files reach whoever needs them", func(t *testing.T) {
-		u, api, s, spec := operator.in(t), server.client(t), newSite(t), footage()
+		u, api, s, spec := remoteUser.in(t), server.client(t), newSite(t), footage()
 		a, b := encode(t, spec), newClip(t)
 		local := s.script(localFiles, s.file("a", a), s.file("a-again", a))
 		made := u.crawl(local)
@@ -65,8 +66,10 @@ func TestManyWorkers(t *testing.T) {
 		}
 	})
 
+	testContract(t, server, temporal)
+
 	t.Run("a long run continues as new", func(t *testing.T) {
-		u, api, s, clip := operator.in(t), server.client(t), newSite(t), newClip(t)
+		u, api, s, clip := remoteUser.in(t), server.client(t), newSite(t), newClip(t)
 		var items []object
 		for i := range 40 {
 			items = append(items, s.file(fmt.Sprint(i), clip))
@@ -87,7 +90,7 @@ func TestManyWorkers(t *testing.T) {
 
 	t.Run("a host's limit is shared", func(t *testing.T) {
 		const limit = downloadsEach + 1 // more than one worker can use
-		u, api, s := operator.in(t), server.client(t), newSite(t)
+		u, api, s := remoteUser.in(t), server.client(t), newSite(t)
 		var mu sync.Mutex
 		var open, most int
 		answering, answer := context.WithCancel(t.Context())
@@ -125,7 +128,7 @@ func TestManyWorkers(t *testing.T) {
 	})
 
 	t.Run("a large run does not starve a small one", func(t *testing.T) {
-		u, api, s := operator.in(t), server.client(t), newSite(t)
+		u, api, s := remoteUser.in(t), server.client(t), newSite(t)
 		endless := s.script(`for n in range(job["candidate_budget"]):
     emit({**ITEMS[0], "source_id": str(n)})`, s.handle("slow", func(w http.ResponseWriter, r *http.Request) {
 			time.Sleep(time.Second)

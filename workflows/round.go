@@ -106,7 +106,7 @@ func (r *round) fillQueue(ctx, whileCrawling workflow.Context) error {
 		if err := workflow.Await(ctx, func() bool { return len(r.queue) == 0 }); err != nil {
 			return err
 		}
-		input.Wait = r.crawling
+		input.Wait, input.Execution = r.crawling, r.Run.Execution
 		stepCtx := ctx
 		if input.Wait {
 			stepCtx = whileCrawling
@@ -118,8 +118,11 @@ func (r *round) fillQueue(ctx, whileCrawling workflow.Context) error {
 		} else if err != nil {
 			return err
 		}
-		r.queue, input.After = batch.Items, batch.Next
-		r.drained = len(batch.Items) == 0
+		// Items that a reset has left running come first, to take their share of the target.
+		r.queue = append(slices.DeleteFunc(batch.Running, r.isWaiting), batch.Items...)
+		r.drained = len(r.queue) == 0 && !input.Wait
+		input.After, r.Run.Execution = batch.Next, batch.Execution
+		r.noteCounts(batch.Counts)
 		r.window = min(max(batch.Capacity, minWindow), maxWindow)
 	}
 	return nil
@@ -169,7 +172,7 @@ func (r *round) awaitChange(ctx workflow.Context) error {
 }
 
 func (r *round) mustStop(ctx workflow.Context) bool {
-	return r.targetMet() || r.Run.Paused || historyIsLong(ctx)
+	return ctx.Err() != nil || r.targetMet() || r.Run.Paused || historyIsLong(ctx)
 }
 
 func (r *round) allEnded() bool { return r.drained && r.inFlight == 0 && len(r.Waiting) == 0 }
@@ -180,6 +183,10 @@ func (r *round) hasRoom() bool { return r.inFlight < min(r.window, r.Run.Target-
 
 func (r *round) canStartNew() bool {
 	return len(r.queue) > 0 && r.hasRoom() && len(r.Waiting) < maxWaiting
+}
+
+func (r *round) isWaiting(item activities.QueuedItem) bool {
+	return slices.ContainsFunc(r.Waiting, func(waiting WaitingItem) bool { return waiting.Item.ItemID == item.ID })
 }
 
 // firstDue returns the index of the first waiting item whose time has come, or -1.
@@ -212,7 +219,11 @@ func (c *crawl) awaitItem(ctx workflow.Context, item ItemInput, child workflow.F
 	var result ItemResult
 	err := child.Get(ctx, &result)
 	if temporal.IsWorkflowExecutionAlreadyStartedError(err) {
-		c.setAside(WaitingItem{Item: item, Cause: "an earlier workflow still has the item", Until: workflow.Now(ctx).Add(otherWorkflowDelay)})
+		// It is in flight all the same, so it keeps its place, and is the next to be started.
+		const cause = "a workflow from before the reset still has the item"
+		if sleep(ctx, otherWorkflowDelay, cause) == nil {
+			c.Waiting = slices.Insert(c.Waiting, 0, WaitingItem{Item: item, Cause: cause})
+		}
 		return
 	}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
 	"go.temporal.io/sdk/workflow"
 
@@ -107,6 +108,14 @@ func TestAPausedRunsWaitingItemsHoldNothing(t *testing.T) {
 	w.RegisterDelayedCallback(func() { assert.Equal(t, model.ItemStatusPending, w.items[0].status) }, time.Hour)
 	w.updateAt(t, 2*time.Hour, contract.ResumeUpdate)
 	assert.Equal(t, 1, w.crawl(t).Imported)
+}
+
+func TestARunCanBeCancelledWhileItsItemsWait(t *testing.T) {
+	t.Parallel()
+	w := withWaitingItems(newWorld(5, 100, play{items: "ww"}))
+	w.RegisterDelayedCallback(w.CancelWorkflow, time.Minute)
+	assert.True(t, temporal.IsCanceledError(w.execute()))
+	assert.Equal(t, model.StopReasonCancelled, w.ending.StopReason)
 }
 
 func TestACrawlerThatCannotBeRunFailsTheRunWithTheCause(t *testing.T) {

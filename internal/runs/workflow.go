@@ -62,6 +62,15 @@ func (l *Ledger) SetWaiting(ctx context.Context, runID, cause string) error {
 	return l.q.SetRunWaiting(ctx, storable(cause), runID)
 }
 
+// Running returns a run's items that have been started and have not ended.
+func (l *Ledger) Running(ctx context.Context, runID string) (tickets []Ticket, err error) {
+	items, err := l.q.ListRunningItems(ctx, runID)
+	for _, item := range items {
+		tickets = append(tickets, Ticket{ID: item.ID, Attempt: item.Attempt})
+	}
+	return tickets, err
+}
+
 // Titles returns what to call each of the tickets' items, by id.
 func (l *Ledger) Titles(ctx context.Context, tickets []Ticket) (map[int64]string, error) {
 	ids := make([]int64, len(tickets))

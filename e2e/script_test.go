@@ -66,15 +66,16 @@ func TestOldVersion1Script(t *testing.T) {
 	u, _ := shared(t)
 	s, clip := newSite(t), newClip(t)
 	s.file("a", clip)
+	s.video("b")
 	script := s.script(`assert job["protocol"] == "crawler.v1" and job["config"] == {}
 print("Starting the crawl...")
 emit({"type": "error", "message": "page 2 is missing"})
 emit({"item": {"source_id": 17, "title": "Nested", "media": {"url": SITE + "/a"}, "tags": "a, b", "duration_seconds": float("nan")}})
 emit({"type": "ITEM", "title": "No id", "detail_url": SITE + "/watch/2", "media_url": "../a"})
-emit({"source_id": "视频/3 ", "title": "Strange id", "media_url": SITE + "/a", "author": None})`)
+emit({"source_id": "视频/3 ", "title": "Strange id", "media_url": SITE + "/b", "author": None})`)
 
 	r := u.crawl(script)
-	assert.Equal(t, []int{1, 2, 0}, []int{r.Imported, r.Duplicates, r.Failed})
+	assert.Equal(t, []int{2, 1, 0}, []int{r.Imported, r.Duplicates, r.Failed})
 	seen := u.seen(r.CrawlerID)
 	assert.Len(t, seen, 3)
 	assert.Contains(t, seen, "17")
@@ -82,7 +83,7 @@ emit({"source_id": "视频/3 ", "title": "Strange id", "media_url": SITE + "/a",
 
 	again := u.crawl(script)
 	assert.Equal(t, 3, again.Duplicates)
-	assert.Equal(t, 3, s.hits("a"), "the id that was made up is stable")
+	assert.Equal(t, 2, s.hits("a"), "the id that was made up is stable")
 }
 
 func TestHugeLogLineAndBrokenText(t *testing.T) {

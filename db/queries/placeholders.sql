@@ -14,10 +14,10 @@ FROM items i JOIN videos v ON v.id = i.video_id
 WHERE i.run_id = @run_id AND i.sha256 <> '' AND i.status IN ('imported', 'duplicate')
 HAVING count(DISTINCT i.sha256) = 1;
 
--- Counts the different links that have brought a file since the crawler's last
+-- Counts the different ids that have brought a file since the crawler's last
 -- run that got another. An item that said it was this short counts as another.
--- name: CountLatestLinksToFile :one
-SELECT count(DISTINCT coalesce(i.data->>'media_url', i.source_id))::integer
+-- name: CountLatestIDsOfFile :one
+SELECT count(DISTINCT i.source_id)::integer
 FROM runs r JOIN items i ON i.run_id = r.id
 WHERE r.crawler_id = @crawler_id AND i.sha256 = @sha256 AND i.status IN ('imported', 'duplicate')
   AND r.seq > coalesce((

@@ -16,8 +16,8 @@ import (
 const (
 	// maxPlaceholderSeconds is the longest that such a clip is taken to be.
 	maxPlaceholderSeconds = 60
-	// minPlaceholderLinks is how many different links must have brought it.
-	minPlaceholderLinks = 3
+	// minPlaceholderIDs is how many different source ids must have brought it.
+	minPlaceholderIDs = 3
 	// durationSlack is by how many seconds a site may round a clip's length up.
 	durationSlack = 1
 )
@@ -50,7 +50,7 @@ func unseePlaceholders(ctx context.Context, tx *storage.Tx, run dbgen.Run) error
 	if err := library.DoubtPlaceholders(ctx, tx.Conn(), run.CrawlerID); err != nil {
 		return err
 	}
-	return q.WarnOfRun(ctx, fmt.Sprintf("The site answers different links with one and the same short clip, %d in this run. "+
+	return q.WarnOfRun(ctx, fmt.Sprintf("Different items gave one and the same short clip, %d in this run. "+
 		`It may be a placeholder, such as "please sign in". These items are not marked as seen, so the next run fetches them again. `+
 		"If the site needs a session, give the crawler fresh cookies.", count), run.ID)
 }
@@ -66,8 +66,8 @@ func recognizePlaceholder(ctx context.Context, q *dbgen.Queries, run dbgen.Run) 
 	if err != nil || file.DurationSeconds > maxPlaceholderSeconds {
 		return err
 	}
-	links, err := q.CountLatestLinksToFile(ctx, run.CrawlerID, file.SHA256, file.DurationSeconds+durationSlack)
-	if err != nil || links < minPlaceholderLinks {
+	ids, err := q.CountLatestIDsOfFile(ctx, run.CrawlerID, file.SHA256, file.DurationSeconds+durationSlack)
+	if err != nil || ids < minPlaceholderIDs {
 		return err
 	}
 	return q.AddPlaceholder(ctx, run.CrawlerID, file.SHA256)

@@ -18,8 +18,8 @@ func (q *Queries) AddPlaceholder(ctx context.Context, crawlerID string, sHA256 s
 	return err
 }
 
-const countLatestLinksToFile = `-- name: CountLatestLinksToFile :one
-SELECT count(DISTINCT coalesce(i.data->>'media_url', i.source_id))::integer
+const countLatestIDsOfFile = `-- name: CountLatestIDsOfFile :one
+SELECT count(DISTINCT i.source_id)::integer
 FROM runs r JOIN items i ON i.run_id = r.id
 WHERE r.crawler_id = $1 AND i.sha256 = $2 AND i.status IN ('imported', 'duplicate')
   AND r.seq > coalesce((
@@ -33,10 +33,10 @@ WHERE r.crawler_id = $1 AND i.sha256 = $2 AND i.status IN ('imported', 'duplicat
   ), 0)
 `
 
-// Counts the different links that have brought a file since the crawler's last
+// Counts the different ids that have brought a file since the crawler's last
 // run that got another. An item that said it was this short counts as another.
-func (q *Queries) CountLatestLinksToFile(ctx context.Context, crawlerID string, sHA256 string, longerThan float64) (int, error) {
-	row := q.db.QueryRow(ctx, countLatestLinksToFile, crawlerID, sHA256, longerThan)
+func (q *Queries) CountLatestIDsOfFile(ctx context.Context, crawlerID string, sHA256 string, longerThan float64) (int, error) {
+	row := q.db.QueryRow(ctx, countLatestIDsOfFile, crawlerID, sHA256, longerThan)
 	var column_1 int
 	err := row.Scan(&column_1)
 	return column_1, err

@@ -44,16 +44,22 @@ func (l *Ledger) Enqueue(ctx context.Context, runID string, round int, find Find
 		run, err = enqueue(ctx, tx, runID, round, find)
 		return err
 	})
-	if err != nil || run.Pending < backlog {
-		return err
+	if err != nil {
+		return fmt.Errorf("queue item %.80q: %w", find.Item.SourceID, err)
+	}
+	if run.Pending < backlog {
+		return nil
 	}
 	// Waking at half lets the workflow take its items in batches.
-	for err == nil && run.Pending > backlog/2 {
-		if err = watch.Wait(ctx); err == nil {
-			run, err = l.q.GetRun(ctx, runID)
+	for run.Pending > backlog/2 {
+		if err := watch.Wait(ctx); err != nil {
+			return err
+		}
+		if run, err = l.q.GetRun(ctx, runID); err != nil {
+			return fmt.Errorf("count the waiting items of run %s: %w", runID, err)
 		}
 	}
-	return err
+	return nil
 }
 
 // enqueue returns the run as it was before.
@@ -132,11 +138,15 @@ func (t Ticket) String() string { return fmt.Sprintf("item-%d-%d", t.ID, t.Attem
 // the cursor, and the cursor to go on from. Zero is the start.
 func (l *Ledger) Waiting(ctx context.Context, runID string, cursor int64) ([]Ticket, int64, error) {
 	rows, err := l.q.NextItems(ctx, runID, cursor, backlog)
+	if err != nil {
+		return nil, cursor, fmt.Errorf("list the waiting items of run %s: %w", runID, err)
+	}
 	var tickets []Ticket
 	for _, row := range rows {
-		tickets, cursor = append(tickets, Ticket{row.ID, row.Attempt}), row.Tick
+		tickets = append(tickets, Ticket{row.ID, row.Attempt})
+		cursor = row.Tick
 	}
-	return tickets, cursor, err
+	return tickets, cursor, nil
 }
 
 // Await is Waiting, but blocks until there is an item.

@@ -3,6 +3,7 @@ package runs
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/reelin-dev/reelin/db"
@@ -41,15 +42,22 @@ func (l *Ledger) WriteSkipped(ctx context.Context, w io.Writer, plan Plan, round
 
 // Skipped reports whether WriteSkipped would list the source id.
 func (l *Ledger) Skipped(ctx context.Context, plan Plan, round int, sourceID string) (bool, error) {
-	if _, err := l.q.GetSeen(ctx, plan.CrawlerID, sourceID); !db.NoRows(err) {
-		return err == nil, err
+	_, err := l.q.GetSeen(ctx, plan.CrawlerID, sourceID)
+	if err == nil {
+		return true, nil
+	}
+	if !db.NoRows(err) {
+		return false, fmt.Errorf("read the seen list of %s: %w", plan.CrawlerID, err)
 	}
 	item, err := l.q.FindItem(ctx, plan.RunID, sourceID)
 	if db.NoRows(err) {
 		return false, nil
 	}
+	if err != nil {
+		return false, fmt.Errorf("look for an item in run %s: %w", plan.RunID, err)
+	}
 	awaitsLink := item.Reason == fault.LinkExpired && item.Attempt == 1 && item.Round+1 == round
-	return item.Status == model.ItemStatusFailed && !awaitsLink, err
+	return item.Status == model.ItemStatusFailed && !awaitsLink, nil
 }
 
 func writeIDs(w io.Writer, next func(after string) ([]string, error)) error {
@@ -57,11 +65,11 @@ func writeIDs(w io.Writer, next func(after string) ([]string, error)) error {
 	for after := ""; ; {
 		ids, err := next(after)
 		if err != nil {
-			return err
+			return fmt.Errorf("read the source ids to skip: %w", err)
 		}
 		for _, id := range ids {
 			if _, err := out.WriteString(id + "\n"); err != nil {
-				return err
+				return fmt.Errorf("write the seen list: %w", err)
 			}
 		}
 		if len(ids) < seenPage {

@@ -3,6 +3,7 @@ package frontier
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
 
@@ -14,7 +15,10 @@ import (
 
 // NoteFind records which request gave an item.
 func (f *Frontier) NoteFind(ctx context.Context, sourceID string, by *spider.Request) error {
-	return f.q.NoteFind(ctx, f.crawl.ID, sourceID, f.key(by.Key))
+	if err := f.q.NoteFind(ctx, f.crawl.ID, sourceID, f.key(by.Key)); err != nil {
+		return fmt.Errorf("record the page of an item: %w", err)
+	}
+	return nil
 }
 
 // ReopenExpired makes the requests unfinished again whose items wait for a fresh
@@ -31,17 +35,28 @@ func (f *Frontier) Name(ctx context.Context, asks, answers []string, proposed st
 		}
 		return keys
 	}
-	return f.q.NameSource(ctx, dbgen.NameSourceParams{CrawlerID: f.crawl.CrawlerID, Asks: keys(asks), Answers: keys(answers), Proposed: proposed})
+	id, err := f.q.NameSource(ctx, dbgen.NameSourceParams{CrawlerID: f.crawl.CrawlerID, Asks: keys(asks), Answers: keys(answers), Proposed: proposed})
+	if err != nil {
+		return "", fmt.Errorf("look up the id of a link: %w", err)
+	}
+	return id, nil
 }
 
 // NoteDetailPage records that the page at url exists for one video.
 func (f *Frontier) NoteDetailPage(ctx context.Context, url, sourceID string) error {
-	return f.q.NoteDetailPage(ctx, f.crawl.CrawlerID, hash(url), sourceID)
+	if err := f.q.NoteDetailPage(ctx, f.crawl.CrawlerID, hash(url), sourceID); err != nil {
+		return fmt.Errorf("record a video's own page: %w", err)
+	}
+	return nil
 }
 
 // IsSeenDetailPage reports whether url is the only page of a video on the seen list.
 func (f *Frontier) IsSeenDetailPage(ctx context.Context, url string) (bool, error) {
-	return f.q.IsSeenDetailPage(ctx, hash(url), f.crawl.CrawlerID)
+	seen, err := f.q.IsSeenDetailPage(ctx, hash(url), f.crawl.CrawlerID)
+	if err != nil {
+		return false, fmt.Errorf("look up whether a page's video is seen: %w", err)
+	}
+	return seen, nil
 }
 
 // AddLeads queues what detail pages have led to in the earlier runs of this

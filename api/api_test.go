@@ -21,10 +21,10 @@ import (
 
 	"github.com/reelin-dev/reelin/api"
 	"github.com/reelin-dev/reelin/internal/app"
+	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
-	"github.com/reelin-dev/reelin/internal/notify/webhook"
-	"github.com/reelin-dev/reelin/internal/storage/jobs"
 	"github.com/reelin-dev/reelin/internal/web/auth"
 )
 
@@ -43,12 +43,12 @@ type server struct {
 func setup(t *testing.T) server {
 	r := ingesttest.New(t)
 	log := slog.New(slog.DiscardHandler)
+	a, err := app.New(app.Config{
+		Settings: config.Default(t.TempDir()), Pool: r.Pool, Listener: r.Listener, Vault: r.Vault, Hosts: httpx.NewHosts(httpx.Limits{}, nil), Log: log,
+	})
+	require.NoError(t, err)
 	handler, err := api.New(api.Config{
-		App: &app.App{
-			Pool: r.Pool, Ledger: r.Ledger, Library: r.Library, Vault: r.Vault, Log: log, UploadDir: t.TempDir(),
-			Jobs: &jobs.Jobs{Pool: r.Pool, Vault: r.Vault}, Hooks: &webhook.Hooks{Pool: r.Pool},
-		},
-		Auth: auth.Config{Token: token, ReadToken: "read-token"}, TemporalUI: http.NotFoundHandler(), Log: log,
+		App: a, Auth: auth.Config{Token: token, ReadToken: "read-token"}, TemporalUI: http.NotFoundHandler(), Log: log,
 	})
 	require.NoError(t, err)
 	listener := httptest.NewServer(handler)

@@ -64,6 +64,8 @@ func oldColumns(mask *secret.Mask) []oldColumn {
 		{"items", "message", "text", byRun, mask.Message},
 		{"items", "data", "jsonb", byRun, maskItem},
 		{"copies", "data", "jsonb", byCrawler, showItem},
+		{"videos", "detail_url", "text", byCrawler, mask.Link},
+		{"videos", "description", "text", byCrawler, mask.Content},
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/pressly/goose/v3"
@@ -34,7 +35,7 @@ SELECT run, '1', 1, status, secret, jsonb_build_object('source_id', '1', 'title'
     'media_url', 'https://a.test/1.mp4?k=' || secret, 'headers', jsonb_build_object('X-Key', secret)) FROM old;
 INSERT INTO videos (id, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info,
     title, author, tags, category, description, detail_url, quality, sort_title, terms)
-VALUES ('v', 'ready', 1, 'a', 'kept', '1', 'h', 1, 1, 1, '{}', 'One', '', '{}', '', '', 'https://a.test/v', '', '', '');
+VALUES ('v', 'ready', 1, 'a', 'kept', '1', 'h', 1, 1, 1, '{}', 'One', '', '{}', '', '', 'https://a.test/v?k=finishedKey4x9z', '', '', '');
 INSERT INTO copies (video_id, kind, state, crawler_id, data, sha256, size_bytes, info, evidence)
 VALUES ('v', 'exact', 'merged', 'kept', '{"source_id": "2", "detail_url": "https://a.test/c?k=finishedKey4x9z"}', 'h', 1, '{}', '{}');
 `
@@ -57,6 +58,7 @@ func TestAnUpgradeKeepsOnlyTheSecretsThatAreNeeded(t *testing.T) {
 	defer pool.Close()
 	dump := testenv.Dump(t, pool)
 	assert.Empty(t, regexp.MustCompile(`.*(finishedKey|removedKey|(Traceback |GET /\?k=)\w)`).FindString(dump))
+	assert.True(t, strings.Contains(dump, "https://a.test/v?k=***"))
 	for run, secret := range map[string]string{"c": "runningKey4x9z", "d": "importKey4x9z"} {
 		var secrets, link, referer string
 		require.NoError(t, pool.QueryRow(ctx, `SELECT secrets::text, data ->> 'media_url', data #>> '{media_headers,Referer}'

@@ -1,30 +1,90 @@
 // Package app holds each operation once, for the API and the pages. The command
-// line reaches it through the API. An error that is the caller's to mend is a
+// line reaches it through the API. An error that is the caller's to correct is a
 // [problem.Error].
 package app
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.temporal.io/sdk/client"
 
+	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/archive/capture"
+	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/domainscan"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/media/clamd"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/notify/webhook"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/runs"
 	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 	"github.com/reelin-dev/reelin/internal/storage/jobs"
 	"github.com/reelin-dev/reelin/internal/version"
 )
+
+// Config is what an App is made from.
+type Config struct {
+	Settings config.Config
+	Pool     *pgxpool.Pool
+	Listener *db.Listener
+	Vault    *storage.Vault
+	Hosts    *httpx.Hosts
+	Log      *slog.Logger
+
+	// The rest may be left out.
+
+	// Temporal is nil in a process that only reads.
+	Temporal client.Client
+	// WorkflowsURL is where the Temporal Web UI lists workflows.
+	WorkflowsURL string
+	// Secrets are reelin's own, which no script may inherit or log.
+	Secrets []string
+}
+
+// New returns the operations on the library that cfg leads to.
+func New(cfg Config) (*App, error) {
+	pool, vault, settings := cfg.Pool, cfg.Vault, cfg.Settings
+	if pool == nil || cfg.Listener == nil || vault == nil || cfg.Hosts == nil || cfg.Log == nil || settings.ScratchDir == "" {
+		return nil, errors.New("app.Config needs Settings, Pool, Listener, Vault, Hosts and Log")
+	}
+	// Only a worker needs ffmpeg, and it says so at its start if that is missing.
+	tools, _ := media.New(media.Config{FFmpeg: settings.FFmpeg, FFprobe: settings.FFprobe})
+	videos := library.New(pool, vault, settings.HoldFor)
+	ledger := runs.New(pool, cfg.Listener, vault, videos)
+	versions := &ingest.Versions{Library: videos, Vault: vault, Media: tools, Dir: settings.Scratch("work")}
+	shelf := capture.NewShelf(pool, vault, clamd.New(settings.Clamd), settings.Scratch("archives"), cfg.Log)
+	return &App{
+		Pool:     pool,
+		Ledger:   ledger,
+		Library:  videos,
+		Versions: versions,
+		Vault:    vault,
+		Shelf:    shelf,
+		Scans:    domainscan.NewLedger(pool, vault, shelf, httpx.Options{}),
+		Jobs:     &jobs.Jobs{Pool: pool, Vault: vault, Versions: versions, KeepHistory: settings.KeepHistory},
+		Hooks:    &webhook.Hooks{Pool: pool, Listener: cfg.Listener, Ledger: ledger, Library: videos},
+		Checker:  source.Checker{Hosts: cfg.Hosts, Media: tools, Chromium: settings.Chromium, Secrets: cfg.Secrets},
+		Hosts:    cfg.Hosts,
+
+		StoreConfigs: settings.AllStores(),
+		Temporal:     cfg.Temporal,
+		WorkflowsURL: cfg.WorkflowsURL,
+		AllowPrivate: settings.AllowPrivate,
+		UploadDir:    settings.Scratch("work"),
+		Log:          cfg.Log,
+	}, nil
+}
 
 // App is safe for concurrent use, by several processes too.
 type App struct {
@@ -37,12 +97,12 @@ type App struct {
 	Vault    *storage.Vault
 	Shelf    *capture.Shelf
 	Scans    *domainscan.Ledger
-	// StoreTypes holds the type of each store, by name.
-	StoreTypes map[string]string
-	Jobs       *jobs.Jobs
-	Hooks      *webhook.Hooks
-	Checker    source.Checker
-	Hosts      *httpx.Hosts
+	// StoreConfigs describes each store, by name.
+	StoreConfigs map[string]backend.Config
+	Jobs         *jobs.Jobs
+	Hooks        *webhook.Hooks
+	Checker      source.Checker
+	Hosts        *httpx.Hosts
 	// Temporal is nil in a process that only reads.
 	Temporal client.Client
 	// WorkflowsURL is where the Temporal Web UI lists workflows; empty if nowhere.
@@ -67,7 +127,7 @@ func (a *App) requireTemporal() error {
 func (a *App) Status(ctx context.Context) (model.Status, error) {
 	overview, err := a.queries().Overview(ctx)
 	if err != nil {
-		return model.Status{}, err
+		return model.Status{}, fmt.Errorf("count the library: %w", err)
 	}
 	flagged, err := a.Flagged(ctx)
 	return model.Status{

@@ -1,12 +1,11 @@
 package app
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/archive/capture"
-	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -15,32 +14,34 @@ import (
 	"github.com/reelin-dev/reelin/internal/storage"
 )
 
-// maxReplayItems is how many of a run's items a replay compares.
-const maxReplayItems = 10_000
-
 // RunFiles lists a run's archive files and documents, and with earlier the
 // files of other runs that its archive may refer to.
 func (a *App) RunFiles(ctx context.Context, id string, earlier bool) (model.RunFileList, error) {
 	if _, err := a.storedRun(ctx, id); err != nil {
 		return model.RunFileList{}, err
 	}
+	var files []storage.File
+	var err error
 	if earlier {
-		return describeFiles(id)(a.Shelf.WithEarlier(ctx, id))
+		files, err = a.Shelf.WithEarlier(ctx, id)
+	} else {
+		files, err = a.Shelf.Files(ctx, capture.Run(id))
 	}
-	return describeFiles(id)(a.Shelf.Files(ctx, capture.Run(id)))
+	if err != nil {
+		return model.RunFileList{}, fmt.Errorf("list the files of run %s: %w", id, err)
+	}
+	return describeFiles(id, files), nil
 }
 
-func describeFiles(owner string) func([]storage.File, error) (model.RunFileList, error) {
-	return func(files []storage.File, err error) (model.RunFileList, error) {
-		list := model.RunFileList{Files: make([]model.RunFile, len(files))}
-		for i, f := range files {
-			list.Files[i] = model.RunFile{Name: f.Role, SizeBytes: f.SizeBytes, SHA256: f.SHA256}
-			if f.OwnerID != owner {
-				list.Files[i].EarlierRunID = &f.OwnerID
-			}
+func describeFiles(ownerID string, files []storage.File) model.RunFileList {
+	list := model.RunFileList{Files: make([]model.RunFile, len(files))}
+	for i, f := range files {
+		list.Files[i] = model.RunFile{Name: f.Role, SizeBytes: f.SizeBytes, SHA256: f.SHA256}
+		if f.OwnerID != ownerID {
+			list.Files[i].EarlierRunID = &f.OwnerID
 		}
-		return list, err
 	}
+	return list
 }
 
 // OpenRunFile opens one of the files that RunFiles lists.
@@ -52,8 +53,9 @@ func (a *App) openOwned(ctx context.Context, owner storage.Owner, name string) (
 	f, err := a.queries().GetFile(ctx, owner.Kind, owner.ID, name)
 	if db.NoRows(err) {
 		return library.Content{}, problem.NotFound("file", owner.ID+"/"+name)
-	} else if err != nil {
-		return library.Content{}, err
+	}
+	if err != nil {
+		return library.Content{}, fmt.Errorf("look up the file %s of %s: %w", name, owner.ID, err)
 	}
 	r, err := a.Vault.Open(ctx, f)
 	return library.Content{ReadSeekCloser: r, File: f}, err
@@ -70,54 +72,18 @@ func (a *App) DeleteCrawlerFiles(ctx context.Context, id string) error {
 		if err := runs.RequireIdle(ctx, q, id); err != nil {
 			return err
 		}
-		runs, err := q.ListRunsWithFiles(ctx, id)
-		if err == nil && len(runs) == 0 {
+		runIDs, err := q.ListRunsWithFiles(ctx, id)
+		if err != nil {
+			return fmt.Errorf("list the archives of crawler %s: %w", id, err)
+		}
+		if len(runIDs) == 0 {
 			return problem.NotFound("archive of crawler", id)
 		}
-		for i := 0; err == nil && i < len(runs); i++ {
-			err = tx.Drop(ctx, capture.Run(runs[i]))
+		for _, runID := range runIDs {
+			if err := tx.Drop(ctx, capture.Run(runID)); err != nil {
+				return fmt.Errorf("delete the files of run %s: %w", runID, err)
+			}
 		}
-		return err
-	})
-}
-
-// rewind sets a trial up to be played against a run's archive. What the trial
-// leaves unset, it takes from the run.
-func (a *App) rewind(ctx context.Context, t *source.Trial, runID string) error {
-	run, err := a.storedRun(ctx, runID)
-	if err != nil {
-		return err
-	}
-	past := &source.Past{RunID: runID}
-	if past.Archive, err = a.Shelf.Open(ctx, runID, func(err error) { a.Log.Warn("the archive is damaged", "error", err) }); err != nil {
-		return err
-	}
-	if past.Archive.Empty() || len(run.Rounds) == 0 {
-		return problem.Conflict("run %s has no archive to replay; crawl with --archive pages, and replay that run", runID)
-	}
-	limit := cmp.Or(t.Items, maxReplayItems)
-	if past.Items, err = a.queries().ListItemData(ctx, runID, limit); err != nil {
-		return err
-	}
-	if past.Seen, err = a.queries().ListSeenBeforeRun(ctx, runID); err != nil {
-		return err
-	}
-	past.Cut = run.StopReason != model.StopReasonSourceExhausted || len(past.Items) == limit
-	// One round stands in for all of the run's.
-	for _, round := range run.Rounds {
-		past.Budget = min(past.Budget+round.CandidateBudget, 2*maxReplayItems)
-	}
-	plan, err := a.Ledger.Plan(ctx, runID)
-	past.Target = plan.UniqueTarget
-	t.Past, t.CrawlerID, t.Settings.Python = past, run.CrawlerID, cmp.Or(t.Settings.Python, plan.Settings.Python)
-	if err != nil || len(t.Secrets.Config) > 0 {
-		return err
-	}
-	// A finished run has no secrets, but its crawler may still be there.
-	c, err := a.queries().GetCrawler(ctx, run.CrawlerID)
-	if db.NoRows(err) {
 		return nil
-	}
-	t.Secrets.Config = c.Secrets.Config
-	return err
+	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/frontier"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -23,7 +24,7 @@ import (
 func (a *App) Crawler(ctx context.Context, id string) (model.Crawler, error) {
 	row, err := a.queries().DescribeCrawler(ctx, id)
 	if err != nil {
-		return model.Crawler{}, orNoCrawler(err, id)
+		return model.Crawler{}, crawlerError(err, id)
 	}
 	c := model.Crawler{
 		ID: row.ID, Name: row.Name, Kind: row.Kind, Protocol: row.Protocol, FileName: row.FileName, Origin: row.Origin,
@@ -38,17 +39,24 @@ func (a *App) Crawler(ctx context.Context, id string) (model.Crawler, error) {
 		c.Schedule = row.Schedule.Model(time.Now())
 	}
 	last, err := a.Runs(ctx, id, "", page.Request{Limit: 1})
+	if err != nil {
+		return c, fmt.Errorf("read the last run of crawler %s: %w", id, err)
+	}
 	if len(last.Runs) > 0 {
 		c.LastRun = &last.Runs[0]
 	}
-	return c, err
+	return c, nil
 }
 
-func orNoCrawler(err error, id string) error {
-	if db.NoRows(err) {
+// crawlerError words the error, if any, of a query for one crawler.
+func crawlerError(err error, id string) error {
+	switch {
+	case err == nil:
+		return nil
+	case db.NoRows(err):
 		return problem.NotFound("crawler", id)
 	}
-	return err
+	return fmt.Errorf("read crawler %s: %w", id, err)
 }
 
 // Crawlers lists crawlers by id.
@@ -60,14 +68,15 @@ func (a *App) Crawlers(ctx context.Context, req page.Request) (model.CrawlerList
 	}
 	ids, err := a.queries().ListCrawlerIDs(ctx, after, req.Rows())
 	if err != nil {
-		return list, err
+		return list, fmt.Errorf("list the crawlers: %w", err)
 	}
 	ids, list.NextCursor = page.Cut(req, ids, func(id string) string { return id })
 	for _, id := range ids {
 		c, err := a.Crawler(ctx, id)
 		if _, removed := problem.As(err); removed {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return list, err
 		}
 		list.Crawlers = append(list.Crawlers, c)
@@ -77,7 +86,7 @@ func (a *App) Crawlers(ctx context.Context, req page.Request) (model.CrawlerList
 
 func (a *App) crawler(ctx context.Context, id string) (dbgen.Crawler, error) {
 	c, err := a.queries().GetCrawler(ctx, id)
-	return c, orNoCrawler(err, id)
+	return c, crawlerError(err, id)
 }
 
 // CrawlerSource returns a crawler's text, which may hold its author's secrets.
@@ -91,7 +100,7 @@ func (a *App) UpdateCrawler(ctx context.Context, id string, patch model.CrawlerP
 	err := db.InTx(ctx, a.Pool, func(q *dbgen.Queries) error {
 		c, err := q.LockCrawler(ctx, id)
 		if err != nil {
-			return orNoCrawler(err, id)
+			return crawlerError(err, id)
 		}
 		definition, err := changedDefinition(c, patch)
 		if err != nil {
@@ -142,10 +151,14 @@ func (a *App) saveCrawler(ctx context.Context, q *dbgen.Queries, c dbgen.Crawler
 	if err := d.Fit(&c.Settings, c.Secrets); err != nil {
 		return err
 	}
-	return q.SaveCrawler(ctx, dbgen.SaveCrawlerParams{
+	err := q.SaveCrawler(ctx, dbgen.SaveCrawlerParams{
 		ID: c.ID, Origin: c.Origin, Settings: c.Settings, Secrets: c.Secrets,
 		Name: d.Name, Kind: d.Kind, Protocol: d.Protocol, FileName: d.FileName, Source: d.Source,
 	})
+	if err != nil {
+		return fmt.Errorf("save crawler %s: %w", c.ID, err)
+	}
+	return nil
 }
 
 // configure applies both patches, which may be nil.
@@ -162,13 +175,17 @@ func (a *App) configure(settings *crawler.Settings, secrets *crawler.Secrets, se
 // RemoveCrawler removes a crawler with its secrets, its schedule and its seen
 // list. Its videos and runs stay.
 func (a *App) RemoveCrawler(ctx context.Context, id string) error {
+	// What a recipe's last run left of its queue holds its requests, secrets included.
+	if err := frontier.Sweep(ctx, a.Pool); err != nil {
+		return fmt.Errorf("clear the queue of crawler %s: %w", id, err)
+	}
 	return db.InTx(ctx, a.Pool, func(q *dbgen.Queries) error {
 		if err := runs.LockCrawler(ctx, q, id); err != nil {
 			return err
 		}
 		c, err := q.LockCrawler(ctx, id)
 		if err != nil {
-			return orNoCrawler(err, id)
+			return crawlerError(err, id)
 		}
 		if err := runs.RequireIdle(ctx, q, id); err != nil {
 			return err
@@ -179,8 +196,11 @@ func (a *App) RemoveCrawler(ctx context.Context, id string) error {
 			}
 		}
 		if err := q.ClearSeen(ctx, id); err != nil {
-			return err
+			return fmt.Errorf("clear the seen list of crawler %s: %w", id, err)
 		}
-		return q.DeleteCrawler(ctx, id)
+		if err := q.DeleteCrawler(ctx, id); err != nil {
+			return fmt.Errorf("remove crawler %s: %w", id, err)
+		}
+		return nil
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
@@ -68,10 +69,14 @@ func (a *App) ImportFolders(ctx context.Context, in model.FolderInput, key strin
 	}
 	run.Key, run.Settings.CopyFiles = key, optional.Value(in.Copy)
 	underWay, err := a.queries().FindFolderRun(ctx, run.Source)
-	if err != nil {
+	if db.NoRows(err) {
 		return a.start(ctx, run)
 	}
-	if underWay.Settings.AllowPrivate = false; !reflect.DeepEqual(underWay.Settings, run.Settings) {
+	if err != nil {
+		return model.Run{}, fmt.Errorf("look for an import of these paths: %w", err)
+	}
+	underWay.Settings.AllowPrivate = false // the server's, not the request's
+	if !reflect.DeepEqual(underWay.Settings, run.Settings) {
 		return model.Run{}, problem.Conflict("run %s is importing these paths with other settings; let it finish, or cancel it", underWay.ID)
 	}
 	return a.storedRun(ctx, underWay.ID)
@@ -79,27 +84,34 @@ func (a *App) ImportFolders(ctx context.Context, in model.FolderInput, key strin
 
 // ImportUpload starts a run of the one video that content holds.
 func (a *App) ImportUpload(ctx context.Context, title string, content io.Reader, key string) (model.Run, error) {
-	if id, err := a.queries().GetRunIDByKey(ctx, crawler.ImportCrawler, &key); err == nil {
+	id, err := a.queries().GetRunIDByKey(ctx, crawler.ImportCrawler, &key)
+	if err == nil {
 		return a.storedRun(ctx, id)
 	}
-	if title = strings.TrimSpace(textfile.Clean(title)); title == "" {
+	if !db.NoRows(err) {
+		return model.Run{}, fmt.Errorf("look for an earlier upload with this key: %w", err)
+	}
+	title = strings.TrimSpace(textfile.Clean(title))
+	if title == "" {
 		return model.Run{}, problem.Invalid("title", "title is missing or blank")
 	}
 	if err := os.MkdirAll(a.UploadDir, 0o700); err != nil {
-		return model.Run{}, err
+		return model.Run{}, fmt.Errorf("make the folder for uploads: %w", err)
 	}
 	file, err := os.CreateTemp(a.UploadDir, "upload-")
 	if err != nil {
-		return model.Run{}, err
+		return model.Run{}, fmt.Errorf("make a file for the upload: %w", err)
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
 	size, err := io.Copy(file, content)
-	if _, ours := errors.AsType[*fs.PathError](err); ours && !errors.Is(err, io.ErrUnexpectedEOF) {
-		return model.Run{}, err
-	} else if err != nil {
+	_, onDisk := errors.AsType[*fs.PathError](err)
+	switch {
+	case onDisk && !errors.Is(err, io.ErrUnexpectedEOF):
+		return model.Run{}, fmt.Errorf("save the upload: %w", err)
+	case err != nil:
 		return model.Run{}, problem.Invalid("body", "the upload did not arrive whole: %v", err)
-	} else if size == 0 {
+	case size == 0:
 		return model.Run{}, problem.Invalid("body", "the upload is empty; send the video's bytes as the request body")
 	}
 
@@ -115,10 +127,10 @@ func (a *App) ImportUpload(ctx context.Context, title string, content io.Reader,
 func (a *App) startWith(ctx context.Context, run runs.NewRun, item protocol.Item, give func(storage.Owner) error) (model.Run, error) {
 	id, err := a.Ledger.NewItemID(ctx)
 	if err != nil {
-		return model.Run{}, err
+		return model.Run{}, fmt.Errorf("reserve an id for %q: %w", item.Title, err)
 	}
 	if err := give(storage.Item(id)); err != nil {
-		return model.Run{}, err
+		return model.Run{}, fmt.Errorf("store the file of %q: %w", item.Title, err)
 	}
 	item.MediaLocalFile = "stored"
 	run.Given = &runs.Find{ID: id, Item: item}

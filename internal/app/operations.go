@@ -19,7 +19,7 @@ import (
 func (a *App) Stores(ctx context.Context) (model.StoreList, error) {
 	stores, err := a.Vault.ListStores(ctx)
 	for i, store := range stores {
-		stores[i].Type = a.StoreTypes[store.Name]
+		stores[i].Type = a.StoreConfigs[store.Name].Type
 	}
 	return model.StoreList{Stores: stores}, err
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -30,14 +31,14 @@ func (a *App) RegisterCrawler(ctx context.Context, in model.CrawlerInput) (c mod
 			return c, false, err
 		}
 	}
-	definition, origin, err := a.define(ctx, in)
+	definition, origin, err := a.readSource(ctx, in)
 	if err != nil {
 		return c, false, err
 	}
 	var row dbgen.Crawler
 	err = db.InTx(ctx, a.Pool, func(q *dbgen.Queries) error {
 		if err := q.Lock(ctx, "crawler ids"); err != nil {
-			return err
+			return fmt.Errorf("lock the ids of crawlers: %w", err)
 		}
 		switch {
 		case optional.Value(in.New):
@@ -70,7 +71,7 @@ func unusedID(ctx context.Context, q *dbgen.Queries, asked *string, name string)
 		case db.NoRows(err):
 			return id, nil
 		case err != nil:
-			return "", fmt.Errorf("look for a crawler %s: %w", id, err)
+			return "", crawlerError(err, id)
 		case asked != nil:
 			taken := fmt.Sprintf("there is a crawler %q already; choose another id, or change that crawler", id)
 			return "", &problem.Error{Status: http.StatusConflict, Field: "id", Detail: taken}
@@ -85,17 +86,25 @@ func identifyByID(ctx context.Context, q *dbgen.Queries, id string, d source.Def
 	if db.NoRows(err) {
 		return dbgen.Crawler{ID: id}, nil
 	}
-	if err == nil && !replace && string(c.Source) != string(d.Source) && (origin == "" || origin != c.Origin) {
+	if err != nil {
+		return c, crawlerError(err, id)
+	}
+	sameText := bytes.Equal(c.Source, d.Source)
+	sameOrigin := origin != "" && origin == c.Origin
+	if !replace && !sameText && !sameOrigin {
 		return c, problem.Conflict("there is a crawler %q with another source; choose another id, or update that crawler", id)
 	}
-	return c, err
+	return c, nil
 }
 
 // identifyByName returns the crawler to update, or a new one with only an id.
 func identifyByName(ctx context.Context, q *dbgen.Queries, d source.Definition, origin string) (dbgen.Crawler, error) {
 	same, err := q.FindCrawler(ctx, d.Name, d.Source, origin)
+	if err == nil {
+		return same, nil
+	}
 	if !db.NoRows(err) {
-		return same, err
+		return same, fmt.Errorf("look for a crawler named %q: %w", d.Name, err)
 	}
 	id := slug(d.Name)
 	if _, err := q.GetCrawler(ctx, id); err == nil && origin != "" {
@@ -103,6 +112,9 @@ func identifyByName(ctx context.Context, q *dbgen.Queries, d source.Definition, 
 	}
 	return identifyByID(ctx, q, id, d, "", false)
 }
+
+// maxSlugBytes leaves room in an id for a hash or a number.
+const maxSlugBytes = 60
 
 // slug makes an id from a name. Where that loses letters, a hash of the name
 // keeps the id its own.
@@ -118,7 +130,7 @@ func slug(name string) string {
 		lossy = lossy || (r > unicode.MaxASCII && unicode.In(r, unicode.L, unicode.N, unicode.So))
 		return ' '
 	}, strings.ToLower(norm.NFKD.String(name)))
-	id := strings.TrimRight(textfile.Cut(strings.Join(strings.Fields(ascii), "-"), 60), "-")
+	id := strings.TrimRight(textfile.Cut(strings.Join(strings.Fields(ascii), "-"), maxSlugBytes), "-")
 	if lossy || id == "" || id == crawler.ImportCrawler {
 		return cmp.Or(id, "crawler") + "-" + shortHash(name)
 	}
@@ -127,8 +139,8 @@ func slug(name string) string {
 
 func shortHash(text string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))) }
 
-// define reads the one source that the input gives, and says where it is from.
-func (a *App) define(ctx context.Context, in model.CrawlerInput) (d source.Definition, origin string, err error) {
+// readSource reads the one source that the input gives, and says where it is from.
+func (a *App) readSource(ctx context.Context, in model.CrawlerInput) (d source.Definition, origin string, err error) {
 	given := 0
 	for _, set := range []bool{in.Source != nil, in.SourceBase64 != nil, in.SourceURL != nil, in.SiteURL != nil} {
 		if set {

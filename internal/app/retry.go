@@ -40,8 +40,9 @@ func (a *App) RetryRun(ctx context.Context, id string) (model.Run, error) {
 		c, err := a.queries().GetCrawler(ctx, earlier.CrawlerID)
 		if db.NoRows(err) {
 			return model.Run{}, problem.Conflict("the crawler %q of run %s was removed, with its secrets; add it again and run it", earlier.CrawlerID, id)
-		} else if err != nil {
-			return model.Run{}, fmt.Errorf("read crawler %s: %w", earlier.CrawlerID, err)
+		}
+		if err != nil {
+			return model.Run{}, crawlerError(err, earlier.CrawlerID)
 		}
 		run.Settings, run.Secrets = c.Settings, c.Secrets
 		run.Settings.AllowPrivate = before.Settings.AllowPrivate

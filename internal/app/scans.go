@@ -62,7 +62,11 @@ func (a *App) ScanFiles(ctx context.Context, id string) (model.RunFileList, erro
 	if _, err := a.Scans.Get(ctx, id); err != nil {
 		return model.RunFileList{}, err
 	}
-	return describeFiles(id)(a.Shelf.Files(ctx, capture.Scan(id)))
+	files, err := a.Shelf.Files(ctx, capture.Scan(id))
+	if err != nil {
+		return model.RunFileList{}, fmt.Errorf("list the files of scan %s: %w", id, err)
+	}
+	return describeFiles(id, files), nil
 }
 
 // OpenScanFile opens one of the files that ScanFiles lists.

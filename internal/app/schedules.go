@@ -75,7 +75,7 @@ func (a *App) withSchedule(ctx context.Context, crawlerID string, fn func(*dbgen
 	return db.InTx(ctx, a.Pool, func(q *dbgen.Queries) error {
 		c, err := q.LockCrawler(ctx, crawlerID)
 		if err != nil {
-			return orNoCrawler(err, crawlerID)
+			return crawlerError(err, crawlerID)
 		}
 		return fn(q, c.Schedule)
 	})

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/reelin-dev/reelin/internal/crawler"
@@ -23,7 +24,10 @@ func (a *App) ImportSeen(ctx context.Context, crawlerID string, ids []string) (m
 		return model.Count{}, err
 	}
 	added, err := a.queries().AddSeen(ctx, crawlerID, storedIDs(ids))
-	return model.Count{Count: int(added)}, err
+	if err != nil {
+		return model.Count{}, fmt.Errorf("add to the seen list of %s: %w", crawlerID, err)
+	}
+	return model.Count{Count: int(added)}, nil
 }
 
 // ForgetSeen lets source ids be fetched again, and counts those that were seen.

@@ -6,6 +6,7 @@ package config
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"time"
@@ -81,6 +82,13 @@ type Temporal struct {
 
 // LocalStore is the name of the store in StoreDir.
 const LocalStore = "local"
+
+// AllStores returns Stores with the one named LocalStore.
+func (c *Config) AllStores() map[string]backend.Config {
+	all := map[string]backend.Config{LocalStore: {Type: "local", Path: c.StoreDir}}
+	maps.Copy(all, c.Stores)
+	return all
+}
 
 // Secrets lists the configured values that no script may inherit or log.
 func (c *Config) Secrets() []string {

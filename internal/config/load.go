@@ -34,7 +34,7 @@ func (c *Config) Isolate(data string) {
 
 // Load reads the settings. flags went through AddFlags and has been parsed;
 // getenv is os.Getenv outside tests. An empty variable counts as unset. Load
-// writes nothing, and every error is a mistake that the user can mend.
+// writes nothing, and every error is a mistake that the user can correct.
 func Load(flags *pflag.FlagSet, getenv func(string) string) (Config, error) {
 	return loadBeside(packagedService, flags, getenv)
 }
@@ -118,7 +118,10 @@ func (c *Config) derive() {
 	c.StoreDir = cmp.Or(c.StoreDir, filepath.Join(c.Data, "library"))
 	c.ScratchDir = cmp.Or(c.ScratchDir, filepath.Join(c.Data, "scratch"))
 	t := &c.Temporal
-	t.TLS = t.TLS || c.Origin("temporal-tls") == FromDefault && cmp.Or(t.APIKey, t.TLSCA, t.TLSCert, t.TLSServerName) != ""
+	if c.Origin("temporal-tls") == FromDefault {
+		// Each of these is of use only with TLS.
+		t.TLS = cmp.Or(t.APIKey, t.TLSCA, t.TLSCert, t.TLSServerName) != ""
+	}
 }
 
 // validate finds the mistakes that lie between settings.

@@ -105,7 +105,8 @@ func someOf(to *[]string, choices ...string) Value {
 func choose[T ~string](s string, choices []T) (T, error) {
 	names := make([]string, len(choices))
 	for i, choice := range choices {
-		if names[i] = string(choice); strings.EqualFold(strings.TrimSpace(s), names[i]) {
+		names[i] = string(choice)
+		if strings.EqualFold(strings.TrimSpace(s), names[i]) {
 			return choice, nil
 		}
 	}

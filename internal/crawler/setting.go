@@ -154,8 +154,8 @@ func (s Setting) Exceeds(in model.Settings) (upper Setting, exceeds bool) {
 
 // check refuses what the API's schema cannot.
 func (s Setting) check(in model.Settings) error {
-	if _, exceeds := s.Exceeds(in); exceeds {
-		return errors.New("it is above the upper limit, so nothing would pass")
+	if upper, exceeds := s.Exceeds(in); exceeds {
+		return fmt.Errorf("it is above %q, so nothing would pass", upper.Label)
 	}
 	text, _ := s.Get(in).(string)
 	if strings.ContainsRune(text, 0) {

@@ -83,7 +83,7 @@ func (s Settings) With(patch *model.Settings) (Settings, error) {
 	}
 	for _, setting := range AllSettings() {
 		if err := setting.check(all); err != nil {
-			return s, problem.Invalid("settings."+setting.Name, "%s: %v", setting.Label, err)
+			return s, problem.Invalid("settings."+setting.Name, "the setting %q: %v", setting.Label, err)
 		}
 	}
 	return changed, nil

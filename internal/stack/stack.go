@@ -82,13 +82,11 @@ func (n *node) start(ctx context.Context) error {
 	lifetime, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	n.onClose(cancel)
 	defer context.AfterFunc(ctx, cancel)()
-	services, err := assemble(lifetime, n.cfg, n.env, n.log)
-	if err != nil {
-		return err
-	}
-	n.onClose(func() { services.Close() })
-	n.handler = services.Handler
-	return nil
+	services := &services{cfg: n.cfg, env: n.env, log: n.log}
+	n.onClose(services.Close)
+	handler, err := services.start(lifetime)
+	n.handler = handler
+	return err
 }
 
 func (n *node) startDatabase(ctx context.Context) error {

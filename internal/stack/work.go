@@ -4,33 +4,35 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/reelin-dev/reelin/activities"
+	"github.com/reelin-dev/reelin/internal/app"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/media/clamd"
+	"github.com/reelin-dev/reelin/internal/notify/webhook"
 	"github.com/reelin-dev/reelin/internal/runs"
 	"github.com/reelin-dev/reelin/internal/runs/session"
 	"github.com/reelin-dev/reelin/worker"
 )
 
-func (s *services) startWorker(ctx context.Context) error {
-	if s.env.Level < Control {
-		return nil
-	}
-	a := s.app
+func (s *services) startWorker(ctx context.Context, a *app.App) error {
 	sessions := session.NewCache(a.Ledger, a.Hosts)
 	runner := &source.Runner{
 		Pool: a.Pool, Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Scanner: clamd.New(s.cfg.Clamd),
 		Dir: s.cfg.Scratch("rounds"), CacheDir: s.cfg.Scratch("pages"), Chromium: s.cfg.Chromium, Secrets: s.secrets(),
 	}
-	pipeline := &ingest.Pipeline{Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Dir: s.cfg.Scratch("work"), Log: s.log}
+	pipeline, err := s.newPipeline(a, sessions)
+	if err != nil {
+		return err
+	}
 	cfg := worker.Config{
 		Crawl: &activities.Crawl{
 			Ledger: a.Ledger, Runner: runner, Pipeline: pipeline, Jobs: a.Jobs,
@@ -44,25 +46,22 @@ func (s *services) startWorker(ctx context.Context) error {
 	}
 	if s.env.Level >= Work {
 		cfg.Kinds = s.cfg.Queues
-		if err := s.equip(pipeline); err != nil {
-			return err
-		}
 	}
 	if err := a.UpgradeWorkflows(ctx); err != nil {
 		s.log.Warn("could not yet upgrade the workflows of unfinished runs", "error", err)
 	}
 	stop, err := worker.Start(s.env.Temporal, cfg)
 	if err != nil {
-		return err
+		return fmt.Errorf("start the worker: %w", err)
 	}
 	s.stops = append(s.stops, stop)
 
 	if s.env.Level >= Work {
-		s.announceWorker(ctx, cfg.ItemsAtOnce())
+		s.announceWorker(ctx, a.Ledger, cfg.ItemsAtOnce())
 		s.every(ctx, 5*time.Second, "check on runs", a.Reconcile)
 		s.every(ctx, 24*time.Hour, "mark the stores", a.Vault.MarkStoresInUse)
 		s.every(ctx, 5*time.Second, "dispatch webhooks", a.DispatchWebhooks)
-		s.stops = append(s.stops, s.drainWebhooks)
+		s.stops = append(s.stops, func() { drainWebhooks(a.Hooks) })
 		s.every(ctx, 10*time.Minute, "clear scratch space", func(ctx context.Context) error {
 			sessions.Sweep()
 			a.Shelf.Rescue(ctx)
@@ -79,7 +78,7 @@ func (s *services) startWorker(ctx context.Context) error {
 }
 
 // announceWorker lets runs count on this worker, until Close.
-func (s *services) announceWorker(ctx context.Context, items int) {
+func (s *services) announceWorker(ctx context.Context, ledger *runs.Ledger, items int) {
 	id := "only" // so that it takes the place of one that was killed
 	if s.env.Shared {
 		id = rand.Text()
@@ -87,10 +86,10 @@ func (s *services) announceWorker(ctx context.Context, items int) {
 	s.stops = append(s.stops, func() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		_ = s.app.Ledger.RemoveWorker(ctx, id) // or else it is soon forgotten
+		_ = ledger.RemoveWorker(ctx, id) // or else it is soon forgotten
 	})
 	s.every(ctx, runs.AnnounceEvery, "announce this worker", func(ctx context.Context) error {
-		return s.app.Ledger.AnnounceWorker(ctx, id, items)
+		return ledger.AnnounceWorker(ctx, id, items)
 	})
 }
 
@@ -103,20 +102,31 @@ func (s *services) pagesURL() string {
 	return strings.TrimSuffix(s.cfg.PublicURL, "/")
 }
 
-func (s *services) drainWebhooks() {
+func drainWebhooks(hooks *webhook.Hooks) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
-	s.app.Hooks.Drain(ctx)
+	hooks.Drain(ctx)
 }
 
-// equip gives a pipeline what it takes to download and decode.
-func (s *services) equip(p *ingest.Pipeline) (err error) {
-	if p.Media, err = media.New(media.Config{FFmpeg: s.cfg.FFmpeg, FFprobe: s.cfg.FFprobe}); err != nil {
-		return err
+// newPipeline returns the steps of an item. Below the level Work they are
+// registered and never run, so ffmpeg need not be there.
+func (s *services) newPipeline(a *app.App, sessions *session.Cache) (*ingest.Pipeline, error) {
+	var tools *media.Tools
+	var downloader *download.Downloader
+	if s.env.Level >= Work {
+		var err error
+		if tools, err = media.New(media.Config{FFmpeg: s.cfg.FFmpeg, FFprobe: s.cfg.FFprobe}); err != nil {
+			return nil, err
+		}
+		if downloader, err = download.New(download.Config{Dir: s.cfg.Scratch("downloads"), Media: tools, MinFreeBytes: s.cfg.MinFree}); err != nil {
+			return nil, fmt.Errorf("prepare for downloads: %w", err)
+		}
 	}
-	p.Scan = clamd.New(s.cfg.Clamd).ScanFile
-	p.Downloader, err = download.New(download.Config{Dir: s.cfg.Scratch("downloads"), Media: p.Media, MinFreeBytes: s.cfg.MinFree})
-	return err
+	return &ingest.Pipeline{
+		Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf,
+		Media: tools, Downloader: downloader, Scan: clamd.New(s.cfg.Clamd).ScanFile,
+		Dir: s.cfg.Scratch("work"), Log: s.log,
+	}, nil
 }
 
 // every does a chore now and then at each interval, until Close.

@@ -15,16 +15,15 @@ import (
 	"slices"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/reelin-dev/reelin/api"
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/app"
-	"github.com/reelin-dev/reelin/internal/archive/capture"
+	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
-	"github.com/reelin-dev/reelin/internal/ingest"
+	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/library/librarytest"
 	"github.com/reelin-dev/reelin/internal/media"
@@ -87,11 +86,12 @@ func newSite(t *testing.T) *site {
 	stores, err := backend.NewSet(map[string]backend.Config{"local": {Type: "local", Path: t.TempDir()}})
 	require.NoError(t, err)
 	files := storage.New(storage.Config{Pool: pool, Stores: stores, DefaultStore: "local", CacheDir: t.TempDir(), Log: log})
-	videos := library.New(pool, files, time.Hour)
-	a := &app.App{
-		Pool: pool, Vault: files, Library: videos, Versions: &ingest.Versions{Library: videos, Vault: files}, Ledger: runs.New(pool, listener, files, videos),
-		Shelf: capture.NewShelf(pool, files, nil, t.TempDir(), log), WorkflowsURL: "/temporal/workflows", Log: log,
-	}
+	a, err := app.New(app.Config{
+		Settings: config.Default(t.TempDir()), Pool: pool, Listener: listener, Vault: files,
+		Hosts: httpx.NewHosts(httpx.Limits{}, nil), WorkflowsURL: "/temporal/workflows", Log: log,
+	})
+	require.NoError(t, err)
+	a.Versions.Media = nil // the seeded videos share one clip, so comparing their files would say nothing
 	pages, err := web.New(a, log)
 	require.NoError(t, err)
 	handler, err := api.New(api.Config{App: a, Auth: auth.Config{Token: adminToken, ReadToken: readToken}, Pages: pages, SignIn: pages.SignIn, Log: log})

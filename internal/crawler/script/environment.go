@@ -22,9 +22,9 @@ const shortestSecret = 4
 func (s Spec) environment(inherited []string) []string {
 	env := slices.DeleteFunc(slices.Clone(inherited), func(variable string) bool {
 		_, value, _ := strings.Cut(variable, "=")
-		return ourVariable.MatchString(variable) ||
-			s.ProxyURL != "" && proxyVariable.MatchString(variable) ||
-			len(value) >= shortestSecret && slices.Contains(s.Secrets, value)
+		replacedProxy := s.ProxyURL != "" && proxyVariable.MatchString(variable)
+		renamedSecret := len(value) >= shortestSecret && slices.Contains(s.Secrets, value)
+		return ourVariable.MatchString(variable) || replacedProxy || renamedSecret
 	})
 	env = append(env,
 		"PYTHONUTF8=1",

@@ -16,9 +16,9 @@ type limits struct {
 	runtime  time.Duration // in all; 0 for none
 	linger   time.Duration // after done
 	grace    time.Duration // between SIGINT and SIGKILL
-	// logIsLife makes a line on stderr count as an event. crawler.v1 scripts
+	// logCountsAsEvent makes a line on stderr count as an event. crawler.v1 scripts
 	// were never asked to print progress, and most log there instead.
-	logIsLife bool
+	logCountsAsEvent bool
 }
 
 // limitsFor returns a protocol's limits. A long idle limit raises the others
@@ -37,7 +37,7 @@ func limitsFor(version string, idle time.Duration) limits {
 	l.idle = cmp.Or(idle, 30*time.Minute)
 	l.itemless = max(3*time.Hour, step*l.idle)
 	l.linger = 15 * time.Second
-	l.logIsLife = true
+	l.logCountsAsEvent = true
 	return l
 }
 

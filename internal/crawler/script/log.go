@@ -16,11 +16,11 @@ const (
 	// end, passed on afterwards. The rest is room for the line between them.
 	logStartBytes = 768 << 10
 	logEndBytes   = 255 << 10
-	// lastWordsBytes is how much of the log an Outcome quotes.
-	lastWordsBytes = 2 << 10
+	// quotedLogBytes is how much of the log an Outcome quotes.
+	quotedLogBytes = 2 << 10
 )
 
-// roundLog cleans, masks and rations one round's log. It is safe for
+// roundLog cleans, masks and limits one round's log. It is safe for
 // concurrent use.
 type roundLog struct {
 	write func(string)
@@ -35,7 +35,7 @@ type roundLog struct {
 func newRoundLog(write func(string), mask *secret.Mask) *roundLog {
 	return &roundLog{
 		write: write, mask: mask,
-		end: tail{limit: logEndBytes}, stderr: tail{limit: lastWordsBytes}, warnings: tail{limit: lastWordsBytes},
+		end: tail{limit: logEndBytes}, stderr: tail{limit: quotedLogBytes}, warnings: tail{limit: quotedLogBytes},
 	}
 }
 
@@ -90,9 +90,9 @@ func (l *roundLog) flush() {
 	}
 }
 
-// lastWords returns the end of stderr or, if the script wrote nothing there,
+// quote returns the end of stderr or, if the script wrote nothing there,
 // our last warnings, which quote what it printed in place of events.
-func (l *roundLog) lastWords() string {
+func (l *roundLog) quote() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.stderr.size > 0 {
@@ -110,7 +110,8 @@ type tail struct {
 func (t *tail) add(line string) (dropped int) {
 	t.lines = append(t.lines, line)
 	t.size += len(line) + 1
-	for ; t.size > t.limit && len(t.lines) > 1; dropped++ {
+	for t.size > t.limit && len(t.lines) > 1 {
+		dropped++
 		t.size -= len(t.lines[0]) + 1
 		t.lines = t.lines[1:]
 	}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"os"
@@ -16,7 +17,7 @@ import (
 // process is a script under its supervisor, supervisor.py.
 type process struct {
 	stdout, stderr *pipe
-	lifeline       io.WriteCloser
+	control        io.WriteCloser
 	supervisor     *os.Process
 
 	// exited is closed once the script and all its children are gone. Only
@@ -43,7 +44,7 @@ func startProcess(cmd *exec.Cmd, started func(report)) (_ *process, err error) {
 	for i := range pipes {
 		r, w, pipeErr := os.Pipe()
 		if pipeErr != nil {
-			return nil, pipeErr
+			return nil, fmt.Errorf("make a pipe: %w", pipeErr)
 		}
 		defer func() {
 			w.Close()
@@ -57,15 +58,15 @@ func startProcess(cmd *exec.Cmd, started func(report)) (_ *process, err error) {
 	// A session of its own keeps the terminal's Ctrl-C, and a kill of our
 	// process group, from reaching the supervisor before it has cleaned up.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	lifeline, err := cmd.StdinPipe()
+	control, err := cmd.StdinPipe()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make a pipe: %w", err)
 	}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
 
-	p := &process{stdout: pipes[0], stderr: pipes[1], lifeline: lifeline, supervisor: cmd.Process, exited: make(chan struct{})}
+	p := &process{stdout: pipes[0], stderr: pipes[1], control: control, supervisor: cmd.Process, exited: make(chan struct{})}
 	go func() {
 		defer close(p.exited)
 		p.readReports(pipes[2], started)
@@ -95,19 +96,26 @@ func (p *process) readReports(reports *pipe, started func(report)) {
 // stop interrupts the script, kills it if it outstays grace, and returns when
 // it is gone.
 func (p *process) stop(grace time.Duration) {
-	for _, step := range []func(){
-		func() { _, _ = p.lifeline.Write([]byte{0}) },
-		func() { p.lifeline.Close() },
-	} {
-		step()
-		select {
-		case <-p.exited:
-			return
-		case <-time.After(grace):
-		}
+	// The supervisor takes a byte on its stdin for SIGINT, and its end for SIGKILL.
+	_, _ = p.control.Write([]byte{0})
+	if p.exitsWithin(grace) {
+		return
+	}
+	p.control.Close()
+	if p.exitsWithin(grace) {
+		return
 	}
 	_ = syscall.Kill(-p.supervisor.Pid, syscall.SIGKILL)
 	<-p.exited
+}
+
+func (p *process) exitsWithin(limit time.Duration) bool {
+	select {
+	case <-p.exited:
+		return true
+	case <-time.After(limit):
+		return false
+	}
 }
 
 // pipe is our end of a pipe that a stray process might hold open for ever.
@@ -125,7 +133,9 @@ func (p *pipe) Read(b []byte) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), b) }) != nil || n <= 0 {
+	// Past its deadline the file refuses every read, so what is left is read directly.
+	err = raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), b) })
+	if err != nil || n <= 0 {
 		return 0, io.EOF
 	}
 	return n, nil
@@ -145,7 +155,11 @@ func (p *pipe) lines(keep int) iter.Seq[[]byte] {
 			if errors.Is(err, bufio.ErrBufferFull) {
 				continue
 			}
-			if err != nil && len(line) == 0 || !yield(line) || err != nil {
+			ended := err != nil
+			if ended && len(line) == 0 {
+				return
+			}
+			if !yield(line) || ended {
 				return
 			}
 			line = nil

@@ -42,10 +42,10 @@ func FindPython(setting string) (string, error) {
 var lackedModule = regexp.MustCompile(`No module named '?(\w+)|features you requested: (lxml|html5lib|xml)|Missing dependencies for (SOCKS)`)
 
 // installAdvice tells how to install the modules for want of which a script
-// failed, or returns "" if its last words point to none.
-func installAdvice(r report, lastWords string) string {
+// failed, or returns "" if the end of its log points to none.
+func installAdvice(r report, logEnd string) string {
 	var modules []string
-	if matches := lackedModule.FindAllStringSubmatch(lastWords, -1); matches != nil {
+	if matches := lackedModule.FindAllStringSubmatch(logEnd, -1); matches != nil {
 		m := matches[len(matches)-1]
 		modules = append(modules, cmp.Or(m[1], strings.ToLower(m[3]), m[2]))
 		if m[2] == "xml" {
@@ -56,7 +56,7 @@ func installAdvice(r report, lastWords string) string {
 	named := slices.ContainsFunc(r.Missing, func(module string) bool {
 		pip, _ := packagesOf(module)
 		word := regexp.MustCompile(`(?i)\b(` + regexp.QuoteMeta(module) + `|` + regexp.QuoteMeta(pip) + `)\b`)
-		return word.MatchString(lastWords)
+		return word.MatchString(logEnd)
 	})
 	if modules == nil && !named {
 		return ""
@@ -64,7 +64,7 @@ func installAdvice(r report, lastWords string) string {
 	// Add the others that we know, which saves a failure for each.
 	for _, module := range r.Missing {
 		_, apt := packagesOf(module)
-		if (apt != "" || strings.Contains(lastWords, module)) && !slices.Contains(modules, module) {
+		if (apt != "" || strings.Contains(logEnd, module)) && !slices.Contains(modules, module) {
 			modules = append(modules, module)
 		}
 	}

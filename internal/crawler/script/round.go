@@ -21,11 +21,11 @@ type round struct {
 	emitted int
 }
 
-// verdict is why we stop listening to a script.
-type verdict int
+// stopCause is why we stop listening to a script.
+type stopCause int
 
 const (
-	listening verdict = iota
+	listening stopCause = iota
 	exited
 	overBudget
 	outOfTime
@@ -51,7 +51,7 @@ func (r *round) run(ctx context.Context) (protocol.Outcome, error) {
 		}
 	})
 
-	v, err := r.listen(ctx, lines, logged)
+	cause, err := r.listen(ctx, lines, logged)
 
 	readers.Go(func() {
 		for range lines { // a full pipe would keep the script from exiting
@@ -63,14 +63,14 @@ func (r *round) run(ctx context.Context) (protocol.Outcome, error) {
 	if err != nil {
 		return protocol.Outcome{Emitted: r.emitted}, err
 	}
-	outcome := r.outcome(v)
+	outcome := r.outcome(cause)
 	outcome.Emitted = r.emitted
 	return outcome, nil
 }
 
 // listen hands on what the script prints until there is a reason to stop.
-func (r *round) listen(ctx context.Context, lines <-chan []byte, logged <-chan struct{}) (verdict, error) {
-	if !r.clock.logIsLife {
+func (r *round) listen(ctx context.Context, lines <-chan []byte, logged <-chan struct{}) (stopCause, error) {
+	if !r.clock.logCountsAsEvent {
 		logged = nil
 	}
 	var gone <-chan struct{}
@@ -92,8 +92,8 @@ func (r *round) listen(ctx context.Context, lines <-chan []byte, logged <-chan s
 				continue
 			}
 			for _, event := range r.stream.Read(line) {
-				if v, err := r.handle(ctx, event); v != listening || err != nil {
-					return v, err
+				if cause, err := r.handle(ctx, event); cause != listening || err != nil {
+					return cause, err
 				}
 			}
 		}
@@ -101,7 +101,7 @@ func (r *round) listen(ctx context.Context, lines <-chan []byte, logged <-chan s
 	return listening, ctx.Err()
 }
 
-func (r *round) handle(ctx context.Context, event protocol.Event) (verdict, error) {
+func (r *round) handle(ctx context.Context, event protocol.Event) (stopCause, error) {
 	switch event := event.(type) {
 	case protocol.Notice:
 		r.notice(event)
@@ -144,14 +144,14 @@ func (r *round) deliver(ctx context.Context, find protocol.Find) error {
 	if item.MediaLocalFile != "" {
 		item.MediaLocalFile, err = r.files.localFile(item.MediaLocalFile)
 		if err != nil && item.MediaURL != "" {
-			r.notice(protocol.Notice{Problem: fmt.Sprintf("media_local_file %v; media_url is used", err), Fix: fixLocalFile})
+			r.notice(protocol.Notice{Problem: fmt.Sprintf("media_local_file %cause; media_url is used", err), Fix: fixLocalFile})
 		} else if err != nil && problem == nil {
 			problem = &protocol.FieldError{Field: "media_local_file", Problem: err.Error(), Fix: fixLocalFile}
 		}
 	}
 	if item.ThumbnailLocalFile != "" {
 		if item.ThumbnailLocalFile, err = r.files.localFile(item.ThumbnailLocalFile); err != nil {
-			r.notice(protocol.Notice{Problem: fmt.Sprintf("thumbnail_local_file %v, and was dropped", err), Fix: fixLocalFile})
+			r.notice(protocol.Notice{Problem: fmt.Sprintf("thumbnail_local_file %cause, and was dropped", err), Fix: fixLocalFile})
 		}
 	}
 	if problem != nil {
@@ -171,14 +171,14 @@ func (r *round) notice(n protocol.Notice) {
 
 // outcome judges the round once the script is gone. After a signal of ours
 // its exit status means nothing.
-func (r *round) outcome(v verdict) protocol.Outcome {
+func (r *round) outcome(cause stopCause) protocol.Outcome {
 	_, limit := r.clock.next()
 	switch {
-	case v == overBudget:
+	case cause == overBudget:
 		return protocol.Outcome{Ending: protocol.OverBudget}
-	case v == outOfTime && !r.clock.done:
+	case cause == outOfTime && !r.clock.done:
 		return r.timedOut(limit)
-	case v == outOfTime:
+	case cause == outOfTime:
 		r.notice(protocol.Notice{
 			Problem: limit + ", and was stopped",
 			Fix:     `Close sessions and join threads first, print "done" last, and then exit.`,
@@ -186,7 +186,7 @@ func (r *round) outcome(v verdict) protocol.Outcome {
 		})
 	default:
 		if failure := r.failure(); failure != "" {
-			return protocol.Outcome{Ending: protocol.Failed, Error: r.withLastWords(failure)}
+			return protocol.Outcome{Ending: protocol.Failed, Error: r.withLog(failure)}
 		}
 		for _, n := range r.stream.End() {
 			r.notice(n)
@@ -199,7 +199,7 @@ func (r *round) outcome(v verdict) protocol.Outcome {
 }
 
 func (r *round) timedOut(limit string) protocol.Outcome {
-	return protocol.Outcome{Ending: protocol.TimedOut, Error: r.withLastWords(limit), HeldUp: r.clock.heldUp()}
+	return protocol.Outcome{Ending: protocol.TimedOut, Error: r.withLog(limit), HeldUp: r.clock.heldUp()}
 }
 
 // failure says how a script that ended by itself failed, or returns "".
@@ -216,15 +216,15 @@ func (r *round) failure() string {
 		return ""
 	}
 	failure := fmt.Sprintf("the script exited with status %d", report.Status.ExitStatus())
-	if advice := installAdvice(report, r.log.lastWords()); advice != "" {
+	if advice := installAdvice(report, r.log.quote()); advice != "" {
 		return failure + ": " + advice
 	}
 	return failure
 }
 
-func (r *round) withLastWords(summary string) string {
-	if words := r.log.lastWords(); words != "" {
-		return summary + "\n" + words
+func (r *round) withLog(summary string) string {
+	if quoted := r.log.quote(); quoted != "" {
+		return summary + "\n" + quoted
 	}
 	return summary
 }

@@ -24,7 +24,7 @@ var (
 	}
 	// readableFields pass in every type.
 	readableFields = []string{
-		"ID", "RunID", "CrawlerID", "VideoID", "SourceID", "NextCursor",
+		"ID", "RunID", "CrawlerID", "VideoID", "WorkflowID", "SourceID", "NextCursor",
 		"Name", "Title", "DetailURL", "Reason", "Protocol", "FileName", "Type", "To", "Role", "Paths", "Warning",
 	}
 )

@@ -48,8 +48,9 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	status, statusErr := m.app.Status(ctx)
 	tallies, talliesErr := m.app.Tallies(ctx)
+	crawlers, crawlersErr := m.app.CrawlerFigures(ctx)
 	const upHelp = "Whether the database answered this scrape."
-	if statusErr != nil || talliesErr != nil {
+	if statusErr != nil || talliesErr != nil || crawlersErr != nil {
 		gauge("database_up", upHelp, nil, 0)
 		return
 	}
@@ -58,6 +59,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge("library_bytes", "Size of the library's videos.", nil, status.SizeBytes)
 	gauge("crawlers", "Registered crawlers.", nil, int64(status.Crawlers))
 	gauge("flagged_pairs", "Possible copies that await a decision.", nil, int64(status.Flagged))
+	collectCrawlers(crawlers, gauge)
 
 	runs := map[model.RunStatus]int64{
 		model.RunStatusRunning: 0, model.RunStatusPaused: 0, model.RunStatusCompleted: 0, model.RunStatusFailed: 0, model.RunStatusCancelled: 0,

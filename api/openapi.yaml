@@ -790,6 +790,49 @@ paths:
           description: OK
           content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
         default: { $ref: "#/components/responses/Problem" }
+  /notifications:
+    get:
+      operationId: listNotifications
+      tags: [notifications]
+      summary: List notifications
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/NotificationList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: createNotification
+      tags: [notifications]
+      summary: Add a notification, or change the one that has this URL
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/NotificationInput" } } }
+      responses:
+        "201":
+          description: Created
+          content: { application/json: { schema: { $ref: "#/components/schemas/Notification" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /notifications/{id}:
+    delete:
+      operationId: removeNotification
+      tags: [notifications]
+      summary: Remove a notification
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "204": { description: Removed }
+        default: { $ref: "#/components/responses/Problem" }
+  /notifications/{id}/test:
+    post:
+      operationId: testNotification
+      tags: [notifications]
+      summary: Send a test message now
+      description: A message that the service does not take is a 409, which says why.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "204": { description: Delivered }
+        default: { $ref: "#/components/responses/Problem" }
   /webhooks:
     get:
       operationId: listWebhooks
@@ -963,7 +1006,7 @@ components:
 
     Crawler:
       type: object
-      required: [id, name, kind, protocol, file_name, origin, settings, secrets, config_keys, no_videos, videos, seen, created_at, updated_at]
+      required: [id, name, kind, protocol, file_name, origin, settings, secrets, config_keys, no_videos, health, videos, seen, created_at, updated_at]
       properties:
         id: { type: string }
         name: { type: string }
@@ -976,11 +1019,26 @@ components:
         config_keys: { type: array, items: { type: string }, description: "The keys at the top of its config, without their values." }
         schedule: { $ref: "#/components/schemas/Schedule" }
         last_run: { $ref: "#/components/schemas/Run" }
+        health: { $ref: "#/components/schemas/Health" }
         no_videos: { type: boolean, description: "Its recipe yields only an archive, rows or documents, so its runs have no target." }
         videos: { type: integer }
         seen: { type: integer }
         created_at: { type: string, format: date-time }
         updated_at: { type: string, format: date-time }
+
+    HealthState:
+      type: string
+      enum: [ok, warning, broken]
+
+    Health:
+      type: object
+      description: Whether a crawler still works. It is judged as each run ends.
+      required: [state, message, since, run_id]
+      properties:
+        state: { $ref: "#/components/schemas/HealthState" }
+        message: { type: string, description: "Why, and since when. It quotes nothing from the crawler or its site." }
+        since: { type: string, format: date-time, description: When this state began. }
+        run_id: { type: string, description: The last run that it was judged by. Empty if there is none. }
 
     CrawlerList:
       type: object
@@ -1041,6 +1099,7 @@ components:
       properties:
         unique_target: { type: integer, minimum: 0, maximum: 1000000, description: New videos a run; 10 by default. }
         max_rounds: { type: integer, minimum: 0, maximum: 100, description: 8 by default. }
+        may_be_empty: { type: boolean, description: "Finding nothing at all is normal for this crawler, so it is not probed and stays ok." }
         python: { type: string, maxLength: 4096, description: An interpreter or a virtual environment. }
         idle_timeout_seconds: { type: integer, minimum: 0, maximum: 604800, description: How long a script may stay silent. }
         user_agent: { type: string, maxLength: 1000 }
@@ -1646,7 +1705,7 @@ components:
 
     EventType:
       type: string
-      enum: [run.finished, video.imported]
+      enum: [run.finished, video.imported, crawler.health, run.failed, video.digest]
 
     WebhookInput:
       type: object
@@ -1654,7 +1713,8 @@ components:
       required: [url]
       properties:
         url: { type: string, maxLength: 8000 }
-        events: { type: array, maxItems: 10, items: { $ref: "#/components/schemas/EventType" }, description: All if absent. }
+        events: { type: array, maxItems: 10, items: { $ref: "#/components/schemas/EventType" }, description: "`run.finished` and `video.imported` if absent." }
+        digest_seconds: { type: integer, minimum: 1, maximum: 2678400, description: The least time between two digests. A day if absent. }
         secret: { type: string, maxLength: 200, description: "`whsec_` and base64. Generated if absent." }
         allow_private: { type: boolean }
 
@@ -1675,6 +1735,66 @@ components:
       required: [webhooks]
       properties:
         webhooks: { type: array, items: { $ref: "#/components/schemas/Webhook" } }
+
+    HealthChange:
+      type: object
+      description: The data of the event `crawler.health`.
+      required: [crawler_id, previous_state, health]
+      properties:
+        crawler_id: { type: string }
+        previous_state: { $ref: "#/components/schemas/HealthState" }
+        health: { $ref: "#/components/schemas/Health" }
+
+    Digest:
+      type: object
+      description: The data of the event `video.digest`.
+      required: [count, videos]
+      properties:
+        count: { type: integer }
+        videos: { type: array, items: { $ref: "#/components/schemas/DigestVideo" }, description: "The newest 100, newest first." }
+
+    DigestVideo:
+      type: object
+      required: [id, crawler_id, title]
+      properties:
+        id: { type: string }
+        crawler_id: { type: string }
+        title: { type: string }
+
+    # Notifications
+
+    NotificationEvent:
+      type: string
+      enum: [crawler.health, run.failed, video.digest]
+
+    NotificationInput:
+      type: object
+      additionalProperties: false
+      required: [url]
+      properties:
+        url: { type: string, description: "Of ntfy, Discord, Slack, Telegram or a mail server, in at most 8000 bytes. It is never shown again." }
+        events: { type: array, maxItems: 10, items: { $ref: "#/components/schemas/NotificationEvent" }, description: "`crawler.health` and `run.failed` if absent." }
+        digest_seconds: { type: integer, minimum: 1, maximum: 2678400, description: The least time between two digests. A day if absent. }
+        allow_private: { type: boolean }
+
+    Notification:
+      type: object
+      required: [id, service, host, events, digest_seconds, pending, last_error, created_at]
+      properties:
+        id: { type: string }
+        service: { type: string, description: "`ntfy`, `discord`, `slack`, `telegram` or `email`." }
+        host: { type: string, description: The only part of its URL that is shown. }
+        events: { type: array, items: { $ref: "#/components/schemas/NotificationEvent" } }
+        digest_seconds: { type: integer }
+        pending: { type: integer, description: Messages not yet accepted. }
+        last_error: { type: string }
+        created_at: { type: string, format: date-time }
+
+    NotificationList:
+      type: object
+      required: [notifications]
+      properties:
+        notifications: { type: array, items: { $ref: "#/components/schemas/Notification" } }
 
     # Scans
 

@@ -1,13 +1,14 @@
 -- name: CreateWebhook :one
-INSERT INTO webhooks (id, url, secret, events, allow_private) VALUES (@id, @url, @secret, @events, @allow_private)
+INSERT INTO webhooks (id, url, secret, events, allow_private, digest_seconds)
+VALUES (@id, @url, @secret, @events, @allow_private, @digest_seconds)
 RETURNING *;
 
 -- name: ListWebhooks :many
 SELECT sqlc.embed(webhooks), (SELECT count(*) FROM deliveries d WHERE d.webhook_id = webhooks.id)::integer AS pending
-FROM webhooks ORDER BY created_at;
+FROM webhooks WHERE notification = @notification ORDER BY created_at;
 
 -- name: DeleteWebhook :execrows
-DELETE FROM webhooks WHERE id = @id;
+DELETE FROM webhooks WHERE id = @id AND notification = @notification;
 
 -- name: ListUndispatched :many
 SELECT id FROM deliveries WHERE NOT dispatched ORDER BY created_at LIMIT 100;

@@ -24,6 +24,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/media/clamd"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/notify"
 	"github.com/reelin-dev/reelin/internal/notify/webhook"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/runs"
@@ -73,7 +74,7 @@ func New(cfg Config) (*App, error) {
 		Shelf:    shelf,
 		Scans:    domainscan.NewLedger(pool, vault, shelf, httpx.Options{}),
 		Jobs:     &jobs.Jobs{Pool: pool, Vault: vault, Versions: versions, KeepHistory: settings.KeepHistory},
-		Hooks:    &webhook.Hooks{Pool: pool, Listener: cfg.Listener, Ledger: ledger, Library: videos},
+		Hooks:    &webhook.Hooks{Pool: pool, Listener: cfg.Listener, Ledger: ledger, Library: videos, Writer: notify.Writer{PagesURL: settings.PublicURL}},
 		Checker:  source.Checker{Hosts: cfg.Hosts, Media: tools, Chromium: settings.Chromium, Secrets: cfg.Secrets},
 		Hosts:    cfg.Hosts,
 

@@ -10,6 +10,7 @@ import (
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/frontier"
+	"github.com/reelin-dev/reelin/internal/crawler/health"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -34,6 +35,9 @@ func (a *App) Crawler(ctx context.Context, id string) (model.Crawler, error) {
 	}
 	if c.Settings, err = row.Settings.Model(); err != nil {
 		return c, err
+	}
+	if c.Health, err = health.Of(ctx, a.queries(), id); err != nil {
+		return c, crawlerError(err, id)
 	}
 	if row.Schedule != nil {
 		c.Schedule = row.Schedule.Model(time.Now())

@@ -69,7 +69,7 @@ func TestCrawlExitCodes(t *testing.T) {
 		u.remote(crawlRoutes(c.end))
 		got := u.run("crawl", u.save("birds.py", birdsScript), "--json")
 		assert.Equal(t, c.code, got.code, name)
-		assert.Equal(t, fullRun{c.end, []model.Item{}}, parse[fullRun](t, got.stdout), name)
+		assert.Equal(t, fullRun{Run: c.end, Items: []model.Item{}}, parse[fullRun](t, got.stdout), name)
 	}
 }
 

@@ -107,13 +107,14 @@ func newCrawlerListCommand(p *program) *cobra.Command {
 				return listCrawlers(cmd.Context(), api)
 			}, func(w io.Writer, crawlers []model.Crawler) {
 				var t term.Table
-				t.Row("ID", "KIND", "VIDEOS", "LAST RUN", "SCHEDULE", "NAME")
+				t.Row("ID", "HEALTH", "KIND", "VIDEOS", "LAST RUN", "SCHEDULE", "NAME")
 				for _, c := range crawlers {
 					last := optional.Value(c.LastRun)
-					t.Row(c.ID, c.Kind, c.Videos, cmp.Or(joinSet(" ", formatTime(last.StartedAt), string(last.Status)), "-"),
+					t.Row(c.ID, c.Health.State, c.Kind, c.Videos, cmp.Or(joinSet(" ", formatTime(last.StartedAt), string(last.Status)), "-"),
 						cmp.Or(describeSchedule(c.Schedule), "-"), c.Name)
 				}
 				t.Write(w)
+				writeUnhealthy(w, crawlers)
 			})
 		},
 	}
@@ -143,6 +144,7 @@ func writeCrawler(w io.Writer, c model.Crawler) {
 	var t term.Table
 	t.Field("id", c.ID)
 	t.Field("name", c.Name)
+	t.Field("health", describeHealth(c.Health))
 	t.Field("kind", joinSet(", ", string(c.Kind), c.Protocol))
 	t.Field("origin", c.Origin)
 	t.Field("videos", c.Videos)

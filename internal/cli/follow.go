@@ -30,6 +30,8 @@ const (
 type fullRun struct {
 	model.Run
 	Items []model.Item `json:"items"`
+	// Health is the crawler's after a run that was followed to its end.
+	Health *model.Health `json:"health,omitempty"`
 }
 
 func finished(run model.Run) bool {
@@ -67,7 +69,12 @@ func (p *program) follow(ctx context.Context, api *client, run model.Run) (fullR
 	if err != nil {
 		return fullRun{}, fmt.Errorf("follow run %s: %w", run.RunID, err)
 	}
-	return withItems(ctx, api, view.run)
+	full, err := withItems(ctx, api, view.run)
+	if err != nil {
+		return full, err
+	}
+	full.Health, err = healthAfter(ctx, api, view.run)
+	return full, err
 }
 
 // persist calls attempt until it succeeds or is refused, riding out a restart
@@ -110,7 +117,7 @@ func withItems(ctx context.Context, api *client, run model.Run) (fullRun, error)
 		return page.Items, page.NextCursor, err
 	})
 	run.TemporalURL = api.absolute(run.TemporalURL)
-	return fullRun{run, items}, err
+	return fullRun{Run: run, Items: items}, err
 }
 
 func (p *program) noteUnfinished(api *client, run model.Run) {

@@ -27,7 +27,8 @@ func (p *program) runToEnd(ctx context.Context, start func(*client) (model.Run, 
 		if err == nil {
 			full, err = p.follow(ctx, api, run)
 		}
-		if err == nil && len(full.Items) == 0 && full.Status == model.RunStatusCompleted {
+		isBroken := optional.Value(full.Health).State == model.HealthStateBroken
+		if err == nil && len(full.Items) == 0 && full.Status == model.RunStatusCompleted && !isBroken {
 			p.noteEmptyRun(ctx, api, full.Run)
 		}
 		return full, err
@@ -56,12 +57,18 @@ func (p *program) runError(run fullRun) error {
 	if slices.ContainsFunc(run.Items, func(item model.Item) bool { return item.Reason == string(fault.PrivateAddress) }) {
 		p.notef("Some links lead to private addresses. If the site is on your own network, add --allow-private.")
 	}
+	if run.Health != nil {
+		p.notef("Health: %s", describeHealth(*run.Health))
+		if run.Health.State != model.HealthStateOk && run.Status == model.RunStatusCompleted {
+			p.notef("Its log: %s", p.command("run", "logs", run.RunID))
+		}
+	}
 	switch {
 	case run.Status == model.RunStatusFailed:
 		return fmt.Errorf("run %s failed: %s\nIts log: %s", run.RunID, strings.TrimSpace(run.Error), p.command("run", "logs", run.RunID))
 	case run.Status == model.RunStatusCancelled:
 		return fmt.Errorf("run %s was cancelled", run.RunID)
-	case run.Failed > 0 && run.Imported+run.Duplicates == 0:
+	case run.Failed > 0 && run.Imported+run.Duplicates == 0 && !leftHealthy(run):
 		return errors.New("every item that was tried failed; the reasons: " + p.command("run", "show", run.RunID))
 	case run.StopReason == model.StopReasonRoundLimit:
 		p.notef("The source has more. Run it again, or raise --max-rounds.")

@@ -3,13 +3,11 @@ package cli
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/stack"
 )
 
@@ -33,16 +31,10 @@ func newWebhookAddCommand(p *program) *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().Func("event", "post only this `EVENT`: run.finished or video.imported (default: both)", func(text string) error {
-		for name := range strings.SplitSeq(text, ",") {
-			event, err := oneOf(model.EventTypeRunFinished, model.EventTypeVideoImported)(name)
-			if err != nil {
-				return err
-			}
-			input.Events = new(append(optional.Value(input.Events), event))
-		}
-		return nil
-	})
+	eventFlag(cmd, &input.Events,
+		"post only this `EVENT`: run.finished, video.imported, crawler.health, run.failed or video.digest (default: the first two)",
+		model.EventTypeRunFinished, model.EventTypeVideoImported, model.EventTypeCrawlerHealth, model.EventTypeRunFailed, model.EventTypeVideoDigest)
+	optionalFlag(cmd.Flags(), &input.DigestSeconds, "digest", digestInterval, "post video.digest at most once in this `DURATION` (default 24h)")
 	optionalFlag(cmd.Flags(), &input.Secret, "secret", verbatim, "the signing `SECRET`, whsec_ and base64 (default: generated)")
 	return cmd
 }

@@ -30,6 +30,7 @@ const ImportCrawler = "import"
 type Settings struct {
 	UniqueTarget       int                   `json:"unique_target,omitempty"`
 	MaxRounds          int                   `json:"max_rounds,omitempty"`
+	MayBeEmpty         bool                  `json:"may_be_empty,omitempty"`
 	Python             string                `json:"python,omitempty"`
 	IdleTimeoutSeconds int                   `json:"idle_timeout_seconds,omitempty"`
 	UserAgent          string                `json:"user_agent,omitempty"`

@@ -25,6 +25,11 @@ func Table() []Group {
 				Type: TypeCount, Max: MaxRounds, Default: strconv.Itoa(DefaultMaxRounds),
 				Help: "stop a run after `N` rounds",
 			},
+			{
+				Name: "may_be_empty", Flag: "may-be-empty", Label: "Finding nothing at all is normal", Step: StepTarget,
+				Type: TypeSwitch,
+				Help: "take a run that finds nothing at all for healthy, with no probe",
+			},
 		}},
 		{Title: "Filters", Hint: "Videos outside these limits are not imported.", VideosOnly: true, Settings: []Setting{
 			{

@@ -133,16 +133,46 @@ func (e DuplicatePolicy) Valid() bool {
 
 // Defines values for EventType.
 const (
+	EventTypeCrawlerHealth EventType = "crawler.health"
+	EventTypeRunFailed     EventType = "run.failed"
 	EventTypeRunFinished   EventType = "run.finished"
+	EventTypeVideoDigest   EventType = "video.digest"
 	EventTypeVideoImported EventType = "video.imported"
 )
 
 // Valid indicates whether the value is a known member of the EventType enum.
 func (e EventType) Valid() bool {
 	switch e {
+	case EventTypeCrawlerHealth:
+		return true
+	case EventTypeRunFailed:
+		return true
 	case EventTypeRunFinished:
 		return true
+	case EventTypeVideoDigest:
+		return true
 	case EventTypeVideoImported:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for HealthState.
+const (
+	HealthStateBroken  HealthState = "broken"
+	HealthStateOk      HealthState = "ok"
+	HealthStateWarning HealthState = "warning"
+)
+
+// Valid indicates whether the value is a known member of the HealthState enum.
+func (e HealthState) Valid() bool {
+	switch e {
+	case HealthStateBroken:
+		return true
+	case HealthStateOk:
+		return true
+	case HealthStateWarning:
 		return true
 	default:
 		return false
@@ -218,6 +248,27 @@ func (e JobStatus) Valid() bool {
 	case JobStatusFailed:
 		return true
 	case JobStatusRunning:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for NotificationEvent.
+const (
+	NotificationEventCrawlerHealth NotificationEvent = "crawler.health"
+	NotificationEventRunFailed     NotificationEvent = "run.failed"
+	NotificationEventVideoDigest   NotificationEvent = "video.digest"
+)
+
+// Valid indicates whether the value is a known member of the NotificationEvent enum.
+func (e NotificationEvent) Valid() bool {
+	switch e {
+	case NotificationEventCrawlerHealth:
+		return true
+	case NotificationEventRunFailed:
+		return true
+	case NotificationEventVideoDigest:
 		return true
 	default:
 		return false
@@ -595,7 +646,10 @@ type Crawler struct {
 	ConfigKeys []string  `json:"config_keys"`
 	CreatedAt  time.Time `json:"created_at"`
 	FileName   string    `json:"file_name"`
-	ID         string    `json:"id"`
+
+	// Health Whether a crawler still works. It is judged as each run ends.
+	Health Health `json:"health"`
+	ID     string `json:"id"`
 
 	// Kind What yields a run's items. A registered crawler is a script or a recipe; imports use a list or folders.
 	Kind    CrawlerKind `json:"kind"`
@@ -694,6 +748,21 @@ type Decision struct {
 	Run  *Run `json:"run,omitempty"`
 }
 
+// Digest The data of the event `video.digest`.
+type Digest struct {
+	Count int `json:"count"`
+
+	// Videos The newest 100, newest first.
+	Videos []DigestVideo `json:"videos"`
+}
+
+// DigestVideo defines model for DigestVideo.
+type DigestVideo struct {
+	CrawlerID string `json:"crawler_id"`
+	ID        string `json:"id"`
+	Title     string `json:"title"`
+}
+
 // DuplicatePolicy Keep the first copy (the default), or swap in a better one under the same video id.
 type DuplicatePolicy string
 
@@ -722,6 +791,31 @@ type FolderInput struct {
 	// Settings An absent field is left as it is. Zero or empty restores the default.
 	Settings *Settings `json:"settings,omitempty"`
 }
+
+// Health Whether a crawler still works. It is judged as each run ends.
+type Health struct {
+	// Message Why, and since when. It quotes nothing from the crawler or its site.
+	Message string `json:"message"`
+
+	// RunID The last run that it was judged by. Empty if there is none.
+	RunID string `json:"run_id"`
+
+	// Since When this state began.
+	Since time.Time   `json:"since"`
+	State HealthState `json:"state"`
+}
+
+// HealthChange The data of the event `crawler.health`.
+type HealthChange struct {
+	CrawlerID string `json:"crawler_id"`
+
+	// Health Whether a crawler still works. It is judged as each run ends.
+	Health        Health      `json:"health"`
+	PreviousState HealthState `json:"previous_state"`
+}
+
+// HealthState defines model for HealthState.
+type HealthState string
 
 // ImportInput defines model for ImportInput.
 type ImportInput struct {
@@ -891,6 +985,46 @@ type LogList struct {
 type MergeInput struct {
 	// Keep The id of the video that stays; by default the older one, unless the other has all of it and more, or is over twice as long.
 	Keep *string `json:"keep,omitempty"`
+}
+
+// Notification defines model for Notification.
+type Notification struct {
+	CreatedAt     time.Time           `json:"created_at"`
+	DigestSeconds int                 `json:"digest_seconds"`
+	Events        []NotificationEvent `json:"events"`
+
+	// Host The only part of its URL that is shown.
+	Host      string `json:"host"`
+	ID        string `json:"id"`
+	LastError string `json:"last_error"`
+
+	// Pending Messages not yet accepted.
+	Pending int `json:"pending"`
+
+	// Service `ntfy`, `discord`, `slack`, `telegram` or `email`.
+	Service string `json:"service"`
+}
+
+// NotificationEvent defines model for NotificationEvent.
+type NotificationEvent string
+
+// NotificationInput defines model for NotificationInput.
+type NotificationInput struct {
+	AllowPrivate *bool `json:"allow_private,omitempty"`
+
+	// DigestSeconds The least time between two digests. A day if absent.
+	DigestSeconds *int `json:"digest_seconds,omitempty"`
+
+	// Events `crawler.health` and `run.failed` if absent.
+	Events *[]NotificationEvent `json:"events,omitempty"`
+
+	// URL Of ntfy, Discord, Slack, Telegram or a mail server, in at most 8000 bytes. It is never shown again.
+	URL string `json:"url"`
+}
+
+// NotificationList defines model for NotificationList.
+type NotificationList struct {
+	Notifications []Notification `json:"notifications"`
 }
 
 // Problem defines model for Problem.
@@ -1121,8 +1255,11 @@ type Settings struct {
 	MaxHeight *int `json:"max_height,omitempty"`
 
 	// MaxRounds 8 by default.
-	MaxRounds          *int     `json:"max_rounds,omitempty"`
-	MaxSizeBytes       *int64   `json:"max_size_bytes,omitempty"`
+	MaxRounds    *int   `json:"max_rounds,omitempty"`
+	MaxSizeBytes *int64 `json:"max_size_bytes,omitempty"`
+
+	// MayBeEmpty Finding nothing at all is normal for this crawler, so it is not probed and stays ok.
+	MayBeEmpty         *bool    `json:"may_be_empty,omitempty"`
 	MinDurationSeconds *float64 `json:"min_duration_seconds,omitempty"`
 	MinSizeBytes       *int64   `json:"min_size_bytes,omitempty"`
 
@@ -1363,7 +1500,10 @@ type Webhook struct {
 type WebhookInput struct {
 	AllowPrivate *bool `json:"allow_private,omitempty"`
 
-	// Events All if absent.
+	// DigestSeconds The least time between two digests. A day if absent.
+	DigestSeconds *int `json:"digest_seconds,omitempty"`
+
+	// Events `run.finished` and `video.imported` if absent.
 	Events *[]EventType `json:"events,omitempty"`
 
 	// Secret `whsec_` and base64. Generated if absent.
@@ -1580,6 +1720,9 @@ type ImportFolderJSONRequestBody = FolderInput
 
 // StartJobJSONRequestBody defines body for StartJob for application/json ContentType.
 type StartJobJSONRequestBody = JobInput
+
+// CreateNotificationJSONRequestBody defines body for CreateNotification for application/json ContentType.
+type CreateNotificationJSONRequestBody = NotificationInput
 
 // AddSeedsJSONRequestBody defines body for AddSeeds for application/json ContentType.
 type AddSeedsJSONRequestBody = Seeds

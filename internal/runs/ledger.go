@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/crawler/health"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library"
@@ -86,6 +87,9 @@ func (l *Ledger) Finish(ctx context.Context, runID string, reason model.StopReas
 				return err
 			}
 			detail = round.Error
+		}
+		if err := health.Record(ctx, q, run, statusAfter(reason), reason); err != nil {
+			return err
 		}
 		return q.FinishRun(ctx, dbgen.FinishRunParams{
 			ID: runID, Status: statusAfter(reason), StopReason: reason, Error: textfile.Clean(detail),

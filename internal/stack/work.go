@@ -61,6 +61,7 @@ func (s *services) startWorker(ctx context.Context, a *app.App) error {
 		s.every(ctx, 5*time.Second, "check on runs", a.Reconcile)
 		s.every(ctx, 24*time.Hour, "mark the stores", a.Vault.MarkStoresInUse)
 		s.every(ctx, 5*time.Second, "dispatch webhooks", a.DispatchWebhooks)
+		s.every(ctx, 10*time.Second, "make digests", a.Hooks.PostDigests)
 		s.stops = append(s.stops, func() { drainWebhooks(a.Hooks) })
 		s.every(ctx, 10*time.Minute, "clear scratch space", func(ctx context.Context) error {
 			sessions.Sweep()

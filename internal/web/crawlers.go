@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/reelin-dev/reelin/internal/app"
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/library"
@@ -17,11 +18,14 @@ import (
 const (
 	crawlerTiles = 24
 	stripSize    = 4
+	maxUnhealthy = 100
 	recentRuns   = 5
 )
 
 type crawlersPage struct {
 	model.CrawlerList
+	// Unhealthy is of all crawlers, not only of this page's.
+	Unhealthy []app.UnhealthyCrawler
 	// Newest holds each crawler's latest videos, by its id.
 	Newest map[string][]library.Summary
 }
@@ -39,8 +43,12 @@ func (p *Pages) crawlers(r *http.Request) (view, error) {
 		}
 		ids = append(ids, c.ID)
 	}
+	unhealthy, err := p.app.UnhealthyCrawlers(r.Context(), maxUnhealthy)
+	if err != nil {
+		return view{}, err
+	}
 	newest, err := p.app.Library.Newest(r.Context(), ids, stripSize)
-	return view{name: "crawlers", Title: "Crawlers", Section: "crawlers", Poll: pollWhileActive(last), Data: crawlersPage{list, newest}}, err
+	return view{name: "crawlers", Title: "Crawlers", Section: "crawlers", Poll: pollWhileActive(last), Data: crawlersPage{list, unhealthy, newest}}, err
 }
 
 type newCrawlerPage struct{ Starter string }

@@ -52,8 +52,9 @@ func New(a *app.App, log *slog.Logger) (p *Pages, err error) {
 		p.mux.Handle(pattern, p.serve(build))
 	}
 	for pattern, build := range map[string]builder{
-		"GET /new-crawler": newCrawler,
-		"GET /import":      importer,
+		"GET /new-crawler":   newCrawler,
+		"GET /notifications": p.notifications,
+		"GET /import":        importer,
 	} {
 		p.mux.Handle(pattern, p.serve(adminOnly(build)))
 	}

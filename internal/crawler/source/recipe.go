@@ -12,6 +12,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/frontier"
+	"github.com/reelin-dev/reelin/internal/crawler/health"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/recipe"
 	"github.com/reelin-dev/reelin/internal/httpx"
@@ -114,9 +115,13 @@ func (recipeSource) Play(ctx context.Context, r *Runner, j job, sink protocol.Si
 		return protocol.Outcome{}, err
 	}
 	files := &runFiles{Runner: r, job: j, queue: queue}
-	round.env.Row, round.env.Document = files.row, files.document
+	round.env.Row = counted(&round.watch.results, files.row)
+	round.env.Document = counted(&round.watch.results, files.document)
 	outcome, err := round.play(ctx, func(crawl *recipe.Crawl) error { return exhaust(ctx, crawl, queue) })
-	return outcome, errors.Join(err, files.store(ctx))
+	if err := errors.Join(err, files.store(ctx)); err != nil {
+		return outcome, err
+	}
+	return outcome, r.noteSight(ctx, j, outcome, func(bool) health.Sight { return r.recipeSight(ctx, j, round) })
 }
 
 // remember connects a round to what its run and its crawler have found before.

@@ -52,7 +52,8 @@ type recipeRound struct {
 	actions   int             // links that would have signed out or changed something
 	quotas    map[string]bool // the reasons that were logged
 	// idle says which rules came to nothing, after a round that found no item.
-	idle []string
+	idle  []string
+	watch *pageWatch
 }
 
 func newRecipeRound(text []byte, settings crawler.Settings, secrets crawler.Secrets, sink protocol.Sink) (*recipeRound, error) {
@@ -60,7 +61,7 @@ func newRecipeRound(text []byte, settings crawler.Settings, secrets crawler.Secr
 	if err == nil && settings.UserAgent != "" {
 		err = r.SetUserAgent(settings.UserAgent)
 	}
-	round := &recipeRound{recipe: r, sink: sink, budget: math.MaxInt, known: map[string]bool{}, quotas: map[string]bool{}}
+	round := &recipeRound{recipe: r, sink: sink, budget: math.MaxInt, known: map[string]bool{}, quotas: map[string]bool{}, watch: newPageWatch()}
 	round.env = recipe.Env{
 		Options: new(settings.HTTP(secrets, nil)), ScopeFile: settings.ScopeFile, SeedsFile: settings.SeedsFile,
 		Item: round.take, Skip: round.skip, Observe: round.observe, Warn: round.warn,
@@ -97,6 +98,7 @@ func (r *recipeRound) play(ctx context.Context, run func(*recipe.Crawl) error) (
 }
 
 func (r *recipeRound) observe(e spider.Event) {
+	r.watch.observe(e)
 	switch {
 	case e.Hop() == spider.HopPrerequisite:
 	case e.Kind == spider.Complete, e.Kind == spider.NotModified:

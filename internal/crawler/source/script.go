@@ -10,6 +10,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/archive/replay"
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/check"
+	"github.com/reelin-dev/reelin/internal/crawler/health"
 	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/script"
@@ -57,13 +58,17 @@ func (scriptSource) Play(ctx context.Context, r *Runner, j job, sink protocol.Si
 	}
 	// A script lists its site from the top each time that it is run.
 	sink = newLoopGuard(r.namer(j, time.Now()).Sink(sink))
-	outcome, err := runScript(ctx, j, spec, sink)
+	log := &errorWatch{Sink: sink}
+	outcome, err := runScript(ctx, j, spec, log)
 	if errors.Is(err, errLooping) {
 		sink.Log("warning: " + errLooping.Error())
 		outcome.Ending = protocol.Finished
 		return outcome, nil
 	}
-	return outcome, err
+	if err != nil {
+		return outcome, err
+	}
+	return outcome, r.noteSight(ctx, j, outcome, func(hasSeen bool) health.Sight { return scriptSight(ctx, spec, log, hasSeen) })
 }
 
 // runScript runs a script, behind a proxy that records if the job has an archive.

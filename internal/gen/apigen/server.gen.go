@@ -104,6 +104,18 @@ type ServerInterface interface {
 	// CancelJob Stop a storage job
 	// (POST /jobs/{id}/cancel)
 	CancelJob(ctx echo.Context, id ID) error
+	// ListNotifications List notifications
+	// (GET /notifications)
+	ListNotifications(ctx echo.Context) error
+	// CreateNotification Add a notification, or change the one that has this URL
+	// (POST /notifications)
+	CreateNotification(ctx echo.Context) error
+	// RemoveNotification Remove a notification
+	// (DELETE /notifications/{id})
+	RemoveNotification(ctx echo.Context, id ID) error
+	// TestNotification Send a test message now
+	// (POST /notifications/{id}/test)
+	TestNotification(ctx echo.Context, id ID) error
 	// ListRuns List runs, newest first
 	// (GET /runs)
 	ListRuns(ctx echo.Context, params ListRunsParams) error
@@ -793,6 +805,56 @@ func (w *ServerInterfaceWrapper) CancelJob(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.CancelJob(ctx, id)
+	return err
+}
+
+// ListNotifications converts echo context to params.
+func (w *ServerInterfaceWrapper) ListNotifications(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListNotifications(ctx)
+	return err
+}
+
+// CreateNotification converts echo context to params.
+func (w *ServerInterfaceWrapper) CreateNotification(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.CreateNotification(ctx)
+	return err
+}
+
+// RemoveNotification converts echo context to params.
+func (w *ServerInterfaceWrapper) RemoveNotification(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.RemoveNotification(ctx, id)
+	return err
+}
+
+// TestNotification converts echo context to params.
+func (w *ServerInterfaceWrapper) TestNotification(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.TestNotification(ctx, id)
 	return err
 }
 
@@ -1683,6 +1745,10 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.POST(options.BaseURL+"/jobs", wrapper.StartJob, options.OperationMiddlewares["startJob"]...)
 	router.GET(options.BaseURL+"/jobs/:id", wrapper.GetJob, options.OperationMiddlewares["getJob"]...)
 	router.POST(options.BaseURL+"/jobs/:id/cancel", wrapper.CancelJob, options.OperationMiddlewares["cancelJob"]...)
+	router.GET(options.BaseURL+"/notifications", wrapper.ListNotifications, options.OperationMiddlewares["listNotifications"]...)
+	router.POST(options.BaseURL+"/notifications", wrapper.CreateNotification, options.OperationMiddlewares["createNotification"]...)
+	router.DELETE(options.BaseURL+"/notifications/:id", wrapper.RemoveNotification, options.OperationMiddlewares["removeNotification"]...)
+	router.POST(options.BaseURL+"/notifications/:id/test", wrapper.TestNotification, options.OperationMiddlewares["testNotification"]...)
 	router.GET(options.BaseURL+"/webhooks", wrapper.ListWebhooks, options.OperationMiddlewares["listWebhooks"]...)
 	router.POST(options.BaseURL+"/webhooks", wrapper.CreateWebhook, options.OperationMiddlewares["createWebhook"]...)
 	router.DELETE(options.BaseURL+"/webhooks/:id", wrapper.RemoveWebhook, options.OperationMiddlewares["removeWebhook"]...)

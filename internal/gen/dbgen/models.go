@@ -95,6 +95,7 @@ type Delivery struct {
 	Tried      bool
 	Body       []byte
 	CreatedAt  time.Time
+	Data       []byte
 }
 
 type File struct {
@@ -196,6 +197,7 @@ type Run struct {
 	WorkflowVersion   int
 	Waiting           string
 	Warning           string
+	Sight             string
 }
 
 type Scan struct {
@@ -242,11 +244,14 @@ type Upload struct {
 }
 
 type Webhook struct {
-	ID           string
-	URL          string
-	Secret       string
-	Events       []string
-	AllowPrivate bool
-	LastError    string
-	CreatedAt    time.Time
+	ID            string
+	URL           string
+	Secret        string
+	Events        []string
+	AllowPrivate  bool
+	LastError     string
+	CreatedAt     time.Time
+	Notification  bool
+	DigestSeconds int
+	DigestedAt    *time.Time
 }

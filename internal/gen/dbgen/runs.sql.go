@@ -195,7 +195,7 @@ func (q *Queries) GetPlan(ctx context.Context, runID string) (GetPlanRow, error)
 }
 
 const getRun = `-- name: GetRun :one
-SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning FROM runs WHERE id = $1
+SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning, sight FROM runs WHERE id = $1
 `
 
 func (q *Queries) GetRun(ctx context.Context, id string) (Run, error) {
@@ -227,6 +227,7 @@ func (q *Queries) GetRun(ctx context.Context, id string) (Run, error) {
 		&i.WorkflowVersion,
 		&i.Waiting,
 		&i.Warning,
+		&i.Sight,
 	)
 	return i, err
 }
@@ -357,7 +358,7 @@ func (q *Queries) ListRounds(ctx context.Context, runIds []string) ([]Round, err
 }
 
 const listRuns = `-- name: ListRuns :many
-SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning FROM runs
+SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning, sight FROM runs
 WHERE seq < $1
   AND ($2::text = '' OR crawler_id = $2)
   AND ($3::text = '' OR status = $3)
@@ -412,6 +413,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]Run, erro
 			&i.WorkflowVersion,
 			&i.Waiting,
 			&i.Warning,
+			&i.Sight,
 		); err != nil {
 			return nil, err
 		}
@@ -424,7 +426,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]Run, erro
 }
 
 const lockRun = `-- name: LockRun :one
-SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning FROM runs WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning, sight FROM runs WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockRun(ctx context.Context, id string) (Run, error) {
@@ -456,6 +458,7 @@ func (q *Queries) LockRun(ctx context.Context, id string) (Run, error) {
 		&i.WorkflowVersion,
 		&i.Waiting,
 		&i.Warning,
+		&i.Sight,
 	)
 	return i, err
 }

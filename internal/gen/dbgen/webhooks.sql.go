@@ -21,16 +21,18 @@ func (q *Queries) AnyUntried(ctx context.Context) (bool, error) {
 }
 
 const createWebhook = `-- name: CreateWebhook :one
-INSERT INTO webhooks (id, url, secret, events, allow_private) VALUES ($1, $2, $3, $4, $5)
-RETURNING id, url, secret, events, allow_private, last_error, created_at
+INSERT INTO webhooks (id, url, secret, events, allow_private, digest_seconds)
+VALUES ($1, $2, $3, $4, $5, $6)
+RETURNING id, url, secret, events, allow_private, last_error, created_at, notification, digest_seconds, digested_at
 `
 
 type CreateWebhookParams struct {
-	ID           string
-	URL          string
-	Secret       string
-	Events       []string
-	AllowPrivate bool
+	ID            string
+	URL           string
+	Secret        string
+	Events        []string
+	AllowPrivate  bool
+	DigestSeconds int
 }
 
 func (q *Queries) CreateWebhook(ctx context.Context, arg CreateWebhookParams) (Webhook, error) {
@@ -40,6 +42,7 @@ func (q *Queries) CreateWebhook(ctx context.Context, arg CreateWebhookParams) (W
 		arg.Secret,
 		arg.Events,
 		arg.AllowPrivate,
+		arg.DigestSeconds,
 	)
 	var i Webhook
 	err := row.Scan(
@@ -50,6 +53,9 @@ func (q *Queries) CreateWebhook(ctx context.Context, arg CreateWebhookParams) (W
 		&i.AllowPrivate,
 		&i.LastError,
 		&i.CreatedAt,
+		&i.Notification,
+		&i.DigestSeconds,
+		&i.DigestedAt,
 	)
 	return i, err
 }
@@ -64,11 +70,11 @@ func (q *Queries) DeleteDelivery(ctx context.Context, id string) error {
 }
 
 const deleteWebhook = `-- name: DeleteWebhook :execrows
-DELETE FROM webhooks WHERE id = $1
+DELETE FROM webhooks WHERE id = $1 AND notification = $2
 `
 
-func (q *Queries) DeleteWebhook(ctx context.Context, id string) (int64, error) {
-	result, err := q.db.Exec(ctx, deleteWebhook, id)
+func (q *Queries) DeleteWebhook(ctx context.Context, iD string, notification bool) (int64, error) {
+	result, err := q.db.Exec(ctx, deleteWebhook, iD, notification)
 	if err != nil {
 		return 0, err
 	}
@@ -87,7 +93,7 @@ func (q *Queries) FixDeliveryBody(ctx context.Context, body []byte, iD string) (
 }
 
 const getDelivery = `-- name: GetDelivery :one
-SELECT deliveries.id, deliveries.webhook_id, deliveries.event, deliveries.subject_id, deliveries.dispatched, deliveries.tried, deliveries.body, deliveries.created_at, webhooks.id, webhooks.url, webhooks.secret, webhooks.events, webhooks.allow_private, webhooks.last_error, webhooks.created_at
+SELECT deliveries.id, deliveries.webhook_id, deliveries.event, deliveries.subject_id, deliveries.dispatched, deliveries.tried, deliveries.body, deliveries.created_at, deliveries.data, webhooks.id, webhooks.url, webhooks.secret, webhooks.events, webhooks.allow_private, webhooks.last_error, webhooks.created_at, webhooks.notification, webhooks.digest_seconds, webhooks.digested_at
 FROM deliveries JOIN webhooks ON webhooks.id = deliveries.webhook_id WHERE deliveries.id = $1
 `
 
@@ -108,6 +114,7 @@ func (q *Queries) GetDelivery(ctx context.Context, id string) (GetDeliveryRow, e
 		&i.Delivery.Tried,
 		&i.Delivery.Body,
 		&i.Delivery.CreatedAt,
+		&i.Delivery.Data,
 		&i.Webhook.ID,
 		&i.Webhook.URL,
 		&i.Webhook.Secret,
@@ -115,6 +122,9 @@ func (q *Queries) GetDelivery(ctx context.Context, id string) (GetDeliveryRow, e
 		&i.Webhook.AllowPrivate,
 		&i.Webhook.LastError,
 		&i.Webhook.CreatedAt,
+		&i.Webhook.Notification,
+		&i.Webhook.DigestSeconds,
+		&i.Webhook.DigestedAt,
 	)
 	return i, err
 }
@@ -144,8 +154,8 @@ func (q *Queries) ListUndispatched(ctx context.Context) ([]string, error) {
 }
 
 const listWebhooks = `-- name: ListWebhooks :many
-SELECT webhooks.id, webhooks.url, webhooks.secret, webhooks.events, webhooks.allow_private, webhooks.last_error, webhooks.created_at, (SELECT count(*) FROM deliveries d WHERE d.webhook_id = webhooks.id)::integer AS pending
-FROM webhooks ORDER BY created_at
+SELECT webhooks.id, webhooks.url, webhooks.secret, webhooks.events, webhooks.allow_private, webhooks.last_error, webhooks.created_at, webhooks.notification, webhooks.digest_seconds, webhooks.digested_at, (SELECT count(*) FROM deliveries d WHERE d.webhook_id = webhooks.id)::integer AS pending
+FROM webhooks WHERE notification = $1 ORDER BY created_at
 `
 
 type ListWebhooksRow struct {
@@ -153,8 +163,8 @@ type ListWebhooksRow struct {
 	Pending int
 }
 
-func (q *Queries) ListWebhooks(ctx context.Context) ([]ListWebhooksRow, error) {
-	rows, err := q.db.Query(ctx, listWebhooks)
+func (q *Queries) ListWebhooks(ctx context.Context, notification bool) ([]ListWebhooksRow, error) {
+	rows, err := q.db.Query(ctx, listWebhooks, notification)
 	if err != nil {
 		return nil, err
 	}
@@ -170,6 +180,9 @@ func (q *Queries) ListWebhooks(ctx context.Context) ([]ListWebhooksRow, error) {
 			&i.Webhook.AllowPrivate,
 			&i.Webhook.LastError,
 			&i.Webhook.CreatedAt,
+			&i.Webhook.Notification,
+			&i.Webhook.DigestSeconds,
+			&i.Webhook.DigestedAt,
 			&i.Pending,
 		); err != nil {
 			return nil, err

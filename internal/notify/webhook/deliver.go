@@ -1,13 +1,11 @@
 package webhook
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -15,7 +13,7 @@ import (
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/httpx"
-	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/notify"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
@@ -23,7 +21,7 @@ import (
 const (
 	// topic is what the database announces when the outbox gains a row.
 	topic         = "deliveries"
-	postTimeout   = 20 * time.Second
+	maxErrorBytes = 500
 	drainInterval = 50 * time.Millisecond
 )
 
@@ -75,18 +73,14 @@ func (h *Hooks) Deliver(ctx context.Context, id string) error {
 	} else if err != nil {
 		return fmt.Errorf("load delivery %s: %w", id, err)
 	}
-	body, err := h.body(ctx, row.Delivery)
+	body, err := h.body(ctx, row.Webhook, row.Delivery)
 	if _, subjectGone := problem.As(err); subjectGone {
 		return h.Drop(ctx, id)
 	} else if err != nil {
 		return fmt.Errorf("prepare the body of delivery %s: %w", id, err)
 	}
-	failure := post(ctx, row.Webhook, id, body)
-	lastError := ""
-	if failure != nil {
-		lastError = textfile.Clean(failure.Error())
-	}
-	if err := h.queries().NoteAttempt(ctx, lastError, id); err != nil {
+	failure := send(ctx, row.Webhook, id, body)
+	if err := h.queries().NoteAttempt(ctx, textOf(failure), id); err != nil {
 		return fmt.Errorf("record an attempt at delivery %s: %w", id, err)
 	}
 	if failure != nil {
@@ -103,35 +97,25 @@ func (h *Hooks) Drop(ctx context.Context, id string) error {
 	return nil
 }
 
-func (h *Hooks) body(ctx context.Context, d dbgen.Delivery) (body []byte, err error) {
-	if d.Body != nil {
-		return d.Body, nil
+func textOf(failure error) string {
+	if failure == nil {
+		return ""
 	}
-	var data any
-	if model.EventType(d.Event) == model.EventTypeRunFinished {
-		data, err = h.run(ctx, d.SubjectID)
-	} else {
-		data, err = h.Library.Video(ctx, d.SubjectID)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if body, err = json.Marshal(map[string]any{"type": d.Event, "timestamp": d.CreatedAt.UTC(), "data": data}); err != nil {
-		return nil, err
-	}
-	return h.queries().FixDeliveryBody(ctx, body, d.ID)
+	return textfile.Cut(textfile.Clean(failure.Error()), maxErrorBytes)
 }
 
-// run describes a run to another service. The first line of its error is ours,
-// and the rest is a script's stderr, which stays here.
-func (h *Hooks) run(ctx context.Context, id string) (model.Run, error) {
-	run, err := h.Ledger.Run(ctx, id)
-	run.Error, _, _ = strings.Cut(run.Error, "\n")
-	return run, err
+func send(ctx context.Context, hook dbgen.Webhook, id string, body []byte) error {
+	if !hook.Notification {
+		return postSigned(ctx, hook, id, body)
+	}
+	var message notify.Message
+	if err := json.Unmarshal(body, &message); err != nil {
+		return fmt.Errorf("read the stored message: %w", err)
+	}
+	return notify.Send(ctx, hook.URL, message, hook.AllowPrivate)
 }
 
-// post follows no redirect, and its errors do not quote the URL, which may be secret.
-func post(ctx context.Context, hook dbgen.Webhook, id string, body []byte) error {
+func postSigned(ctx context.Context, hook dbgen.Webhook, id string, body []byte) error {
 	signer, err := standard.NewWebhook(hook.Secret)
 	if err != nil {
 		return fmt.Errorf("read the webhook's secret: %w", err)
@@ -141,32 +125,10 @@ func post(ctx context.Context, hook dbgen.Webhook, id string, body []byte) error
 	if err != nil {
 		return fmt.Errorf("sign the request: %w", err)
 	}
-	client, err := httpx.New(httpx.Options{AllowPrivate: hook.AllowPrivate})
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	ctx, cancel := context.WithTimeout(ctx, postTimeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, hook.URL, bytes.NewReader(body))
-	if err != nil {
-		return httpx.ErrURL
-	}
-	if user := req.URL.User; user != nil {
-		password, _ := user.Password()
-		req.SetBasicAuth(user.Username(), password)
-	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set(standard.HeaderWebhookID, id)
-	req.Header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-	req.Header.Set(standard.HeaderWebhookSignature, signature)
-	resp, err := client.Transport().RoundTrip(req) //nolint:bodyclose // Discard closes it
-	if err != nil {
-		return err
-	}
-	httpx.Discard(resp)
-	if resp.StatusCode/100 != 2 {
-		return fmt.Errorf("the receiver answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
-	}
-	return nil
+	header := http.Header{}
+	header.Set("Content-Type", "application/json")
+	header.Set(standard.HeaderWebhookID, id)
+	header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	header.Set(standard.HeaderWebhookSignature, signature)
+	return notify.Post(ctx, hook.URL, header, body, hook.AllowPrivate)
 }

@@ -1,8 +1,9 @@
-// Package webhook tells other programs of finished runs and imported videos, in
-// requests signed as Standard Webhooks describes.
+// Package webhook holds the outbox of events. It tells other programs of them,
+// in requests signed as Standard Webhooks describes, and people through package notify.
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -18,6 +19,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/notify"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/runs"
 )
@@ -26,7 +28,8 @@ const (
 	maxWebhooks  = 100
 	secretPrefix = "whsec_"
 	// minSecretBytes is the least that the specification allows.
-	minSecretBytes = 24
+	minSecretBytes       = 24
+	defaultDigestSeconds = 24 * 60 * 60
 )
 
 // Hooks is safe for concurrent use, by several processes too.
@@ -35,6 +38,7 @@ type Hooks struct {
 	Listener *db.Listener
 	Ledger   *runs.Ledger
 	Library  *library.Library
+	Writer   notify.Writer
 }
 
 func (h *Hooks) queries() *dbgen.Queries { return dbgen.New(h.Pool) }
@@ -57,7 +61,7 @@ func (h *Hooks) Add(ctx context.Context, in model.WebhookInput) (model.Webhook, 
 	if chosen := optional.Value(in.Events); len(chosen) > 0 {
 		events = convert[string](chosen)
 	}
-	existing, err := h.queries().ListWebhooks(ctx)
+	existing, err := h.queries().ListWebhooks(ctx, false)
 	if err != nil {
 		return model.Webhook{}, fmt.Errorf("count the webhooks: %w", err)
 	}
@@ -65,7 +69,8 @@ func (h *Hooks) Add(ctx context.Context, in model.WebhookInput) (model.Webhook, 
 		return model.Webhook{}, problem.Conflict("there are %d webhooks, which is the limit; remove one first", maxWebhooks)
 	}
 	row, err := h.queries().CreateWebhook(ctx, dbgen.CreateWebhookParams{
-		ID: strings.ToLower(rand.Text()[:10]), URL: target.String(), Secret: secret, Events: events, AllowPrivate: optional.Value(in.AllowPrivate),
+		ID: newID(), URL: target.String(), Secret: secret, Events: events, AllowPrivate: optional.Value(in.AllowPrivate),
+		DigestSeconds: cmp.Or(optional.Value(in.DigestSeconds), defaultDigestSeconds),
 	})
 	if err != nil {
 		return model.Webhook{}, fmt.Errorf("save the webhook: %w", err)
@@ -76,6 +81,8 @@ func (h *Hooks) Add(ctx context.Context, in model.WebhookInput) (model.Webhook, 
 	}
 	return hook, nil
 }
+
+func newID() string { return strings.ToLower(rand.Text()[:10]) }
 
 func newSecret() string {
 	key := make([]byte, 32)
@@ -90,7 +97,7 @@ func validSecret(secret string) bool {
 
 // List returns all webhooks, oldest first.
 func (h *Hooks) List(ctx context.Context) (model.WebhookList, error) {
-	rows, err := h.queries().ListWebhooks(ctx)
+	rows, err := h.queries().ListWebhooks(ctx, false)
 	if err != nil {
 		return model.WebhookList{}, fmt.Errorf("list the webhooks: %w", err)
 	}
@@ -103,7 +110,7 @@ func (h *Hooks) List(ctx context.Context) (model.WebhookList, error) {
 
 // Remove removes a webhook and its pending deliveries.
 func (h *Hooks) Remove(ctx context.Context, id string) error {
-	removed, err := h.queries().DeleteWebhook(ctx, id)
+	removed, err := h.queries().DeleteWebhook(ctx, id, false)
 	if err != nil {
 		return fmt.Errorf("remove webhook %s: %w", id, err)
 	}

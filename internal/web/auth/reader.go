@@ -21,6 +21,7 @@ var (
 		reflect.TypeFor[model.Status](),
 		reflect.TypeFor[model.Settings](),
 		reflect.TypeFor[model.Schedule](),
+		reflect.TypeFor[model.Health](),
 	}
 	// readableFields pass in every type.
 	readableFields = []string{

@@ -1085,7 +1085,7 @@ components:
     DuplicatePolicy:
       type: string
       enum: [first, better]
-      description: Keep the first copy (the default), or swap in a better one under the same video id.
+      description: Let a better copy become the main file, under the same video id (the default), or keep the first.
 
     ArchiveMode:
       type: string

@@ -763,7 +763,7 @@ type DigestVideo struct {
 	Title     string `json:"title"`
 }
 
-// DuplicatePolicy Keep the first copy (the default), or swap in a better one under the same video id.
+// DuplicatePolicy Let a better copy become the main file, under the same video id (the default), or keep the first.
 type DuplicatePolicy string
 
 // EventType defines model for EventType.
@@ -1235,7 +1235,7 @@ type Settings struct {
 	// Connections To one host.
 	Connections *int `json:"connections,omitempty"`
 
-	// Duplicates Keep the first copy (the default), or swap in a better one under the same video id.
+	// Duplicates Let a better copy become the main file, under the same video id (the default), or keep the first.
 	Duplicates *DuplicatePolicy `json:"duplicates,omitempty"`
 
 	// IdleTimeoutSeconds How long a script may stay silent.

@@ -1,11 +1,11 @@
 package workflows
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
@@ -96,8 +96,11 @@ func Summary(text string) string {
 	}
 	size := 0
 	for i, r := range text {
-		encoded, _ := json.Marshal(string(r)) // a string always encodes
-		size += len(encoded) - len(`""`)
+		if r < ' ' || strings.ContainsRune(`"\<>&`, r) {
+			size += len(`\u0000`) // the longest escape in JSON
+		} else {
+			size += utf8.RuneLen(r)
+		}
 		if size > maxSummaryBytes {
 			return text[:i] + "…"
 		}

@@ -5,6 +5,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/labstack/echo/v4"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/reelin-dev/reelin/internal/app"
 	"github.com/reelin-dev/reelin/internal/gen/apigen"
@@ -39,7 +41,9 @@ type Config struct {
 	SignIn auth.Refuse
 	// TemporalUI takes the paths below /temporal/. It may be nil.
 	TemporalUI http.Handler
-	Log        *slog.Logger
+	// Metrics holds more for /metrics to serve. It may be nil.
+	Metrics *prometheus.Registry
+	Log     *slog.Logger
 }
 
 // server implements the generated interface. Its methods only translate.
@@ -70,7 +74,7 @@ func New(cfg Config) (http.Handler, error) {
 
 	guarded := http.NewServeMux()
 	guarded.Handle("/api/", e)
-	guarded.Handle("GET /metrics", metrics.handler())
+	guarded.Handle("GET /metrics", metrics.handler(cmp.Or(cfg.Metrics, prometheus.NewRegistry())))
 	if cfg.TemporalUI != nil {
 		guarded.Handle("/temporal/", adminOnly(cfg.TemporalUI))
 	}

@@ -31,8 +31,7 @@ func newMetrics(a *app.App) *metrics {
 	}, []string{"route", "status"})}
 }
 
-func (m *metrics) handler() http.Handler {
-	registry := prometheus.NewRegistry()
+func (m *metrics) handler(registry *prometheus.Registry) http.Handler {
 	registry.MustRegister(m, m.requests, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }

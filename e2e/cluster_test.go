@@ -43,7 +43,9 @@ func TestManyWorkers(t *testing.T) {
 	const downloadsEach = 3
 	hosts := []*user{newUser(t, settings...), newUser(t, settings...), newUser(t, settings...), newUser(t, settings...)}
 	server := hosts[0].serve("--queues", "media")
-	hosts[1].work("--queues", "crawl")
+	crawlWorker := testenv.FreeAddress(t)
+	hosts[1].env = append(hosts[1].env, "REELIN_TOKEN="+server.token)
+	hosts[1].work("--queues", "crawl", "--listen", crawlWorker)
 	for _, host := range hosts[2:] {
 		host.work("--queues", "download", "--downloads", fmt.Sprint(downloadsEach))
 	}
@@ -64,6 +66,15 @@ func TestManyWorkers(t *testing.T) {
 		for _, host := range hosts {
 			assert.NoDirExists(t, filepath.Join(host.data, "library"))
 		}
+	})
+
+	t.Run("the server and a plain worker have the SDK's metrics", func(t *testing.T) {
+		api := server.client(t)
+		assert.Regexp(t, `temporal_activity_execution_latency.*activity_type="Publish"`, string(api.get("/metrics").is(200).body))
+		api.url = "http://" + crawlWorker
+		assert.Regexp(t, `temporal_activity_execution_latency.*activity_type="RunCrawler"`, string(api.get("/metrics").is(200).body))
+		api.withToken("").get("/metrics").is(401)
+		api.get("videos").is(404)
 	})
 
 	testContract(t, server, temporal)

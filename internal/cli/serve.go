@@ -60,7 +60,8 @@ func newWorkerCommand(p *program) *cobra.Command {
 		Use:   "worker",
 		Short: "Do the work of crawls, with no pages or API",
 		Long: `Do the work of crawls, with no pages or API. With --database-url and
---temporal-address, any number of workers on any number of hosts share it.`,
+--temporal-address, any number of workers on any number of hosts share it.
+Such a worker serves /metrics, /healthz and /readyz if it is given --listen.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := p.refuseServer(cmd); err != nil {
 				return err
@@ -68,7 +69,7 @@ func newWorkerCommand(p *program) *cobra.Command {
 			return untilStopped(cmd.Context(), stack.RunWorker(cmd.Context(), p.cfg, p.newLogger(slog.LevelInfo)))
 		},
 	}
-	return showSettings(cmd, "database-url", "temporal-address", "queues", "downloads", "media-jobs")
+	return showSettings(cmd, "database-url", "temporal-address", "queues", "downloads", "media-jobs", "listen")
 }
 
 // refuseServer is for commands that work on this machine. A variable or a file

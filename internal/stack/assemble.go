@@ -119,6 +119,7 @@ func (s *services) newHandler(a *app.App) (http.Handler, error) {
 		Pages:      pages,
 		SignIn:     pages.SignIn,
 		TemporalUI: s.env.TemporalUI,
+		Metrics:    s.env.Metrics,
 		Log:        s.log,
 	})
 }

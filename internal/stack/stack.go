@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"go.temporal.io/sdk/client"
 
 	"github.com/reelin-dev/reelin/internal/config"
@@ -38,9 +39,10 @@ const (
 type environment struct {
 	Level       Level
 	DatabaseURL string
-	Temporal    client.Client // nil at Read
-	TemporalUI  http.Handler  // expects whole paths below /temporal/; nil at Read
-	Searchable  bool          // the namespace has reelin's search attributes
+	Temporal    client.Client        // nil at Read
+	TemporalUI  http.Handler         // expects whole paths below /temporal/; nil at Read
+	Searchable  bool                 // the namespace has reelin's search attributes
+	Metrics     *prometheus.Registry // nil unless /metrics has a public address
 	Token       string
 	ReadToken   string
 	BaseURL     string // no trailing slash; empty for a worker that has no API
@@ -109,6 +111,11 @@ func (n *node) startTemporal(ctx context.Context) error {
 	endpoint, err := n.temporalEndpoint(ctx)
 	if err != nil {
 		return err
+	}
+	if n.env.Metrics != nil {
+		if endpoint.Metrics, err = temporal.NewMetrics(n.env.Metrics, n.log); err != nil {
+			return err
+		}
 	}
 	if n.env.Temporal, err = temporal.Dial(ctx, endpoint, n.log); err != nil {
 		return err

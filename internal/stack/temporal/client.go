@@ -30,6 +30,8 @@ type Endpoint struct {
 	Namespace string
 	APIKey    string
 	TLS       *tls.Config // nil for plain text
+	// Metrics, if set, gets the SDK's metrics.
+	Metrics client.MetricsHandler
 
 	embedded bool
 }
@@ -67,6 +69,7 @@ func (e Endpoint) dial(ctx context.Context, log *slog.Logger) (client.Client, er
 		HostPort:          e.Address,
 		Namespace:         e.Namespace,
 		Logger:            clientLog{log},
+		MetricsHandler:    e.Metrics,
 		ConnectionOptions: client.ConnectionOptions{TLS: e.TLS, TLSDisabled: e.TLS == nil},
 	}
 	options.ConnectionOptions.DialOptions = []grpc.DialOption{grpc.WithChainUnaryInterceptor(patientHeartbeats)}

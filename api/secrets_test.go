@@ -36,7 +36,7 @@ func TestTheReadOnlyTokenGetsNothingThatACrawlerWrote(t *testing.T) {
 	const stderr = "a password that no mask knows"
 	s.register(map[string]any{"source": script + "# " + stderr, "origin": stderr, "secrets": map[string]any{"config": map[string]int{stderr: 1}}})
 	s.ask("POST crawlers/bird-feeder/seen", `{"source_ids": ["`+stderr+`"]}`)
-	id := s.failedRun(protocol.Item{SourceID: "1", Title: "Heron"}, stderr)
+	id := s.failedRun(protocol.Item{SourceID: "1", Metadata: protocol.Metadata{Title: "Heron"}}, stderr)
 	asReader := func(path string) answer { return s.ask("GET "+path, "", "Authorization", "Bearer read-token") }
 
 	spec, err := openapi3.NewLoader().LoadFromData([]byte(asReader("openapi.json").body))

@@ -35,7 +35,7 @@ func (a *App) KeepCopy(ctx context.Context, id string) (model.Decision, error) {
 func (a *App) importHeld(ctx context.Context, held library.Held) (model.Run, error) {
 	run := runs.Import(held.CrawlerID, model.TriggerKeep, model.CrawlerKindList, nil)
 	run.Settings = crawler.Settings{Perceptual: new(false), Store: held.File.Store}
-	item := protocol.ItemOf(held.SourceID, held.Metadata)
+	item := protocol.Item{SourceID: held.SourceID, Metadata: held.Metadata}
 	if held.File.Store == storage.InPlace {
 		item.MediaLocalFile = held.File.Key
 		run.Kind, run.Given = model.CrawlerKindFolder, &runs.Find{Item: item}

@@ -117,7 +117,7 @@ func (a *App) ImportUpload(ctx context.Context, title string, content io.Reader,
 
 	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, model.CrawlerKindList, nil)
 	run.Key = key
-	item := protocol.Item{SourceID: "upload-" + strings.ToLower(rand.Text()), Title: title}
+	item := protocol.Item{SourceID: "upload-" + strings.ToLower(rand.Text()), Metadata: protocol.Metadata{Title: title}}
 	return a.startWith(ctx, run, item, func(owner storage.Owner) error {
 		return source.Stage(ctx, a.Vault, owner, storage.Media, a.Vault.StoreName(""), file.Name())
 	})

@@ -132,7 +132,7 @@ func (w *work) storeName() string { return w.Vault.StoreName(w.session.Settings.
 func (w *work) candidate() library.Candidate {
 	file := w.files[storage.Media]
 	c := library.Candidate{
-		Origin: library.Origin{CrawlerID: w.session.CrawlerID, SourceID: w.item.Data.SourceID, Metadata: w.item.Data.Describe()},
+		Origin: library.Origin{CrawlerID: w.session.CrawlerID, SourceID: w.item.Data.SourceID, Metadata: w.item.Data.Metadata},
 		SHA256: file.SHA256, SizeBytes: file.SizeBytes, ByUser: w.byUser,
 	}
 	if w.item.Info != nil {

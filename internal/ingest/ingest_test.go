@@ -166,7 +166,7 @@ func TestFolderFileStaysInPlaceAndGetsItsPreviewsLater(t *testing.T) {
 	t.Parallel()
 	r, ctx, clip := ingesttest.New(t), t.Context(), mediatest.Clip(t, mediatest.Spec{Seed: 1})
 	runID := r.Run(crawler.ImportCrawler, model.CrawlerKindFolder, crawler.Settings{})
-	status, err := r.Drive(r.Queue(runID, protocol.Item{SourceID: "a", Title: "mine", MediaLocalFile: clip}))
+	status, err := r.Drive(r.Queue(runID, protocol.Item{SourceID: "a", MediaLocalFile: clip, Metadata: protocol.Metadata{Title: "mine"}}))
 	require.NoError(t, err)
 	require.Equal(t, model.ItemStatusImported, status)
 	assert.Empty(t, r.Videos())
@@ -182,13 +182,13 @@ func TestFolderFileStaysInPlaceAndGetsItsPreviewsLater(t *testing.T) {
 
 	moved := clip + ".moved.mp4"
 	require.NoError(t, os.Rename(clip, moved))
-	_, err = r.Drive(r.Queue(runID, protocol.Item{SourceID: "b", Title: "mine", MediaLocalFile: moved}))
+	_, err = r.Drive(r.Queue(runID, protocol.Item{SourceID: "b", MediaLocalFile: moved, Metadata: protocol.Metadata{Title: "mine"}}))
 	require.NoError(t, err)
 	assert.Equal(t, moved, *r.Videos()[0].MediaPath)
 
 	require.NoError(t, r.Ledger.Finish(ctx, runID, model.StopReasonSourceExhausted, ""))
 	copying := r.Run("copying", model.CrawlerKindFolder, crawler.Settings{CopyFiles: true})
-	_, err = r.Drive(r.Queue(copying, protocol.Item{SourceID: "b", Title: "mine", MediaLocalFile: moved}))
+	_, err = r.Drive(r.Queue(copying, protocol.Item{SourceID: "b", MediaLocalFile: moved, Metadata: protocol.Metadata{Title: "mine"}}))
 	require.NoError(t, err)
 	assert.Equal(t, "local", r.Videos()[0].Store)
 	sameContent(t, moved, *r.Videos()[0].MediaPath)
@@ -203,7 +203,7 @@ func TestCataloguedFileThatVanishesFailsAfterAll(t *testing.T) {
 	t.Parallel()
 	r, clip := ingesttest.New(t), mediatest.Clip(t, mediatest.Spec{Seed: 1})
 	runID := r.Run(crawler.ImportCrawler, model.CrawlerKindFolder, crawler.Settings{})
-	_, err := r.Drive(r.Queue(runID, protocol.Item{SourceID: "a", Title: "mine", MediaLocalFile: clip}))
+	_, err := r.Drive(r.Queue(runID, protocol.Item{SourceID: "a", MediaLocalFile: clip, Metadata: protocol.Metadata{Title: "mine"}}))
 	require.NoError(t, err)
 	crawled := r.Link("crawled", clip)
 	require.EqualValues(t, fault.Exact, r.Import(crawled, crawler.Settings{}).Reason)
@@ -227,7 +227,7 @@ func TestStagedFileOfAnUnknownKindGetsItsExtension(t *testing.T) {
 	id, err := r.Ledger.NewItemID(ctx)
 	require.NoError(t, err)
 	require.NoError(t, source.Stage(ctx, r.Vault, storage.Item(id), storage.Media, "local", clip))
-	find := runs.Find{ID: id, Item: protocol.Item{SourceID: "a", Title: "a", MediaLocalFile: clip}}
+	find := runs.Find{ID: id, Item: protocol.Item{SourceID: "a", MediaLocalFile: clip, Metadata: protocol.Metadata{Title: "a"}}}
 	require.NoError(t, r.Ledger.Enqueue(ctx, r.Run("site", model.CrawlerKindScript, crawler.Settings{}), 1, find))
 	_, err = r.Drive(runs.Ticket{ID: id, Attempt: 1})
 	require.NoError(t, err)

@@ -50,7 +50,7 @@ func (c Candidate) asCopy(video Entry, evidence model.Evidence) librarydb.Create
 	}
 	return librarydb.CreateCopyParams{
 		VideoID: video.ID, Kind: kind, State: model.CopyStateMerged, Evidence: evidence,
-		CrawlerID: c.CrawlerID, Data: protocol.ItemOf(c.SourceID, c.Metadata), SHA256: c.SHA256, SizeBytes: c.SizeBytes, Info: c.Info,
+		CrawlerID: c.CrawlerID, Data: protocol.Item{SourceID: c.SourceID, Metadata: c.Metadata}, SHA256: c.SHA256, SizeBytes: c.SizeBytes, Info: c.Info,
 	}
 }
 
@@ -68,5 +68,5 @@ func (e Entry) mainCandidate() (Candidate, error) {
 }
 
 func originOf(c librarydb.Copy) Origin {
-	return Origin{CrawlerID: c.CrawlerID, SourceID: c.Data.SourceID, Metadata: c.Data.Describe()}
+	return Origin{CrawlerID: c.CrawlerID, SourceID: c.Data.SourceID, Metadata: c.Data.Metadata}
 }

@@ -29,7 +29,7 @@ func shelve(t *testing.T, r *ingesttest.Rig, items ...protocol.Item) {
 	t.Helper()
 	for i, item := range items {
 		librarytest.Add(t, r.Pool, library.Candidate{
-			Origin: library.Origin{CrawlerID: "site", Metadata: item.Describe()},
+			Origin: library.Origin{CrawlerID: "site", Metadata: item.Metadata},
 			SHA256: rand.Text(), SizeBytes: int64(i % 3), Info: media.Info{Duration: item.DurationSeconds},
 		}, nil)
 	}
@@ -54,11 +54,11 @@ func TestSearchFindsWordsAsPeopleTypeThem(t *testing.T) {
 	t.Parallel()
 	r := ingesttest.New(t)
 	shelve(t, r,
-		protocol.Item{Title: "Crème brûlée at home", Author: "Noor", Tags: []string{"cooking"}},
-		protocol.Item{Title: "春天的北京公园4K"},
-		protocol.Item{Title: "東京タワーのガイド"},
-		protocol.Item{Title: "Утро в лесу 🌲"},
-		protocol.Item{Title: `100% "it's" a\b & (c)`},
+		protocol.Item{Metadata: protocol.Metadata{Title: "Crème brûlée at home", Author: "Noor", Tags: []string{"cooking"}}},
+		protocol.Item{Metadata: protocol.Metadata{Title: "春天的北京公园4K"}},
+		protocol.Item{Metadata: protocol.Metadata{Title: "東京タワーのガイド"}},
+		protocol.Item{Metadata: protocol.Metadata{Title: "Утро в лесу 🌲"}},
+		protocol.Item{Metadata: protocol.Metadata{Title: `100% "it's" a\b & (c)`}},
 	)
 	for query, want := range map[string]string{
 		"CREME": "Crème", "brul hom": "Crème", "noor cook": "Crème", "ｈｏｍｅ": "Crème",
@@ -79,7 +79,7 @@ func TestPagesCoverEachOrderOnceDespiteTies(t *testing.T) {
 	t.Parallel()
 	r := ingesttest.New(t)
 	for _, title := range []string{"b", "A", "é", "a", "C"} {
-		shelve(t, r, protocol.Item{Title: title, DurationSeconds: float64(len(title)) / 3, Tags: []string{strings.ToLower(title)}})
+		shelve(t, r, protocol.Item{DurationSeconds: float64(len(title)) / 3, Metadata: protocol.Metadata{Title: title, Tags: []string{strings.ToLower(title)}}})
 	}
 	for sort, want := range map[model.VideoSort]string{
 		"newest": "CaéAb", "oldest": "bAéaC", "title": "AabCé", "longest": "éCaAb", "largest": "CaéAb",
@@ -117,7 +117,7 @@ func TestHitsAreFoundHoweverFarApart(t *testing.T) {
 func TestADeletedVideoIsGoneAtOnceThoughItsFileStays(t *testing.T) {
 	t.Parallel()
 	r := ingesttest.New(t)
-	shelve(t, r, protocol.Item{Title: "The user's own"})
+	shelve(t, r, protocol.Item{Metadata: protocol.Metadata{Title: "The user's own"}})
 	id, path := r.Videos()[0].ID, filepath.Join(t.TempDir(), "own.mp4")
 	require.NoError(t, os.WriteFile(path, []byte("footage"), 0o600))
 	file, err := storage.HashInPlace(path)
@@ -140,7 +140,7 @@ func TestADeletedVideoIsGoneAtOnceThoughItsFileStays(t *testing.T) {
 func TestAnEditIsSearchable(t *testing.T) {
 	t.Parallel()
 	r := ingesttest.New(t)
-	shelve(t, r, protocol.Item{Title: "Before"})
+	shelve(t, r, protocol.Item{Metadata: protocol.Metadata{Title: "Before"}})
 	id := r.Videos()[0].ID
 	video, err := r.Library.Edit(t.Context(), id, model.VideoPatch{Title: new(" After\x00 "), Tags: &[]string{"x", " x", ""}, Pinned: new(true)})
 	require.NoError(t, err)

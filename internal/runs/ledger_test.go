@@ -22,7 +22,7 @@ import (
 )
 
 func link(id, url string) runs.Find {
-	return runs.Find{Item: protocol.Item{SourceID: id, Title: id, MediaURL: url}}
+	return runs.Find{Item: protocol.Item{SourceID: id, MediaURL: url, Metadata: protocol.Metadata{Title: id}}}
 }
 
 func skipped(t *testing.T, r *ingesttest.Rig, runID string, round int) []string {

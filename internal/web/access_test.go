@@ -26,7 +26,7 @@ const (
 // markup and far too long, and returns the pages that show it.
 func (s *site) furnish() []string {
 	ctx, text := s.t.Context(), markup+strings.Repeat("W", 150)
-	item := protocol.Item{SourceID: text, Title: text, Author: text, Category: text, Description: text, Quality: text, Tags: []string{text}, DetailURL: scriptURL}
+	item := protocol.Item{SourceID: text, Metadata: protocol.Metadata{Title: text, Author: text, Category: text, Description: text, Quality: text, Tags: []string{text}, DetailURL: scriptURL}}
 	crawler := s.addCrawler(model.CrawlerInput{
 		ID: new("harbour-cams"), Origin: new(scriptURL),
 		Source: new("CRAWLER_NAME = '''" + markup + " '''\nCRAWLER_PROTOCOL = 'crawler.v2'\nPASSWORD = 'hunter2'\n"),

@@ -109,9 +109,9 @@ func TestATileShowsItsCrawlersNewestVideos(t *testing.T) {
 	s := newSite(t)
 	s.addCrawler(model.CrawlerInput{Source: new(plainScript)})
 	for _, title := range []string{"One", "Two", "Three", "Four", "Five"} {
-		s.addEntry(s.candidate(protocol.Item{Title: title}))
+		s.addEntry(s.candidate(protocol.Item{Metadata: protocol.Metadata{Title: title}}))
 	}
-	other := s.candidate(protocol.Item{Title: "Another's"})
+	other := s.candidate(protocol.Item{Metadata: protocol.Metadata{Title: "Another's"}})
 	other.CrawlerID = "harbour-cams-2"
 	s.addEntry(other)
 

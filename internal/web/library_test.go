@@ -14,9 +14,9 @@ import (
 
 func TestSearchAndFiltersChangeTheGridInPlace(t *testing.T) {
 	s := newSite(t)
-	s.addVideo(protocol.Item{Title: "Harbour at dawn", Tags: []string{"sea & sky"}})
-	tokyo := s.addVideo(protocol.Item{Title: "東京の夜景"})
-	lecture := s.candidate(protocol.Item{Title: "A lecture on harbours"})
+	s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "Harbour at dawn", Tags: []string{"sea & sky"}}})
+	tokyo := s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "東京の夜景"}})
+	lecture := s.candidate(protocol.Item{Metadata: protocol.Metadata{Title: "A lecture on harbours"}})
 	lecture.Info.Duration, lecture.Info.Height = 3723, 1080
 	s.addEntry(lecture)
 	_, err := s.Library.Edit(t.Context(), tokyo, model.VideoPatch{Pinned: new(true)})
@@ -57,7 +57,7 @@ func TestSearchAndFiltersChangeTheGridInPlace(t *testing.T) {
 
 func TestPreviewsPlayOnHoverAndOnFocus(t *testing.T) {
 	s := newSite(t)
-	older, newer := s.addVideo(protocol.Item{Title: "Older"}), s.addVideo(protocol.Item{Title: "Newer"})
+	older, newer := s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "Older"}}), s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "Newer"}})
 	const onlyPlaying = `$$("video").length == 1 && $("video").currentTime > 0 && $("video").src.endsWith(%s + "/preview")`
 
 	b := s.admin()
@@ -77,7 +77,7 @@ func TestShowMoreAddsTheNextPage(t *testing.T) {
 	var titles []string
 	for i := range 62 {
 		titles = append(titles, fmt.Sprintf("Clip %02d", i))
-		s.addEntry(s.candidate(protocol.Item{Title: titles[i]}))
+		s.addEntry(s.candidate(protocol.Item{Metadata: protocol.Metadata{Title: titles[i]}}))
 	}
 	b := s.admin()
 	b.open("/?sort=title")
@@ -93,7 +93,7 @@ func TestTheLibraryFillsWhileARunIsUnderWay(t *testing.T) {
 	s.addRun("harbour-cams")
 	b := s.admin()
 	b.see(".empty", "The first videos are on their way")
-	s.addVideo(protocol.Item{Title: "Harbour at dawn"})
+	s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "Harbour at dawn"}})
 	b.seeTitles("Harbour at dawn")
 }
 

@@ -12,7 +12,7 @@ import (
 
 func TestLinkToAPrunedRunStillLeadsSomewhere(t *testing.T) {
 	s := newSite(t)
-	video, err := s.Library.Video(t.Context(), s.addVideo(protocol.Item{SourceID: "heron", Title: "Heron"}))
+	video, err := s.Library.Video(t.Context(), s.addVideo(protocol.Item{SourceID: "heron", Metadata: protocol.Metadata{Title: "Heron"}}))
 	require.NoError(t, err)
 	_, err = s.Pool.Exec(t.Context(), "DELETE FROM runs")
 	require.NoError(t, err)

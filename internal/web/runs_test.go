@@ -52,7 +52,7 @@ func TestRunNowReachesAsFarAsTheLastRun(t *testing.T) {
 
 func TestARunsPageFollowsItToItsEnd(t *testing.T) {
 	s, ctx := newSite(t), t.Context()
-	id, tickets := s.addRun("harbour-cams", protocol.Item{Title: "Harbour at dawn"}, protocol.Item{Title: "The lost tape"})
+	id, tickets := s.addRun("harbour-cams", protocol.Item{Metadata: protocol.Metadata{Title: "Harbour at dawn"}}, protocol.Item{Metadata: protocol.Metadata{Title: "The lost tape"}})
 	// More lines than come with the page, or in one answer of the API.
 	var lines []string
 	for i := range 1500 {
@@ -76,7 +76,7 @@ func TestARunsPageFollowsItToItsEnd(t *testing.T) {
 	assert.Equal(t, 0.25, value[float64](b, `$("#active progress").position`))
 	assert.Equal(t, "cancel", value[string](b, "document.activeElement.id"), "a refresh keeps the focus")
 
-	video := s.addVideo(protocol.Item{Title: "Harbour at dawn"})
+	video := s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "Harbour at dawn"}})
 	_, err = s.Ledger.Step(ctx, tickets[0], func(step *runs.Step) error {
 		return step.End(ctx, runs.Outcome{Status: model.ItemStatusImported, VideoID: &video})
 	})

@@ -126,7 +126,7 @@ func (s *site) putFile(owner storage.Owner, role string, content []byte) {
 
 func (s *site) candidate(item protocol.Item) library.Candidate {
 	footage.once.Do(func() { makeFootage(s.t) })
-	origin := library.Origin{CrawlerID: "harbour-cams", SourceID: cmp.Or(item.SourceID, rand.Text()), Metadata: item.Describe()}
+	origin := library.Origin{CrawlerID: "harbour-cams", SourceID: cmp.Or(item.SourceID, rand.Text()), Metadata: item.Metadata}
 	return library.Candidate{Origin: origin, SHA256: rand.Text(), SizeBytes: 1_500_000, Info: footage.info}
 }
 

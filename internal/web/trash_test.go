@@ -17,7 +17,7 @@ import (
 
 // addOwnFile adds a video whose file is the user's, and returns where that is.
 func (s *site) addOwnFile(title string) (id, path string) {
-	c := s.candidate(protocol.Item{Title: title})
+	c := s.candidate(protocol.Item{Metadata: protocol.Metadata{Title: title}})
 	path = writeFile(s.t, "mine.mp4", uniqueClip(&c))
 	file, err := storage.HashInPlace(path)
 	require.NoError(s.t, err)
@@ -29,7 +29,7 @@ func (s *site) addOwnFile(title string) (id, path string) {
 
 func TestTheTrashRestoresAndEmpties(t *testing.T) {
 	s := newSite(t)
-	regretted, unwanted := s.addVideo(protocol.Item{Title: "Regretted"}), s.addVideo(protocol.Item{Title: "Unwanted"})
+	regretted, unwanted := s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "Regretted"}}), s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "Unwanted"}})
 	for _, id := range []string{regretted, unwanted} {
 		require.NoError(t, s.Library.Delete(t.Context(), id))
 	}
@@ -55,14 +55,14 @@ func TestTheTrashRestoresAndEmpties(t *testing.T) {
 func TestWithNoTrashADeleteAsksFirstAndOffersNoUndo(t *testing.T) {
 	s := newSite(t)
 	s.Library = library.New(s.Pool, s.Vault, 0)
-	_, _, page := s.get(adminToken, "/videos/"+s.addVideo(protocol.Item{Title: "A talk"}))
+	_, _, page := s.get(adminToken, "/videos/"+s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "A talk"}}))
 	assert.Contains(t, page, `data-confirm="Delete this video?"`)
 	assert.NotContains(t, page, "data-undo")
 }
 
 func TestVersionsArePlayedPickedAndDropped(t *testing.T) {
 	s := newSite(t)
-	id := s.addVideo(protocol.Item{Title: "A talk"})
+	id := s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "A talk"}})
 	dubbed, path := s.addOwnFile("The talk, dubbed")
 	require.NoError(t, s.Library.Update(t.Context(), func(tx *library.Tx) error {
 		return tx.Flag(t.Context(), id, dubbed, s.candidate(protocol.Item{}), model.Evidence{})

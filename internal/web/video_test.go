@@ -14,7 +14,7 @@ import (
 
 func TestThePlayerSeeksAndShowsScrubPictures(t *testing.T) {
 	s := newSite(t)
-	id := s.addVideo(protocol.Item{Title: "Harbour at dawn"})
+	id := s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "Harbour at dawn"}})
 	b := s.admin()
 	b.open("/videos/" + id)
 	b.until(`$("video").readyState > 0 && $("track").track.cues.length`)
@@ -34,20 +34,20 @@ func TestThePlayerSeeksAndShowsScrubPictures(t *testing.T) {
 
 func TestAFileThatTheBrowserCannotPlayIsOfferedForDownload(t *testing.T) {
 	s := newSite(t)
-	id := s.addVideo(protocol.Item{Title: "An old format"})
+	id := s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "An old format"}})
 	s.putFile(storage.Video(id), storage.Media, []byte("nothing that Chromium decodes"))
 	b := s.admin()
 	b.open("/videos/" + id)
 	b.see(".unplayable", "Download it")
 
-	fileless := s.addEntry(s.candidate(protocol.Item{Title: "No file"}))
+	fileless := s.addEntry(s.candidate(protocol.Item{Metadata: protocol.Metadata{Title: "No file"}}))
 	b.open("/videos/" + fileless)
 	b.see(".unplayable", "There is no media file")
 }
 
 func TestEditPinAndDelete(t *testing.T) {
 	s := newSite(t)
-	id := s.addVideo(protocol.Item{Title: "Harbour at dawn", Author: "Tide Channel", Tags: []string{"sea"}})
+	id := s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "Harbour at dawn", Author: "Tide Channel", Tags: []string{"sea"}}})
 	b := s.admin()
 	b.open("/videos/" + id)
 	b.until(`$("video").readyState > 0 && ($("video").currentTime = 4)`)
@@ -79,8 +79,8 @@ func TestEditPinAndDelete(t *testing.T) {
 
 func TestReviewPlaysAPairInStep(t *testing.T) {
 	s := newSite(t)
-	first := s.addVideo(protocol.Item{Title: "The whole talk"})
-	s.addFlagged(first, protocol.Item{Title: "With an intro"}, model.Evidence{OffsetSeconds: -4, Mirrored: true, Explanation: "The colours differ."})
+	first := s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "The whole talk"}})
+	s.addFlagged(first, protocol.Item{Metadata: protocol.Metadata{Title: "With an intro"}}, model.Evidence{OffsetSeconds: -4, Mirrored: true, Explanation: "The colours differ."})
 	const lead = `($$("video")[1].currentTime - $$("video")[0].currentTime)`
 
 	b := s.admin()
@@ -98,9 +98,9 @@ func TestReviewPlaysAPairInStep(t *testing.T) {
 
 func TestReviewDecisionsLeadToTheNextPair(t *testing.T) {
 	s := newSite(t)
-	talk, song := s.addVideo(protocol.Item{Title: "A talk"}), s.addVideo(protocol.Item{Title: "A song"})
-	s.addFlagged(talk, protocol.Item{Title: "The talk, dubbed"}, model.Evidence{})
-	sharper := s.addFlagged(song, protocol.Item{Title: "The song, sharper"}, model.Evidence{})
+	talk, song := s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "A talk"}}), s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "A song"}})
+	s.addFlagged(talk, protocol.Item{Metadata: protocol.Metadata{Title: "The talk, dubbed"}}, model.Evidence{})
+	sharper := s.addFlagged(song, protocol.Item{Metadata: protocol.Metadata{Title: "The song, sharper"}}, model.Evidence{})
 
 	b := s.admin()
 	b.see(".top .count", "2")
@@ -124,8 +124,8 @@ func TestReviewDecisionsLeadToTheNextPair(t *testing.T) {
 
 func TestAPairThatAnotherTabMergedIsNotMergedTheOtherWay(t *testing.T) {
 	s := newSite(t)
-	song := s.addVideo(protocol.Item{Title: "A song"})
-	sharper := s.addFlagged(song, protocol.Item{Title: "The song, sharper"}, model.Evidence{})
+	song := s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "A song"}})
+	sharper := s.addFlagged(song, protocol.Item{Metadata: protocol.Metadata{Title: "The song, sharper"}}, model.Evidence{})
 	b := s.admin()
 	b.open("/review")
 	require.NoError(t, s.Versions.Merge(t.Context(), "1", sharper))

@@ -211,11 +211,11 @@ func TestPatchFetchesOnlyWhatIsMissingOrTooOld(t *testing.T) {
 
 func TestDiff(t *testing.T) {
 	t.Parallel()
-	before := []protocol.Item{{SourceID: "a", Title: "Apple"}, {SourceID: "b", Title: "Birch", Author: "Ann"}, {SourceID: "c", Title: "Cedar"}}
+	before := []protocol.Item{{SourceID: "a", Metadata: protocol.Metadata{Title: "Apple"}}, {SourceID: "b", Metadata: protocol.Metadata{Title: "Birch", Author: "Ann"}}, {SourceID: "c", Metadata: protocol.Metadata{Title: "Cedar"}}}
 	after := []protocol.Item{
-		{SourceID: "b", Title: "Birch", Tags: []string{"tree"}},
-		{SourceID: "a", Title: "Apple", Headers: map[string]string{"Cookie": "secret"}, MediaLocalFile: "/other"},
-		{SourceID: "d", Title: "Dogwood"}, {SourceID: "d", Title: "Dogwood"},
+		{SourceID: "b", Metadata: protocol.Metadata{Title: "Birch", Tags: []string{"tree"}}},
+		{SourceID: "a", Headers: map[string]string{"Cookie": "secret"}, MediaLocalFile: "/other", Metadata: protocol.Metadata{Title: "Apple"}},
+		{SourceID: "d", Metadata: protocol.Metadata{Title: "Dogwood"}}, {SourceID: "d", Metadata: protocol.Metadata{Title: "Dogwood"}},
 	}
 	assert.Equal(t, []model.CheckChange{
 		{SourceID: "b", Change: model.ChangeKindChanged, Field: "author", Before: "Ann"},

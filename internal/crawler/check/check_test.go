@@ -147,7 +147,7 @@ func TestRunStopsAnEndlessCrawler(t *testing.T) {
 	f.opts.Items = 2
 	f.opts.Round = func(ctx context.Context, sink protocol.Sink) (protocol.Outcome, error) {
 		for i := 0; ; i++ {
-			if err := sink.Item(ctx, protocol.Item{SourceID: strconv.Itoa(i), Title: "T", MediaURL: f.url + "/video.mp4"}); err != nil {
+			if err := sink.Item(ctx, protocol.Item{SourceID: strconv.Itoa(i), MediaURL: f.url + "/video.mp4", Metadata: protocol.Metadata{Title: "T"}}); err != nil {
 				return protocol.Outcome{}, fmt.Errorf("page 1: %w", err)
 			}
 		}

@@ -2,25 +2,16 @@
 // and crawler.v2, and defines the items that every kind of crawler yields.
 package protocol
 
-import "time"
-
 // Item is one find, cleaned: its text is valid UTF-8 without U+0000, and its
 // URLs are absolute. Its JSON form is stored in the items table.
 type Item struct {
-	SourceID           string            `json:"source_id"`
-	Title              string            `json:"title"`
+	SourceID string `json:"source_id"`
+	Metadata
 	MediaURL           string            `json:"media_url,omitempty"`
 	MediaLocalFile     string            `json:"media_local_file,omitempty"`
 	ThumbnailURL       string            `json:"thumbnail_url,omitempty"`
 	ThumbnailLocalFile string            `json:"thumbnail_local_file,omitempty"`
-	DetailURL          string            `json:"detail_url,omitempty"`
-	Author             string            `json:"author,omitempty"`
-	Tags               []string          `json:"tags,omitempty"`
-	Category           string            `json:"category,omitempty"`
 	DurationSeconds    float64           `json:"duration_seconds,omitempty"`
-	Description        string            `json:"description,omitempty"`
-	PublishedAt        *time.Time        `json:"published_at,omitempty"`
-	Quality            string            `json:"quality,omitempty"`
 	Headers            map[string]string `json:"headers,omitempty"`
 	MediaHeaders       map[string]string `json:"media_headers,omitempty"`
 	ThumbnailHeaders   map[string]string `json:"thumbnail_headers,omitempty"`

@@ -60,18 +60,20 @@ type itemReader struct {
 
 func (r *itemReader) read() Item {
 	item := Item{
-		Author:             r.text("author", maxTextBytes),
-		Category:           r.text("category", maxTextBytes),
-		Quality:            r.text("quality", maxTextBytes),
-		Description:        r.text("description", maxDescriptionBytes),
 		ThumbnailLocalFile: r.path("thumbnail_local_file"),
-		DetailURL:          r.detailURL(),
-		Tags:               r.tags(),
 		DurationSeconds:    r.duration(),
-		PublishedAt:        r.date(),
 		Headers:            r.headers("headers"),
 		MediaHeaders:       r.headers("media_headers"),
 		ThumbnailHeaders:   r.headers("thumbnail_headers"),
+		Metadata: Metadata{
+			Author:      r.text("author", maxTextBytes),
+			Category:    r.text("category", maxTextBytes),
+			Quality:     r.text("quality", maxTextBytes),
+			Description: r.text("description", maxDescriptionBytes),
+			DetailURL:   r.detailURL(),
+			Tags:        r.tags(),
+			PublishedAt: r.date(),
+		},
 	}
 	var err error
 	if item.ThumbnailURL, err = r.link("thumbnail_url", item.DetailURL); err != nil {

@@ -45,8 +45,9 @@ func TestNestedItem(t *testing.T) {
 		"media":{"url":"../7 b.mp4","headers":{"X-Try":2,"Gone":null}},"thumbnail":{"local_file":"7.jpg"},"extra":[1]}}`))
 	require.NoError(t, err)
 	assert.Equal(t, protocol.Item{
-		SourceID: "7", Title: "1984", DetailURL: "https://site.test/v/7", MediaURL: "https://site.test/7%20b.mp4",
+		SourceID: "7", MediaURL: "https://site.test/7%20b.mp4",
 		MediaHeaders: map[string]string{"X-Try": "2"}, ThumbnailLocalFile: "7.jpg",
+		Metadata: protocol.Metadata{Title: "1984", DetailURL: "https://site.test/v/7"},
 	}, item)
 }
 
@@ -54,7 +55,7 @@ func TestNullAndNaNMeanAbsent(t *testing.T) {
 	t.Parallel()
 	item, warnings := parse(t, `"author":null,"duration_seconds":NaN,"tags":[NaN,"NaN"],"quality":-Infinity,"headers":"","published_at":""`)
 	assert.Empty(t, warnings)
-	assert.Equal(t, protocol.Item{SourceID: "a", Title: "A", MediaURL: "https://cdn.test/a.mp4", Tags: []string{"NaN"}}, item)
+	assert.Equal(t, protocol.Item{SourceID: "a", MediaURL: "https://cdn.test/a.mp4", Metadata: protocol.Metadata{Title: "A", Tags: []string{"NaN"}}}, item)
 }
 
 func TestBrokenTextIsRepaired(t *testing.T) {

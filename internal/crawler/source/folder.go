@@ -114,8 +114,8 @@ func (w *walk) file(ctx context.Context, path string) error {
 	}
 	item := protocol.Item{
 		SourceID:       fmt.Sprintf("file-%.12x", sha256.Sum256([]byte(identity))),
-		Title:          titleOf(filepath.Base(path)),
 		MediaLocalFile: textfile.Clean(path),
+		Metadata:       protocol.Metadata{Title: titleOf(filepath.Base(path))},
 	}
 	w.progress.Checked++
 	defer func() { w.sink.Progress(w.progress) }()

@@ -120,7 +120,7 @@ func (r *Rig) Queue(runID string, item protocol.Item) runs.Ticket {
 
 // Link returns an item that links to a file.
 func (r *Rig) Link(title, path string) protocol.Item {
-	return protocol.Item{SourceID: rand.Text(), Title: title, MediaURL: r.URL(path)}
+	return protocol.Item{SourceID: rand.Text(), MediaURL: r.URL(path), Metadata: protocol.Metadata{Title: title}}
 }
 
 // Drive takes an item through all its steps, as its workflow would, but returns

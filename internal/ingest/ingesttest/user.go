@@ -49,7 +49,7 @@ func (r *Rig) Upload(title, path string, settings crawler.Settings) model.Item {
 	require.NoError(r.t, source.Stage(ctx, r.Vault, storage.Item(id), storage.Media, "local", path))
 	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, model.CrawlerKindList, nil)
 	run.Settings = settings
-	run.Given = &runs.Find{ID: id, Item: protocol.Item{SourceID: rand.Text(), Title: title, MediaLocalFile: "stored"}}
+	run.Given = &runs.Find{ID: id, Item: protocol.Item{SourceID: rand.Text(), MediaLocalFile: "stored", Metadata: protocol.Metadata{Title: title}}}
 	runID, err := r.Ledger.Create(ctx, run)
 	require.NoError(r.t, err)
 	return r.finish(runID)[0]

@@ -41,8 +41,7 @@ linters:
         - name: superfluous-else
         - name: unreachable-code
         - name: var-declaration
-    # Imports point one way: cli, node, api and web, app, worker, workflows,
-    # activities, the other internal packages, db.
+    # The order of imports is in docs/architecture.md, and a test holds to it.
     depguard:
       rules:
         temporal-server:
@@ -56,29 +55,6 @@ linters:
             - { pkg: github.com/jackc, desc: spider knows nothing of Postgres }
             - { pkg: github.com/reelin-dev/reelin/internal/library, desc: spider knows nothing of videos }
             - { pkg: github.com/reelin-dev/reelin/internal/crawler/protocol, desc: spider knows nothing of videos }
-        below-cli:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**"]
-          deny:
-            - { pkg: github.com/reelin-dev/reelin/internal/cli, desc: imports point away from cli }
-            - { pkg: github.com/reelin-dev/reelin/internal/stack, desc: only cli starts a node }
-        below-node:
-          files: ["$all", "!$test", "!**/internal/cli/**", "!**/internal/stack/**"]
-          deny:
-            - { pkg: github.com/reelin-dev/reelin/api$, desc: only node serves the API }
-            - { pkg: github.com/reelin-dev/reelin/internal/web$, desc: only node serves the pages }
-            - { pkg: github.com/reelin-dev/reelin/worker$, desc: only node starts a worker }
-        below-api:
-          files: ["$all", "!$test", "!**/internal/stack/**", "!**/api/**", "!**/internal/web/**"]
-          deny:
-            - { pkg: github.com/reelin-dev/reelin/internal/app$, desc: app is called by the API and the pages }
-        below-app:
-          files: ["$all", "!$test", "!**/internal/stack/**", "!**/internal/app/**", "!**/worker/**"]
-          deny:
-            - { pkg: github.com/reelin-dev/reelin/workflows$, desc: app starts workflows and worker registers them }
-        below-workflows:
-          files: ["$all", "!$test", "!**/internal/stack/**", "!**/internal/app/**", "!**/worker/**", "!**/workflows/**"]
-          deny:
-            - { pkg: github.com/reelin-dev/reelin/activities$, desc: workflows call activities }
   exclusions:
     presets: [std-error-handling]
     rules:

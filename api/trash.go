@@ -16,7 +16,7 @@ func (s *server) EmptyTrash(c echo.Context) error {
 }
 
 func (s *server) RestoreFromTrash(c echo.Context, id string) error {
-	return ok(c)(s.app.Library.Restore(ctxOf(c), id))
+	return ok(c)(s.app.Versions.Restore(ctxOf(c), id))
 }
 
 func (s *server) GetTrashThumbnail(c echo.Context, id string) error {

@@ -15,6 +15,8 @@ import (
 
 const module = "github.com/reelin-dev/reelin"
 
+var servesTests = regexp.MustCompile(`test$|/testenv$|/e2e/`)
+
 // listed returns the packages of the table, in its order.
 func listed(t *testing.T) []string {
 	page, err := os.ReadFile("../docs/architecture.md")
@@ -50,7 +52,7 @@ func TestImportsPointDownTheTableOfPackages(t *testing.T) {
 	var found []string
 	for line := range strings.Lines(string(out)) {
 		paths := strings.Fields(line)
-		if len(paths) == 0 || strings.HasSuffix(paths[0], "test") || strings.HasSuffix(paths[0], "/testenv") {
+		if len(paths) == 0 || servesTests.MatchString(paths[0]) {
 			continue
 		}
 		importer := nameInTable(paths[0])

@@ -27,8 +27,10 @@ func (a *App) KeepCopy(ctx context.Context, id string) (model.Decision, error) {
 		}
 		decision.Run = &started
 	}
-	decision.Copy, err = a.Library.Copy(ctx, id)
-	return decision, err
+	if decision.Copy, err = a.Library.Copy(ctx, id); err != nil || held != nil || decision.Copy.OtherVideoID == nil {
+		return decision, err
+	}
+	return decision, a.Versions.EnsureListed(ctx, *decision.Copy.OtherVideoID)
 }
 
 // importHeld starts a run of a copy's file, with perceptual matching off.

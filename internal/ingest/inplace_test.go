@@ -99,6 +99,20 @@ func TestTheRicherOfTwoFilesInAFolderPlays(t *testing.T) {
 	}
 }
 
+func TestAFileThatWasAwayTakesItsPlaceAgain(t *testing.T) {
+	t.Parallel()
+	r, dir := ingesttest.New(t), t.TempDir()
+	rich, poor := put(t, dir, "clip.mkv", variant(t, 1, withSound)), variant(t, 1, bare)
+	id := r.ImportFolder(dir, defaults)[0].Video.ID
+	require.NoError(t, os.Rename(dir, dir+".unmounted"))
+	r.Import(r.Link("poor", poor), defaults)
+	require.Equal(t, hashes(t, poor), r.Played(id))
+
+	require.NoError(t, os.Rename(dir+".unmounted", dir))
+	r.ImportFolder(dir, defaults)
+	assert.Equal(t, hashes(t, rich), r.Played(id))
+}
+
 func TestATwinStandsInForAFileThatTheUserRemoved(t *testing.T) {
 	t.Parallel()
 	r, dir, clip := ingesttest.New(t), t.TempDir(), mediatest.Clip(t, mediatest.Spec{Seed: 1})

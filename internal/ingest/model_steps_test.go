@@ -157,16 +157,7 @@ func (w *world) waive(a *account, taken *clip) {
 	a.needs = slices.DeleteFunc(a.needs, func(n *need) bool { return anyCovers([]*clip{taken}, n.clip) && !anyCovers(kept, n.clip) })
 }
 
-// waiveCopies accounts for a file that has become a video, and so is no copy any more.
-func (w *world) waiveCopies(now *account, taken *clip) {
-	for _, a := range w.accounts {
-		if a != now && a.mergedInto == nil {
-			w.waive(a, taken)
-		}
-	}
-}
-
-// keep makes a video of a copy that never was one, by importing its file as the app does.
+// keep makes a video of a copy that never was one.
 func (w *world) keep() bool {
 	copied, ok := pick(w, w.copies(func(c model.Copy) bool {
 		return c.Kind == model.CopyKindPerceptual && c.FormerVideoID == nil && (c.Version || c.HeldUntil != nil)
@@ -175,12 +166,8 @@ func (w *world) keep() bool {
 		return false
 	}
 	w.t.Logf("keep copy %s of %s", copied.ID, copied.Video.ID)
-	held, err := w.Library.Keep(w.t.Context(), copied.ID)
-	require.NoError(w.t, err)
-	path, _ := w.Vault.Path(held.File)
-	item := w.Upload("kept", path, crawler.Settings{Perceptual: new(false)})
-	w.arrived(item, w.clipOf(copied.SHA256), &wish{})
-	w.waiveCopies(w.account(item.Video.ID), w.clipOf(copied.SHA256))
+	w.arrived(w.Keep(copied.ID), w.clipOf(copied.SHA256), &wish{})
+	w.waive(w.account(copied.Video.ID), w.clipOf(copied.SHA256))
 	return true
 }
 
@@ -225,7 +212,7 @@ func (w *world) unmerged(a *account) {
 	kept := w.kept(a)
 	a.needs = slices.DeleteFunc(a.needs, func(n *need) bool { return !anyCovers(kept, n.clip) })
 	for _, taken := range kept {
-		w.waiveCopies(a, taken)
+		w.waive(survivor, taken)
 	}
 }
 
@@ -246,7 +233,7 @@ func (w *world) undoMerge() bool {
 
 // tryRestore allows a refusal only where the video's file is in the library anyway.
 func (w *world) tryRestore(a *account) bool {
-	_, err := w.Library.Restore(w.t.Context(), a.id)
+	_, err := w.Versions().Restore(w.t.Context(), a.id)
 	if refusal, refused := problem.As(err); refused {
 		require.Regexp(w.t, "the same file is in the library|is now the main file", refusal.Detail)
 		return false

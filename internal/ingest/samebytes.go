@@ -92,10 +92,10 @@ func (w *work) fillVacancy(ctx context.Context, c library.Candidate, holding lib
 		}
 		return s.End(ctx, w.withDoubt(duplicateOf(holding.Video, fault.Exact, message), c))
 	})
-	if err != nil || !vacancy.Version() || !vacancy.Damaged {
+	if err != nil || vacancy.IsMain() || (vacancy.Version() && !vacancy.Damaged) || w.keepsFirst(holding) {
 		return err
 	}
-	// It may have been the main file until it was found damaged.
+	// It may have been the main file until it went missing or was found damaged.
 	return w.Versions().rankAgain(ctx, vacancy)
 }
 

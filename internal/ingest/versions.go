@@ -10,6 +10,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/storage"
 )
@@ -62,6 +63,36 @@ func (v *Versions) MakeMain(ctx context.Context, copyID string) (videoID string,
 		})
 	})
 	return videoID, err
+}
+
+// Restore is [library.Library.Restore], and makes previews for a video that no longer has any.
+func (v *Versions) Restore(ctx context.Context, id string) (model.Video, error) {
+	video, err := v.Library.Restore(ctx, id)
+	if err != nil || video.ID != id {
+		return video, err
+	}
+	if err := v.EnsureListed(ctx, id); err != nil {
+		return video, err
+	}
+	return v.Library.Video(ctx, id)
+}
+
+// EnsureListed makes the previews of a video that has come back without them.
+func (v *Versions) EnsureListed(ctx context.Context, videoID string) error {
+	return untilUnchanged(func() error {
+		video, err := v.Library.Kept(ctx, videoID)
+		if err != nil || !video.AwaitsPreviews() {
+			return err
+		}
+		if v.Media == nil {
+			return errNoFFmpeg
+		}
+		holding, err := v.playable(ctx, video)
+		if err != nil {
+			return err
+		}
+		return v.replacePreviews(ctx, holding)
+	})
 }
 
 func (v *Versions) apply(ctx context.Context, holding library.Holding, file library.File, rank library.Ranking) error {
@@ -156,7 +187,7 @@ func (v *Versions) rerankUncovered(ctx context.Context, before library.Holding, 
 // rankAgain ranks a copy against its video as that is now, unless it is known to be covered.
 func (v *Versions) rankAgain(ctx context.Context, f library.File) error {
 	holding, file, err := v.Library.HoldingOfCopy(ctx, f.OwnerID)
-	if err == nil && (file.Version() || !holding.Covers(file)) {
+	if err == nil && !holding.Ranked(file) {
 		err = v.rerank(ctx, holding, file)
 	}
 	if unusable(err) {

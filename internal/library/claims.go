@@ -15,8 +15,12 @@ import (
 // claim records that whoever brought c wants the video. If the same item had
 // only given a placeholder before, that is no longer wanted.
 func (tx *Tx) claim(ctx context.Context, videoID string, c Candidate) error {
+	claimant := c.CrawlerID
+	if c.ByUser {
+		claimant = crawler.ImportCrawler
+	}
 	err := tx.q.AddClaim(ctx, librarydb.AddClaimParams{
-		VideoID: videoID, CrawlerID: c.CrawlerID, SourceID: c.SourceID, PublishedAt: c.Metadata.PublishedAt, Doubtful: c.Doubtful,
+		VideoID: videoID, CrawlerID: claimant, SourceID: c.SourceID, PublishedAt: c.Metadata.PublishedAt, Doubtful: c.Doubtful,
 	})
 	if err != nil {
 		return fmt.Errorf("record the claim of %q to video %s: %w", c.CrawlerID, videoID, err)
@@ -57,7 +61,7 @@ func (tx *Tx) claimIfUnclaimed(ctx context.Context, videoID string) error {
 	if claimed {
 		return nil
 	}
-	return tx.claim(ctx, videoID, Candidate{Origin: Origin{CrawlerID: crawler.ImportCrawler}, ByUser: true})
+	return tx.claim(ctx, videoID, Candidate{ByUser: true})
 }
 
 // withdrawClaims puts the video in the trash if they were its last. A pinned

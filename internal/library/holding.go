@@ -24,6 +24,9 @@ type File struct {
 	copy librarydb.Copy
 }
 
+// IsMain reports whether the file is the one that plays.
+func (f File) IsMain() bool { return f.copy.ID == 0 }
+
 // Version reports whether the file stays beside the main one.
 func (f File) Version() bool { return f.copy.Version }
 
@@ -145,6 +148,9 @@ func (h Holding) covers(c librarydb.Copy, byPolicy bool) bool {
 
 // Covers reports whether the video can do without one of its copies' files.
 func (h Holding) Covers(f File) bool { return h.covers(f.copy, true) }
+
+// Ranked reports whether a copy is known to be covered, by a comparison that still holds.
+func (h Holding) Ranked(f File) bool { return !f.Version() && h.covers(f.copy, false) }
 
 // CoverFor returns the kept file that stays instead of one of the copies.
 func (h Holding) CoverFor(f File) File {

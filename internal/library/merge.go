@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library/internal/librarydb"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
@@ -155,11 +156,11 @@ func (tx *Tx) undoMerge(ctx context.Context, video Entry) error {
 	if i < 0 {
 		return problem.Conflict("the file of video %s is no longer held; import it again with perceptual matching off", video.ID)
 	}
-	if err := tx.files.Move(ctx, storage.Copy(h.Copies[i].copy.ID), storage.Video(video.ID), storage.Media); err != nil {
+	// The copy gives its own reference up below.
+	file := h.Copies[i].File
+	file.OwnerKind, file.OwnerID = dbgen.OwnerKindVideo, video.ID
+	if err := tx.files.Refer(ctx, file); err != nil {
 		return err
-	}
-	if err := tx.q.EndHold(ctx, h.Copies[i].copy.ID); err != nil {
-		return fmt.Errorf("take video %s out of the trash: %w", video.ID, err)
 	}
 	if err := tx.unmerge(ctx, video); err != nil {
 		return err
@@ -167,7 +168,7 @@ func (tx *Tx) undoMerge(ctx context.Context, video Entry) error {
 	if err := tx.admit(ctx, video.ID, video.Tiles != nil); err != nil {
 		return err
 	}
-	if err := tx.keepCopiesOf(ctx, video); err != nil {
+	if err := tx.keepCopiesOf(ctx, video, originOf(h.Copies[i].copy)); err != nil {
 		return err
 	}
 	return tx.claimIfUnclaimed(ctx, video.ID)
@@ -184,8 +185,12 @@ func (tx *Tx) unmerge(ctx context.Context, video Entry) error {
 	if err != nil {
 		return err
 	}
+	copies, err := tx.stillOf(ctx, video, record.Copies)
+	if err != nil {
+		return err
+	}
 	_, err = tx.q.MoveCopies(ctx, librarydb.MoveCopiesParams{
-		FromID: survivor.ID, ToID: video.ID, Ids: record.Copies, MainHash: video.SHA256, Shift: -record.Shift,
+		FromID: survivor.ID, ToID: video.ID, Ids: copies, MainHash: video.SHA256, Shift: -record.Shift,
 	})
 	if err != nil {
 		return fmt.Errorf("give video %s its copies back: %w", video.ID, err)
@@ -214,6 +219,32 @@ func (tx *Tx) unmerge(ctx context.Context, video Entry) error {
 		return fmt.Errorf("record video %s as kept: %w", video.ID, err)
 	}
 	return tx.files.Drop(ctx, storage.Copy(c.ID))
+}
+
+// stillOf returns the copies that a merged video handed over, but for those
+// that have since been videos themselves and were merged into another.
+func (tx *Tx) stillOf(ctx context.Context, video Entry, copyIDs []int64) ([]int64, error) {
+	own := []int64{}
+	for _, id := range copyIDs {
+		c, err := tx.q.GetCopy(ctx, id)
+		if db.NoRows(err) {
+			continue
+		} else if err != nil {
+			return nil, fmt.Errorf("read copy %d: %w", id, err)
+		}
+		next := c.FormerVideoID
+		for next != nil && *next != video.ID {
+			merged, err := tx.entry(ctx, *next)
+			if err != nil {
+				return nil, err
+			}
+			next = merged.MergedInto
+		}
+		if c.FormerVideoID == nil || next != nil {
+			own = append(own, id)
+		}
+	}
+	return own, nil
 }
 
 // Held is a merged copy whose file is still there.

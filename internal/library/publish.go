@@ -101,7 +101,7 @@ func (tx *Tx) Publish(ctx context.Context, video Entry, c Candidate, owner stora
 	if err := tx.claim(ctx, video.ID, c); err != nil {
 		return Published{}, err
 	}
-	if err := tx.keepCopiesOf(ctx, video); err != nil {
+	if err := tx.keepCopiesOf(ctx, video, c.Origin); err != nil {
 		return Published{}, err
 	}
 	flagged, err := tx.q.IsFlagged(ctx, video.ID)
@@ -142,8 +142,10 @@ func (tx *Tx) preferEarlier(ctx context.Context, reserved Entry, c Candidate) (v
 }
 
 // keepCopiesOf records that a file once merged as a copy is now a video itself.
-func (tx *Tx) keepCopiesOf(ctx context.Context, video Entry) error {
-	ids, err := tx.q.KeepCopiesByHash(ctx, librarydb.KeepCopiesByHashParams{VideoID: video.ID, SHA256: video.SHA256})
+func (tx *Tx) keepCopiesOf(ctx context.Context, video Entry, from Origin) error {
+	ids, err := tx.q.KeepCopiesByHash(ctx, librarydb.KeepCopiesByHashParams{
+		VideoID: video.ID, SHA256: video.SHA256, CrawlerID: from.CrawlerID, SourceID: from.SourceID,
+	})
 	if err != nil {
 		return fmt.Errorf("take video %s out of the copies: %w", video.ID, err)
 	}

@@ -22,7 +22,7 @@ func (l *Library) Vacancy(ctx context.Context, h Holding, arrived storage.File, 
 		}
 	}
 	for _, f := range same {
-		kept := f.copy.ID == 0 || f.Version()
+		kept := f.IsMain() || f.Version()
 		if kept && (f.lost() || (stored && f.Store == storage.InPlace)) {
 			return f, true
 		}
@@ -65,7 +65,7 @@ func (tx *Tx) relink(ctx context.Context, h Holding, vacancy File, from storage.
 		return err
 	}
 	to := storage.Video(h.Video.ID)
-	if vacancy.copy.ID != 0 {
+	if !vacancy.IsMain() {
 		to = storage.Copy(vacancy.copy.ID)
 	}
 	if err := tx.files.Move(ctx, from, to, storage.Media); err != nil {

@@ -94,7 +94,9 @@ WHERE video_id = @from_id::text AND state = 'merged' AND (sqlc.narg(ids)::bigint
 RETURNING id;
 
 -- A merged file that becomes a video after all is remembered as one of a pair.
+-- A version stays one, unless it is that very copy which has become the video.
 -- name: KeepCopiesByHash :many
 UPDATE copies SET state = 'kept', other_video_id = @video_id::text, version = false, held_until = NULL, covered_by = '', note = ''
 WHERE sha256 = @sha256 AND state = 'merged' AND video_id <> @video_id::text AND former_video_id IS NULL
+  AND (NOT version OR (crawler_id = @crawler_id AND data->>'source_id' = @source_id::text))
 RETURNING id;

@@ -43,13 +43,26 @@ func (r *Rig) Crawl(crawlerID string, settings crawler.Settings, items ...protoc
 
 // Upload imports a file as the user's upload.
 func (r *Rig) Upload(title, path string, settings crawler.Settings) model.Item {
+	origin := library.Origin{CrawlerID: crawler.ImportCrawler, SourceID: rand.Text(), Metadata: protocol.Metadata{Title: title}}
+	return r.importGiven(model.TriggerImport, origin, path, settings)
+}
+
+// Keep makes a video of a stored copy that never was one, as `video keep` does.
+func (r *Rig) Keep(copyID string) model.Item {
+	held, err := r.Library.Keep(r.t.Context(), copyID)
+	require.NoError(r.t, err)
+	path, _ := r.Vault.Path(held.File)
+	return r.importGiven(model.TriggerKeep, held.Origin, path, crawler.Settings{Perceptual: new(false)})
+}
+
+func (r *Rig) importGiven(trigger model.Trigger, origin library.Origin, path string, settings crawler.Settings) model.Item {
 	ctx := r.t.Context()
 	id, err := r.Ledger.NewItemID(ctx)
 	require.NoError(r.t, err)
 	require.NoError(r.t, source.Stage(ctx, r.Vault, storage.Item(id), storage.Media, "local", path))
-	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, model.CrawlerKindList, nil)
+	run := runs.Import(origin.CrawlerID, trigger, model.CrawlerKindList, nil)
 	run.Settings = settings
-	run.Given = &runs.Find{ID: id, Item: protocol.Item{SourceID: rand.Text(), MediaLocalFile: "stored", Metadata: protocol.Metadata{Title: title}}}
+	run.Given = &runs.Find{ID: id, Item: protocol.Item{SourceID: origin.SourceID, Metadata: origin.Metadata, MediaLocalFile: "stored"}}
 	runID, err := r.Ledger.Create(ctx, run)
 	require.NoError(r.t, err)
 	return r.finish(runID)[0]

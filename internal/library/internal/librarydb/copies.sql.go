@@ -216,17 +216,26 @@ func (q *Queries) IsFlagged(ctx context.Context, videoID string) (bool, error) {
 const keepCopiesByHash = `-- name: KeepCopiesByHash :many
 UPDATE copies SET state = 'kept', other_video_id = $1::text, version = false, held_until = NULL, covered_by = '', note = ''
 WHERE sha256 = $2 AND state = 'merged' AND video_id <> $1::text AND former_video_id IS NULL
+  AND (NOT version OR (crawler_id = $3 AND data->>'source_id' = $4::text))
 RETURNING id
 `
 
 type KeepCopiesByHashParams struct {
-	VideoID string
-	SHA256  string
+	VideoID   string
+	SHA256    string
+	CrawlerID string
+	SourceID  string
 }
 
 // A merged file that becomes a video after all is remembered as one of a pair.
+// A version stays one, unless it is that very copy which has become the video.
 func (q *Queries) KeepCopiesByHash(ctx context.Context, arg KeepCopiesByHashParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, keepCopiesByHash, arg.VideoID, arg.SHA256)
+	rows, err := q.db.Query(ctx, keepCopiesByHash,
+		arg.VideoID,
+		arg.SHA256,
+		arg.CrawlerID,
+		arg.SourceID,
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,8 @@ const (
 	masterSeconds = 20
 	// minEditSeconds leaves enough of a clip to merge after a 20% cut.
 	minEditSeconds = 4
+	// remux is the one class of copy that is its original's equal.
+	remux = "remux"
 )
 
 // kind is what should become of a pair.
@@ -78,7 +80,7 @@ func edits(s *studio.Studio, src source) (pairs []pair) {
 	filter := func(k kind, class, graph string) { add(k, class, ".mp4", "-c:a copy -vf "+graph+quick()) }
 	cut := func(share float64) string { return fmt.Sprintf("-ss %.3f -b:a 48k ", share*src.seconds) }
 
-	add(copied, "remux", ".mkv", "-c copy")
+	add(copied, remux, ".mkv", "-c copy")
 	add(copied, "CRF 38", ".mp4", "-b:a 32k"+studio.X264("veryfast", 38, 90))
 	filter(copied, "half size", "scale=iw/2:ih/2")
 	filter(copied, "other frame rate", "fps=18")
@@ -100,6 +102,13 @@ func edits(s *studio.Studio, src source) (pairs []pair) {
 	if src.seconds >= 15 {
 		add(excerpt, "5 s of a short video", ".mp4", "-ss 6.3 -t 5"+quick())
 	}
+	// These look as rich as the original, or richer, by their headers.
+	add(extra, "CRF 23", ".mp4", "-c:a copy"+studio.X264("veryfast", 23, 70))
+	add(extra, "enlarged", ".mp4", "-c:a copy -vf scale=iw*3/2:ih*3/2"+studio.X264("superfast", 21, 60))
+	add(extra, "doubled frames", ".mp4", "-c:a copy -vf fps=60"+studio.X264("superfast", 21, 120))
+	rough := pairs[slices.IndexFunc(pairs, func(p pair) bool { return p.class == "CRF 38" })].b
+	padded := s.Render(src.Name+"-padded.mp4", studio.Files(rough), "-b:a 192k"+studio.X264("ultrafast", 12, 50))
+	pairs = append(pairs, pair{extra, "CRF 38, then CRF 12", src.master, padded, src.tuning})
 	return pairs
 }
 

@@ -17,15 +17,15 @@ import (
 	"github.com/reelin-dev/reelin/bench/internal/studio"
 	"github.com/reelin-dev/reelin/internal/fingerprint"
 	"github.com/reelin-dev/reelin/internal/fingerprint/index"
+	"github.com/reelin-dev/reelin/internal/fingerprint/quality"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/media"
 )
 
 // video is what both methods take from a file.
 type video struct {
-	path   string
-	sample *fingerprint.Sample
-	stash  stash.Print
+	file  quality.File
+	stash stash.Print
 }
 
 // judge runs pairs through the index and the comparison, as an import would.
@@ -57,7 +57,7 @@ func (j *judge) judgeAll(ctx context.Context, rivals []string, pairs []pair) ([]
 		if err != nil {
 			return err
 		}
-		return index.Add(ctx, dbgen.New(j.pool), int64(-1-i), v.sample.Print())
+		return index.Add(ctx, dbgen.New(j.pool), int64(-1-i), v.file.Sample.Print())
 	})
 	if err != nil {
 		return nil, err
@@ -98,11 +98,11 @@ func (j *judge) read(ctx context.Context, path string) (video, error) {
 		return video{}, err
 	}
 	baseline := stash.InOnePass
-	if sampled.Seconds > 1200 {
+	if sampled.Info.Duration > 1200 {
 		baseline = stash.BySeeking
 	}
-	theirs, err := baseline(ctx, path, sampled.Seconds)
-	return video{path, sampled.Sample, theirs}, err
+	theirs, err := baseline(ctx, path, sampled.Info.Duration)
+	return video{quality.File{Path: path, Info: sampled.Info, Sample: sampled.Sample}, theirs}, err
 }
 
 func (j *judge) judge(ctx context.Context, seq int64, p pair) (s score, err error) {
@@ -111,24 +111,29 @@ func (j *judge) judge(ctx context.Context, seq int64, p pair) (s score, err erro
 	if err := errors.Join(errA, errB); err != nil {
 		return s, err
 	}
-	for _, order := range [][2]video{{a, b}, {b, a}} {
-		stored, fresh := order[0], order[1]
+	var merged [2]bool
+	for i, order := range [][2]video{{a, b}, {b, a}} {
+		stored, fresh := order[0].file, order[1].file
 		var match fingerprint.Match
 		if p.kind == distinct {
 			// These are compared even if the index would not propose them.
-			match, err = fresh.sample.Compare(ctx, stored.sample.Print())
+			match, err = fresh.Sample.Compare(ctx, stored.Sample.Print())
 		} else {
-			match, err = j.arrive(ctx, seq, stored.sample.Print(), fresh.sample)
+			match, err = j.arrive(ctx, seq, stored.Sample.Print(), fresh.Sample)
 		}
 		if err != nil {
 			return s, err
 		}
 		s.count(match.Verdict, a.stash.Matches(b.stash))
+		merged[i] = match.Verdict == fingerprint.Duplicate
 		if !p.kind.expects(match.Verdict) {
-			fmt.Fprintf(os.Stderr, "%s: %s after %s: %s. %s\n", p.class, filepath.Base(fresh.path), filepath.Base(stored.path), match.Verdict, match.Explanation)
+			fmt.Fprintf(os.Stderr, "%s: %s after %s: %s. %s\n", p.class, filepath.Base(fresh.Path), filepath.Base(stored.Path), match.Verdict, match.Explanation)
 		}
 	}
-	return s, nil
+	if p.kind != distinct {
+		s.keeping, err = j.keep(ctx, p, a, b, merged[0], merged[1])
+	}
+	return s, err
 }
 
 // arrive gives the verdict on a new video once the library holds another.

@@ -1,7 +1,8 @@
 // Command dedup measures how well reelin recognises copies and keeps lookalikes
-// apart, with Stash's method as the baseline in the same run.
+// apart, with Stash's method as the baseline in the same run. Of each merged
+// pair it also counts which file stays, and which plays.
 //
-//	go run ./dedup [-long 10,60,120] [-only REGEXP] [FOOTAGE]
+//	go run ./dedup [-long 10,60,120] [-only REGEXP] [-copies] [-held-out] [FOOTAGE]
 //
 // FOOTAGE, or $FOOTAGE, is a folder of different videos; without it they are
 // generated. Each miss is explained on stderr. A false merge fails the run.
@@ -28,14 +29,24 @@ import (
 )
 
 type options struct {
-	longMinutes []int
-	only        *regexp.Regexp
+	longMinutes     []int
+	only            *regexp.Regexp
+	copies, heldOut bool
+}
+
+func (o options) selects(p pair) bool {
+	if o.copies && (p.kind == distinct || p.kind == excerpt) || o.heldOut && p.tuning {
+		return false
+	}
+	return o.only.MatchString(p.class + " " + filepath.Base(p.b))
 }
 
 func main() {
 	s := studio.FromFlags()
 	o := options{only: regexp.MustCompile("")}
 	flag.TextVar(o.only, "only", regexp.MustCompile(""), "judge only the pairs whose class or file name matches this `regexp`")
+	flag.BoolVar(&o.copies, "copies", false, "judge only copies, and no lookalikes or clips")
+	flag.BoolVar(&o.heldOut, "held-out", false, "judge only the half of the footage that is not for tuning")
 	flag.Func("long", "also judge long videos of these `minutes`, such as 10,60,120", func(list string) error {
 		for field := range strings.SplitSeq(list, ",") {
 			minutes, err := strconv.Atoi(field)
@@ -70,7 +81,7 @@ func run(ctx context.Context, s *studio.Studio, o options) error {
 	if o.longMinutes != nil {
 		pairs = slices.Concat(pairs, quietPairs(s), longPairs(s, sources, o.longMinutes))
 	}
-	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return !o.only.MatchString(p.class + " " + filepath.Base(p.b)) })
+	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return !o.selects(p) })
 	var masters []string
 	for _, src := range sources {
 		masters = append(masters, src.master)

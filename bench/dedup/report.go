@@ -10,7 +10,10 @@ import (
 )
 
 // score counts arrivals: two for each pair.
-type score struct{ arrivals, merged, flagged, stashMerged int }
+type score struct {
+	arrivals, merged, flagged, stashMerged int
+	keeping                                keeping
+}
 
 func (s *score) count(verdict fingerprint.Verdict, stashMerges bool) {
 	s.arrivals++
@@ -26,7 +29,11 @@ func (s *score) count(verdict fingerprint.Verdict, stashMerges bool) {
 }
 
 func (s *score) add(o score) {
-	*s = score{s.arrivals + o.arrivals, s.merged + o.merged, s.flagged + o.flagged, s.stashMerged + o.stashMerged}
+	s.arrivals += o.arrivals
+	s.merged += o.merged
+	s.flagged += o.flagged
+	s.stashMerged += o.stashMerged
+	s.keeping.add(o.keeping)
 }
 
 func (s *score) share(n int) float64 { return 100 * float64(n) / float64(s.arrivals) }
@@ -49,16 +56,20 @@ func (t *table) add(p pair, s score) {
 }
 
 func report(pairs []pair, scores []score) {
-	var all, heldOut table
+	var all, tuning, heldOut table
 	for i, p := range pairs {
 		all.add(p, scores[i])
-		if !p.tuning {
+		if p.tuning {
+			tuning.add(p, scores[i])
+		} else {
 			heldOut.add(p, scores[i])
 		}
 	}
 	all.print()
 	all.summarise("All pairs, each arriving in both orders")
 	heldOut.summarise("The held-out half of the footage")
+	tuning.printKeeping("The tuning half of the footage, and generated clips")
+	heldOut.printKeeping("The held-out half of the footage")
 }
 
 func (t *table) print() {

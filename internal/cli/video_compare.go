@@ -7,12 +7,14 @@ import (
 	"io"
 	"math"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/fingerprint"
+	"github.com/reelin-dev/reelin/internal/fingerprint/quality"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
 )
@@ -24,68 +26,104 @@ func newVideoCompareCommand(p *program) *cobra.Command {
 		Long: `Explain whether two files are the same video, as if A were in the library and B
 had just arrived. It needs no database and changes nothing.
 
-The verdict is duplicate (B would be merged into A), possible (both would be
-kept, and flagged) or different. The exit code is 0 for all three.`,
+The verdict is duplicate (the two would be one video), possible (both would be
+kept, and flagged) or different. The exit code is 0 for all three.
+
+Unless they are different, it also says what each file has that the other lacks,
+and so which would stay and which would play once they are merged.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			tools, err := media.New(media.Config{FFmpeg: p.cfg.FFmpeg, FFprobe: p.cfg.FFprobe})
+			tools, err := media.Open(cmd.Context(), media.Config{FFmpeg: p.cfg.FFmpeg, FFprobe: p.cfg.FFprobe})
 			if err != nil {
 				return err
 			}
-			match, err := compareFiles(cmd.Context(), tools, args[0], args[1])
+			result, err := compareFiles(cmd.Context(), tools, args[0], args[1])
 			if err != nil {
 				return err
 			}
-			return p.print(match, func(w io.Writer) { writeMatch(w, match) })
+			return p.print(result, result.write)
 		},
 	}
 }
 
-func compareFiles(ctx context.Context, tools *media.Tools, a, b string) (fingerprint.Match, error) {
+// comparison is what video compare prints.
+type comparison struct {
+	fingerprint.Match
+	// Files is nil for different videos.
+	Files *keptFiles `json:"files,omitempty"`
+}
+
+// keptFiles is what a merge of A and B would leave.
+type keptFiles struct {
+	// Stays is "a", "b" or "both", and Plays "a" or "b".
+	Stays string   `json:"stays"`
+	Plays string   `json:"plays"`
+	AHas  []string `json:"a_has"`
+	BHas  []string `json:"b_has"`
+}
+
+func newKeptFiles(c quality.Comparison) *keptFiles {
+	k := &keptFiles{Stays: "a", Plays: "a", AHas: append([]string{}, c.AHas...), BHas: append([]string{}, c.BHas...)}
+	if len(c.BHas) > 0 && !c.PreferA {
+		k.Stays, k.Plays = "b", "b"
+	}
+	if len(c.AHas) > 0 && len(c.BHas) > 0 {
+		k.Stays = "both"
+	}
+	return k
+}
+
+func compareFiles(ctx context.Context, tools *media.Tools, a, b string) (comparison, error) {
 	var (
-		paths   = [2]string{a, b}
-		infos   [2]media.Info
-		samples [2]*fingerprint.Sample
-		sizes   [2]int64
+		paths = [2]string{a, b}
+		files = [2]quality.File{{Path: a}, {Path: b}}
+		sizes [2]int64
 	)
 	for i, path := range paths {
 		stat, err := os.Stat(path)
 		if err != nil {
-			return fingerprint.Match{}, fileError(path, err)
+			return comparison{}, fileError(path, err)
 		}
 		if !stat.Mode().IsRegular() {
-			return fingerprint.Match{}, fmt.Errorf("%s is not a file; compare takes two video files", path)
+			return comparison{}, fmt.Errorf("%s is not a file; compare takes two video files", path)
 		}
 		sizes[i] = stat.Size()
-		if infos[i], err = tools.Probe(ctx, path); err != nil {
-			return fingerprint.Match{}, fmt.Errorf("%s: %w", path, err)
+		if files[i].Info, err = tools.Probe(ctx, path); err != nil {
+			return comparison{}, fmt.Errorf("%s: %w", path, err)
 		}
 	}
 	if sizes[0] == sizes[1] {
 		sumA, _, errA := backend.HashFile(a)
 		sumB, _, errB := backend.HashFile(b)
 		if err := errors.Join(errA, errB); err != nil {
-			return fingerprint.Match{}, err
+			return comparison{}, err
 		}
 		if sumA == sumB {
-			return fingerprint.Match{Verdict: fingerprint.Duplicate, Overlap: 1, Score: 1, Explanation: "The files are the same, byte for byte."}, nil
+			match := fingerprint.Match{Verdict: fingerprint.Duplicate, Overlap: 1, Score: 1, Explanation: "The files are the same, byte for byte."}
+			return comparison{match, newKeptFiles(quality.Comparison{})}, nil
 		}
 	}
 	g, both := errgroup.WithContext(ctx)
 	for i, path := range paths {
 		g.Go(func() (err error) {
-			if samples[i], err = fingerprint.Extract(both, tools, path, infos[i]); err != nil {
+			if files[i].Sample, err = fingerprint.Extract(both, tools, path, files[i].Info); err != nil {
 				return fmt.Errorf("%s: %w", path, err)
 			}
 			return nil
 		})
 	}
 	if err := g.Wait(); err != nil {
-		return fingerprint.Match{}, err
+		return comparison{}, err
 	}
-	return samples[1].Compare(ctx, samples[0].Print())
+	match, err := files[1].Sample.Compare(ctx, files[0].Sample.Print())
+	if err != nil || match.Verdict == fingerprint.Different {
+		return comparison{Match: match}, err
+	}
+	richer, err := quality.Compare(ctx, tools, files[0], files[1])
+	return comparison{match, newKeptFiles(richer)}, err
 }
 
-func writeMatch(w io.Writer, m fingerprint.Match) {
+func (c comparison) write(w io.Writer) {
+	m := c.Match
 	var t term.Table
 	t.Field("Verdict", m.Verdict)
 	t.Field("Why", m.Explanation)
@@ -102,5 +140,22 @@ func writeMatch(w io.Writer, m fingerprint.Match) {
 		t.Field("Score", fmt.Sprintf("%.3f", m.Score))
 		t.Field("Mirrored", when(m.Mirrored, "yes"))
 	}
+	if k := c.Files; k != nil {
+		t.Field("A has", strings.Join(k.AHas, ", "))
+		t.Field("B has", strings.Join(k.BHas, ", "))
+		t.Field("If merged", k.sentence())
+	}
 	t.Write(w)
+}
+
+func (k *keptFiles) sentence() string {
+	switch {
+	case k.Stays == "both":
+		return fmt.Sprintf("Both stay, as each has something that the other lacks. %s plays.", strings.ToUpper(k.Plays))
+	case k.Stays == "b":
+		return "B stays, as it has all that A has."
+	case len(k.AHas) > 0:
+		return "A stays, as it has all that B has."
+	}
+	return "A stays, as the two are equal and it came first."
 }

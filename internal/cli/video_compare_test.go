@@ -20,6 +20,10 @@ func TestCompareExplainsItsVerdict(t *testing.T) {
 	got := u.run("video", "compare", original, trimmed)
 	require.Zero(t, got.code, got.stderr)
 	assert.Regexp(t, `(?s)Verdict +duplicate\n.*B starts 1\.0 s into A\n.*83% of the longer.*Mirrored +yes`, got.stdout)
+	assert.Regexp(t, `A has +1\.0 s more footage`, got.stdout)
+
+	got = u.run("video", "compare", original, mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 6, Sound: true}), "--json")
+	assert.Equal(t, &keptFiles{Stays: "b", Plays: "b", AHas: []string{}, BHas: []string{"sound"}}, parse[comparison](t, got.stdout).Files)
 
 	got = u.run("video", "compare", original, original, "--json")
 	var match fingerprint.Match

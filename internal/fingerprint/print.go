@@ -1,10 +1,3 @@
-// Package fingerprint recognises a video after re-encoding, trimming, mirroring,
-// cropping or watermarking, by its picture and its sound.
-//
-// [Extract] decodes a bounded [Sample] of a new file. Its [Print] is what the
-// library stores. [Sample.Compare] lines the new file up with a stored print in
-// time and space, and then looks for any reason not to merge the two.
-// docs/duplicates.md describes the method and the format.
 package fingerprint
 
 import (

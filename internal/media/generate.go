@@ -151,7 +151,7 @@ func (g generator) render(ctx context.Context, p plan, found *stills, preview st
 	}
 	graph += fmt.Sprintf(",select='not(mod(n,%d))',format=rgba[stills]", p.frames)
 	args = append(args, "-filter_complex_threads", "1", "-filter_complex", graph)
-	if g.info.broadcast() {
+	if g.info.Broadcast() {
 		// Nothing can be decoded between joining a stream and its next keyframe.
 		args = append(args, "-max_error_rate", "1")
 	}

@@ -60,22 +60,22 @@ func seconds(text string) float64 {
 	return math.NaN()
 }
 
-// broadcast reports whether the container is made for joining midway. It has
+// Broadcast reports whether the container is made for joining midway. It has
 // no index, so a seek lands between keyframes, and its clock may start over.
-func (i Info) broadcast() bool { return i.Container == "mpegts" || i.Container == "mpeg" }
+func (i Info) Broadcast() bool { return i.Container == "mpegts" || i.Container == "mpeg" }
 
 // measure replaces the header's times with those of the packets.
 func (t *Tools) measure(ctx context.Context, path string, info *Info) error {
 	// ffmpeg closes a forward jump of over ten seconds in a broadcast stream,
 	// and holds the picture anywhere else.
 	maxGap := math.Inf(1)
-	if info.broadcast() {
+	if info.Broadcast() {
 		maxGap = 10
 	}
 	video, audio := track{maxGap: maxGap, step: 1 / info.FPS}, track{maxGap: maxGap}
 	err := t.packets(ctx, path, func(p packet) {
 		// Nothing shows before the first keyframe.
-		if p.stream == info.VideoStream && (p.key || video.packets > 0 || !info.broadcast()) {
+		if p.stream == info.VideoStream && (p.key || video.packets > 0 || !info.Broadcast()) {
 			video.add(p)
 		} else if p.stream == info.AudioStream && info.AudioCodec != "" {
 			audio.add(p)
@@ -148,7 +148,7 @@ func (t *Tools) keyframes(ctx context.Context, path string, info Info, count int
 	spacing := info.VideoDuration / float64(count)
 	// An index leads to the keyframe before a moment. Without one, read on.
 	offset, extent := spacing/2, "#1"
-	if info.broadcast() {
+	if info.Broadcast() {
 		offset, extent = 0, decimal(min(spacing, 10))
 	}
 	intervals := make([]string, count)

@@ -156,7 +156,7 @@ func (p plan) source(path string, info Info, width, height int) (args []string, 
 	// ffmpeg aims up to 0.14 s early, and a broadcast stream is sought by
 	// decoding time and then played up to a keyframe.
 	aim := 0.2
-	if info.broadcast() {
+	if info.Broadcast() {
 		aim = -0.5
 	}
 	var pieces, labels strings.Builder

@@ -55,7 +55,7 @@ func (s *Studio) Footage(ctx context.Context, tools *media.Tools) ([]Source, err
 // Sampled is a file as an import sees it.
 type Sampled struct {
 	*fingerprint.Sample
-	Seconds float64
+	Info media.Info
 }
 
 // Sample makes the file if need be, and takes its fingerprint.
@@ -71,7 +71,7 @@ func (s *Studio) Sample(ctx context.Context, tools *media.Tools, path string) (S
 	if err != nil {
 		return Sampled{}, fmt.Errorf("%s: %w", path, err)
 	}
-	return Sampled{sample, info.Duration}, nil
+	return Sampled{sample, info}, nil
 }
 
 // Originals leaves out the sources that are copies of others.

@@ -53,7 +53,8 @@ func (p *pair) sample(ctx context.Context, s *side) (err error) {
 // aligned reports whether the files have a stretch in common.
 func (p *pair) aligned() bool { return p.alignment.Verdict != fingerprint.Different }
 
-// compareFootage weighs what each file shows outside the common stretch.
+// compareFootage weighs what each file shows outside the common stretch. It comes
+// after the pictures are compared.
 func (p *pair) compareFootage() {
 	if !p.aligned() {
 		p.bothHave("other footage")
@@ -77,8 +78,15 @@ func (p *pair) compareFootage() {
 			if own-others > slightFootageFrames*frame {
 				s.has(slightFootage, "a few more frames")
 			}
-		case own <= introSeconds && p.alignment.RestIsOtherShot && s == p.a:
+		case own <= introSeconds && p.alignment.RestIsOtherShot && own > others:
 			s.has(intro, duration(own)+" of intro or ending")
+			// A reposter may have added it. Then the other file is the source, and
+			// stays unless it was cut from this one without encoding, or is poorer.
+			if other.hasRank(earlierCopy) || other.hasRank(slightDetail) {
+				other.has(earlierCopy, "no added intro or ending")
+			} else if s.hasRank(slightDetail) {
+				other.has(otherContent, "no added intro or ending")
+			}
 		case own-others > muchFootageShare*(s.End-s.Start):
 			s.has(muchFootage, phrase)
 		case own > others:

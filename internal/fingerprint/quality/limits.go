@@ -40,3 +40,132 @@ const (
 	audibleDecibels = -65
 	lostDecibels    = 15
 )
+
+// Sampling the picture.
+const (
+	// bursts of burstSeconds are decoded. Each is long enough to hold the matching
+	// frame when the files are lined up 0.2 s wrong.
+	bursts          = 4
+	burstSeconds    = 0.5
+	couplesPerBurst = 3
+	// These bound memory: a burst of 4K video has 7 frames.
+	maxFrameRate   = 120
+	maxFrameSide   = 8192
+	maxBurstBytes  = 96 << 20
+	minBurstFrames = 3
+	// sequentialSeconds is how far into a file that cannot seek its bursts may lie.
+	sequentialSeconds = 60
+	// broadcastLeadSeconds covers the gap between keyframes in a file with no
+	// index. x264's default is 10 s at 25 frames a second.
+	broadcastLeadSeconds = 12
+	// minLikeness is the correlation under which two frames are of different moments.
+	minLikeness = 0.75
+	// A couple that is worseRatio as unlike as the best of its burst is a frame out.
+	// Keyframes and other frames differ by about 2.
+	worseRatio = 5
+)
+
+// Frame rate and colour. Levels are of 255.
+const (
+	// movingLevels is the mean step between frames under which repeats cannot be
+	// told from new frames. A still scene's compression noise is about 0.2.
+	movingLevels = 0.3
+	// repeatShare of the mean step is the most by which a repeated frame differs
+	// once it has been encoded again.
+	repeatShare = 0.35
+	// Where the mean step is under livelyLevels, a repeat may differ by more than
+	// that share, as in a slow shot of a flower. The file with fewer frames must
+	// then also move more jerkily.
+	livelyLevels = 3
+	// maxStepRatio, of the mean step, is the most that counts: a quarter of the frames.
+	maxStepRatio = 4
+	// moreFramesRatio tells 30 frames a second from 25, but not 25 from 24.
+	moreFramesRatio = 1.12
+	// A file has colour if its colours spread over colourLevels, and the other
+	// lacks it under greyShare of that. Halved saturation is still colour.
+	colourLevels = 1.0
+	greyShare    = 0.25
+)
+
+// Margins. Shares are of the picture's width or height.
+const (
+	// marginShare is the narrowest margin that counts. A 5% crop takes 2.5% off
+	// each side, and the matcher places an edge to within 1%.
+	marginShare = 0.012
+	// maskedShare is the narrowest bar that may hide picture. The matcher may take
+	// 2% of a dark picture for a bar.
+	maskedShare = 0.03
+	// bleedShare is how far compression smears a picture into its bar.
+	bleedShare = 0.02
+	// The lines of a bar usually vary by under blankLevels, and none by
+	// markedLevels, as one with lettering does. Black is 16, and under blackLevel.
+	blankLevels  = 1.5
+	markedLevels = 6
+	blackLevel   = 32
+	// A seam is a step seamRatio times that between other lines, each seamLineShare thick.
+	seamRatio     = 2.5
+	seamLineShare = 0.005
+)
+
+// Marks, on a grid of 96×96.
+const (
+	// A mark has markPixels that differ by markLevels, plus markNoiseRatio times
+	// the usual difference, plus edgeLeeway of the contrast that both files have
+	// there. CRF 38 leaves no such pixels; half-transparent lettering leaves dozens.
+	markPixels     = 6
+	markLevels     = 10
+	markNoiseRatio = 4
+	edgeLeeway     = 0.5
+	// markOwnerRatio is how much plainer a mark's outline is in the file that has
+	// it. Two labels that read differently come out near 1.
+	markOwnerRatio = 1.5
+	// toneLevels is the least change of brightness. CRF 38 shifts areas by up to 2.5.
+	toneLevels = 3
+)
+
+// Detail. A lead and being apart are explained in detail.go.
+const (
+	// Of up to maxTilesAcross² places, tilesPerCouple are compared.
+	maxTilesAcross = 32
+	tilesPerCouple = 80
+	// largerRatio, each way, is the least by which a picture counts as larger. A 10%
+	// crop that was scaled back up is 1.11. Within sameScaleShare, blocks compare.
+	largerRatio    = 1.15
+	sameScaleShare = 0.02
+	// A strong wave is strongRatio times its tile's noise. At 2.5, the noise that
+	// x264's fastest preset adds passed for detail.
+	strongRatio = 4
+	// weakWaveShare of all difference counts against a lead, so that a handful of
+	// strong waves cannot give a large one.
+	weakWaveShare = 0.05
+	// roundingLevels is the size of the waves that rounding to 8 bits makes.
+	roundingLevels = 0.05
+	// maxGain leaves out tiles that a change of contrast has burnt out.
+	maxGain = 1.5
+	// Blockiness adds blockWeight of its difference, up to maxBlockier, to a lead.
+	// It is what shows up an encoder that does not smooth its blocks.
+	blockWeight = 0.5
+	maxBlockier = 0.3
+	// On the tuning half, originals led their copies by about 0.15, and no copy led
+	// its original by more than 0.01.
+	likelyLead = 0.02
+	sureLead   = 0.07
+	// In the medium octave, a remux is 0 apart, CRF 12 about 0.02, CRF 23 from 0.07
+	// to 0.2, and CRF 38 from 0.27 to 0.9.
+	sameApart    = 0.002
+	visibleApart = 0.03
+	damagedApart = 0.25
+	// A picture is smooth if its medium octave is under smoothRatio of its coarse
+	// one: drawn waves have 0.28, a soft-focus flower 0.5. Its finest octave is then
+	// only noise, unrelatedApart. Enlarging gives more than blurLead.
+	smoothRatio    = 0.4
+	unrelatedApart = 1.0
+	blurLead       = 0.2
+	// A larger file that trails still stays if it has enough in the octave beyond
+	// the smaller's finest, against that one. Enlarging and encoding leave up to 0.69
+	// there, and put the files under scaledApart. Further apart, the larger may be
+	// a real picture that was badly compressed, and less is asked of it.
+	finerEnlarged = 0.75
+	finerDamaged  = 0.4
+	scaledApart   = 0.15
+)

@@ -1,20 +1,121 @@
 package quality
 
-import "context"
+import (
+	"context"
+	"math"
+	"slices"
+)
 
-// comparePictures weighs the pictures' sizes, and then their bit rates.
-func (p *pair) comparePictures(context.Context) error {
+const notCompared = "a picture that could not be compared"
+
+// comparePictures decodes both files at a few places, and weighs what it sees.
+func (p *pair) comparePictures(ctx context.Context) error {
 	if !p.aligned() {
 		return nil
 	}
-	if p.alignment.Captioned || p.alignment.Watermarked || p.alignment.Recoloured {
-		p.bothHave("a picture that differs")
+	var couples []couple
+	err := p.eachBurst(ctx, func(a, b burst) {
+		found := p.couples(a, b)
+		if len(found) == 0 {
+			return
+		}
+		couples = append(couples, found...)
+		addSteps(&p.a.movement, &p.b.movement, a.steps(), b.steps())
+	})
+	if err != nil {
+		return err
 	}
-	pixels := func(s *side) float64 { return s.Shared.W * s.Shared.H * float64(s.Info.Width*s.Info.Height) }
-	for s, other := range p.bothWays() {
-		if pixels(s) > 1.2*pixels(other) || pixels(s) > pixels(other)/1.2 && len(s.tracks) == len(other.tracks) && s.Info.AudioCodec == other.Info.AudioCodec && s.Info.BitRate > 2*other.Info.BitRate {
-			s.has(detail, "more picture detail")
+	if len(couples) == 0 {
+		p.bothHave(notCompared)
+		return nil
+	}
+	p.compareFrameRates()
+	p.compareColour(couples)
+	p.compareEdges(couples)
+	marked, owners := p.findMarks(couples)
+	p.compareDetail(couples, marked)
+	p.compareMarks(marked, owners)
+	return nil
+}
+
+// movement sums up how a file's bursts change from frame to frame.
+type movement struct {
+	// changes counts the frames that are no repeats of the one before.
+	changes int
+	// jerk is the sum of the squared steps, which is least if they are even.
+	jerk float64
+	// total is the sum of the steps, and count their number.
+	total, count float64
+}
+
+// addSteps takes the steps of a burst of each file, unless too little moves to
+// tell repeats from new frames.
+func addSteps(a, b *movement, stepsA, stepsB []float64) {
+	n := min(len(stepsA), len(stepsB))
+	// The movement of the whole burst is the same in both, however it is shared out.
+	usual := min(mean(stepsA[:n]), mean(stepsB[:n]))
+	if usual < movingLevels {
+		return
+	}
+	for m, steps := range map[*movement][]float64{a: stepsA[:n], b: stepsB[:n]} {
+		for _, step := range steps {
+			if step > repeatShare*usual {
+				m.changes++
+			}
+			// Each burst counts alike, and a cut to another shot counts little.
+			m.jerk += math.Pow(min(step/usual, maxStepRatio), 2)
+			m.total += step
+			m.count++
 		}
 	}
-	return nil
+}
+
+func (p *pair) compareFrameRates() {
+	for s, other := range p.bothWays() {
+		own, others := s.movement, other.movement
+		more := float64(own.changes) > moreFramesRatio*float64(others.changes)+1
+		trusted := own.total > livelyLevels*own.count || others.jerk > math.Sqrt(float64(own.changes)/float64(max(1, others.changes)))*own.jerk
+		switch {
+		case more && trusted:
+			s.has(frames, "more frames a second")
+		case s.Info.FPS < moreFramesRatio*other.Info.FPS:
+		case own.count == 0:
+			s.has(slightFootage, "a higher frame rate")
+		case own.changes <= others.changes+1:
+			other.has(noRepeats, "no repeated frames")
+		}
+	}
+}
+
+// compareColour tells colour from grey or sepia.
+func (p *pair) compareColour(couples []couple) {
+	variety := map[*side]float64{p.a: colourVariety(p.a, couples), p.b: colourVariety(p.b, couples)}
+	for s, other := range p.bothWays() {
+		if variety[s] > colourLevels && variety[other] < greyShare*variety[s] {
+			s.has(colour, "colour")
+			return
+		}
+	}
+	if p.alignment.Recoloured {
+		p.bothHave("other colours")
+	}
+}
+
+// colourVariety is the spread of a file's colours, in levels, without any that
+// follow from brightness as those of sepia do.
+func colourVariety(s *side, couples []couple) float64 {
+	const cells = 16
+	var luma, u, v grid
+	for _, c := range couples {
+		inner := inset(s.Shared, 0.05)
+		luma = slices.Concat(luma, c[s].luma.shrink(inner, cells, cells))
+		u = slices.Concat(u, c[s].u.shrink(inner, cells, cells))
+		v = slices.Concat(v, c[s].v.shrink(inner, cells, cells))
+	}
+	var variance float64
+	for _, channel := range []grid{u, v} {
+		followed := covariance(channel, luma)
+		variance += covariance(channel, channel) - followed*followed/(covariance(luma, luma)+1)
+	}
+	return math.Sqrt(max(0, variance))
 }

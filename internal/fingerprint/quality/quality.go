@@ -87,6 +87,7 @@ type side struct {
 	// mirrored is set if its frames must be turned back to fit the other's.
 	mirrored   bool
 	tracks     []media.Track
+	movement   movement
 	advantages []advantage
 }
 
@@ -115,6 +116,7 @@ const (
 
 	// The ranks from here on are minor.
 	noBars
+	noRepeats
 	slightDetail
 	slightFootage
 )

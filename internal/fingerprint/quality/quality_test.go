@@ -12,23 +12,25 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/fingerprint"
 	"github.com/reelin-dev/reelin/internal/fingerprint/quality"
+	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 )
 
-func open(t *testing.T, path string) quality.File {
+func probe(t *testing.T, path string) quality.File {
 	t.Helper()
-	tools := mediatest.Tools(t)
-	info, err := tools.Probe(t.Context(), path)
+	info, err := mediatest.Tools(t).Probe(t.Context(), path)
 	require.NoError(t, err)
-	sample, err := fingerprint.Extract(t.Context(), tools, path, info)
-	require.NoError(t, err)
-	return quality.File{Path: path, Info: info, Sample: sample}
+	return quality.File{Path: path, Info: info}
 }
 
-// edit makes a copy of a file, by ffmpeg arguments that hold no spaces.
-func edit(t *testing.T, f quality.File, args string) quality.File {
+// sampled is for a file that is compared more than once.
+func sampled(t *testing.T, path string) quality.File {
 	t.Helper()
-	return open(t, mediatest.FFmpeg(t, "copy.mkv", slices.Concat([]string{"-i", f.Path}, strings.Fields(args), []string{"-threads", "1"})...))
+	f := probe(t, path)
+	var err error
+	f.Sample, err = fingerprint.Extract(t.Context(), mediatest.Tools(t), path, f.Info)
+	require.NoError(t, err)
+	return f
 }
 
 func compare(t *testing.T, a, b quality.File) quality.Comparison {
@@ -38,42 +40,112 @@ func compare(t *testing.T, a, b quality.File) quality.Comparison {
 	return got
 }
 
-func TestLengthAndTracks(t *testing.T) {
-	t.Parallel()
-	original := open(t, mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 6, Sound: true}))
-	other := mediatest.Clip(t, mediatest.Spec{Seed: 2, Seconds: 6, Sound: true})
-	subtitles := filepath.Join(t.TempDir(), "a.srt")
-	require.NoError(t, os.WriteFile(subtitles, []byte("1\n00:00:01,000 --> 00:00:02,000\nHallo\n"), 0o600))
+// edit is a copy of an original, and what should be said of the two.
+type edit struct {
+	// file names the copy, and options are ffmpeg's for it, split at spaces.
+	file, options string
+	// originalHas and copyHas are the weightiest phrase of each, or empty for none.
+	originalHas, copyHas string
+	copyPlays            bool
+}
 
+// checkEdits makes all copies in one run of ffmpeg, whose first input is the original.
+func checkEdits(t *testing.T, inputs []string, edits []edit) {
+	t.Helper()
+	original, dir := sampled(t, inputs[0]), t.TempDir()
+	var args []string
+	for _, input := range inputs {
+		args = append(args, "-i", input)
+	}
+	for _, e := range edits {
+		args = slices.Concat(args, strings.Fields("-preset ultrafast -threads 1 "+e.options), []string{filepath.Join(dir, e.file)})
+	}
+	require.NoError(t, mediatest.Tools(t).FFmpeg(t.Context(), media.Job{Args: args}))
+
+	first := func(phrases []string) string { return append(phrases, "")[0] }
+	for _, e := range edits {
+		t.Run(e.file, func(t *testing.T) {
+			t.Parallel()
+			got := compare(t, original, probe(t, filepath.Join(dir, e.file)))
+			assert.Equal(t, e.originalHas, first(got.AHas), got)
+			assert.Equal(t, e.copyHas, first(got.BHas), got)
+			assert.Equal(t, e.originalHas != "" && !e.copyPlays, got.PreferA, got)
+		})
+	}
+}
+
+func TestLengthSoundAndTracks(t *testing.T) {
+	t.Parallel()
+	subtitles := filepath.Join(t.TempDir(), "a.srt")
+	require.NoError(t, os.WriteFile(subtitles, []byte("1\n00:00:01,000 --> 00:00:02,000\nSalut\n"), 0o600))
+	checkEdits(t, []string{
+		mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 6, Sound: true}),
+		mediatest.Clip(t, mediatest.Spec{Seed: 2, Seconds: 6, Sound: true}),
+		subtitles,
+	}, []edit{
+		{file: "remux-with-mono-as-stereo.ts", options: "-map 0 -c:v copy -ac 2 -c:a aac"},
+		{file: "silent-track.mkv", options: "-map 0 -c:v copy -af volume=0 -c:a aac", originalHas: "sound"},
+		{file: "cut.mkv", options: "-map 0 -c copy -t 4.6", originalHas: "1.4 s more footage"},
+		{file: "subtitles.mkv", options: "-map 0 -map 2 -c copy -metadata:s:s language=fre", copyHas: "French subtitles"},
+		{file: "german-first.mkv", options: "-map 0:v -map 1:a -map 0:a -c copy -metadata:s:a:0 language=ger", copyHas: "German audio"},
+		{file: "dub.mkv", options: "-map 0:v -map 1:a -c copy -t 5", originalHas: "1.0 s more footage", copyHas: "other sound"},
+	})
+}
+
+func TestSoundQuality(t *testing.T) {
+	t.Parallel()
+	original := mediatest.FFmpeg(t, "stereo.mkv", "-i", mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 4, Sound: true}), "-filter_complex",
+		"[0:a]aresample=44100,asplit[left][melody];anoisesrc=a=0.003:r=44100:d=4:seed=1[hiss];[melody][hiss]amix=normalize=0,adelay=1[right];[left][right]join",
+		"-c:v", "copy", "-c:a", "flac")
+	checkEdits(t, []string{original}, []edit{
+		{file: "mono.mkv", options: "-c:v copy -ac 1 -c:a flac", originalHas: "stereo sound"},
+		{file: "muffled.mkv", options: "-c:v copy -ar 11025 -c:a flac", originalHas: "clearer sound"},
+	})
+}
+
+func TestPicture(t *testing.T) {
+	t.Parallel()
+	original := mediatest.FFmpeg(t, "a.mp4", strings.Fields("-f lavfi -i mandelbrot=s=240x180:r=20:maxiter=60:start_scale=2:end_pts=150 -t 3 -pix_fmt yuv420p -preset veryfast -crf 18 -threads 1")...)
+	const mark = "drawbox=x=170:y=10:w=60:h=18:color=white:t=3"
+	checkEdits(t, []string{original}, []edit{
+		{file: "rough.mp4", options: "-preset veryfast -crf 38", originalHas: "more picture detail"},
+		{file: "poor-then-enlarged.mp4", options: "-vf scale=100:76,scale=480:360 -crf 10", originalHas: "more picture detail"},
+		{file: "enlarged.mp4", options: "-vf scale=480:360 -crf 16", originalHas: "more picture detail"},
+		{file: "cropped.mp4", options: "-vf crop=216:162 -qp 0", originalHas: "more of the picture"},
+		{file: "letterbox.mp4", options: "-vf pad=240:244:0:32 -qp 0", originalHas: "no bars"},
+		{file: "watermark.mp4", options: "-vf " + mark + " -qp 0", originalHas: "no watermark"},
+		{file: "grey.mp4", options: "-vf hue=s=0 -qp 0", originalHas: "colour"},
+		{file: "half-the-frames.mp4", options: "-vf fps=10 -qp 0", originalHas: "more frames a second"},
+		{file: "doubled-frames.mp4", options: "-vf fps=40 -qp 0", originalHas: "no repeated frames"},
+		{file: "intro.mp4", options: "-vf tpad=start_duration=1:color=navy -crf 25", originalHas: "a cleaner picture", copyHas: "1.0 s of intro or ending"},
+	})
+}
+
+func TestAnswerDoesNotDependOnTheOrder(t *testing.T) {
+	t.Parallel()
+	early := sampled(t, mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 6}))
 	for name, c := range map[string]struct {
-		args string
-		want quality.Comparison
+		other mediatest.Spec
+		want  quality.Comparison
 	}{
-		"remux":                {"-c copy", quality.Comparison{}},
-		"mono saved as stereo": {"-c:v copy -ac 2 -c:a flac", quality.Comparison{}},
-		"no sound":             {"-c:v copy -an", quality.Comparison{AHas: []string{"sound"}, PreferA: true}},
-		"silent track":         {"-c:v copy -af volume=0 -c:a aac", quality.Comparison{AHas: []string{"sound"}, PreferA: true}},
-		"cut":                  {"-c copy -t 4.6", quality.Comparison{AHas: []string{"1.4 s more footage"}, PreferA: true}},
-		"subtitles": {
-			"-i " + subtitles + " -c copy -metadata:s:s language=fre",
-			quality.Comparison{BHas: []string{"French subtitles"}},
+		"a later cut": {
+			mediatest.Spec{Seed: 1, From: 2, Seconds: 5},
+			quality.Comparison{AHas: []string{"2.0 s of other footage"}, BHas: []string{"1.0 s of other footage"}, PreferA: true},
 		},
-		"second language": {
-			"-i " + other + " -map 0 -map 1:a -c copy -metadata:s:a:1 language=ger",
-			quality.Comparison{BHas: []string{"German audio"}},
+		"a larger copy": {
+			mediatest.Spec{Seed: 1, Seconds: 6, Width: 320, Height: 180},
+			quality.Comparison{BHas: []string{"more picture detail"}},
 		},
-		"dub": {
-			"-i " + other + " -map 0:v -map 1:a -c copy",
-			quality.Comparison{AHas: []string{"other sound"}, BHas: []string{"other sound"}},
+		"another video": {
+			mediatest.Spec{Seed: 2, Seconds: 6, Sound: true},
+			quality.Comparison{AHas: []string{"other footage"}, BHas: []string{"sound", "other footage"}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			got := compare(t, original, edit(t, original, c.args))
-			if name == "dub" {
-				got.PreferA = false // either will do
-			}
-			assert.Equal(t, c.want, got)
+			other := sampled(t, mediatest.Clip(t, c.other))
+			assert.Equal(t, c.want, compare(t, early, other))
+			assert.Equal(t, quality.Comparison{AHas: c.want.BHas, BHas: c.want.AHas, PreferA: !c.want.PreferA}, compare(t, other, early))
 		})
 	}
 }

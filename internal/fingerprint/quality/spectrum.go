@@ -82,12 +82,3 @@ func (s spectrum) reachesHigher(other spectrum) bool {
 	}
 	return lostHz >= lostBandwidthHz
 }
-
-// dot ignores any surplus in b.
-func dot(a, b []float64) (sum float64) {
-	b = b[:len(a)]
-	for i, v := range a {
-		sum += v * b[i]
-	}
-	return sum
-}

@@ -6,7 +6,8 @@ section: video
 maintainer: The reelin authors <reelin@example.org>
 description: Turns crawlers into a video library with no duplicates
 license: MIT
-depends: [adduser, ca-certificates, ffmpeg, postgresql (>= 14), python3]
+# 7 is the epoch of Debian's and Ubuntu's ffmpeg packages.
+depends: [adduser, ca-certificates, "ffmpeg (>= 7:5.1)", postgresql (>= 14), python3]
 recommends: [python3-bs4, python3-lxml, python3-requests]
 suggests: [chromium, clamav-daemon]
 umask: 0o022

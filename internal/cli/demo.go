@@ -31,7 +31,7 @@ dead link. Unless --data is given, the library goes into a new temporary folder.
 			if err := p.refuseServer(cmd); err != nil {
 				return err
 			}
-			tools, err := media.New(media.Config{FFmpeg: p.cfg.FFmpeg, FFprobe: p.cfg.FFprobe})
+			tools, err := media.Open(ctx, media.Config{FFmpeg: p.cfg.FFmpeg, FFprobe: p.cfg.FFprobe})
 			if err != nil {
 				return err
 			}

@@ -143,10 +143,7 @@ func (p *program) examineFFmpeg(ctx context.Context) (string, error) {
 		return "", err
 	}
 	programs := tools.Programs()
-	if _, err := output(ctx, programs.FFprobe, "-version"); err != nil {
-		return "", err
-	}
-	about, err := output(ctx, programs.FFmpeg, "-version")
+	release, err := tools.Version(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -154,8 +151,7 @@ func (p *program) examineFFmpeg(ctx context.Context) (string, error) {
 	if err == nil && !strings.Contains(encoders, " libx264 ") {
 		err = fmt.Errorf("%s lacks libx264, which previews need; install a full build", programs.FFmpeg)
 	}
-	release, _, _ := strings.Cut(strings.TrimPrefix(about, "ffmpeg "), " Copyright")
-	return term.Shorten(release, 40) + " at " + programs.FFmpeg, err
+	return "version " + release + " at " + programs.FFmpeg, err
 }
 
 func examinePython(ctx context.Context, setting string) (string, error) {

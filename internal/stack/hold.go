@@ -88,7 +88,7 @@ func preflight(ctx context.Context, cfg config.Config, level Level) error {
 		err = pingTemporal(ctx, cfg.Temporal)
 	}
 	if err == nil && level >= Work {
-		_, err = media.New(media.Config{FFmpeg: cfg.FFmpeg, FFprobe: cfg.FFprobe})
+		_, err = media.Open(ctx, media.Config{FFmpeg: cfg.FFmpeg, FFprobe: cfg.FFprobe})
 	}
 	return err
 }

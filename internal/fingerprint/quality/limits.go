@@ -81,6 +81,8 @@ const (
 	maxStepRatio = 4
 	// moreFramesRatio tells 30 frames a second from 25, but not 25 from 24.
 	moreFramesRatio = 1.12
+	// From fluidFPS up, the rate of film, a cleaner picture plays before more frames.
+	fluidFPS = 23
 	// A file has colour if its colours spread over colourLevels, and the other
 	// lacks it under greyShare of that. Halved saturation is still colour.
 	colourLevels = 1.0

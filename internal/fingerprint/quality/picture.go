@@ -29,12 +29,12 @@ func (p *pair) comparePictures(ctx context.Context) error {
 		p.bothHave(notCompared)
 		return nil
 	}
-	p.compareFrameRates()
 	p.compareColour(couples)
 	p.compareEdges(couples)
 	marked, owners := p.findMarks(couples)
 	p.compareDetail(couples, marked)
 	p.compareMarks(marked, owners)
+	p.compareFrameRates()
 	return nil
 }
 
@@ -70,15 +70,21 @@ func addSteps(a, b *movement, stepsA, stepsB []float64) {
 	}
 }
 
+// compareFrameRates comes after the detail is weighed.
 func (p *pair) compareFrameRates() {
 	for s, other := range p.bothWays() {
 		own, others := s.movement, other.movement
 		more := float64(own.changes) > moreFramesRatio*float64(others.changes)+1
 		trusted := own.total > livelyLevels*own.count || others.jerk > math.Sqrt(float64(own.changes)/float64(max(1, others.changes)))*own.jerk
+		faster := s.Info.FPS >= moreFramesRatio*other.Info.FPS
 		switch {
+		case other.hasRank(detail) && !faster:
+			// Rough compression makes a picture flicker where its source holds still.
+		case more && trusted && other.hasRank(earlierCopy) && other.Info.FPS >= fluidFPS:
+			s.has(otherContent, "more frames a second")
 		case more && trusted:
 			s.has(frames, "more frames a second")
-		case s.Info.FPS < moreFramesRatio*other.Info.FPS:
+		case !faster:
 		case own.count == 0:
 			s.has(slightFootage, "a higher frame rate")
 		case own.changes <= others.changes+1:

@@ -116,8 +116,8 @@ const (
 
 	// The ranks from here on are minor.
 	noBars
-	noRepeats
 	slightDetail
+	noRepeats
 	slightFootage
 )
 

@@ -12,6 +12,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/fault"
@@ -21,6 +22,9 @@ const (
 	// DefaultAddress is where Debian's clamav-daemon listens.
 	DefaultAddress = "/var/run/clamav/clamd.ctl"
 
+	// maxFileBytes is the most that ClamAV can scan, whatever its settings.
+	maxFileBytes = 1<<31 - 1
+
 	chunkBytes = 256 << 10
 	// patience bounds each write, and the wait for the verdict.
 	patience = 10 * time.Minute
@@ -28,23 +32,30 @@ const (
 
 // Client reaches one daemon. It sends the bytes themselves, so the daemon needs
 // no access to our files and may be on another host.
-type Client struct{ network, address string }
+type Client struct {
+	network, address string
+
+	mu sync.Mutex
+	// provenBytes is the largest size that the daemon was seen to scan, at provenAt.
+	provenBytes int64
+	provenAt    time.Time
+}
 
 // New takes a socket's path or a host:port, with or without unix:// or tcp://.
 // Empty means [DefaultAddress]. It does not connect.
 func New(address string) *Client {
 	address = strings.TrimPrefix(strings.TrimPrefix(cmp.Or(address, DefaultAddress), "unix://"), "tcp://")
 	if _, _, err := net.SplitHostPort(address); err != nil || strings.Contains(address, "/") {
-		return &Client{"unix", address}
+		return &Client{network: "unix", address: address}
 	}
-	return &Client{"tcp", address}
+	return &Client{network: "tcp", address: address}
 }
 
 // Ping reports whether the daemon answers.
 func (c *Client) Ping(ctx context.Context) error {
 	reply, err := c.ask(ctx, "PING", nil)
 	if err == nil && reply != "PONG" {
-		return fmt.Errorf("%s is not clamd: it answered %.40q", c.address, reply)
+		return fault.NewOutage("%s is not clamd: it answered %.40q", c.address, reply)
 	}
 	return err
 }
@@ -53,15 +64,32 @@ func (c *Client) Ping(ctx context.Context) error {
 func (c *Client) ScanFile(ctx context.Context, path string) error {
 	f, err := os.Open(path)
 	if err != nil {
-		return err
+		return fmt.Errorf("opening the file for the virus scan: %w", err)
 	}
 	defer f.Close()
 	return c.Scan(ctx, f)
 }
 
 // Scan returns nil if r is clean. A hit is the fault "infected", and a file
-// above the daemon's limit is the fault "too_large": nothing passes unscanned.
+// above any of the daemon's size limits is the fault "too_large": nothing passes
+// unscanned. A daemon that is down is a [fault.Outage].
 func (c *Client) Scan(ctx context.Context, r io.Reader) error {
+	limited := &io.LimitedReader{R: r, N: maxFileBytes + 1}
+	if err := c.verdict(ctx, limited); err != nil {
+		return err
+	}
+	if limited.N == 0 {
+		return fault.New(fault.TooLarge, "the file is too large for the virus scan: ClamAV scans nothing of 2 GiB or more")
+	}
+	return c.confirmScanned(ctx, maxFileBytes+1-limited.N)
+}
+
+func errTooLarge() error {
+	return fault.New(fault.TooLarge, "the file is too large for the virus scan; raise StreamMaxLength, MaxFileSize and MaxScanSize in clamd.conf")
+}
+
+// verdict returns nil if the daemon says OK.
+func (c *Client) verdict(ctx context.Context, r io.Reader) error {
 	reply, err := c.ask(ctx, "INSTREAM", r)
 	verdict := strings.TrimPrefix(reply, "stream: ")
 	switch signature, found := strings.CutSuffix(verdict, " FOUND"); {
@@ -70,7 +98,7 @@ func (c *Client) Scan(ctx context.Context, r io.Reader) error {
 	case verdict == "OK":
 		return nil
 	case strings.Contains(verdict, "size limit exceeded"), strings.Contains(verdict, "Limits.Exceeded"):
-		return fault.New(fault.TooLarge, "the file is too large for the virus scan; raise StreamMaxLength, MaxFileSize and MaxScanSize in clamd.conf")
+		return errTooLarge()
 	case found:
 		return fault.New(fault.Infected, "the virus scan found %s", signature)
 	}
@@ -80,7 +108,7 @@ func (c *Client) Scan(ctx context.Context, r io.Reader) error {
 func (c *Client) ask(ctx context.Context, command string, data io.Reader) (string, error) {
 	conn, err := (&net.Dialer{Timeout: 10 * time.Second}).DialContext(ctx, c.network, c.address)
 	if err != nil {
-		return "", cmp.Or(ctx.Err(), fmt.Errorf("cannot reach clamd (%w); start it, or name its socket with --clamd", err))
+		return "", cmp.Or(ctx.Err(), fault.NewOutage("cannot reach clamd (%w); start it, or name its socket with --clamd", err))
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
@@ -91,12 +119,18 @@ func (c *Client) ask(ctx context.Context, command string, data io.Reader) (strin
 	}
 	// A daemon that hangs up early has said why, so a failed write is not the end.
 	if _, network := errors.AsType[*net.OpError](err); err != nil && !network {
-		return "", err
+		return "", fmt.Errorf("reading the file for the virus scan: %w", err)
 	}
 	_ = conn.SetReadDeadline(time.Now().Add(patience))
 	reply, err := bufio.NewReader(io.LimitReader(conn, 4<<10)).ReadString(0)
-	if err != nil {
-		return "", cmp.Or(ctx.Err(), fmt.Errorf("clamd at %s gave no answer: %w", c.address, err))
+	switch {
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case err != nil && data == nil:
+		return "", fault.NewOutage("clamd at %s gave no answer: %w", c.address, err)
+	case err != nil:
+		// If the daemon answers a ping, it may be this file that it cannot take.
+		return "", cmp.Or(c.Ping(ctx), fmt.Errorf("clamd at %s gave no verdict: %w", c.address, err))
 	}
 	return strings.TrimSuffix(reply, "\x00"), nil
 }

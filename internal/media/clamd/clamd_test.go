@@ -53,6 +53,30 @@ func TestMissingDaemonIsNoVerdict(t *testing.T) {
 	t.Parallel()
 	err := clamd.New(filepath.Join(t.TempDir(), "none")).Scan(t.Context(), strings.NewReader("x"))
 	assert.ErrorContains(t, err, "--clamd")
-	_, isFault := fault.As(err)
-	assert.False(t, isFault)
+	assert.True(t, fault.IsOutage(err), err)
+}
+
+func TestFileThatTheDaemonSkipsDoesNotPass(t *testing.T) {
+	t.Parallel()
+	const limit = 100_000
+	flagged := bytes.Repeat([]byte("Plum jam.\n"), 2*limit/10)
+	for _, settings := range []string{"MaxFileSize 100000", "MaxScanSize 100000", "MaxFileSize 100000\nAlertExceedsMax yes"} {
+		t.Run(settings, func(t *testing.T) {
+			t.Parallel()
+			client := clamd.New(clamdtest.Start(t, flagged, settings))
+			require.NoError(t, client.Scan(t.Context(), bytes.NewReader(flagged[:limit/2])))
+			for _, size := range []int{limit + 1, len(flagged)} {
+				err := client.Scan(t.Context(), bytes.NewReader(flagged[:size]))
+				assert.True(t, fault.Is(err, fault.TooLarge), "%d bytes: %v", size, err)
+			}
+		})
+	}
+}
+
+func TestDaemonThatCannotShowWhatItScansIsAnOutage(t *testing.T) {
+	t.Parallel()
+	client := clamd.New(clamdtest.Start(t, []byte("Plum jam."), "ScanArchive no"))
+	err := client.Scan(t.Context(), strings.NewReader("Apple pie."))
+	assert.True(t, fault.IsOutage(err), err)
+	assert.ErrorContains(t, err, "ScanArchive")
 }

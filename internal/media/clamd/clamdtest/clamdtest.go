@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -23,8 +24,9 @@ const (
 	MaxBytes = 2 << 20
 )
 
-// Start returns the address of a daemon that flags exactly these bytes.
-func Start(t *testing.T, flagged []byte) string {
+// Start returns the address of a daemon that flags exactly these bytes. The
+// settings are further lines of clamd.conf.
+func Start(t *testing.T, flagged []byte, settings ...string) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "clamd") // t.TempDir can be too long for a socket
 	require.NoError(t, err)
@@ -33,7 +35,7 @@ func Start(t *testing.T, flagged []byte) string {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "test.hsb"),
 		fmt.Appendf(nil, "%x:%d:%s\n", sha256.Sum256(flagged), len(flagged), Signature), 0o600))
 	require.NoError(t, os.WriteFile(config, fmt.Appendf(nil,
-		"Foreground yes\nDatabaseDirectory %s\nLocalSocket %s\nStreamMaxLength %d\n", dir, socket, MaxBytes), 0o600))
+		"%s\nForeground yes\nDatabaseDirectory %s\nLocalSocket %s\nStreamMaxLength %d\n", strings.Join(settings, "\n"), dir, socket, MaxBytes), 0o600))
 
 	daemon := exec.CommandContext(t.Context(), testenv.Program(t, "clamd"), "--config-file", config)
 	require.NoError(t, daemon.Start())

@@ -29,7 +29,7 @@ func (s *services) startWorker(ctx context.Context, a *app.App) error {
 		Pool: a.Pool, Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Scanner: clamd.New(s.cfg.Clamd),
 		Dir: s.cfg.Scratch("rounds"), CacheDir: s.cfg.Scratch("pages"), Chromium: s.cfg.Chromium, Secrets: s.secrets(),
 	}
-	pipeline, err := s.newPipeline(a, sessions)
+	pipeline, err := s.newPipeline(ctx, a, sessions)
 	if err != nil {
 		return err
 	}
@@ -111,12 +111,12 @@ func drainWebhooks(hooks *webhook.Hooks) {
 
 // newPipeline returns the steps of an item. Below the level Work they are
 // registered and never run, so ffmpeg need not be there.
-func (s *services) newPipeline(a *app.App, sessions *session.Cache) (*ingest.Pipeline, error) {
+func (s *services) newPipeline(ctx context.Context, a *app.App, sessions *session.Cache) (*ingest.Pipeline, error) {
 	var tools *media.Tools
 	var downloader *download.Downloader
 	if s.env.Level >= Work {
 		var err error
-		if tools, err = media.New(media.Config{FFmpeg: s.cfg.FFmpeg, FFprobe: s.cfg.FFprobe}); err != nil {
+		if tools, err = media.Open(ctx, media.Config{FFmpeg: s.cfg.FFmpeg, FFprobe: s.cfg.FFprobe}); err != nil {
 			return nil, err
 		}
 		if downloader, err = download.New(download.Config{Dir: s.cfg.Scratch("downloads"), Media: tools, MinFreeBytes: s.cfg.MinFree}); err != nil {

@@ -54,7 +54,8 @@ func (p *program) runError(run fullRun) error {
 	if run.Warning != "" {
 		p.notef("warning: %s", run.Warning)
 	}
-	if slices.ContainsFunc(run.Items, func(item model.Item) bool { return item.Reason == string(fault.PrivateAddress) }) {
+	needsPrivate := slices.ContainsFunc(run.Items, func(item model.Item) bool { return item.Reason == string(fault.PrivateAddress) })
+	if needsPrivate {
 		p.notef("Some links lead to private addresses. If the site is on your own network, add --allow-private.")
 	}
 	if run.Health != nil {
@@ -68,7 +69,7 @@ func (p *program) runError(run fullRun) error {
 		return fmt.Errorf("run %s failed: %s\nIts log: %s", run.RunID, strings.TrimSpace(run.Error), p.command("run", "logs", run.RunID))
 	case run.Status == model.RunStatusCancelled:
 		return fmt.Errorf("run %s was cancelled", run.RunID)
-	case run.Failed > 0 && run.Imported+run.Duplicates == 0 && !leftHealthy(run):
+	case run.Failed > 0 && run.Imported+run.Duplicates == 0 && (needsPrivate || !leftHealthy(run)):
 		return errors.New("every item that was tried failed; the reasons: " + p.command("run", "show", run.RunID))
 	case run.StopReason == model.StopReasonRoundLimit:
 		p.notef("The source has more. Run it again, or raise --max-rounds.")

@@ -119,6 +119,11 @@ type tally struct {
 	reasons map[fault.Reason]int
 }
 
+// isOurs reports whether a failure is reelin's or its store's, and so is no dead link.
+func isOurs(reason fault.Reason) bool {
+	return reason == fault.StoreError || reason == fault.InternalError
+}
+
 func tallyItems(ctx context.Context, q *dbgen.Queries, run dbgen.Run) (tally, error) {
 	rows, err := q.TallyItemsForHealth(ctx, run.CrawlerID, run.ID)
 	if err != nil {
@@ -132,7 +137,7 @@ func tallyItems(ctx context.Context, q *dbgen.Queries, run dbgen.Run) (tally, er
 			t.reasons[fault.Placeholder] += row.Items
 		case row.Reason == fault.Filtered:
 			t.filtered += row.Items
-		case row.Status == model.ItemStatusFailed && row.DeadBefore:
+		case row.Status == model.ItemStatusFailed && row.DeadBefore && !isOurs(row.Reason):
 			t.deadBefore += row.Items
 		case row.Status == model.ItemStatusFailed:
 			t.failed += row.Items

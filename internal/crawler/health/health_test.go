@@ -17,6 +17,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/health"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
+	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
@@ -244,6 +245,23 @@ func TestDeadLinksAreToldFromDownloadsThatAllFail(t *testing.T) {
 	s.giveFile(3, "f", "g")
 	s.crawler.Settings.MinDurationSeconds = 60
 	s.crawl(ok, "filters")
+}
+
+func TestAFileThatTheStoreRefusesIsNoDeadLink(t *testing.T) {
+	s := newSite(t, "a.yaml", videoRecipe)
+	s.publish("a", "b")
+	s.giveFile(1, "a")
+	s.crawl(ok, "1 new video")
+
+	id := s.start()
+	_, err := s.Runner().Run(t.Context(), source.Round{RunID: id, Number: 1, Budget: 100})
+	require.NoError(t, err)
+	tickets, _, err := s.Ledger.Waiting(t.Context(), id, 0)
+	require.NoError(t, err)
+	_, err = s.Ledger.Fail(t.Context(), tickets[0], fault.StoreError, "refused")
+	require.NoError(t, err)
+	require.NoError(t, s.Ledger.Finish(t.Context(), id, model.StopReasonSourceExhausted, ""))
+	assert.Equal(t, warning, s.health().State)
 }
 
 func TestOnePlaceholderForEveryItemIsBroken(t *testing.T) {

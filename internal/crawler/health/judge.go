@@ -83,7 +83,7 @@ func judgeFailures(e evidence) verdict {
 		return broken(fmt.Sprintf("every item is a placeholder clip, %d in its last run. %s", items.failed, freshCookies))
 	case items.failed >= minAllFailed:
 		return broken(fmt.Sprintf("every download fails, %d in its last run. %s", items.failed, whyItemsFailed(items)))
-	case allPlaceholders || !e.hasFound || !e.wasOk:
+	case allPlaceholders || isOurs(commonestFailure(items)) || !e.hasFound || !e.wasOk:
 		return warning("the only download of its last run failed. " + whyItemsFailed(items))
 	}
 	return ok("its last run found nothing new, but for one link that failed.")
@@ -146,8 +146,11 @@ var itemFailures = map[fault.Reason]string{
 
 // whyItemsFailed explains the most common of a run's failures.
 func whyItemsFailed(items tally) string {
-	commonest := slices.MaxFunc(slices.Sorted(maps.Keys(items.reasons)), func(a, b fault.Reason) int {
+	return cmp.Or(itemFailures[commonestFailure(items)], "The run's page has the reasons.")
+}
+
+func commonestFailure(items tally) fault.Reason {
+	return slices.MaxFunc(slices.Sorted(maps.Keys(items.reasons)), func(a, b fault.Reason) int {
 		return cmp.Compare(items.reasons[a], items.reasons[b])
 	})
-	return cmp.Or(itemFailures[commonest], "The run's page has the reasons.")
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/reelin-dev/reelin/internal/download"
@@ -55,12 +56,12 @@ func (a *Crawl) Download(ctx context.Context, item ItemRef) (StepResult, error) 
 
 // Deduplicate fingerprints an item, and ends it if it is a copy.
 func (a *Crawl) Deduplicate(ctx context.Context, item ItemRef) (StepResult, error) {
-	return a.runStep(ctx, item, a.Pipeline.Deduplicate)
+	return a.runStep(ctx, item, a.unlessFatal(a.Pipeline.Deduplicate))
 }
 
 // Publish generates an item's thumbnail and previews, and makes it a video.
 func (a *Crawl) Publish(ctx context.Context, item ItemRef) (StepResult, error) {
-	return a.runStep(ctx, item, a.Pipeline.Publish)
+	return a.runStep(ctx, item, a.unlessFatal(a.Pipeline.Publish))
 }
 
 // FailItemInput is why a workflow has given an item up.
@@ -79,9 +80,40 @@ func (a *Crawl) FailItem(ctx context.Context, in FailItemInput) (StepResult, err
 	return a.stepResult(ctx, in.ItemRef, failed.Status)
 }
 
+type itemStep func(context.Context, runs.Ticket) (model.ItemStatus, error)
+
+// maxLostTries is how often in a row a worker may die during one step that
+// decodes, before the file is blamed.
+const maxLostTries = 10
+
+// unlessFatal fails an item whose step keeps taking its worker down, as a file
+// that needs more memory than the machine has would. A first try is not counted,
+// which spares nearly every item the two writes.
+func (a *Crawl) unlessFatal(step itemStep) itemStep {
+	return func(ctx context.Context, ticket runs.Ticket) (model.ItemStatus, error) {
+		if activity.GetInfo(ctx).Attempt == 1 {
+			return step(ctx, ticket)
+		}
+		return a.countingLostTries(ctx, ticket, step)
+	}
+}
+
+func (a *Crawl) countingLostTries(ctx context.Context, ticket runs.Ticket, step itemStep) (model.ItemStatus, error) {
+	lost, err := a.Ledger.BeginTry(ctx, ticket)
+	if err != nil {
+		return "", err
+	}
+	if lost >= maxLostTries {
+		return "", fault.New(fault.MediaError, "its worker died %d times in a row while decoding it; the file may need more memory than the machine has", lost)
+	}
+	status, err := step(ctx, ticket)
+	_ = a.Ledger.EndTry(context.WithoutCancel(ctx), ticket) // the next try that returns does it
+	return status, err
+}
+
 // runStep runs one of the pipeline's steps. A permanent error fails the item.
 // Any other is shown on it until the step is tried again.
-func (a *Crawl) runStep(ctx context.Context, item ItemRef, step func(context.Context, runs.Ticket) (model.ItemStatus, error)) (StepResult, error) {
+func (a *Crawl) runStep(ctx context.Context, item ItemRef, step itemStep) (StepResult, error) {
 	var status model.ItemStatus
 	err := a.showOutage(ctx, item.RunID, func() (err error) {
 		status, err = step(ctx, item.ticket())

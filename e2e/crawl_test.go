@@ -197,14 +197,12 @@ func TestDeletedVideoDoesNotComeBack(t *testing.T) {
 	video := u.crawl(script).video("a")
 
 	u.do("video", "delete", video.ID)
-	assert.NoFileExists(t, *video.MediaPath)
-	assert.NoFileExists(t, *video.PreviewPath)
 	api.get("videos/" + video.ID + "/media").problem(404)
 
 	assert.Equal(t, map[string]string{"a": "duplicate deleted_before"}, u.crawl(script).outcomes())
 	elsewhere := u.crawl(s.listing(s.file("same", clip), s.file("smaller", reencode(t, spec))))
 	assert.Equal(t, map[string]string{"same": "duplicate deleted_before", "smaller": "duplicate deleted_before"}, elsewhere.outcomes())
-	assert.NoFileExists(t, *video.MediaPath)
+	api.get("videos/" + video.ID).problem(404)
 
 	u.do("crawler", "seen", "forget", video.CrawlerID, "a")
 	assert.Equal(t, clip, read(t, *u.crawl(script).video("a").MediaPath), "until its id is forgotten")

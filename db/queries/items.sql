@@ -77,3 +77,9 @@ SELECT r.id FROM runs r WHERE r.id IN (SELECT i.run_id FROM items i WHERE i.vide
 -- name: FailItemsOfVideo :exec
 UPDATE items SET status = 'failed', reason = @reason, message = @message
 WHERE video_id = @video_id::text AND run_id = ANY (@run_ids::text[]) AND status IN ('imported', 'duplicate');
+
+-- name: BeginTry :one
+UPDATE items SET lost_tries = lost_tries + 1 WHERE id = @id RETURNING (lost_tries - 1)::integer;
+
+-- name: EndTry :exec
+UPDATE items SET lost_tries = 0 WHERE id = @id;

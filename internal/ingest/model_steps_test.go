@@ -32,9 +32,10 @@ func pick[T any](w *world, from []T) (T, bool) {
 func (w *world) step() {
 	steps := []func() bool{
 		w.crawl, w.crawl, w.crawl, w.upload, w.importFile, w.moveFile, w.swapFiles,
-		w.keep, w.merge, w.merge, w.undoMerge, w.makeMain, w.dropVersion,
-		w.pin, w.delete, w.restore, w.restore, w.retain, w.removeCrawler, w.migrate, w.collect, w.wait,
+		w.keep, w.merge, w.merge, w.makeMain, w.removeCrawler, w.migrate, w.wait,
 	}
+	// These decode nothing, so they can be many.
+	steps = append(steps, slices.Repeat([]func() bool{w.undoMerge, w.dropVersion, w.pin, w.delete, w.restore, w.restore, w.retain, w.collect}, 4)...)
 	for !steps[w.rng.IntN(len(steps))]() {
 	}
 }

@@ -171,6 +171,18 @@ func (l *Ledger) FailVideo(ctx context.Context, videoID string, cause *fault.Err
 	})
 }
 
+// BeginTry counts a try of an item's step as lost until [Ledger.EndTry], and
+// returns how many were lost just before it.
+func (l *Ledger) BeginTry(ctx context.Context, ticket Ticket) (lost int, err error) {
+	if lost, err = l.q.BeginTry(ctx, ticket.ID); err != nil {
+		return 0, fmt.Errorf("count a try of item %d: %w", ticket.ID, err)
+	}
+	return lost, nil
+}
+
+// EndTry records that a try has returned, with whatever result.
+func (l *Ledger) EndTry(ctx context.Context, ticket Ticket) error { return l.q.EndTry(ctx, ticket.ID) }
+
 // ReportDownload records how far an item's download is, or why it waits.
 func (l *Ledger) ReportDownload(ctx context.Context, ticket Ticket, done, total int64, waiting string) error {
 	return l.q.ReportItem(ctx, dbgen.ReportItemParams{ID: ticket.ID, BytesDone: done, BytesTotal: total, Message: storable(waiting)})

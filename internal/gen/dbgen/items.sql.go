@@ -24,6 +24,17 @@ func (q *Queries) AdvanceItem(ctx context.Context, info *media.Info, sizeBytes i
 	return err
 }
 
+const beginTry = `-- name: BeginTry :one
+UPDATE items SET lost_tries = lost_tries + 1 WHERE id = $1 RETURNING (lost_tries - 1)::integer
+`
+
+func (q *Queries) BeginTry(ctx context.Context, id int64) (int, error) {
+	row := q.db.QueryRow(ctx, beginTry, id)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const createItem = `-- name: CreateItem :exec
 INSERT INTO items (id, run_id, source_id, round, status, reason, message, data, video_id)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
@@ -56,6 +67,15 @@ func (q *Queries) CreateItem(ctx context.Context, arg CreateItemParams) error {
 	return err
 }
 
+const endTry = `-- name: EndTry :exec
+UPDATE items SET lost_tries = 0 WHERE id = $1
+`
+
+func (q *Queries) EndTry(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, endTry, id)
+	return err
+}
+
 const failItemsOfVideo = `-- name: FailItemsOfVideo :exec
 UPDATE items SET status = 'failed', reason = $1, message = $2
 WHERE video_id = $3::text AND run_id = ANY ($4::text[]) AND status IN ('imported', 'duplicate')
@@ -79,7 +99,7 @@ func (q *Queries) FailItemsOfVideo(ctx context.Context, arg FailItemsOfVideoPara
 }
 
 const findItem = `-- name: FindItem :one
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256 FROM items WHERE run_id = $1 AND source_id = $2
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items WHERE run_id = $1 AND source_id = $2
 `
 
 func (q *Queries) FindItem(ctx context.Context, runID string, sourceID string) (Item, error) {
@@ -103,12 +123,13 @@ func (q *Queries) FindItem(ctx context.Context, runID string, sourceID string) (
 		&i.VideoID,
 		&i.Evidence,
 		&i.SHA256,
+		&i.LostTries,
 	)
 	return i, err
 }
 
 const getItem = `-- name: GetItem :one
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256 FROM items WHERE id = $1
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items WHERE id = $1
 `
 
 func (q *Queries) GetItem(ctx context.Context, id int64) (Item, error) {
@@ -132,12 +153,13 @@ func (q *Queries) GetItem(ctx context.Context, id int64) (Item, error) {
 		&i.VideoID,
 		&i.Evidence,
 		&i.SHA256,
+		&i.LostTries,
 	)
 	return i, err
 }
 
 const listItems = `-- name: ListItems :many
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256 FROM items
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items
 WHERE run_id = $1 AND id > $2 AND ($3::text = '' OR status = $3)
 ORDER BY id
 LIMIT $4
@@ -182,6 +204,7 @@ func (q *Queries) ListItems(ctx context.Context, arg ListItemsParams) ([]Item, e
 			&i.VideoID,
 			&i.Evidence,
 			&i.SHA256,
+			&i.LostTries,
 		); err != nil {
 			return nil, err
 		}
@@ -194,7 +217,7 @@ func (q *Queries) ListItems(ctx context.Context, arg ListItemsParams) ([]Item, e
 }
 
 const listRunningItems = `-- name: ListRunningItems :many
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256 FROM items WHERE run_id = $1 AND status = 'running' ORDER BY tick
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items WHERE run_id = $1 AND status = 'running' ORDER BY tick
 `
 
 func (q *Queries) ListRunningItems(ctx context.Context, runID string) ([]Item, error) {
@@ -224,6 +247,7 @@ func (q *Queries) ListRunningItems(ctx context.Context, runID string) ([]Item, e
 			&i.VideoID,
 			&i.Evidence,
 			&i.SHA256,
+			&i.LostTries,
 		); err != nil {
 			return nil, err
 		}
@@ -236,7 +260,7 @@ func (q *Queries) ListRunningItems(ctx context.Context, runID string) ([]Item, e
 }
 
 const listSettledItems = `-- name: ListSettledItems :many
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256 FROM items
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items
 WHERE run_id = $1 AND tick > $2 AND status NOT IN ('pending', 'running')
 ORDER BY tick
 LIMIT $3
@@ -269,6 +293,7 @@ func (q *Queries) ListSettledItems(ctx context.Context, runID string, after int6
 			&i.VideoID,
 			&i.Evidence,
 			&i.SHA256,
+			&i.LostTries,
 		); err != nil {
 			return nil, err
 		}
@@ -281,7 +306,7 @@ func (q *Queries) ListSettledItems(ctx context.Context, runID string, after int6
 }
 
 const listUnsettledItems = `-- name: ListUnsettledItems :many
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256 FROM items WHERE run_id = $1 AND status IN ('pending', 'running')
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items WHERE run_id = $1 AND status IN ('pending', 'running')
 `
 
 func (q *Queries) ListUnsettledItems(ctx context.Context, runID string) ([]Item, error) {
@@ -311,6 +336,7 @@ func (q *Queries) ListUnsettledItems(ctx context.Context, runID string) ([]Item,
 			&i.VideoID,
 			&i.Evidence,
 			&i.SHA256,
+			&i.LostTries,
 		); err != nil {
 			return nil, err
 		}

@@ -129,6 +129,7 @@ type Item struct {
 	VideoID    *string
 	Evidence   *model.Evidence
 	SHA256     string
+	LostTries  int
 }
 
 type Job struct {

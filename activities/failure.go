@@ -101,7 +101,7 @@ func permanentReason(err error) (reason string, ok bool) {
 	return string(fault.InternalError), db.BadData(err)
 }
 
-func isOutage(err error) bool { return fault.IsOutage(err) || db.Away(err) }
+func isOutage(err error) bool { return fault.IsOutage(err) || db.Unavailable(err) }
 
 func isUnknown(err error) bool {
 	_, permanent := permanentReason(err)

@@ -102,7 +102,7 @@ func (s *server) handleError(err error, c echo.Context) {
 		refusal = &problem.Error{Status: http.StatusBadRequest, Detail: "the request holds a value that cannot be stored: " + err.Error()}
 	case ctxOf(c).Err() != nil:
 		refusal = &problem.Error{Status: http.StatusServiceUnavailable, Detail: "the request was interrupted"}
-	case db.Away(err):
+	case db.Unavailable(err):
 		c.Response().Header().Set("Retry-After", "1")
 		refusal = &problem.Error{Status: http.StatusServiceUnavailable, Detail: "the database is not available: " + err.Error()}
 	default:

@@ -86,8 +86,8 @@ func (s *server) StreamEvents(c echo.Context, id string, p model.StreamEventsPar
 // text cannot end an event or forge one.
 type events struct{ c echo.Context }
 
-func (e events) Item(settled runs.Settled) error {
-	return e.send(fmt.Sprintf("event: item\nid: %d", settled.Tick), settled.Item)
+func (e events) Item(ended runs.EndedItem) error {
+	return e.send(fmt.Sprintf("event: item\nid: %d", ended.Tick), ended.Item)
 }
 
 func (e events) Run(run model.Run) error { return e.send("event: run", run) }

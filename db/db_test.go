@@ -28,18 +28,18 @@ func TestErrorsAreSortedByType(t *testing.T) {
 		return err
 	}
 
-	assert.True(t, db.Away(failure("SELECT pg_terminate_backend(pg_backend_pid())")))
+	assert.True(t, db.Unavailable(failure("SELECT pg_terminate_backend(pg_backend_pid())")))
 	assert.True(t, db.BadData(failure("SELECT 'x'::integer")))
 	unknown := failure("SELECT FROM no_such_table")
-	assert.False(t, db.Away(unknown) || db.BadData(unknown))
+	assert.False(t, db.Unavailable(unknown) || db.BadData(unknown))
 
 	conn, err := pool.Acquire(t.Context())
 	require.NoError(t, err)
 	defer conn.Release()
 	require.NoError(t, conn.Conn().PgConn().Conn().Close())
 	_, err = conn.Exec(t.Context(), "SELECT 1")
-	assert.True(t, db.Away(err), "a broken socket: %v", err)
-	assert.False(t, db.Away(io.ErrUnexpectedEOF) || db.Away(net.ErrClosed), "the same from any other socket")
+	assert.True(t, db.Unavailable(err), "a broken socket: %v", err)
+	assert.False(t, db.Unavailable(io.ErrUnexpectedEOF) || db.Unavailable(net.ErrClosed), "the same from any other socket")
 }
 
 func TestADatabaseThatIsNotInUTF8IsRefused(t *testing.T) {

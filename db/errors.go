@@ -22,9 +22,9 @@ func BadData(err error) bool {
 	return hasState(err, badValue, overLimit)
 }
 
-// Away reports whether Postgres as a whole is down or takes no work, so that
+// Unavailable reports whether Postgres as a whole is down or takes no work, so that
 // any other query would have failed too.
-func Away(err error) bool {
+func Unavailable(err error) bool {
 	const (
 		connectionFailed = "08"
 		readOnly         = "25006" // as it is during a failover

@@ -48,12 +48,12 @@ WHERE id = @id;
 UPDATE items SET stage = @stage, video_id = @video_id, evidence = @evidence, message = '' WHERE id = @id;
 
 -- Headers may hold cookies, so they are kept only where a retry needs them.
--- name: SettleItem :exec
+-- name: EndItem :exec
 UPDATE items SET status = @status, stage = '', reason = @reason, message = @message, video_id = @video_id,
     data = CASE WHEN @status = 'failed' THEN data ELSE data - '{headers,media_headers,thumbnail_headers}'::text[] END
 WHERE id = @id;
 
--- name: ListUnsettledItems :many
+-- name: ListUnfinishedItems :many
 SELECT * FROM items WHERE run_id = @run_id AND status IN ('pending', 'running');
 
 -- name: ListRunningItems :many
@@ -65,7 +65,7 @@ WHERE run_id = @run_id AND id > @after AND (@status::text = '' OR status = @stat
 ORDER BY id
 LIMIT @max_rows;
 
--- name: ListSettledItems :many
+-- name: ListEndedItems :many
 SELECT * FROM items
 WHERE run_id = @run_id AND tick > @after AND status NOT IN ('pending', 'running')
 ORDER BY tick

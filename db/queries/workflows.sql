@@ -15,7 +15,7 @@ SELECT id, coalesce(nullif(data ->> 'title', ''), source_id)::text AS title FROM
 SELECT i.reason, i.message, i.video_id, r.imported, r.duplicates, r.failed
 FROM items i JOIN runs r ON r.id = i.run_id WHERE i.id = @id;
 
--- name: CountUnsettledItems :one
+-- name: CountUnfinishedItems :one
 SELECT count(*)::integer FROM items WHERE run_id = @run_id AND status IN ('pending', 'running');
 
 -- name: AnnounceWorker :exec

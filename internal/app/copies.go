@@ -40,7 +40,7 @@ func (a *App) importHeld(ctx context.Context, held library.Held) (model.Run, err
 	item := protocol.Item{SourceID: held.SourceID, Metadata: held.Metadata}
 	if held.File.Store == storage.InPlace {
 		item.MediaLocalFile = held.File.Key
-		run.Kind, run.Given = model.CrawlerKindFolder, &runs.Find{Item: item}
+		run.Kind, run.Given = model.CrawlerKindFolder, &runs.NewItem{Item: item}
 		return a.start(ctx, run)
 	}
 	return a.startWith(ctx, run, item, func(owner storage.Owner) error {

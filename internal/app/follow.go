@@ -21,14 +21,14 @@ const (
 
 // Follower hears of a run as it goes. An error from it ends the following.
 type Follower interface {
-	// Item is called once for each item that settles, in order.
-	Item(item runs.Settled) error
+	// Item is called once for each item that ends, in order.
+	Item(item runs.EndedItem) error
 	// Run is called at the start and when the run has changed.
 	Run(run model.Run) error
 }
 
 // FollowRun reports a run until it is over, beginning with the items that
-// settled after the given tick.
+// ended after the given tick.
 func (a *App) FollowRun(ctx context.Context, id string, tick int64, follower Follower) error {
 	watch := a.Ledger.Watch(id)
 	defer watch.Close()
@@ -60,7 +60,7 @@ func (a *App) FollowRun(ctx context.Context, id string, tick int64, follower Fol
 
 func (a *App) reportItems(ctx context.Context, id string, tick int64, follower Follower) (int64, error) {
 	for {
-		items, err := a.Ledger.SettledAfter(ctx, id, tick)
+		items, err := a.Ledger.EndedAfter(ctx, id, tick)
 		if err != nil || len(items) == 0 {
 			return tick, err
 		}

@@ -133,6 +133,6 @@ func (a *App) startWith(ctx context.Context, run runs.NewRun, item protocol.Item
 		return model.Run{}, fmt.Errorf("store the file of %q: %w", item.Title, err)
 	}
 	item.MediaLocalFile = "stored"
-	run.Given = &runs.Find{ID: id, Item: item}
+	run.Given = &runs.NewItem{ID: id, Item: item}
 	return a.start(ctx, run)
 }

@@ -58,7 +58,7 @@ func (a *App) RetryRun(ctx context.Context, id string) (model.Run, error) {
 func (a *App) runOfFailures(ctx context.Context, before runs.Plan) (runs.NewRun, error) {
 	var list source.List
 	var paths []string
-	err := a.Ledger.Finds(ctx, before.RunID, model.ItemStatusFailed, func(item protocol.Item, reason fault.Reason) {
+	err := a.Ledger.EachItem(ctx, before.RunID, model.ItemStatusFailed, func(item protocol.Item, reason fault.Reason) {
 		switch {
 		case before.Kind == model.CrawlerKindFolder:
 			paths = append(paths, item.MediaLocalFile)

@@ -64,7 +64,7 @@ crawler's id is tried with its saved settings and these flags, which are not sav
 	flags.SortFlags = false
 	optionalFlag(flags, &options.Items, "items", between(1, 100), "try the first `N` items (default 5)")
 	optionalFlag(flags, &options.Replay, "replay", verbatim, "answer the crawler's requests from this `RUN`'s archive, and show what differs")
-	given.declare(flags, crawler.StepScript, crawler.StepFetch)
+	given.declare(flags, crawler.PhaseScript, crawler.PhaseFetch)
 	return cmd
 }
 

@@ -85,7 +85,7 @@ restores the default.`,
 	optionalFlag(flags, &input.MaxRounds, "max-rounds", between(1, crawler.MaxRounds), "stop after `N` rounds (default: the crawler's, else 8)")
 	optionalSwitch(flags, &input.Recrawl, "recrawl", "fetch every page again, and the items that may have been placeholders")
 	flags.BoolVar(&all, "all", false, "run every registered crawler, one after another")
-	saved.declare(flags, crawler.StepCrawl, crawler.StepScript, crawler.StepFetch, crawler.StepImport)
+	saved.declare(flags, crawler.PhaseCrawl, crawler.PhaseScript, crawler.PhaseFetch, crawler.PhaseImport)
 	return cmd
 }
 

@@ -93,7 +93,7 @@ A flag that is left out keeps its saved value; 0 or "" restores the default.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	saved.declare(flags, crawler.StepTarget, crawler.StepCrawl, crawler.StepScript, crawler.StepFetch, crawler.StepImport)
+	saved.declare(flags, crawler.PhaseTarget, crawler.PhaseCrawl, crawler.PhaseScript, crawler.PhaseFetch, crawler.PhaseImport)
 	return cmd
 }
 

@@ -36,19 +36,19 @@ type crawlerFlags struct {
 	render                 bool
 }
 
-// declare declares the flags of the steps that a command does.
-func (f *crawlerFlags) declare(flags *pflag.FlagSet, steps ...crawler.Step) {
-	if slices.Contains(steps, crawler.StepScript) {
+// declare declares the flags of the phases that a command does.
+func (f *crawlerFlags) declare(flags *pflag.FlagSet, phases ...crawler.Phase) {
+	if slices.Contains(phases, crawler.PhaseScript) {
 		flags.StringVar(&f.id, "id", "", "the crawler's `ID`, new or to be updated (default: made from its name)")
 		optionalFlag(flags, &f.config, "config", verbatim, "the script's or recipe's own settings: a `JSON` object or @FILE, in place of all saved keys")
 		flags.BoolVar(&f.render, "render", false, "load a site's pages in Chromium")
 	}
-	if slices.Contains(steps, crawler.StepFetch) {
+	if slices.Contains(phases, crawler.PhaseFetch) {
 		optionalFlag(flags, &f.proxy, "proxy", verbatim, "fetch through this http, https, socks5 or socks5h `URL`")
 		optionalFlag(flags, &f.cookies, "cookies", verbatim, "send the cookies of this Netscape cookies.txt `FILE`")
 	}
 	for _, setting := range crawler.AllSettings() {
-		if !slices.Contains(steps, setting.Step) {
+		if !slices.Contains(phases, setting.Phase) {
 			continue
 		}
 		declare := flags.Func

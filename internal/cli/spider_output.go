@@ -129,7 +129,7 @@ func (o *spiderOutput) printURL(e spider.Event) error {
 	return stdoutError(err)
 }
 
-func (o *spiderOutput) item(ctx context.Context, find recipe.Find) error {
+func (o *spiderOutput) item(ctx context.Context, find recipe.FoundVideo) error {
 	if o.items[find.Item.SourceID] {
 		return nil
 	}

@@ -59,7 +59,7 @@ skips those that have not changed. With --server, the paths are the server's;
 	}
 	cmd.Flags().SortFlags = false
 	optionalSwitch(cmd.Flags(), &input.Copy, "copy", "copy the files into the store")
-	saved.declare(cmd.Flags(), crawler.StepImport)
+	saved.declare(cmd.Flags(), crawler.PhaseImport)
 	return cmd
 }
 
@@ -105,7 +105,7 @@ An item is a JSON object, as a script would print it.`,
 	flags.SortFlags = false
 	flags.StringVar(&listFile, "list", "", "read links or items from this `FILE`; - is stdin")
 	flags.StringVar(&title, "title", "", "an upload's title, as `TEXT` (default: the file's name)")
-	saved.declare(flags, crawler.StepFetch, crawler.StepImport)
+	saved.declare(flags, crawler.PhaseFetch, crawler.PhaseImport)
 	return cmd
 }
 

@@ -26,9 +26,9 @@ type Setting struct {
 	// Flag is its name on the command line, and Label in the pages.
 	Flag, Label string
 	// Help is a phrase for the flag and the docs. A word in backquotes names the argument.
-	Help string
-	Step Step
-	Type Type
+	Help  string
+	Phase Phase
+	Type  Type
 	// Max is the largest number or the longest text. Zero means no limit.
 	Max int
 	// Unit is what a [TypeCount] counts.
@@ -46,17 +46,17 @@ type Setting struct {
 // Choice is one value of a setting, and its name in the pages.
 type Choice struct{ Value, Label string }
 
-// Step is the part of the work that a setting bears on. A command has the flags
-// of the steps that it does.
-type Step int
+// Phase is the part of the work that a setting bears on. A command has the flags
+// of the phases that it does.
+type Phase int
 
-// The steps, and the commands that have their flags besides `crawler add`.
+// The phases, and the commands that have their flags besides `crawler add`.
 const (
-	StepTarget Step = iota + 1 // none: crawl has flags of these names for one run
-	StepCrawl                  // crawl
-	StepScript                 // crawl, check
-	StepFetch                  // crawl, check, video add
-	StepImport                 // crawl, video add, video import
+	PhaseTarget Phase = iota + 1 // none: crawl has flags of these names for one run
+	PhaseCrawl                   // crawl
+	PhaseScript                  // crawl, check
+	PhaseFetch                   // crawl, check, video add
+	PhaseImport                  // crawl, video add, video import
 )
 
 // Type says how a setting is written on the command line and in the pages.

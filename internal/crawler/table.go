@@ -16,131 +16,131 @@ func Table() []Group {
 	return []Group{
 		{Title: "Each run", Hint: "A run asks the crawler for more, round after round, until it has its target.", VideosOnly: true, Settings: []Setting{
 			{
-				Name: "unique_target", Flag: "target", Label: "Target", Step: StepTarget,
+				Name: "unique_target", Flag: "target", Label: "Target", Phase: PhaseTarget,
 				Type: TypeCount, Max: MaxTarget, Unit: "videos", Default: strconv.Itoa(DefaultTarget),
 				Help: "import `N` new videos a run",
 			},
 			{
-				Name: "max_rounds", Flag: "max-rounds", Label: "Most rounds", Step: StepTarget,
+				Name: "max_rounds", Flag: "max-rounds", Label: "Most rounds", Phase: PhaseTarget,
 				Type: TypeCount, Max: MaxRounds, Default: strconv.Itoa(DefaultMaxRounds),
 				Help: "stop a run after `N` rounds",
 			},
 			{
-				Name: "may_be_empty", Flag: "may-be-empty", Label: "Finding nothing at all is normal", Step: StepTarget,
+				Name: "may_be_empty", Flag: "may-be-empty", Label: "Finding nothing at all is normal", Phase: PhaseTarget,
 				Type: TypeSwitch,
 				Help: "take a run that finds nothing at all for healthy, with no probe",
 			},
 		}},
 		{Title: "Filters", Hint: "Videos outside these limits are not imported.", VideosOnly: true, Settings: []Setting{
 			{
-				Name: "min_duration_seconds", Flag: "min-duration", Label: "Shortest", Step: StepImport,
+				Name: "min_duration_seconds", Flag: "min-duration", Label: "Shortest", Phase: PhaseImport,
 				Type: TypeLength, NotAbove: "max_duration_seconds",
 				Help: "refuse videos shorter than this `DURATION`",
 			},
 			{
-				Name: "max_duration_seconds", Flag: "max-duration", Label: "Longest", Step: StepImport,
+				Name: "max_duration_seconds", Flag: "max-duration", Label: "Longest", Phase: PhaseImport,
 				Type: TypeLength,
 				Help: "refuse videos longer than this `DURATION`",
 			},
 			{
-				Name: "min_size_bytes", Flag: "min-size", Label: "Smallest", Step: StepImport,
+				Name: "min_size_bytes", Flag: "min-size", Label: "Smallest", Phase: PhaseImport,
 				Type: TypeSize, NotAbove: "max_size_bytes",
 				Help: "refuse files below this `SIZE`",
 			},
 			{
-				Name: "max_size_bytes", Flag: "max-size", Label: "Largest", Step: StepImport,
+				Name: "max_size_bytes", Flag: "max-size", Label: "Largest", Phase: PhaseImport,
 				Type: TypeSize,
 				Help: "refuse files above this `SIZE`",
 			},
 			{
-				Name: "max_height", Flag: "max-height", Label: "Tallest stream", Step: StepFetch,
+				Name: "max_height", Flag: "max-height", Label: "Tallest stream", Phase: PhaseFetch,
 				Type: TypeCount, Max: 100_000, Unit: "px",
 				Help: "of a stream's renditions, take the best of at most `N` lines",
 			},
 		}},
 		{Title: "Copies", Hint: "The same file is never stored twice.", VideosOnly: true, Settings: []Setting{
 			{
-				Name: "duplicates", Flag: "duplicates", Label: "Of two copies", Step: StepImport,
+				Name: "duplicates", Flag: "duplicates", Label: "Of two copies", Phase: PhaseImport,
 				Type: TypeChoice, Default: "better", Choices: []Choice{{"better", "Keep the better"}, {"first", "Keep the first"}},
 				Help: "`WHICH` of two copies to keep",
 			},
 			{
-				Name: "perceptual", Flag: "perceptual", Label: "Match re-encoded copies", Step: StepImport,
+				Name: "perceptual", Flag: "perceptual", Label: "Match re-encoded copies", Phase: PhaseImport,
 				Type: TypeSwitch, Default: "true",
 				Help: "match re-encoded copies; --perceptual=false leaves only exact ones",
 			},
 		}},
 		{Title: "Storage", Hint: "Where new files go, and what is kept of the site itself.", Settings: []Setting{
 			{
-				Name: "store", Flag: "store", Label: "Store", Step: StepImport,
+				Name: "store", Flag: "store", Label: "Store", Phase: PhaseImport,
 				Type: TypeStore, Max: 200,
 				Help: "the `NAME` of the store for new videos",
 			},
 			{
-				Name: "archive", Flag: "archive", Label: "Web archive", Step: StepCrawl,
+				Name: "archive", Flag: "archive", Label: "Web archive", Phase: PhaseCrawl,
 				Type: TypeChoice, Default: "off", Choices: []Choice{{"off", "None"}, {"pages", "Pages"}, {"all", "Pages and media"}},
 				Help: "`WHAT` to keep a web archive of",
 			},
 		}},
 		{Title: "Retention", Hint: "The oldest videos past a limit go to the trash, unless they are pinned or wanted elsewhere.", VideosOnly: true, Settings: []Setting{
 			{
-				Name: "keep_videos", Flag: "keep-videos", Label: "Most videos", Step: StepCrawl,
+				Name: "keep_videos", Flag: "keep-videos", Label: "Most videos", Phase: PhaseCrawl,
 				Type: TypeCount, Max: 1_000_000_000,
 				Help: "keep only the newest `N` videos",
 			},
 			{
-				Name: "keep_size_bytes", Flag: "keep-size", Label: "Most space", Step: StepCrawl,
+				Name: "keep_size_bytes", Flag: "keep-size", Label: "Most space", Phase: PhaseCrawl,
 				Type: TypeSize,
 				Help: "keep only the newest videos that fit in this `SIZE`",
 			},
 			{
-				Name: "keep_days", Flag: "keep-days", Label: "Keep for", Step: StepCrawl,
+				Name: "keep_days", Flag: "keep-days", Label: "Keep for", Phase: PhaseCrawl,
 				Type: TypeCount, Max: 100_000, Unit: "days",
 				Help: "keep a video for `N` days",
 			},
 		}},
 		{Title: "Downloads", Hint: "These limits add to the server's own.", Settings: []Setting{
 			{
-				Name: "connections", Flag: "connections", Label: "Connections to a host", Step: StepFetch,
+				Name: "connections", Flag: "connections", Label: "Connections to a host", Phase: PhaseFetch,
 				Type: TypeCount, Max: 256,
 				Help: "open at most `N` connections to one host",
 			},
 			{
-				Name: "requests_per_second", Flag: "rate", Label: "Requests to a host", Step: StepFetch,
+				Name: "requests_per_second", Flag: "rate", Label: "Requests to a host", Phase: PhaseFetch,
 				Type: TypeRate, Max: 100_000,
 				Help: "send at most `N` requests a second to one host",
 			},
 			{
-				Name: "user_agent", Flag: "user-agent", Label: "User agent", Step: StepFetch,
+				Name: "user_agent", Flag: "user-agent", Label: "User agent", Phase: PhaseFetch,
 				Type: TypeText, Max: 1000, Check: checkHeaderValue,
 				Help: "the `TEXT` of the User-Agent header",
 			},
 			{
-				Name: "virus_scan", Flag: "virus-scan", Label: "Scan with clamd", Step: StepImport,
+				Name: "virus_scan", Flag: "virus-scan", Label: "Scan with clamd", Phase: PhaseImport,
 				Type: TypeSwitch,
 				Help: "pass downloads through clamd",
 			},
 		}},
 		{Title: "Script", Hint: "An interpreter or a virtual environment on the server.", Kind: model.CrawlerKindScript, Settings: []Setting{
 			{
-				Name: "python", Flag: "python", Label: "Python", Step: StepScript,
+				Name: "python", Flag: "python", Label: "Python", Phase: PhaseScript,
 				Type: TypeText, Max: maxPathLength, Default: "python3",
 				Help: "the interpreter or virtual environment, a `PATH`",
 			},
 			{
-				Name: "idle_timeout_seconds", Flag: "idle-timeout", Label: "Longest silence", Step: StepScript,
+				Name: "idle_timeout_seconds", Flag: "idle-timeout", Label: "Longest silence", Phase: PhaseScript,
 				Type: TypeSeconds, Max: 7 * 24 * 60 * 60,
 				Help: "stop a script that is silent for this `DURATION`",
 			},
 		}},
 		{Title: "Recipe", Hint: "Files on the server that a run watches as it goes.", Kind: model.CrawlerKindRecipe, Settings: []Setting{
 			{
-				Name: "seeds_file", Flag: "seeds-file", Label: "Start URLs", Step: StepCrawl,
+				Name: "seeds_file", Flag: "seeds-file", Label: "Start URLs", Phase: PhaseCrawl,
 				Type: TypeFile, Max: maxPathLength,
 				Help: "have a recipe watch this `FILE` for further start URLs",
 			},
 			{
-				Name: "scope_file", Flag: "scope-file", Label: "Scope rules", Step: StepCrawl,
+				Name: "scope_file", Flag: "scope-file", Label: "Scope rules", Phase: PhaseCrawl,
 				Type: TypeFile, Max: maxPathLength,
 				Help: "have a recipe watch this `FILE` for prefixes to include and exclude",
 			},

@@ -65,7 +65,7 @@ func TestTheTableAgreesWithOpenAPI(t *testing.T) {
 		assert.Equal(t, s.Max, limit, "the maximum or maxLength of %s in api/openapi.yaml", s.Name)
 		assert.ElementsMatch(t, s.ChoiceValues(), schema.Enum, "the enum of %s in api/openapi.yaml", s.Name)
 		assert.NotContains(t, []any{s.Flag, s.Label, s.Help}, "", "%s needs a Flag, a Label and a Help", s.Name)
-		assert.True(t, s.Step != 0 && s.Type != 0, "%s needs a Step and a Type", s.Name)
+		assert.True(t, s.Phase != 0 && s.Type != 0, "%s needs a Phase and a Type", s.Name)
 	}
 }
 

@@ -60,7 +60,7 @@ func (w *work) reserve(ctx context.Context) (library.Entry, error) {
 		}
 	}
 
-	err = w.updateLibrary(ctx, func(s *runs.Step, tx *library.Tx) error {
+	err = w.updateLibrary(ctx, func(s *runs.ItemTx, tx *library.Tx) error {
 		taken, err := tx.MatchByHash(ctx, c, false)
 		if err != nil {
 			return err
@@ -93,34 +93,34 @@ func (w *work) joinMatch(ctx context.Context, sample *fingerprint.Sample) error 
 	case library.Barred:
 		return w.endAsBarred(ctx, c, match.Video)
 	case library.NoEffect:
-		if err := w.update(ctx, func(s *runs.Step) error { return s.Matched(ctx, nil, nil) }); err != nil || !w.running() {
+		if err := w.update(ctx, func(s *runs.ItemTx) error { return s.Matched(ctx, nil, nil) }); err != nil || !w.running() {
 			return err
 		}
 		return library.ErrChanged
 	}
 
-	holding, err := w.Versions().playable(ctx, match.Video)
+	files, err := w.Versions().playable(ctx, match.Video)
 	if err != nil {
 		return err
 	}
 	rank := library.Ranking{ByPolicy: true, Note: "The first copy stays, as its crawler asks."}
-	if !w.keepsFirst(holding) {
-		cover, err := w.readCover(ctx)
+	if !w.keepsFirst(files) {
+		poster, err := w.readCover(ctx)
 		if err != nil {
 			return err
 		}
-		arrival := contender{File: w.files[storage.Media], info: c.Info, sample: sample, cover: cover, owner: w.owner()}
-		if rank, err = w.Versions().rank(ctx, holding, &arrival); err != nil {
+		arrival := contender{File: w.files[storage.Media], info: c.Info, sample: sample, poster: poster, owner: w.owner()}
+		if rank, err = w.Versions().rank(ctx, files, &arrival); err != nil {
 			return err
 		}
 	}
-	outcome := duplicateOf(holding.Video, fault.Perceptual, sentences(copyOf(holding.Video, match.Evidence), rank.Note))
-	return w.updateLibrary(ctx, func(s *runs.Step, tx *library.Tx) error {
+	outcome := duplicateOf(files.Video, fault.Perceptual, sentences(copyOf(files.Video, match.Evidence), rank.Note))
+	return w.updateLibrary(ctx, func(s *runs.ItemTx, tx *library.Tx) error {
 		// The reservation holds the hash that the video may be about to take.
 		if err := library.Release(ctx, s.Tx.Conn(), w.ticket.ID); err != nil {
 			return err
 		}
-		if err := tx.AddCopy(ctx, holding, c, match.Evidence, new(w.owner()), rank); err != nil {
+		if err := tx.AddCopy(ctx, files, c, match.Evidence, new(w.owner()), rank); err != nil {
 			return err
 		}
 		return s.End(ctx, w.withDoubt(outcome, c))
@@ -130,17 +130,17 @@ func (w *work) joinMatch(ctx context.Context, sample *fingerprint.Sample) error 
 // printOf returns a video's fingerprint, or nil if it has none. One that cannot
 // be read is made anew from the video's file.
 func (w *work) printOf(ctx context.Context, video library.Entry) (*fingerprint.Print, error) {
-	stored, unreadable := w.Library.Print(ctx, video)
-	if !errors.Is(unreadable, fingerprint.ErrVersion) && !errors.Is(unreadable, fingerprint.ErrDamaged) {
-		return stored, unreadable
+	stored, damage := w.Library.Print(ctx, video)
+	if !errors.Is(damage, fingerprint.ErrVersion) && !errors.Is(damage, fingerprint.ErrDamaged) {
+		return stored, damage
 	}
 	remade, err := w.Versions().remakePrint(ctx, video)
 	if _, hopeless := fault.As(err); hopeless {
-		w.Log.Warn("a fingerprint cannot be read or made anew, so copies of its video go unnoticed", "video", video.ID, "error", errors.Join(unreadable, err))
+		w.Log.Warn("a fingerprint cannot be read or made anew, so copies of its video go unnoticed", "video", video.ID, "error", errors.Join(damage, err))
 		return nil, nil
 	}
 	if err == nil {
-		w.Log.Warn("a fingerprint could not be read, and was made anew", "video", video.ID, "error", unreadable)
+		w.Log.Warn("a fingerprint could not be read, and was made anew", "video", video.ID, "error", damage)
 	}
 	return remade, err
 }

@@ -89,7 +89,7 @@ func (w *work) downloadAndStore(ctx context.Context, progress func(download.Prog
 	if err := w.fetchCover(ctx); err != nil {
 		return err
 	}
-	return w.update(ctx, func(s *runs.Step) error {
+	return w.update(ctx, func(s *runs.ItemTx) error {
 		if s.Item.Info != nil {
 			return nil // another attempt got here first
 		}
@@ -109,7 +109,7 @@ func (w *work) obtain(ctx context.Context, progress func(download.Progress)) (lo
 	case w.fromFolder():
 		own, err := storage.HashInPlace(item.MediaLocalFile)
 		if err != nil {
-			return localFile{}, fault.New(fault.InvalidItem, "cannot read the file: %w", err)
+			return localFile{}, unreadable(err)
 		}
 		return localFile{download.File{Path: own.Key, SHA256: own.SHA256, Size: own.SizeBytes}, own.Stamp}, nil
 	case item.MediaLocalFile != "":
@@ -136,7 +136,7 @@ func (w *work) store(ctx context.Context, file localFile, ext string) (storage.F
 	}
 	content, err := os.Open(file.Path)
 	if err != nil {
-		return draft, fault.New(fault.InvalidItem, "cannot read the file: %w", err)
+		return draft, unreadable(err)
 	}
 	defer content.Close()
 	err = w.Vault.Write(ctx, draft, content)

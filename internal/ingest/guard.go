@@ -14,7 +14,7 @@ import (
 // blamed, as it should be if it exhausts the machine's memory.
 const maxKills = 3
 
-// guard turns the errors that no retry will mend into faults, so that they cost
+// guard turns the errors that no retry will fix into faults, so that they cost
 // one item and do not hold up its run for ever.
 type guard struct {
 	mu    sync.Mutex

@@ -64,7 +64,7 @@ type work struct {
 // runStep calls step on an item that is running, and returns its status afterwards.
 func (p *Pipeline) runStep(ctx context.Context, ticket runs.Ticket, step func(*work, context.Context) error) (model.ItemStatus, error) {
 	w := &work{Pipeline: p, ticket: ticket}
-	err := w.update(ctx, func(s *runs.Step) (err error) {
+	err := w.update(ctx, func(s *runs.ItemTx) (err error) {
 		w.byUser = s.ByUser
 		w.files, err = s.Files(ctx)
 		return err
@@ -88,13 +88,13 @@ func (p *Pipeline) runStep(ctx context.Context, ticket runs.Ticket, step func(*w
 	return w.item.Status, err
 }
 
-// maxRounds bounds how often a decision is made anew because the library
+// maxRetries bounds how often a decision is made anew because the library
 // changed under it. Each change is another's progress, so few are needed.
-const maxRounds = 20
+const maxRetries = 20
 
 // untilUnchanged calls decide again for as long as it returns [library.ErrChanged].
 func untilUnchanged(decide func() error) (err error) {
-	for range maxRounds {
+	for range maxRetries {
 		if err = decide(); !errors.Is(err, library.ErrChanged) {
 			break
 		}
@@ -103,8 +103,8 @@ func untilUnchanged(decide func() error) (err error) {
 }
 
 // update runs fn in a transaction, unless the item has ended meanwhile.
-func (w *work) update(ctx context.Context, fn func(*runs.Step) error) error {
-	item, err := w.Ledger.Step(ctx, w.ticket, fn)
+func (w *work) update(ctx context.Context, fn func(*runs.ItemTx) error) error {
+	item, err := w.Ledger.UpdateItem(ctx, w.ticket, fn)
 	if err == nil {
 		w.item = item
 	}
@@ -112,8 +112,8 @@ func (w *work) update(ctx context.Context, fn func(*runs.Step) error) error {
 }
 
 // updateLibrary is update with the library's lock held too.
-func (w *work) updateLibrary(ctx context.Context, fn func(*runs.Step, *library.Tx) error) error {
-	return w.update(ctx, func(s *runs.Step) error {
+func (w *work) updateLibrary(ctx context.Context, fn func(*runs.ItemTx, *library.Tx) error) error {
+	return w.update(ctx, func(s *runs.ItemTx) error {
 		tx, err := w.Library.Lock(ctx, s.Tx)
 		if err != nil {
 			return err
@@ -141,14 +141,19 @@ func (w *work) candidate() library.Candidate {
 	return c
 }
 
+// unreadable is the fault of a file of the user's that cannot be read.
+func unreadable(err error) error {
+	return fault.New(fault.InvalidItem, "cannot read the file: %w; import its folder again once it can be read", err)
+}
+
 // fetch returns a local path of a stored file. No retry brings back one that is gone.
 func fetch(ctx context.Context, files *storage.Vault, f storage.File) (string, error) {
 	path, err := files.Fetch(ctx, f)
-	_, unreadable := errors.AsType[*fs.PathError](err)
+	_, pathError := errors.AsType[*fs.PathError](err)
 	_, replaced := errors.AsType[*storage.ReplacedError](err)
 	switch {
-	case f.Store == storage.InPlace && (unreadable || replaced):
-		return "", fault.New(fault.InvalidItem, "cannot read the file: %w", err)
+	case f.Store == storage.InPlace && (pathError || replaced):
+		return "", unreadable(err)
 	case errors.Is(err, fs.ErrNotExist):
 		return "", fault.New(fault.Incomplete, "the file is missing from store %q; every worker must reach the same store", f.Store)
 	case errors.Is(err, backend.ErrMismatch):

@@ -227,7 +227,7 @@ func TestStagedFileOfAnUnknownKindGetsItsExtension(t *testing.T) {
 	id, err := r.Ledger.NewItemID(ctx)
 	require.NoError(t, err)
 	require.NoError(t, source.Stage(ctx, r.Vault, storage.Item(id), storage.Media, "local", clip))
-	find := runs.Find{ID: id, Item: protocol.Item{SourceID: "a", MediaLocalFile: clip, Metadata: protocol.Metadata{Title: "a"}}}
+	find := runs.NewItem{ID: id, Item: protocol.Item{SourceID: "a", MediaLocalFile: clip, Metadata: protocol.Metadata{Title: "a"}}}
 	require.NoError(t, r.Ledger.Enqueue(ctx, r.Run("site", model.CrawlerKindScript, crawler.Settings{}), 1, find))
 	_, err = r.Drive(runs.Ticket{ID: id, Attempt: 1})
 	require.NoError(t, err)

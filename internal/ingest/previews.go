@@ -24,11 +24,11 @@ func (v *Versions) draftPreviews(ctx context.Context, c *contender) (library.Pre
 	}
 	dir := filepath.Join(v.Dir, rand.Text())
 	defer os.RemoveAll(dir)
-	assets, err := v.Media.Generate(ctx, path, c.info, dir, media.Options{Cover: c.cover})
+	assets, err := v.Media.Generate(ctx, path, c.info, dir, media.Options{Cover: c.poster})
 	if err != nil {
 		return library.Previews{}, err
 	}
-	previews := library.Previews{Owner: c.owner, Tiles: assets.Tiles, SiteThumbnail: c.cover != nil}
+	previews := library.Previews{Owner: c.owner, Tiles: assets.Tiles, SiteThumbnail: c.poster != nil}
 	for role, path := range map[string]string{storage.Thumbnail: assets.Thumbnail, storage.Preview: assets.Preview, storage.Sprite: assets.Sprite} {
 		sha256, size, err := backend.HashFile(path)
 		if err != nil {
@@ -61,40 +61,40 @@ func (p *Pipeline) GeneratePreviews(ctx context.Context, videoID string) error {
 		} else if err != nil {
 			return err
 		}
-		holding, err := p.Versions().playable(ctx, video)
+		files, err := p.Versions().playable(ctx, video)
 		if err != nil {
 			return err
 		}
-		err = p.guard.run(videoID, func() error { return p.Versions().replacePreviews(ctx, holding) })
+		err = p.guard.run(videoID, func() error { return p.Versions().replacePreviews(ctx, files) })
 		if f, undecodable := fault.As(err); undecodable && video.AwaitsPreviews() {
-			return p.withdraw(ctx, holding, f)
+			return p.withdraw(ctx, files, f)
 		}
 		return err
 	})
 }
 
-func (v *Versions) replacePreviews(ctx context.Context, holding library.Holding) error {
-	return v.withContender(ctx, holding.Main, func(c *contender) error {
+func (v *Versions) replacePreviews(ctx context.Context, files library.VideoFiles) error {
+	return v.withContender(ctx, files.Main, func(c *contender) error {
 		previews, err := v.draftPreviews(ctx, c)
 		if err != nil {
 			return err
 		}
-		return v.Library.Update(ctx, func(tx *library.Tx) error { return tx.ReplacePreviews(ctx, holding, previews) })
+		return v.Library.Update(ctx, func(tx *library.Tx) error { return tx.ReplacePreviews(ctx, files, previews) })
 	})
 }
 
 // withdraw undoes an import, unless another of the video's files can take over.
 // The items that were dropped as its copies fail with it, so a later run takes them up.
-func (p *Pipeline) withdraw(ctx context.Context, holding library.Holding, cause *fault.Error) error {
-	holding, err := p.Library.Holding(ctx, holding.Video)
+func (p *Pipeline) withdraw(ctx context.Context, files library.VideoFiles, cause *fault.Error) error {
+	files, err := p.Library.Files(ctx, files.Video)
 	if err != nil {
 		return err
 	}
-	holding.Main.Missing = true
-	if replaced, err := p.Versions().replaceMain(ctx, holding); err != nil || replaced {
+	files.Main.Missing = true
+	if replaced, err := p.Versions().replaceMain(ctx, files); err != nil || replaced {
 		return err
 	}
-	err = p.Ledger.FailVideo(ctx, holding.Video.ID, cause, func(tx *library.Tx) error { return tx.Withdraw(ctx, holding) })
+	err = p.Ledger.FailVideo(ctx, files.Video.ID, cause, func(tx *library.Tx) error { return tx.Withdraw(ctx, files) })
 	if err != nil {
 		return err
 	}

@@ -28,18 +28,18 @@ func (w *work) publish(ctx context.Context) error {
 	}
 	var previews *library.Previews
 	if !w.fromFolder() {
-		cover, err := w.readCover(ctx)
+		poster, err := w.readCover(ctx)
 		if err != nil {
 			return err
 		}
-		subject := contender{File: w.files[storage.Media], info: *w.item.Info, cover: cover, owner: w.owner()}
+		subject := contender{File: w.files[storage.Media], info: *w.item.Info, poster: poster, owner: w.owner()}
 		made, err := w.Versions().draftPreviews(ctx, &subject)
 		if err != nil {
 			return err
 		}
 		previews = &made
 	}
-	return w.updateLibrary(ctx, func(s *runs.Step, tx *library.Tx) error {
+	return w.updateLibrary(ctx, func(s *runs.ItemTx, tx *library.Tx) error {
 		reserved, found, err := tx.Reservation(ctx, w.ticket.ID)
 		if err != nil {
 			return err

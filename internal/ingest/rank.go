@@ -17,19 +17,19 @@ import (
 type contender struct {
 	storage.File
 	info media.Info
-	// sample is made when it is first needed, and cover is the site's picture, if any.
+	// sample is made when it is first needed, and poster is the site's picture, if any.
 	sample *fingerprint.Sample
-	cover  []byte
+	poster []byte
 	// owner holds the previews that are made for it.
 	owner storage.Owner
 }
 
 // rank compares a file with those that a video keeps. It is the one place that
 // decides whether a file may go: only if another has everything that it has.
-func (v *Versions) rank(ctx context.Context, holding library.Holding, c *contender) (library.Ranking, error) {
+func (v *Versions) rank(ctx context.Context, files library.VideoFiles, c *contender) (library.Ranking, error) {
 	rank := library.Ranking{Covers: map[string]string{}}
 	var againstMain quality.Comparison
-	for _, kept := range holding.Kept() {
+	for _, kept := range files.Kept() {
 		comparison, err := v.compare(ctx, c, kept)
 		if err != nil {
 			return rank, err
@@ -40,15 +40,15 @@ func (v *Versions) rank(ctx context.Context, holding library.Holding, c *contend
 		if len(comparison.BHas) == 0 {
 			rank.Covers[kept.SHA256] = coveredNote(comparison.AHas)
 		}
-		if kept.SHA256 == holding.Main.SHA256 {
+		if kept.SHA256 == files.Main.SHA256 {
 			againstMain = comparison
 		}
 	}
 
-	_, coversMain := rank.Covers[holding.Main.SHA256]
-	preferred := againstMain.PreferA && !holding.Video.MainPicked
+	_, coversMain := rank.Covers[files.Main.SHA256]
+	preferred := againstMain.PreferA && !files.Video.MainPicked
 	switch {
-	case holding.Main.Missing:
+	case files.Main.Missing:
 		rank.Note = "The video's file was missing, and this one has taken its place."
 	case coversMain || preferred:
 		rank.Note = fmt.Sprintf("It is now the main file, since it has %s.", listed(againstMain.AHas))

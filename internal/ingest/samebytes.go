@@ -37,34 +37,34 @@ func (w *work) endByHash(ctx context.Context, c library.Candidate, match library
 	if match.Effect == library.Barred {
 		return w.endAsBarred(ctx, c, match.Video)
 	}
-	holding, err := w.Library.Holding(ctx, match.Video)
+	files, err := w.Library.Files(ctx, match.Video)
 	if err != nil {
 		return err
 	}
 	if own != nil {
-		if vacancy, found := w.Library.Vacancy(ctx, holding, *own, w.session.Settings.CopyFiles); found {
-			return w.fillVacancy(ctx, c, holding, vacancy, *own)
+		if vacancy, found := w.Library.Vacancy(ctx, files, *own, w.session.Settings.CopyFiles); found {
+			return w.fillVacancy(ctx, c, files, vacancy, *own)
 		}
 	}
-	if own == nil && holding.Lacks(c.SHA256) {
+	if own == nil && files.Lacks(c.SHA256) {
 		return nil
 	}
-	rank := library.Ranking{CoveredBy: holding.CoverOf(match, c)}
-	rank.ByPolicy = rank.CoveredBy == "" && w.keepsFirst(holding)
+	rank := library.Ranking{CoveredBy: files.CoverOf(match, c)}
+	rank.ByPolicy = rank.CoveredBy == "" && w.keepsFirst(files)
 	if rank.Stays() {
 		return nil // it has to be compared
 	}
 
-	outcome := duplicateOf(holding.Video, fault.Perceptual, copyOf(holding.Video, match.Evidence))
+	outcome := duplicateOf(files.Video, fault.Perceptual, copyOf(files.Video, match.Evidence))
 	if rank.CoveredBy == c.SHA256 {
-		outcome = duplicateOf(holding.Video, fault.Exact, fmt.Sprintf("The same file as %q.", holding.Video.Metadata.Title))
+		outcome = duplicateOf(files.Video, fault.Exact, fmt.Sprintf("The same file as %q.", files.Video.Metadata.Title))
 	}
 	var owner *storage.Owner
 	if own != nil && own.Store == storage.InPlace {
 		owner = new(w.owner())
 	}
-	return w.updateLibrary(ctx, func(s *runs.Step, tx *library.Tx) error {
-		if err := tx.AddCopy(ctx, holding, c, match.Evidence, owner, rank); err != nil {
+	return w.updateLibrary(ctx, func(s *runs.ItemTx, tx *library.Tx) error {
+		if err := tx.AddCopy(ctx, files, c, match.Evidence, owner, rank); err != nil {
 			return err
 		}
 		return s.End(ctx, w.withDoubt(outcome, c))
@@ -73,8 +73,8 @@ func (w *work) endByHash(ctx context.Context, c library.Candidate, match library
 
 // fillVacancy gives the item's file to a video that had lost those bytes, or
 // knew them by another path.
-func (w *work) fillVacancy(ctx context.Context, c library.Candidate, holding library.Holding, vacancy library.File, own storage.File) error {
-	title := holding.Video.Metadata.Title
+func (w *work) fillVacancy(ctx context.Context, c library.Candidate, files library.VideoFiles, vacancy library.File, own storage.File) error {
+	title := files.Video.Metadata.Title
 	var message string
 	switch {
 	case vacancy.Store != storage.InPlace:
@@ -86,13 +86,13 @@ func (w *work) fillVacancy(ctx context.Context, c library.Candidate, holding lib
 	default:
 		message = fmt.Sprintf("The file of %q, unchanged.", title)
 	}
-	err := w.updateLibrary(ctx, func(s *runs.Step, tx *library.Tx) error {
-		if err := tx.Relink(ctx, holding, vacancy, c, w.owner()); err != nil {
+	err := w.updateLibrary(ctx, func(s *runs.ItemTx, tx *library.Tx) error {
+		if err := tx.Relink(ctx, files, vacancy, c, w.owner()); err != nil {
 			return err
 		}
-		return s.End(ctx, w.withDoubt(duplicateOf(holding.Video, fault.Exact, message), c))
+		return s.End(ctx, w.withDoubt(duplicateOf(files.Video, fault.Exact, message), c))
 	})
-	if err != nil || vacancy.IsMain() || (vacancy.Version() && !vacancy.Damaged) || w.keepsFirst(holding) {
+	if err != nil || vacancy.IsMain() || (vacancy.Version() && !vacancy.Damaged) || w.keepsFirst(files) {
 		return err
 	}
 	// It may have been the main file until it went missing or was found damaged.
@@ -100,7 +100,7 @@ func (w *work) fillVacancy(ctx context.Context, c library.Candidate, holding lib
 }
 
 func (w *work) endAsBarred(ctx context.Context, c library.Candidate, video library.Entry) error {
-	return w.updateLibrary(ctx, func(s *runs.Step, tx *library.Tx) error {
+	return w.updateLibrary(ctx, func(s *runs.ItemTx, tx *library.Tx) error {
 		now, err := tx.MatchOf(ctx, video.ID, c, model.Evidence{})
 		if err != nil {
 			return err
@@ -118,8 +118,8 @@ func (w *work) endAsBarred(ctx context.Context, c library.Candidate, video libra
 
 // keepsFirst reports whether the crawler wants a copy dropped uncompared. It
 // never is when the video has nothing to play.
-func (w *work) keepsFirst(holding library.Holding) bool {
-	return w.session.Settings.Duplicates == model.DuplicatePolicyFirst && !holding.Main.Missing && !holding.Main.Damaged
+func (w *work) keepsFirst(files library.VideoFiles) bool {
+	return w.session.Settings.Duplicates == model.DuplicatePolicyFirst && !files.Main.Missing && !files.Main.Damaged
 }
 
 // duplicateOf is the outcome of an item that joined a video. One that brings

@@ -31,7 +31,7 @@ func (w *work) search(ctx context.Context, reserved library.Entry, sample *finge
 	s := &search{work: w, reserved: reserved, sample: sample, verdicts: map[string]fingerprint.Match{}}
 	for {
 		var uncompared []library.Entry
-		err := w.updateLibrary(ctx, func(step *runs.Step, tx *library.Tx) (err error) {
+		err := w.updateLibrary(ctx, func(step *runs.ItemTx, tx *library.Tx) (err error) {
 			if uncompared, err = s.lookUp(ctx, tx); err != nil || len(uncompared) > 0 {
 				return err
 			}
@@ -71,7 +71,7 @@ func (s *search) compare(ctx context.Context, video library.Entry) (fingerprint.
 	return s.sample.Compare(ctx, stored)
 }
 
-func (s *search) decide(ctx context.Context, step *runs.Step, tx *library.Tx) error {
+func (s *search) decide(ctx context.Context, step *runs.ItemTx, tx *library.Tx) error {
 	now, found, err := tx.Reservation(ctx, s.ticket.ID)
 	if err != nil {
 		return err

@@ -54,7 +54,7 @@ func (v *Versions) erase(ctx context.Context, entry model.TrashEntry, before tim
 		return v.Library.EraseVideo(ctx, entry.ID, before)
 	}
 	err = untilUnchanged(func() error {
-		holding, file, err := v.Library.HoldingOfCopy(ctx, *entry.CopyID)
+		files, file, err := v.Library.FilesOfCopy(ctx, *entry.CopyID)
 		if _, left := problem.As(err); left || (err == nil && !file.InTrash()) {
 			return nil
 		} else if err != nil {
@@ -62,15 +62,15 @@ func (v *Versions) erase(ctx context.Context, entry model.TrashEntry, before tim
 		}
 		switch {
 		case file.Missing:
-		case holding.Covers(file):
-			err = v.checkCover(ctx, holding.CoverFor(file))
+		case files.Covers(file):
+			err = v.checkCover(ctx, files.CoverFor(file))
 		default:
-			file.Missing, err = v.reconsider(ctx, holding, file)
+			file.Missing, err = v.reconsider(ctx, files, file)
 		}
 		if err != nil {
 			return err
 		}
-		err = v.Library.Update(ctx, func(tx *library.Tx) error { return tx.EraseCopy(ctx, holding, file) })
+		err = v.Library.Update(ctx, func(tx *library.Tx) error { return tx.EraseCopy(ctx, files, file) })
 		gone = err == nil
 		return err
 	})
@@ -88,9 +88,9 @@ func (v *Versions) checkCover(ctx context.Context, cover library.File) error {
 
 // reconsider finds a new place for a copy that its video may need after all,
 // and then returns [library.ErrChanged], unless the copy is damaged and of no use.
-func (v *Versions) reconsider(ctx context.Context, holding library.Holding, file library.File) (damaged bool, err error) {
-	if holding.Main.Missing {
-		replaced, err := v.replaceMain(ctx, holding)
+func (v *Versions) reconsider(ctx context.Context, files library.VideoFiles, file library.File) (damaged bool, err error) {
+	if files.Main.Missing {
+		replaced, err := v.replaceMain(ctx, files)
 		if err == nil && !replaced {
 			err = errors.New("its video's file is missing, and no copy can take over")
 		}
@@ -99,7 +99,7 @@ func (v *Versions) reconsider(ctx context.Context, holding library.Holding, file
 		}
 		return false, library.ErrChanged
 	}
-	err = v.rerank(ctx, holding, file)
+	err = v.rerank(ctx, files, file)
 	if fault.Is(err, fault.Incomplete) || fault.Is(err, fault.NotAVideo) {
 		return true, nil
 	}

@@ -43,12 +43,12 @@ func (v *Versions) withContender(ctx context.Context, f library.File, fn func(*c
 // word. The main file until now stays as a version. It returns the video's id.
 func (v *Versions) MakeMain(ctx context.Context, copyID string) (videoID string, err error) {
 	err = untilUnchanged(func() error {
-		holding, file, err := v.Library.HoldingOfCopy(ctx, copyID)
+		files, file, err := v.Library.FilesOfCopy(ctx, copyID)
 		if err != nil {
 			return err
 		}
-		videoID = holding.Video.ID
-		if file.SHA256 == holding.Main.SHA256 {
+		videoID = files.Video.ID
+		if file.SHA256 == files.Main.SHA256 {
 			return problem.Conflict("copy %s is the same file as video %s, byte for byte", copyID, videoID)
 		}
 		return v.withContender(ctx, file, func(c *contender) error {
@@ -59,7 +59,7 @@ func (v *Versions) MakeMain(ctx context.Context, copyID string) (videoID string,
 				return err
 			}
 			main.Picked = true
-			return v.apply(ctx, holding, file, library.Ranking{Main: main})
+			return v.apply(ctx, files, file, library.Ranking{Main: main})
 		})
 	})
 	return videoID, err
@@ -87,40 +87,40 @@ func (v *Versions) EnsureListed(ctx context.Context, videoID string) error {
 		if v.Media == nil {
 			return errNoFFmpeg
 		}
-		holding, err := v.playable(ctx, video)
+		files, err := v.playable(ctx, video)
 		if err != nil {
 			return err
 		}
-		return v.replacePreviews(ctx, holding)
+		return v.replacePreviews(ctx, files)
 	})
 }
 
-func (v *Versions) apply(ctx context.Context, holding library.Holding, file library.File, rank library.Ranking) error {
-	return v.Library.Update(ctx, func(tx *library.Tx) error { return tx.Rerank(ctx, holding, file, rank) })
+func (v *Versions) apply(ctx context.Context, files library.VideoFiles, file library.File, rank library.Ranking) error {
+	return v.Library.Update(ctx, func(tx *library.Tx) error { return tx.Rerank(ctx, files, file, rank) })
 }
 
 // rerank ranks one of a video's copies afresh.
-func (v *Versions) rerank(ctx context.Context, holding library.Holding, file library.File) error {
+func (v *Versions) rerank(ctx context.Context, files library.VideoFiles, file library.File) error {
 	return v.withContender(ctx, file, func(c *contender) error {
-		rank, err := v.rank(ctx, holding.Without(file), c)
+		rank, err := v.rank(ctx, files.Without(file), c)
 		if err != nil {
 			return err
 		}
-		return v.apply(ctx, holding, file, rank)
+		return v.apply(ctx, files, file, rank)
 	})
 }
 
-// playable returns a video's holding, after letting another of its files take
+// playable returns a video's files, after letting another of its files take
 // over if the main one is missing. If none can, it is still missing.
-func (v *Versions) playable(ctx context.Context, video library.Entry) (library.Holding, error) {
-	holding, err := v.Library.Holding(ctx, video)
-	if err != nil || !holding.Main.Missing || !video.Kept() {
-		return holding, err
+func (v *Versions) playable(ctx context.Context, video library.Entry) (library.VideoFiles, error) {
+	files, err := v.Library.Files(ctx, video)
+	if err != nil || !files.Main.Missing || !video.Kept() {
+		return files, err
 	}
-	if replaced, err := v.replaceMain(ctx, holding); err != nil || !replaced {
-		return holding, err
+	if replaced, err := v.replaceMain(ctx, files); err != nil || !replaced {
+		return files, err
 	}
-	return holding, library.ErrChanged
+	return files, library.ErrChanged
 }
 
 // ReplaceMissing lets another of a video's files take over, if the main one is
@@ -133,8 +133,8 @@ func (v *Versions) ReplaceMissing(ctx context.Context, videoID string) (plays bo
 		} else if err != nil {
 			return err
 		}
-		holding, err := v.playable(ctx, video)
-		plays = !holding.Main.Missing
+		files, err := v.playable(ctx, video)
+		plays = !files.Main.Missing
 		return err
 	})
 	return plays && err == nil, err
@@ -142,14 +142,14 @@ func (v *Versions) ReplaceMissing(ctx context.Context, videoID string) (plays bo
 
 // replaceMain tries a copy with the same bytes first, and then any other. The
 // rest are then ranked against the new main file, so that the richest plays.
-func (v *Versions) replaceMain(ctx context.Context, holding library.Holding) (replaced bool, err error) {
-	for _, f := range holding.Copies {
-		if !f.Missing && f.SHA256 == holding.Main.SHA256 {
-			err := v.Library.Update(ctx, func(tx *library.Tx) error { return tx.StandIn(ctx, holding, f) })
+func (v *Versions) replaceMain(ctx context.Context, files library.VideoFiles) (replaced bool, err error) {
+	for _, f := range files.Copies {
+		if !f.Missing && f.SHA256 == files.Main.SHA256 {
+			err := v.Library.Update(ctx, func(tx *library.Tx) error { return tx.StandIn(ctx, files, f) })
 			return err == nil, err
 		}
 	}
-	for _, f := range holding.Copies {
+	for _, f := range files.Copies {
 		if f.Missing {
 			continue
 		}
@@ -158,7 +158,7 @@ func (v *Versions) replaceMain(ctx context.Context, holding library.Holding) (re
 			if err != nil {
 				return err
 			}
-			return v.apply(ctx, holding, f, library.Ranking{Main: main})
+			return v.apply(ctx, files, f, library.Ranking{Main: main})
 		})
 		if unusable(err) {
 			continue
@@ -166,13 +166,13 @@ func (v *Versions) replaceMain(ctx context.Context, holding library.Holding) (re
 		if err != nil {
 			return false, err
 		}
-		return true, v.rerankUncovered(ctx, holding, f)
+		return true, v.rerankUncovered(ctx, files, f)
 	}
 	return false, nil
 }
 
 // rerankUncovered ranks the copies that were in before afresh, but for the new main file.
-func (v *Versions) rerankUncovered(ctx context.Context, before library.Holding, main library.File) error {
+func (v *Versions) rerankUncovered(ctx context.Context, before library.VideoFiles, main library.File) error {
 	for _, f := range before.Copies {
 		if f.Missing || f.OwnerID == main.OwnerID {
 			continue
@@ -186,9 +186,9 @@ func (v *Versions) rerankUncovered(ctx context.Context, before library.Holding, 
 
 // rankAgain ranks a copy against its video as that is now, unless it is known to be covered.
 func (v *Versions) rankAgain(ctx context.Context, f library.File) error {
-	holding, file, err := v.Library.HoldingOfCopy(ctx, f.OwnerID)
-	if err == nil && !holding.Ranked(file) {
-		err = v.rerank(ctx, holding, file)
+	files, file, err := v.Library.FilesOfCopy(ctx, f.OwnerID)
+	if err == nil && !files.Ranked(file) {
+		err = v.rerank(ctx, files, file)
 	}
 	if unusable(err) {
 		return nil
@@ -205,15 +205,15 @@ func unusable(err error) bool {
 
 // remakePrint makes a video's fingerprint anew from its main file.
 func (v *Versions) remakePrint(ctx context.Context, video library.Entry) (*fingerprint.Print, error) {
-	holding, err := v.Library.Holding(ctx, video)
+	files, err := v.Library.Files(ctx, video)
 	if err != nil {
 		return nil, err
 	}
-	if holding.Main.Missing {
+	if files.Main.Missing {
 		return nil, fault.New(fault.Incomplete, "the video has no file")
 	}
-	defer v.Vault.Evict(holding.Main.File)
-	sample, err := v.sample(ctx, holding.Main.File, video.Info)
+	defer v.Vault.Evict(files.Main.File)
+	sample, err := v.sample(ctx, files.Main.File, video.Info)
 	if err != nil {
 		return nil, err
 	}

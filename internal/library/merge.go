@@ -17,7 +17,7 @@ import (
 // Pair is two videos of the library that look alike.
 type Pair struct {
 	// First was there before Second, unless [Pair.Swapped] made the pair.
-	First, Second Holding
+	First, Second VideoFiles
 	// evidence has Second as the copy.
 	evidence model.Evidence
 	copyID   int64
@@ -45,12 +45,12 @@ func (l *Library) Pair(ctx context.Context, copyID, keepID string) (pair Pair, f
 		return pair, false, problem.Invalid("keep", "keep must be %s or %s, the two videos of this pair", c.VideoID, *c.OtherVideoID)
 	}
 	pair = Pair{evidence: c.Evidence, copyID: c.ID}
-	for id, holding := range map[string]*Holding{c.VideoID: &pair.First, *c.OtherVideoID: &pair.Second} {
+	for id, files := range map[string]*VideoFiles{c.VideoID: &pair.First, *c.OtherVideoID: &pair.Second} {
 		video, err := l.Kept(ctx, id)
 		if err != nil {
 			return pair, false, err
 		}
-		if *holding, err = l.Holding(ctx, video); err != nil {
+		if *files, err = l.Files(ctx, video); err != nil {
 			return pair, false, err
 		}
 	}
@@ -148,7 +148,7 @@ func (tx *Tx) undoMerge(ctx context.Context, video Entry) error {
 	if err := tx.requireFreeHash(ctx, video.SHA256); err != nil {
 		return err
 	}
-	h, err := tx.holding(ctx, survivor)
+	h, err := tx.references(ctx, survivor)
 	if err != nil {
 		return err
 	}

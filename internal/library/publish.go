@@ -158,7 +158,7 @@ func (tx *Tx) keepCopiesOf(ctx context.Context, video Entry, from Origin) error 
 }
 
 // ReplacePreviews gives a video previews that were made from its main file, and lists it.
-func (tx *Tx) ReplacePreviews(ctx context.Context, h Holding, p Previews) error {
+func (tx *Tx) ReplacePreviews(ctx context.Context, h VideoFiles, p Previews) error {
 	video, err := tx.verify(ctx, h)
 	if err != nil {
 		return err
@@ -216,7 +216,7 @@ func (l *Library) AwaitingPreviews(ctx context.Context, limit int) (ids []string
 }
 
 // Withdraw undoes the import of a video none of whose files can be played.
-func (tx *Tx) Withdraw(ctx context.Context, h Holding) error {
+func (tx *Tx) Withdraw(ctx context.Context, h VideoFiles) error {
 	video, err := tx.verify(ctx, h)
 	if err != nil {
 		return err

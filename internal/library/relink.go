@@ -14,7 +14,7 @@ import (
 // Vacancy returns the video's reference that a file with the same bytes should
 // take over, if there is one: a file that is gone or damaged, or one at the very same path.
 // With stored set, a kept file of the user's gives way to one in a store.
-func (l *Library) Vacancy(ctx context.Context, h Holding, arrived storage.File, stored bool) (File, bool) {
+func (l *Library) Vacancy(ctx context.Context, h VideoFiles, arrived storage.File, stored bool) (File, bool) {
 	var same []File
 	for _, f := range append([]File{h.Main}, h.Copies...) {
 		if f.SHA256 == arrived.SHA256 {
@@ -44,7 +44,7 @@ func (l *Library) Vacancy(ctx context.Context, h Holding, arrived storage.File, 
 }
 
 // Relink gives owner's media file to the reference that [Library.Vacancy] chose.
-func (tx *Tx) Relink(ctx context.Context, h Holding, vacancy File, c Candidate, owner storage.Owner) error {
+func (tx *Tx) Relink(ctx context.Context, h VideoFiles, vacancy File, c Candidate, owner storage.Owner) error {
 	if _, err := tx.join(ctx, h, c); err != nil {
 		return err
 	}
@@ -52,14 +52,14 @@ func (tx *Tx) Relink(ctx context.Context, h Holding, vacancy File, c Candidate, 
 }
 
 // StandIn gives a missing main file's place to a copy with the same bytes.
-func (tx *Tx) StandIn(ctx context.Context, h Holding, twin File) error {
+func (tx *Tx) StandIn(ctx context.Context, h VideoFiles, twin File) error {
 	if _, err := tx.verify(ctx, h); err != nil {
 		return err
 	}
 	return tx.relink(ctx, h, h.Main, storage.Copy(twin.copy.ID))
 }
 
-func (tx *Tx) relink(ctx context.Context, h Holding, vacancy File, from storage.Owner) error {
+func (tx *Tx) relink(ctx context.Context, h VideoFiles, vacancy File, from storage.Owner) error {
 	arrived, err := tx.mediaOf(ctx, from)
 	if err != nil {
 		return err
@@ -143,7 +143,7 @@ func (l *Library) HasFileAt(ctx context.Context, path string, byPolicy bool) (bo
 }
 
 func (l *Library) hasCopy(ctx context.Context, copyID string, byPolicy bool) (bool, error) {
-	h, f, err := l.HoldingOfCopy(ctx, copyID)
+	h, f, err := l.FilesOfCopy(ctx, copyID)
 	return err == nil && h.covers(f.copy, byPolicy), err
 }
 
@@ -154,7 +154,7 @@ func (l *Library) HasStored(ctx context.Context, videoID string, origin Origin, 
 	if err != nil || m.Effect != Joins {
 		return false, err
 	}
-	h, err := l.Holding(ctx, m.Video)
+	h, err := l.Files(ctx, m.Video)
 	if err != nil || h.Main.lost() {
 		return false, err
 	}

@@ -106,7 +106,7 @@ func (l *Library) EraseVideo(ctx context.Context, id string, before time.Time) (
 
 // EraseCopy erases a copy's file from the trash. It refuses unless the video
 // can do without the file, or the file is gone anyway.
-func (tx *Tx) EraseCopy(ctx context.Context, h Holding, f File) error {
+func (tx *Tx) EraseCopy(ctx context.Context, h VideoFiles, f File) error {
 	if _, err := tx.verify(ctx, h); err != nil {
 		return err
 	}

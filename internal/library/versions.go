@@ -47,7 +47,7 @@ type NewMain struct {
 // AddCopy records c as a copy of the video in h, and takes its media file from
 // owner. With no owner, only the record is kept. A video that is in the trash
 // comes back, since someone now wants it.
-func (tx *Tx) AddCopy(ctx context.Context, h Holding, c Candidate, evidence model.Evidence, owner *storage.Owner, rank Ranking) error {
+func (tx *Tx) AddCopy(ctx context.Context, h VideoFiles, c Candidate, evidence model.Evidence, owner *storage.Owner, rank Ranking) error {
 	video, err := tx.join(ctx, h, c)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (tx *Tx) AddCopy(ctx context.Context, h Holding, c Candidate, evidence mode
 }
 
 // join adds c's claim to the video in h, which it returns as it then is.
-func (tx *Tx) join(ctx context.Context, h Holding, c Candidate) (Entry, error) {
+func (tx *Tx) join(ctx context.Context, h VideoFiles, c Candidate) (Entry, error) {
 	video, err := tx.verify(ctx, h)
 	if err != nil {
 		return video, err
@@ -95,7 +95,7 @@ func (tx *Tx) recordCopy(ctx context.Context, video Entry, c Candidate, evidence
 }
 
 // Rerank gives one of the copies in h another place.
-func (tx *Tx) Rerank(ctx context.Context, h Holding, f File, rank Ranking) error {
+func (tx *Tx) Rerank(ctx context.Context, h VideoFiles, f File, rank Ranking) error {
 	video, err := tx.verify(ctx, h)
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func (tx *Tx) Rerank(ctx context.Context, h Holding, f File, rank Ranking) error
 }
 
 // place carries a ranking out.
-func (tx *Tx) place(ctx context.Context, video Entry, h Holding, c librarydb.Copy, rank Ranking) error {
+func (tx *Tx) place(ctx context.Context, video Entry, h VideoFiles, c librarydb.Copy, rank Ranking) error {
 	if !rank.Stays() {
 		return tx.discard(ctx, c, rank)
 	}
@@ -242,7 +242,7 @@ func (tx *Tx) saveMain(ctx context.Context, video Entry, c librarydb.Copy, picke
 // DropVersion puts a version in the trash, on the user's word that the main
 // file is enough.
 func (l *Library) DropVersion(ctx context.Context, copyID string) error {
-	h, f, err := l.HoldingOfCopy(ctx, copyID)
+	h, f, err := l.FilesOfCopy(ctx, copyID)
 	if err != nil {
 		return err
 	}

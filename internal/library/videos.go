@@ -118,7 +118,8 @@ func (l *Library) describeVideo(row librarydb.Video, files []storage.File) (mode
 	if err != nil {
 		return video, err
 	}
-	return video, json.Unmarshal(metadata, &video)
+	err = json.Unmarshal(metadata, &video)
+	return video, err
 }
 
 // pathOf is nil for a file in a remote store.

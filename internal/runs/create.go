@@ -39,7 +39,7 @@ type NewRun struct {
 	Secrets  crawler.Secrets
 
 	// Given is an item that the run has from its start, if any.
-	Given *Find
+	Given *NewItem
 }
 
 // Crawl returns the run of a crawler that the input asks for.
@@ -167,6 +167,9 @@ func (l *Ledger) Create(ctx context.Context, run NewRun) (id string, err error) 
 		_, err = enqueue(ctx, tx, id, 1, *run.Given)
 		return err
 	})
+	if _, refused := problem.As(err); err != nil && !refused {
+		return "", fmt.Errorf("record a run of crawler %q: %w", run.CrawlerID, err)
+	}
 	return id, err
 }
 

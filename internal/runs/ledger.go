@@ -58,7 +58,7 @@ func (l *Ledger) SetStatus(ctx context.Context, runID string, status model.RunSt
 	return l.q.SetRunStatus(ctx, status, runID)
 }
 
-// Finish ends a run. Its unsettled items are skipped, and give up their files
+// Finish ends a run. Its unfinished items are skipped, and give up their files
 // and their claims. A run that has ended stays as it is. Where the script is to
 // blame, the last round's error takes the place of detail.
 func (l *Ledger) Finish(ctx context.Context, runID string, reason model.StopReason, detail string) error {
@@ -68,12 +68,12 @@ func (l *Ledger) Finish(ctx context.Context, runID string, reason model.StopReas
 		if err != nil || run.FinishedAt != nil {
 			return err
 		}
-		items, err := q.ListUnsettledItems(ctx, runID)
+		items, err := q.ListUnfinishedItems(ctx, runID)
 		if err != nil {
 			return err
 		}
 		for _, item := range items {
-			step := &Step{Tx: tx, Item: item, CrawlerID: run.CrawlerID}
+			step := &ItemTx{Tx: tx, Item: item, CrawlerID: run.CrawlerID}
 			if err := step.End(ctx, Outcome{Status: model.ItemStatusSkipped, Reason: fault.RunEnded, Message: "The run ended first."}); err != nil {
 				return err
 			}
@@ -158,7 +158,7 @@ func (l *Ledger) ReviewRound(ctx context.Context, runID string, round int) (Revi
 	if err != nil {
 		return Review{}, err
 	}
-	unfinished, err := l.q.CountUnsettledItems(ctx, runID)
+	unfinished, err := l.q.CountUnfinishedItems(ctx, runID)
 	return Review{Fresh: found.Fresh, Expired: found.Expired, Unfinished: unfinished}, err
 }
 

@@ -21,8 +21,8 @@ import (
 	"github.com/reelin-dev/reelin/internal/runs"
 )
 
-func link(id, url string) runs.Find {
-	return runs.Find{Item: protocol.Item{SourceID: id, MediaURL: url, Metadata: protocol.Metadata{Title: id}}}
+func link(id, url string) runs.NewItem {
+	return runs.NewItem{Item: protocol.Item{SourceID: id, MediaURL: url, Metadata: protocol.Metadata{Title: id}}}
 }
 
 func skipped(t *testing.T, r *ingesttest.Rig, runID string, round int) []string {
@@ -73,7 +73,7 @@ func TestARepeatedItemOnlyRefreshesItsLink(t *testing.T) {
 	tickets, cursor, err := r.Ledger.Waiting(ctx, runID, 0)
 	require.NoError(t, err)
 	require.Len(t, tickets, 1)
-	item, err := r.Ledger.Step(ctx, tickets[0], func(*runs.Step) error { return nil })
+	item, err := r.Ledger.UpdateItem(ctx, tickets[0], func(*runs.ItemTx) error { return nil })
 	require.NoError(t, err)
 	assert.Equal(t, "http://site.test/new", item.Data.MediaURL)
 	tickets, _, err = r.Ledger.Waiting(ctx, runID, cursor)
@@ -138,7 +138,7 @@ func TestFinishSkipsWhatIsLeftAndIsFinal(t *testing.T) {
 	r, ctx := ingesttest.New(t), t.Context()
 	runID := r.Run("site", model.CrawlerKindScript, crawler.Settings{})
 	require.NoError(t, r.Ledger.Enqueue(ctx, runID, 1, link("waiting", "http://site.test/")))
-	require.NoError(t, r.Ledger.Enqueue(ctx, runID, 1, runs.Find{Item: protocol.Item{SourceID: "bad"}, Problem: errors.New("title is missing")}))
+	require.NoError(t, r.Ledger.Enqueue(ctx, runID, 1, runs.NewItem{Item: protocol.Item{SourceID: "bad"}, Problem: errors.New("title is missing")}))
 	require.NoError(t, r.Ledger.ReportRound(ctx, runs.RoundReport{RunID: runID, Number: 1, Emitted: 2, Error: "KeyError: 'next'"}))
 	require.NoError(t, r.Ledger.Finish(ctx, runID, model.StopReasonScriptFailed, ""))
 	require.NoError(t, r.Ledger.Finish(ctx, runID, model.StopReasonCancelled, ""))
@@ -149,7 +149,7 @@ func TestFinishSkipsWhatIsLeftAndIsFinal(t *testing.T) {
 	assert.Equal(t, model.RunStatusFailed, run.Status)
 	assert.Equal(t, "KeyError: 'next'", run.Error)
 	assert.Equal(t, [3]int{1, 1, 0}, [3]int{run.Failed, run.Skipped, run.Pending})
-	settled, err := r.Ledger.SettledAfter(ctx, runID, 0)
+	settled, err := r.Ledger.EndedAfter(ctx, runID, 0)
 	require.NoError(t, err)
 	require.Len(t, settled, 2)
 	assert.Equal(t, []string{"invalid_item", "run_ended"}, []string{settled[0].Item.Reason, settled[1].Item.Reason})

@@ -21,8 +21,8 @@ const backlog = 50
 // ErrRunOver means that a run takes no more items.
 var ErrRunOver = errors.New("the run has ended")
 
-// Find is an item on its way into the queue.
-type Find struct {
+// NewItem is an item on its way into the queue.
+type NewItem struct {
 	// ID comes from NewItemID, for a find whose files were stored beforehand.
 	ID   int64
 	Item protocol.Item
@@ -36,7 +36,7 @@ func (l *Ledger) NewItemID(ctx context.Context) (int64, error) { return l.q.NewI
 // Enqueue adds a find to a run, then waits until the run has room for another.
 // A source id that the run already has is ignored, except that a waiting item
 // takes the fresh link, and one whose link expired is tried once more.
-func (l *Ledger) Enqueue(ctx context.Context, runID string, round int, find Find) error {
+func (l *Ledger) Enqueue(ctx context.Context, runID string, round int, find NewItem) error {
 	watch := l.listener.Watch(runID)
 	defer watch.Close()
 	var run dbgen.Run
@@ -63,7 +63,7 @@ func (l *Ledger) Enqueue(ctx context.Context, runID string, round int, find Find
 }
 
 // enqueue returns the run as it was before.
-func enqueue(ctx context.Context, tx *storage.Tx, runID string, round int, find Find) (dbgen.Run, error) {
+func enqueue(ctx context.Context, tx *storage.Tx, runID string, round int, find NewItem) (dbgen.Run, error) {
 	q := dbgen.New(tx.Conn())
 	run, err := q.LockRun(ctx, runID)
 	if err != nil {
@@ -85,7 +85,7 @@ func enqueue(ctx context.Context, tx *storage.Tx, runID string, round int, find 
 	return run, err
 }
 
-func create(ctx context.Context, tx *storage.Tx, run dbgen.Run, round int, find Find) (queued bool, err error) {
+func create(ctx context.Context, tx *storage.Tx, run dbgen.Run, round int, find NewItem) (queued bool, err error) {
 	q := dbgen.New(tx.Conn())
 	item := dbgen.CreateItemParams{
 		ID: find.ID, RunID: run.ID, SourceID: find.Item.SeenID(), Round: round, Data: find.Item, Status: model.ItemStatusPending,
@@ -113,7 +113,7 @@ func create(ctx context.Context, tx *storage.Tx, run dbgen.Run, round int, find 
 	return item.Status == model.ItemStatusPending, q.CreateItem(ctx, item)
 }
 
-func repeat(ctx context.Context, tx *storage.Tx, earlier dbgen.Item, round int, find Find) error {
+func repeat(ctx context.Context, tx *storage.Tx, earlier dbgen.Item, round int, find NewItem) error {
 	q := dbgen.New(tx.Conn())
 	switch {
 	case find.Problem != nil || find.Item.MediaLocalFile != "" || earlier.Data.MediaLocalFile != "":

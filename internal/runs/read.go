@@ -123,9 +123,9 @@ func (l *Ledger) describeItems(ctx context.Context, rows []dbgen.Item) ([]model.
 	return items, err
 }
 
-// Finds calls fn with what the crawler gave for each of a run's items, headers
+// EachItem calls fn with what the crawler gave for each of a run's items, headers
 // included where the item failed. An empty status means any.
-func (l *Ledger) Finds(ctx context.Context, runID string, status model.ItemStatus, fn func(protocol.Item, fault.Reason)) error {
+func (l *Ledger) EachItem(ctx context.Context, runID string, status model.ItemStatus, fn func(protocol.Item, fault.Reason)) error {
 	const batch = 1000
 	for after := int64(0); ; {
 		rows, err := l.q.ListItems(ctx, dbgen.ListItemsParams{RunID: runID, After: after, Status: string(status), MaxRows: batch})
@@ -154,24 +154,24 @@ func (l *Ledger) Logs(ctx context.Context, runID string, after int64, req page.R
 	return model.LogList{Lines: lines, NextCursor: next}, err
 }
 
-// Settled is an item's end, numbered in the order of commits within its run.
-type Settled struct {
+// EndedItem is an item's end, numbered in the order of commits within its run.
+type EndedItem struct {
 	Tick int64
 	Item model.Item
 }
 
-// SettledAfter returns some of the items that settled after the given tick.
-func (l *Ledger) SettledAfter(ctx context.Context, runID string, tick int64) ([]Settled, error) {
-	rows, err := l.q.ListSettledItems(ctx, runID, tick, 500)
+// EndedAfter returns some of the items that ended after the given tick.
+func (l *Ledger) EndedAfter(ctx context.Context, runID string, tick int64) ([]EndedItem, error) {
+	rows, err := l.q.ListEndedItems(ctx, runID, tick, 500)
 	if err != nil {
 		return nil, err
 	}
 	items, err := l.describeItems(ctx, rows)
-	settled := make([]Settled, len(rows))
+	ended := make([]EndedItem, len(rows))
 	for i, row := range rows {
-		settled[i] = Settled{Tick: row.Tick, Item: items[i]}
+		ended[i] = EndedItem{Tick: row.Tick, Item: items[i]}
 	}
-	return settled, err
+	return ended, err
 }
 
 // Watch wakes its holder when a run's status or counts change.

@@ -52,7 +52,7 @@ type Owner struct {
 	ID   string
 }
 
-// Item owns files until it settles.
+// Item owns files until it ends.
 func Item(id int64) Owner { return Owner{dbgen.OwnerKindItem, strconv.FormatInt(id, 10)} }
 
 // Video owns files until it is deleted.
@@ -152,7 +152,7 @@ func (v *Vault) Open(ctx context.Context, f File) (io.ReadSeekCloser, error) {
 	return nil, err
 }
 
-// Missing reports whether f is known to be gone. One in a store that is away is not.
+// Missing reports whether f is known to be gone. One in a store that is down is not.
 func (v *Vault) Missing(ctx context.Context, f File) bool {
 	r, err := v.Open(ctx, f)
 	if err == nil {

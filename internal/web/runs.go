@@ -62,11 +62,11 @@ type tally struct {
 	Count  int
 }
 
-// Settled counts the items that are done with, for better or worse.
-func (r runPage) Settled() int { return r.Imported + r.Duplicates + r.Failed + r.Skipped }
+// Ended counts the items that are done with, for better or worse.
+func (r runPage) Ended() int { return r.Imported + r.Duplicates + r.Failed + r.Skipped }
 
 // Found counts all the items so far.
-func (r runPage) Found() int { return r.Settled() + r.Pending + len(r.Active) }
+func (r runPage) Found() int { return r.Ended() + r.Pending + len(r.Active) }
 
 // LogEnd is the id of the last line shown.
 func (r runPage) LogEnd() int64 {

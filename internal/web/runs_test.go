@@ -67,7 +67,7 @@ func TestARunsPageFollowsItToItsEnd(t *testing.T) {
 	assert.Equal(t, "/temporal/workflows/"+id, value[string](b, `$("#history").pathname`))
 	b.until(`$("#cancel").focus() ?? true`)
 
-	_, err := s.Ledger.Step(ctx, tickets[0], func(*runs.Step) error { return nil })
+	_, err := s.Ledger.UpdateItem(ctx, tickets[0], func(*runs.ItemTx) error { return nil })
 	require.NoError(t, err)
 	require.NoError(t, s.Ledger.ReportDownload(ctx, tickets[0], 250_000, 1_000_000, ""))
 	require.NoError(t, s.Ledger.BeginRound(ctx, id, 2, 60))
@@ -77,7 +77,7 @@ func TestARunsPageFollowsItToItsEnd(t *testing.T) {
 	assert.Equal(t, "cancel", value[string](b, "document.activeElement.id"), "a refresh keeps the focus")
 
 	video := s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "Harbour at dawn"}})
-	_, err = s.Ledger.Step(ctx, tickets[0], func(step *runs.Step) error {
+	_, err = s.Ledger.UpdateItem(ctx, tickets[0], func(step *runs.ItemTx) error {
 		return step.End(ctx, runs.Outcome{Status: model.ItemStatusImported, VideoID: &video})
 	})
 	require.NoError(t, err)

@@ -179,7 +179,7 @@ func (s *site) addRun(crawlerID string, items ...protocol.Item) (string, []runs.
 	require.NoError(s.t, err)
 	for _, item := range items {
 		item.SourceID = cmp.Or(item.SourceID, rand.Text())
-		require.NoError(s.t, s.Ledger.Enqueue(ctx, id, 1, runs.Find{Item: item}))
+		require.NoError(s.t, s.Ledger.Enqueue(ctx, id, 1, runs.NewItem{Item: item}))
 	}
 	tickets, _, err := s.Ledger.Waiting(ctx, id, 0)
 	require.NoError(s.t, err)

@@ -64,7 +64,7 @@ func runRecipe(t *testing.T, name string, site *demo.Site, headers map[string]st
 	crawl, err := r.Crawl(t.Context(), recipe.Env{
 		HTTP: client,
 		Warn: func(err error) { t.Error(err) },
-		Item: func(_ context.Context, find recipe.Find) error {
+		Item: func(_ context.Context, find recipe.FoundVideo) error {
 			assert.Equal(t, find.Item.DetailURL, find.Item.MediaHeader().Get("Referer"))
 			find.Item.Headers, find.Item.ThumbnailHeaders = headers, nil
 			items = append(items, find.Item)

@@ -13,20 +13,14 @@ import (
 	"github.com/reelin-dev/reelin/internal/model"
 )
 
-func jsonNames[T any]() (names []string) {
-	for field := range reflect.TypeFor[T]().Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		names = append(names, name)
-	}
-	return names
-}
-
 func TestEveryMetadataFieldIsReadAndServed(t *testing.T) {
 	t.Parallel()
 	// One of these suits each kind of field.
 	values := []any{"https://site.test/a", "2026-01-31", 7, true}
-	for i, name := range jsonNames[protocol.Metadata]() {
-		assert.Contains(t, jsonNames[model.Video](), name, "add it to Video in api/openapi.yaml, and run make generate")
+	for i, name := range protocol.MetadataFields() {
+		decoder := json.NewDecoder(strings.NewReader(`{"` + name + `": null}`))
+		decoder.DisallowUnknownFields()
+		assert.NoError(t, decoder.Decode(new(model.Video)), "add it to Video in api/openapi.yaml, and run make generate")
 		read := false
 		for _, value := range values {
 			printed, err := json.Marshal(map[string]any{"title": "A", "media_url": "https://site.test/a.mp4", name: value})

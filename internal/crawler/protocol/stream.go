@@ -12,12 +12,12 @@ import (
 // MaxLineBytes is the size limit of one line of a script's standard output.
 const MaxLineBytes = 4 << 20
 
-// Event is something that a script said: a [Find], [Progress], [Done] or, in
+// Event is something that a script said: a [ItemEvent], [Progress], [Done] or, in
 // place of what could not be used, a [Notice].
 type Event interface{ event() }
 
-// Find is an item. With Err set it is invalid, as [ParseItem] describes.
-type Find struct {
+// ItemEvent is an item. With Err set it is invalid, as [ParseItem] describes.
+type ItemEvent struct {
 	Item Item
 	Err  error
 }
@@ -42,10 +42,10 @@ func (n Notice) String() string {
 	return fmt.Sprintf("stdout line %d: %s", n.Line, n.Problem)
 }
 
-func (Find) event()     {}
-func (Progress) event() {}
-func (Done) event()     {}
-func (Notice) event()   {}
+func (ItemEvent) event() {}
+func (Progress) event()  {}
+func (Done) event()      {}
+func (Notice) event()    {}
 
 // Stream reads one round's standard output, line by line. It accepts the same
 // spellings under both protocols; crawler.v2 only makes more of them breaches.
@@ -143,7 +143,7 @@ func (s *Stream) item(o object) []Event {
 		n.Line = s.line
 		events = append(events, n)
 	}
-	return append(events, Find{Item: item, Err: r.err})
+	return append(events, ItemEvent{Item: item, Err: r.err})
 }
 
 func (s *Stream) progress(o object) Progress {

@@ -15,12 +15,12 @@ const (
 	doneLine = `{"type":"done","stats":{"checked":3,"emitted":1}}`
 )
 
-func readAll(version string, lines ...string) (finds []protocol.Find, notices []protocol.Notice) {
+func readAll(version string, lines ...string) (finds []protocol.ItemEvent, notices []protocol.Notice) {
 	stream := protocol.Stream{Protocol: version}
 	for _, line := range lines {
 		for _, event := range stream.Read([]byte(line)) {
 			switch event := event.(type) {
-			case protocol.Find:
+			case protocol.ItemEvent:
 				finds = append(finds, event)
 			case protocol.Notice:
 				notices = append(notices, event)

@@ -63,7 +63,7 @@ type Env struct {
 	// Item, Row and Document take what the recipe yields, one call at a time.
 	// After an error none is called again: Run returns it, and the page stays
 	// in the queue. What has no function is dropped.
-	Item     func(context.Context, Find) error
+	Item     func(context.Context, FoundVideo) error
 	Row      func(context.Context, Row) error
 	Document func(context.Context, Document) error
 	// Observe, if set, is told of each request's outcome, of broken pages and of

@@ -18,9 +18,9 @@ import (
 	"github.com/reelin-dev/reelin/spider"
 )
 
-// A Find is a video that a crawl came across. One video may be found many
+// A FoundVideo is a video that a crawl came across. One video may be found many
 // times, and always has the same source id.
-type Find struct {
+type FoundVideo struct {
 	Item protocol.Item
 	// Problem, if set, says which required field is wrong.
 	Problem error
@@ -138,7 +138,7 @@ func (c *Crawl) take(ctx context.Context, s sighting) error {
 	if item.ThumbnailURL != "" {
 		item.ThumbnailHeaders = c.headersFor(item.ThumbnailURL, referer, s.page)
 	}
-	find := Find{Item: item, Problem: problem, Page: s.page, OwnPage: s.Page == s.page.URL}
+	find := FoundVideo{Item: item, Problem: problem, Page: s.page, OwnPage: s.Page == s.page.URL}
 	for _, link := range s.Sources[1:] {
 		item.MediaURL, item.Headers = link, c.headersFor(link, referer, s.page)
 		find.Spares = append(find.Spares, item)
@@ -152,7 +152,7 @@ func (c *Crawl) take(ctx context.Context, s sighting) error {
 }
 
 // name replaces a find's guessed id by one that no other video has.
-func (c *Crawl) name(ctx context.Context, find Find) (Find, error) {
+func (c *Crawl) name(ctx context.Context, find FoundVideo) (FoundVideo, error) {
 	candidate := identity.Candidate{Guess: find.Item.SourceID, Title: find.Item.Title, URLs: []string{find.Item.MediaURL}, OwnPage: find.OwnPage}
 	for _, spare := range find.Spares {
 		candidate.URLs = append(candidate.URLs, spare.MediaURL)
@@ -164,7 +164,7 @@ func (c *Crawl) name(ctx context.Context, find Find) (Find, error) {
 	return find.withID(id), err
 }
 
-func (f Find) withID(id string) Find {
+func (f FoundVideo) withID(id string) FoundVideo {
 	f.Item.SourceID = id
 	f.Spares = slices.Clone(f.Spares)
 	for i := range f.Spares {

@@ -32,7 +32,7 @@ type Recipe struct {
 	Name       string     `key:"name" doc:"The crawler's name, of at most 80 characters. Default: the first start URL's host and path."`
 	Config     settings   `key:"config" doc:"Defaults for ${config.NAME}, which the crawler's own config replaces."`
 	Start      []start    `key:"start" doc:"Where the crawl begins."`
-	Videos     bool       `key:"videos" doc:"Find the videos on every page, with no rules."`
+	Videos     bool       `key:"videos" doc:"FoundVideo the videos on every page, with no rules."`
 	Rules      []rule     `key:"rules" doc:"What to take from which pages."`
 	Scope      Scope      `key:"scope" doc:"Which URLs belong to the crawl."`
 	Discover   Discover   `key:"discover" doc:"Where further URLs come from."`

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/spider"
 )
 
@@ -34,8 +35,9 @@ type rule struct {
 	index int // among the recipe's rules
 }
 
+// itemFields are the fields that a rule may give an item.
 func itemFields() []string {
-	return strings.Fields("source_id title media_url thumbnail_url detail_url author tags category duration_seconds description published_at quality")
+	return append(strings.Fields("source_id media_url thumbnail_url duration_seconds"), protocol.MetadataFields()...)
 }
 
 // documentFields are added to a document's own.

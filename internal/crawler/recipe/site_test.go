@@ -43,7 +43,7 @@ type visit struct {
 	fetched []string // less robots.txt
 	// yields has "title|media_url" for an item and JSON for a row, without origin.
 	yields, warnings []string
-	finds            []recipe.Find
+	finds            []recipe.FoundVideo
 	documents        []recipe.Document
 }
 
@@ -89,7 +89,7 @@ func (p pages) crawl(t *testing.T, text string) *visit {
 	crawl, err := r.Crawl(t.Context(), recipe.Env{
 		HTTP: client.Via(func(http.RoundTripper) http.RoundTripper { return v }),
 		Warn: func(err error) { v.note(&v.warnings, err.Error()) },
-		Item: func(_ context.Context, find recipe.Find) error {
+		Item: func(_ context.Context, find recipe.FoundVideo) error {
 			if id := find.Item.SourceID; !known[id] {
 				known[id], v.finds = true, append(v.finds, find)
 				v.note(&v.yields, find.Item.Title+"|"+find.Item.MediaURL)

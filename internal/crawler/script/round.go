@@ -109,7 +109,7 @@ func (r *round) handle(ctx context.Context, event protocol.Event) (stopCause, er
 		r.progress(event, false)
 	case protocol.Done:
 		r.progress(event.Progress, true)
-	case protocol.Find:
+	case protocol.ItemEvent:
 		if r.emitted == r.spec.Budget {
 			r.notice(protocol.Notice{
 				Problem: fmt.Sprintf("the script printed more items than its candidate_budget of %d, at which a crawl stops it", r.spec.Budget),
@@ -138,7 +138,7 @@ func (r *round) progress(p protocol.Progress, done bool) {
 	r.clock.lastEvent, r.clock.done = time.Now(), done
 }
 
-func (r *round) deliver(ctx context.Context, find protocol.Find) error {
+func (r *round) deliver(ctx context.Context, find protocol.ItemEvent) error {
 	item, problem := find.Item, find.Err
 	var err error
 	if item.MediaLocalFile != "" {

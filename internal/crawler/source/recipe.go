@@ -129,7 +129,7 @@ func (r *Runner) remember(ctx context.Context, j job, round *recipeRound, queue 
 	round.skipped = func(ctx context.Context, sourceID string) (bool, error) {
 		return r.Ledger.Skipped(ctx, j.Plan, j.Number, sourceID)
 	}
-	round.beforeItem = func(ctx context.Context, find recipe.Find) error {
+	round.beforeItem = func(ctx context.Context, find recipe.FoundVideo) error {
 		return queue.NoteFind(ctx, find.Item.SourceID, &find.Page.Request)
 	}
 	round.onOwnPage = queue.NoteDetailPage

@@ -43,7 +43,7 @@ type recipeRound struct {
 	skipped    func(ctx context.Context, sourceID string) (bool, error)
 	seenPage   func(ctx context.Context, url string) (bool, error)
 	onOwnPage  func(ctx context.Context, url, sourceID string) error
-	beforeItem func(context.Context, recipe.Find) error
+	beforeItem func(context.Context, recipe.FoundVideo) error
 
 	known                    map[string]bool
 	emitted, pages, warnings atomic.Int64
@@ -138,7 +138,7 @@ func (r *recipeRound) skip(ctx context.Context, url, sourceID string) (bool, err
 	return r.seenPage(ctx, url)
 }
 
-func (r *recipeRound) take(ctx context.Context, find recipe.Find) error {
+func (r *recipeRound) take(ctx context.Context, find recipe.FoundVideo) error {
 	id := find.Item.SourceID
 	if !r.known[id] {
 		r.known[id] = true
@@ -152,7 +152,7 @@ func (r *recipeRound) take(ctx context.Context, find recipe.Find) error {
 	return r.onOwnPage(ctx, find.Page.URL, id)
 }
 
-func (r *recipeRound) emitUnlessSkipped(ctx context.Context, find recipe.Find) error {
+func (r *recipeRound) emitUnlessSkipped(ctx context.Context, find recipe.FoundVideo) error {
 	if r.skipped != nil {
 		if skip, err := r.skipped(ctx, find.Item.SourceID); skip || err != nil {
 			return err
@@ -161,7 +161,7 @@ func (r *recipeRound) emitUnlessSkipped(ctx context.Context, find recipe.Find) e
 	return r.emit(ctx, find)
 }
 
-func (r *recipeRound) emit(ctx context.Context, find recipe.Find) error {
+func (r *recipeRound) emit(ctx context.Context, find recipe.FoundVideo) error {
 	if !slices.Contains(r.expired, find.Item.SourceID) {
 		if int(r.emitted.Load()) >= r.budget {
 			return errOverBudget
@@ -181,7 +181,7 @@ func (r *recipeRound) emit(ctx context.Context, find recipe.Find) error {
 
 // working returns the item with the best of its links that answers, as a
 // browser would choose. If none does, the first one's failure is the item's.
-func (r *recipeRound) working(ctx context.Context, find recipe.Find) protocol.Item {
+func (r *recipeRound) working(ctx context.Context, find recipe.FoundVideo) protocol.Item {
 	if len(find.Spares) == 0 {
 		return find.Item
 	}

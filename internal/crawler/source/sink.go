@@ -61,7 +61,7 @@ func (r *Runner) newSink(ctx context.Context, j job) *sink {
 }
 
 func (s *sink) Item(ctx context.Context, item protocol.Item) error {
-	find := runs.Find{Item: item}
+	find := runs.NewItem{Item: item}
 	if s.job.isCrawler {
 		if err := s.storeLocalFiles(ctx, &find); err != nil {
 			return err
@@ -71,10 +71,10 @@ func (s *sink) Item(ctx context.Context, item protocol.Item) error {
 }
 
 func (s *sink) Invalid(ctx context.Context, item protocol.Item, problem error) error {
-	return s.enqueue(ctx, runs.Find{Item: item, Problem: problem})
+	return s.enqueue(ctx, runs.NewItem{Item: item, Problem: problem})
 }
 
-func (s *sink) enqueue(ctx context.Context, find runs.Find) error {
+func (s *sink) enqueue(ctx context.Context, find runs.NewItem) error {
 	s.mu.Lock()
 	s.report.Emitted++
 	s.changed = true
@@ -83,7 +83,7 @@ func (s *sink) enqueue(ctx context.Context, find runs.Find) error {
 }
 
 // storeLocalFiles puts the files that a script made where any worker can reach them.
-func (s *sink) storeLocalFiles(ctx context.Context, find *runs.Find) (err error) {
+func (s *sink) storeLocalFiles(ctx context.Context, find *runs.NewItem) (err error) {
 	item := find.Item
 	if item.MediaLocalFile == "" && item.ThumbnailLocalFile == "" {
 		return nil
@@ -122,8 +122,10 @@ func Stage(ctx context.Context, files *storage.Vault, owner storage.Owner, role,
 		return err
 	}
 	file, err := os.Open(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
 		return errUnsteady
+	} else if err != nil {
+		return err
 	}
 	defer file.Close()
 	// A good guess at the extension saves storing the file again once it is probed.

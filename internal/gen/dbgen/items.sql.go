@@ -67,6 +67,32 @@ func (q *Queries) CreateItem(ctx context.Context, arg CreateItemParams) error {
 	return err
 }
 
+const endItem = `-- name: EndItem :exec
+UPDATE items SET status = $1, stage = '', reason = $2, message = $3, video_id = $4,
+    data = CASE WHEN $1 = 'failed' THEN data ELSE data - '{headers,media_headers,thumbnail_headers}'::text[] END
+WHERE id = $5
+`
+
+type EndItemParams struct {
+	Status  model.ItemStatus
+	Reason  fault.Reason
+	Message string
+	VideoID *string
+	ID      int64
+}
+
+// Headers may hold cookies, so they are kept only where a retry needs them.
+func (q *Queries) EndItem(ctx context.Context, arg EndItemParams) error {
+	_, err := q.db.Exec(ctx, endItem,
+		arg.Status,
+		arg.Reason,
+		arg.Message,
+		arg.VideoID,
+		arg.ID,
+	)
+	return err
+}
+
 const endTry = `-- name: EndTry :exec
 UPDATE items SET lost_tries = 0 WHERE id = $1
 `
@@ -156,6 +182,52 @@ func (q *Queries) GetItem(ctx context.Context, id int64) (Item, error) {
 		&i.LostTries,
 	)
 	return i, err
+}
+
+const listEndedItems = `-- name: ListEndedItems :many
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items
+WHERE run_id = $1 AND tick > $2 AND status NOT IN ('pending', 'running')
+ORDER BY tick
+LIMIT $3
+`
+
+func (q *Queries) ListEndedItems(ctx context.Context, runID string, after int64, maxRows int) ([]Item, error) {
+	rows, err := q.db.Query(ctx, listEndedItems, runID, after, maxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Item{}
+	for rows.Next() {
+		var i Item
+		if err := rows.Scan(
+			&i.ID,
+			&i.RunID,
+			&i.SourceID,
+			&i.Round,
+			&i.Attempt,
+			&i.Tick,
+			&i.Status,
+			&i.Stage,
+			&i.Reason,
+			&i.Message,
+			&i.Data,
+			&i.BytesDone,
+			&i.BytesTotal,
+			&i.Info,
+			&i.VideoID,
+			&i.Evidence,
+			&i.SHA256,
+			&i.LostTries,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const listItems = `-- name: ListItems :many
@@ -259,58 +331,12 @@ func (q *Queries) ListRunningItems(ctx context.Context, runID string) ([]Item, e
 	return items, nil
 }
 
-const listSettledItems = `-- name: ListSettledItems :many
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items
-WHERE run_id = $1 AND tick > $2 AND status NOT IN ('pending', 'running')
-ORDER BY tick
-LIMIT $3
-`
-
-func (q *Queries) ListSettledItems(ctx context.Context, runID string, after int64, maxRows int) ([]Item, error) {
-	rows, err := q.db.Query(ctx, listSettledItems, runID, after, maxRows)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []Item{}
-	for rows.Next() {
-		var i Item
-		if err := rows.Scan(
-			&i.ID,
-			&i.RunID,
-			&i.SourceID,
-			&i.Round,
-			&i.Attempt,
-			&i.Tick,
-			&i.Status,
-			&i.Stage,
-			&i.Reason,
-			&i.Message,
-			&i.Data,
-			&i.BytesDone,
-			&i.BytesTotal,
-			&i.Info,
-			&i.VideoID,
-			&i.Evidence,
-			&i.SHA256,
-			&i.LostTries,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const listUnsettledItems = `-- name: ListUnsettledItems :many
+const listUnfinishedItems = `-- name: ListUnfinishedItems :many
 SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items WHERE run_id = $1 AND status IN ('pending', 'running')
 `
 
-func (q *Queries) ListUnsettledItems(ctx context.Context, runID string) ([]Item, error) {
-	rows, err := q.db.Query(ctx, listUnsettledItems, runID)
+func (q *Queries) ListUnfinishedItems(ctx context.Context, runID string) ([]Item, error) {
+	rows, err := q.db.Query(ctx, listUnfinishedItems, runID)
 	if err != nil {
 		return nil, err
 	}
@@ -525,32 +551,6 @@ func (q *Queries) RequeueRunningItems(ctx context.Context, runID string) ([]int6
 		return nil, err
 	}
 	return items, nil
-}
-
-const settleItem = `-- name: SettleItem :exec
-UPDATE items SET status = $1, stage = '', reason = $2, message = $3, video_id = $4,
-    data = CASE WHEN $1 = 'failed' THEN data ELSE data - '{headers,media_headers,thumbnail_headers}'::text[] END
-WHERE id = $5
-`
-
-type SettleItemParams struct {
-	Status  model.ItemStatus
-	Reason  fault.Reason
-	Message string
-	VideoID *string
-	ID      int64
-}
-
-// Headers may hold cookies, so they are kept only where a retry needs them.
-func (q *Queries) SettleItem(ctx context.Context, arg SettleItemParams) error {
-	_, err := q.db.Exec(ctx, settleItem,
-		arg.Status,
-		arg.Reason,
-		arg.Message,
-		arg.VideoID,
-		arg.ID,
-	)
-	return err
 }
 
 const startItem = `-- name: StartItem :exec

@@ -22,12 +22,12 @@ func (q *Queries) AnnounceWorker(ctx context.Context, iD string, items int) erro
 	return err
 }
 
-const countUnsettledItems = `-- name: CountUnsettledItems :one
+const countUnfinishedItems = `-- name: CountUnfinishedItems :one
 SELECT count(*)::integer FROM items WHERE run_id = $1 AND status IN ('pending', 'running')
 `
 
-func (q *Queries) CountUnsettledItems(ctx context.Context, runID string) (int, error) {
-	row := q.db.QueryRow(ctx, countUnsettledItems, runID)
+func (q *Queries) CountUnfinishedItems(ctx context.Context, runID string) (int, error) {
+	row := q.db.QueryRow(ctx, countUnfinishedItems, runID)
 	var column_1 int
 	err := row.Scan(&column_1)
 	return column_1, err

@@ -114,7 +114,7 @@ func (r *Rig) Run(crawlerID string, kind model.CrawlerKind, settings crawler.Set
 func (r *Rig) Queue(runID string, item protocol.Item) runs.Ticket {
 	id, err := r.Ledger.NewItemID(r.t.Context())
 	require.NoError(r.t, err)
-	require.NoError(r.t, r.Ledger.Enqueue(r.t.Context(), runID, 1, runs.Find{ID: id, Item: item}))
+	require.NoError(r.t, r.Ledger.Enqueue(r.t.Context(), runID, 1, runs.NewItem{ID: id, Item: item}))
 	return runs.Ticket{ID: id, Attempt: 1}
 }
 

@@ -62,7 +62,7 @@ func (r *Rig) importGiven(trigger model.Trigger, origin library.Origin, path str
 	require.NoError(r.t, source.Stage(ctx, r.Vault, storage.Item(id), storage.Media, "local", path))
 	run := runs.Import(origin.CrawlerID, trigger, model.CrawlerKindList, nil)
 	run.Settings = settings
-	run.Given = &runs.Find{ID: id, Item: protocol.Item{SourceID: origin.SourceID, Metadata: origin.Metadata, MediaLocalFile: "stored"}}
+	run.Given = &runs.NewItem{ID: id, Item: protocol.Item{SourceID: origin.SourceID, Metadata: origin.Metadata, MediaLocalFile: "stored"}}
 	runID, err := r.Ledger.Create(ctx, run)
 	require.NoError(r.t, err)
 	return r.finish(runID)[0]
@@ -82,7 +82,10 @@ func (r *Rig) ImportFolder(dir string, settings crawler.Settings) []model.Item {
 
 // Runner returns what plays a run's rounds.
 func (r *Rig) Runner() *source.Runner {
-	return &source.Runner{Pool: r.Pool, Ledger: r.Ledger, Library: r.Library, Vault: r.Vault, Sessions: r.Sessions, Dir: r.Folder("scratch/rounds")}
+	return &source.Runner{
+		Pool: r.Pool, Ledger: r.Ledger, Library: r.Library, Vault: r.Vault, Sessions: r.Sessions,
+		Dir: r.Folder("scratch/rounds"), CacheDir: r.Folder("scratch/pages"),
+	}
 }
 
 // finish drives a run's waiting items, makes their previews and ends the run.

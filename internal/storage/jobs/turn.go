@@ -102,7 +102,7 @@ func (t *turn) nextBatch(ctx context.Context, job dbgen.Job) (over bool, err err
 // stopsJob reports whether an error says nothing about the file that met it.
 func stopsJob(ctx context.Context, err error) bool {
 	_, waits := fault.AsWait(err)
-	return err != nil && (ctx.Err() != nil || waits || fault.IsOutage(err) || db.Away(err))
+	return err != nil && (ctx.Err() != nil || waits || fault.IsOutage(err) || db.Unavailable(err))
 }
 
 // tryFile repeats the work on one file after an error that another try may not meet.

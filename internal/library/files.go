@@ -35,17 +35,17 @@ func (f File) lost() bool { return f.Missing || f.Damaged }
 // InTrash reports whether the file is waiting to be erased.
 func (f File) InTrash() bool { return f.copy.HeldUntil != nil }
 
-// Holding is a video with all its files, as they were at one moment.
-type Holding struct {
+// VideoFiles is a video with all its files, as they were at one moment.
+type VideoFiles struct {
 	Video Entry
 	Main  File
 	// Copies are the versions, then the copies that are in the trash or in place.
 	Copies []File
 }
 
-// Holding looks at a video's files. It takes no lock, since it may ask a store.
-func (l *Library) Holding(ctx context.Context, video Entry) (Holding, error) {
-	h, err := l.holding(ctx, video)
+// Files looks at a video's files. It takes no lock, since it may ask a store.
+func (l *Library) Files(ctx context.Context, video Entry) (VideoFiles, error) {
+	h, err := l.references(ctx, video)
 	if err != nil {
 		return h, err
 	}
@@ -59,19 +59,19 @@ func (l *Library) Holding(ctx context.Context, video Entry) (Holding, error) {
 	return h, nil
 }
 
-// HoldingOfCopy returns the holding of a copy's video, and the copy's file in it.
-func (l *Library) HoldingOfCopy(ctx context.Context, copyID string) (Holding, File, error) {
+// FilesOfCopy returns the files of a copy's video, and the copy's file in it.
+func (l *Library) FilesOfCopy(ctx context.Context, copyID string) (VideoFiles, File, error) {
 	c, err := l.copy(ctx, copyID)
 	if err != nil {
-		return Holding{}, File{}, err
+		return VideoFiles{}, File{}, err
 	}
 	video, err := l.Kept(ctx, c.VideoID)
 	if err != nil {
-		return Holding{}, File{}, err
+		return VideoFiles{}, File{}, err
 	}
-	h, err := l.Holding(ctx, video)
+	h, err := l.Files(ctx, video)
 	if err != nil {
-		return Holding{}, File{}, err
+		return VideoFiles{}, File{}, err
 	}
 	for _, f := range h.Copies {
 		if f.copy.ID == c.ID {
@@ -79,12 +79,12 @@ func (l *Library) HoldingOfCopy(ctx context.Context, copyID string) (Holding, Fi
 			return h, f, nil
 		}
 	}
-	return Holding{}, File{}, problem.Conflict("copy %s has no file of its own in the library", copyID)
+	return VideoFiles{}, File{}, problem.Conflict("copy %s has no file of its own in the library", copyID)
 }
 
-// holding reads the references, without looking at the files.
-func (r reader) holding(ctx context.Context, video Entry) (Holding, error) {
-	h := Holding{Video: video, Main: File{Info: video.Info}}
+// references reads the references, without looking at the files.
+func (r reader) references(ctx context.Context, video Entry) (VideoFiles, error) {
+	h := VideoFiles{Video: video, Main: File{Info: video.Info}}
 	var err error
 	if h.Main.File, err = r.mediaOf(ctx, storage.Video(video.ID)); db.NoRows(err) {
 		h.Main.SHA256, h.Main.Missing = video.SHA256, true
@@ -116,7 +116,7 @@ func (r reader) mediaOf(ctx context.Context, owner storage.Owner) (storage.File,
 }
 
 // Kept returns the main file and the versions, without those that are missing.
-func (h Holding) Kept() []File {
+func (h VideoFiles) Kept() []File {
 	var kept []File
 	if !h.Main.Missing {
 		kept = append(kept, h.Main)
@@ -129,31 +129,31 @@ func (h Holding) Kept() []File {
 	return kept
 }
 
-// Without returns the holding as it would be without one of its copies.
-func (h Holding) Without(f File) Holding {
+// Without returns the files as they would be without one of its copies.
+func (h VideoFiles) Without(f File) VideoFiles {
 	h.Copies = slices.DeleteFunc(slices.Clone(h.Copies), func(other File) bool { return other.copy.ID == f.copy.ID })
 	return h
 }
 
-func (h Holding) keeps(sha256 string) bool {
+func (h VideoFiles) keeps(sha256 string) bool {
 	return slices.ContainsFunc(h.Kept(), func(f File) bool { return f.SHA256 == sha256 && !f.Damaged })
 }
 
 // covers is the rule for doing without a copy: the video plays, and still has
 // the file that was found to have everything that the copy has. With byPolicy
 // set, a copy that the policy "first" dropped uncompared counts as covered too.
-func (h Holding) covers(c librarydb.Copy, byPolicy bool) bool {
+func (h VideoFiles) covers(c librarydb.Copy, byPolicy bool) bool {
 	return !h.Main.Missing && (h.keeps(c.SHA256) || h.keeps(c.CoveredBy) || (byPolicy && c.ByPolicy && !h.Main.Damaged))
 }
 
 // Covers reports whether the video can do without one of its copies' files.
-func (h Holding) Covers(f File) bool { return h.covers(f.copy, true) }
+func (h VideoFiles) Covers(f File) bool { return h.covers(f.copy, true) }
 
 // Ranked reports whether a copy is known to be covered, by a comparison that still holds.
-func (h Holding) Ranked(f File) bool { return !f.Version() && h.covers(f.copy, false) }
+func (h VideoFiles) Ranked(f File) bool { return !f.Version() && h.covers(f.copy, false) }
 
 // CoverFor returns the kept file that stays instead of one of the copies.
-func (h Holding) CoverFor(f File) File {
+func (h VideoFiles) CoverFor(f File) File {
 	for _, kept := range h.Kept() {
 		if kept.SHA256 == f.SHA256 || kept.SHA256 == f.copy.CoveredBy {
 			return kept
@@ -165,7 +165,7 @@ func (h Holding) CoverFor(f File) File {
 // CoverOf returns the hash of the kept file that makes the bytes of a match by
 // hash needless, or "" if they have to be compared. The user's own import is
 // always compared, since it may be a version that they dropped and want back.
-func (h Holding) CoverOf(m Match, c Candidate) string {
+func (h VideoFiles) CoverOf(m Match, c Candidate) string {
 	switch {
 	case h.Main.Missing:
 		return ""
@@ -179,7 +179,7 @@ func (h Holding) CoverOf(m Match, c Candidate) string {
 
 // verify returns [ErrChanged] unless the video and its files are as in h. It
 // returns the video's row as it is now, with any edits.
-func (tx *Tx) verify(ctx context.Context, h Holding) (Entry, error) {
+func (tx *Tx) verify(ctx context.Context, h VideoFiles) (Entry, error) {
 	video, err := tx.entry(ctx, h.Video.ID)
 	if _, gone := problem.As(err); gone {
 		return video, ErrChanged
@@ -189,7 +189,7 @@ func (tx *Tx) verify(ctx context.Context, h Holding) (Entry, error) {
 	if video.Kept() != h.Video.Kept() || video.Trashed() != h.Video.Trashed() || video.Barred != h.Video.Barred {
 		return video, ErrChanged
 	}
-	now, err := tx.holding(ctx, video)
+	now, err := tx.references(ctx, video)
 	if err != nil {
 		return video, err
 	}
@@ -200,7 +200,7 @@ func (tx *Tx) verify(ctx context.Context, h Holding) (Entry, error) {
 }
 
 // outline lists what a decision about the video rests on.
-func (h Holding) outline() []string {
+func (h VideoFiles) outline() []string {
 	outline := []string{h.Main.SHA256, h.Main.Key}
 	for _, f := range h.Copies {
 		outline = append(outline, f.OwnerID, f.Key, strconv.FormatBool(f.Version()))
@@ -210,7 +210,7 @@ func (h Holding) outline() []string {
 
 // Lacks reports whether a file that the video keeps should have these bytes, and is
 // missing or damaged.
-func (h Holding) Lacks(sha256 string) bool {
+func (h VideoFiles) Lacks(sha256 string) bool {
 	if h.Main.lost() && h.Main.SHA256 == sha256 {
 		return true
 	}

@@ -16,8 +16,8 @@ import (
 
 const maxMessageBytes = 2000
 
-// Step is a transaction on one running item, under the lock of its run.
-type Step struct {
+// ItemTx is a transaction on one running item, under the lock of its run.
+type ItemTx struct {
 	Tx        *storage.Tx
 	Item      dbgen.Item
 	CrawlerID string
@@ -25,13 +25,13 @@ type Step struct {
 	ByUser bool
 }
 
-func (s *Step) queries() *dbgen.Queries { return dbgen.New(s.Tx.Conn()) }
+func (s *ItemTx) queries() *dbgen.Queries { return dbgen.New(s.Tx.Conn()) }
 
-// Step runs fn on the item, starting it if it is pending, and returns the item
+// UpdateItem runs fn on the item, starting it if it is pending, and returns the item
 // as fn left it. If the ticket's attempt is over, because it was done before or
 // its run has ended, fn is not called; so no late or repeated work has an effect.
-func (l *Ledger) Step(ctx context.Context, ticket Ticket, fn func(*Step) error) (dbgen.Item, error) {
-	var step Step
+func (l *Ledger) UpdateItem(ctx context.Context, ticket Ticket, fn func(*ItemTx) error) (dbgen.Item, error) {
+	var step ItemTx
 	err := l.vault.InTx(ctx, func(tx *storage.Tx) error {
 		q := dbgen.New(tx.Conn())
 		run, err := q.LockRunOfItem(ctx, ticket.ID)
@@ -43,7 +43,7 @@ func (l *Ledger) Step(ctx context.Context, ticket Ticket, fn func(*Step) error) 
 			return fmt.Errorf("read item %d: %w", ticket.ID, err)
 		}
 		byUser := run.CrawlerID == crawler.ImportCrawler || run.Trigger == model.TriggerKeep
-		step = Step{Tx: tx, Item: item, CrawlerID: run.CrawlerID, ByUser: byUser}
+		step = ItemTx{Tx: tx, Item: item, CrawlerID: run.CrawlerID, ByUser: byUser}
 
 		switch {
 		case item.Attempt != ticket.Attempt:
@@ -65,7 +65,7 @@ func (l *Ledger) Step(ctx context.Context, ticket Ticket, fn func(*Step) error) 
 }
 
 // Files returns the files that the item owns, by role.
-func (s *Step) Files(ctx context.Context) (map[string]storage.File, error) {
+func (s *ItemTx) Files(ctx context.Context) (map[string]storage.File, error) {
 	owner := storage.Item(s.Item.ID)
 	files, err := s.queries().ListFiles(ctx, owner.Kind, []string{owner.ID})
 	if err != nil {
@@ -79,7 +79,7 @@ func (s *Step) Files(ctx context.Context) (map[string]storage.File, error) {
 }
 
 // Downloaded records that the item's file is stored, and what it is.
-func (s *Step) Downloaded(ctx context.Context, info media.Info, size int64) error {
+func (s *ItemTx) Downloaded(ctx context.Context, info media.Info, size int64) error {
 	if err := s.queries().AdvanceItem(ctx, &info, size, s.Item.ID); err != nil {
 		return fmt.Errorf("record the download of item %d: %w", s.Item.ID, err)
 	}
@@ -87,16 +87,16 @@ func (s *Step) Downloaded(ctx context.Context, info media.Info, size int64) erro
 }
 
 // Matched records the video that the item is a copy of, or with nil that it is none's.
-func (s *Step) Matched(ctx context.Context, videoID *string, evidence *model.Evidence) error {
+func (s *ItemTx) Matched(ctx context.Context, videoID *string, evidence *model.Evidence) error {
 	return s.saveMatch(ctx, model.StageFingerprint, videoID, evidence)
 }
 
 // Indexed records that the item is no copy, and goes on to its previews.
-func (s *Step) Indexed(ctx context.Context) error {
+func (s *ItemTx) Indexed(ctx context.Context) error {
 	return s.saveMatch(ctx, model.StageMedia, nil, nil)
 }
 
-func (s *Step) saveMatch(ctx context.Context, stage model.Stage, videoID *string, evidence *model.Evidence) error {
+func (s *ItemTx) saveMatch(ctx context.Context, stage model.Stage, videoID *string, evidence *model.Evidence) error {
 	s.Item.Stage, s.Item.VideoID, s.Item.Evidence = stage, videoID, evidence
 	if err := s.queries().MatchItem(ctx, dbgen.MatchItemParams{ID: s.Item.ID, Stage: stage, VideoID: videoID, Evidence: evidence}); err != nil {
 		return fmt.Errorf("record the match of item %d: %w", s.Item.ID, err)
@@ -117,7 +117,7 @@ type Outcome struct {
 }
 
 // End ends the item, and gives up whatever it still holds.
-func (s *Step) End(ctx context.Context, outcome Outcome) error {
+func (s *ItemTx) End(ctx context.Context, outcome Outcome) error {
 	if err := library.Release(ctx, s.Tx.Conn(), s.Item.ID); err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (s *Step) End(ctx context.Context, outcome Outcome) error {
 		}
 	}
 	s.Item.Status, s.Item.Reason, s.Item.VideoID = outcome.Status, outcome.Reason, outcome.VideoID
-	err := s.queries().SettleItem(ctx, dbgen.SettleItemParams{
+	err := s.queries().EndItem(ctx, dbgen.EndItemParams{
 		ID: s.Item.ID, Status: outcome.Status, Reason: outcome.Reason, Message: storable(outcome.Message), VideoID: outcome.VideoID,
 	})
 	if err != nil {
@@ -141,7 +141,7 @@ func (s *Step) End(ctx context.Context, outcome Outcome) error {
 
 // Fail ends an item as failed, unless it has ended already.
 func (l *Ledger) Fail(ctx context.Context, ticket Ticket, reason fault.Reason, message string) (dbgen.Item, error) {
-	return l.Step(ctx, ticket, func(s *Step) error {
+	return l.UpdateItem(ctx, ticket, func(s *ItemTx) error {
 		return s.End(ctx, Outcome{Status: model.ItemStatusFailed, Reason: reason, Message: message})
 	})
 }

@@ -88,5 +88,5 @@ func (s *server) MakeMain(c echo.Context, id string) error {
 }
 
 func (s *server) DropVersion(c echo.Context, id string) error {
-	return noContent(c, s.app.Library.DropVersion(ctxOf(c), id))
+	return noContent(c, s.app.Versions.DropVersion(ctxOf(c), id))
 }

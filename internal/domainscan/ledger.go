@@ -32,8 +32,6 @@ const (
 	BatchSize = 500
 	// IDPrefix tells a scan's id from a run's.
 	IDPrefix = "scan-"
-	// keptFor is how long a scan stays after it has ended.
-	keptFor = 30 * 24 * time.Hour
 )
 
 // Ledger keeps scans in the database, a row for each batch.
@@ -86,9 +84,6 @@ func (l *Ledger) Start(ctx context.Context, req Request) (model.Scan, error) {
 		if err := q.Lock(ctx, "scans"); err != nil {
 			return fmt.Errorf("lock the scans: %w", err)
 		}
-		if err := deleteOld(ctx, tx); err != nil {
-			return err
-		}
 		row, err = q.ResumeScan(ctx, params.Warnings, params.Question)
 		if db.NoRows(err) {
 			row, err = create(ctx, q, params, list.Domains)
@@ -112,19 +107,6 @@ func create(ctx context.Context, q *dbgen.Queries, params dbgen.CreateScanParams
 		}
 	}
 	return row, nil
-}
-
-func deleteOld(ctx context.Context, tx *storage.Tx) error {
-	ids, err := dbgen.New(tx.Conn()).DeleteOldScans(ctx, time.Now().Add(-keptFor))
-	if err != nil {
-		return fmt.Errorf("delete old scans: %w", err)
-	}
-	for _, id := range ids {
-		if err := tx.Drop(ctx, capture.Scan(id)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Get returns a scan and its counts.

@@ -115,6 +115,7 @@ func (w *work) joinMatch(ctx context.Context, sample *fingerprint.Sample) error 
 		}
 	}
 	outcome := duplicateOf(files.Video, fault.Perceptual, sentences(copyOf(files.Video, match.Evidence), rank.Note))
+	defer w.Versions().eraseUnheld(ctx)
 	return w.updateLibrary(ctx, func(s *runs.ItemTx, tx *library.Tx) error {
 		// The reservation holds the hash that the video may be about to take.
 		if err := library.Release(ctx, s.Tx.Conn(), w.ticket.ID); err != nil {

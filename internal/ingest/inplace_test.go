@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -104,13 +105,50 @@ func TestAFileThatWasAwayTakesItsPlaceAgain(t *testing.T) {
 	r, dir := ingesttest.New(t), t.TempDir()
 	rich, poor := put(t, dir, "clip.mkv", variant(t, 1, withSound)), variant(t, 1, bare)
 	id := r.ImportFolder(dir, defaults)[0].Video.ID
-	require.NoError(t, os.Rename(dir, dir+".unmounted"))
-	r.Import(r.Link("poor", poor), defaults)
-	require.Equal(t, hashes(t, poor), r.Played(id))
+	for name, notice := range map[string]func(){
+		"an import": func() { r.ImportFolder(dir, defaults) },
+		"gc":        func() { require.NoError(t, r.Versions().CatchUp(t.Context())) },
+	} {
+		require.NoError(t, os.Rename(dir, dir+".unmounted"))
+		r.Import(r.Link("poor", poor), defaults)
+		require.Equal(t, hashes(t, poor), r.Played(id))
 
-	require.NoError(t, os.Rename(dir+".unmounted", dir))
-	r.ImportFolder(dir, defaults)
-	assert.Equal(t, hashes(t, rich), r.Played(id))
+		require.NoError(t, os.Rename(dir+".unmounted", dir))
+		notice()
+		assert.Equal(t, hashes(t, rich), r.Played(id), name)
+	}
+}
+
+func TestAVideoThatAnImportInPlaceRestoresKeepsItsStoredFile(t *testing.T) {
+	t.Parallel()
+	r, stick := ingesttest.New(t), t.TempDir()
+	video := r.Video(1)
+	require.NoError(t, r.Library.Delete(t.Context(), video.ID))
+	path := put(t, stick, "clip.mp4", *video.MediaPath)
+	require.Equal(t, video.ID, r.ImportFolder(stick, defaults)[0].Video.ID)
+	require.NoError(t, os.Remove(path))
+	assert.Equal(t, []string{video.SHA256}, r.Played(video.ID))
+}
+
+func TestACopiedVideoIsListedThoughItsPreviewsFailOrItsImportWasCancelled(t *testing.T) {
+	t.Parallel()
+	r, ctx := ingesttest.New(t), t.Context()
+	runID := r.Run(crawler.ImportCrawler, model.CrawlerKindFolder, crawler.Settings{CopyFiles: true})
+	for _, seed := range []int{1, 2} {
+		item := r.Link("clip", "")
+		item.MediaURL, item.MediaLocalFile = "", mediatest.Clip(t, mediatest.Spec{Seed: seed, Seconds: 1})
+		_, err := r.Drive(r.Queue(runID, item))
+		require.NoError(t, err)
+	}
+	unlucky := r.Items(runID)[0].Video
+	require.NoError(t, os.Truncate(*unlucky.MediaPath, 10))
+	_, failed := fault.As(r.GeneratePreviews(ctx, unlucky.ID))
+	require.True(t, failed)
+	require.Len(t, r.Videos(), 1)
+	assert.FileExists(t, *unlucky.MediaPath)
+
+	require.NoError(t, r.Versions().CatchUp(ctx))
+	assert.Len(t, r.Videos(), 2)
 }
 
 func TestATwinStandsInForAFileThatTheUserRemoved(t *testing.T) {

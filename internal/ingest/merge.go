@@ -30,6 +30,7 @@ func (v *Versions) Merge(ctx context.Context, copyID, keepID string) error {
 		if len(secondHas) == 0 {
 			rank = library.Ranking{CoveredBy: pair.First.Main.SHA256, Note: coveredNote(firstHas)}
 		}
+		defer v.eraseUnheld(ctx)
 		return v.Library.Update(ctx, func(tx *library.Tx) error { return tx.Merge(ctx, pair, rank) })
 	})
 }

@@ -52,6 +52,9 @@ func (w *world) arrived(item model.Item, c *clip, by *wish) {
 	if item.Reason == string(fault.DeletedBefore) {
 		require.NotEmpty(w.t, by.crawler, "only crawls are barred")
 		require.True(w.t, slices.ContainsFunc(same, func(a *account) bool { return a.deleted }), "only a delete bars")
+		var id string
+		require.NoError(w.t, w.Pool.QueryRow(w.t.Context(), "SELECT video_id FROM items WHERE source_id = $1", item.SourceID).Scan(&id))
+		w.account(id).wishes = append(w.account(id).wishes, by)
 		return
 	}
 	require.NotNil(w.t, item.Video)
@@ -263,7 +266,7 @@ func (w *world) dropVersion() bool {
 	version, ok := pick(w, w.copies(func(c model.Copy) bool { return c.Version }))
 	if ok {
 		w.t.Logf("drop copy %s of %s", version.ID, version.Video.ID)
-		require.NoError(w.t, w.Library.DropVersion(w.t.Context(), version.ID))
+		require.NoError(w.t, w.Versions().DropVersion(w.t.Context(), version.ID))
 		w.waive(w.account(version.Video.ID), w.clipOf(version.SHA256))
 	}
 	return ok

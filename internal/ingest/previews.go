@@ -51,8 +51,9 @@ func (p *Pipeline) Catalogued(ctx context.Context, limit int) (ids []string, tot
 }
 
 // GeneratePreviews makes a video's previews, for the first time or again. A
-// video that is gone is no error. One that cannot be decoded is a fault, and
-// if it has never been listed its import is undone.
+// video that is gone is no error, and one whose previews cannot be made is a
+// fault. If all that it has are files of the user's that cannot be read, and it
+// has never been listed, its import is undone.
 func (p *Pipeline) GeneratePreviews(ctx context.Context, videoID string) error {
 	return untilUnchanged(func() error {
 		video, err := p.Library.Kept(ctx, videoID)
@@ -66,8 +67,40 @@ func (p *Pipeline) GeneratePreviews(ctx context.Context, videoID string) error {
 			return err
 		}
 		err = p.guard.run(videoID, func() error { return p.Versions().replacePreviews(ctx, files) })
-		if f, undecodable := fault.As(err); undecodable && video.AwaitsPreviews() {
-			return p.withdraw(ctx, files, f)
+		cause, failed := fault.As(err)
+		if !failed || !video.AwaitsPreviews() {
+			return err
+		}
+		if cause.Reason == fault.InvalidItem && !files.AnyStored() {
+			// The items that were dropped as its copies fail too, so a later run takes them up.
+			err = p.Ledger.FailVideo(ctx, videoID, cause, func(tx *library.Tx) error { return tx.Withdraw(ctx, files) })
+		} else {
+			err = p.Library.ListWithoutPreviews(ctx, files)
+		}
+		if err != nil {
+			return err
+		}
+		return cause
+	})
+}
+
+// EnsureListed lists a video that has no previews, with new ones if they can be made.
+func (v *Versions) EnsureListed(ctx context.Context, videoID string) error {
+	return untilUnchanged(func() error {
+		video, err := v.Library.Kept(ctx, videoID)
+		if err != nil || !video.AwaitsPreviews() {
+			return err
+		}
+		if v.Media == nil {
+			return errNoFFmpeg
+		}
+		files, err := v.playable(ctx, video)
+		if err != nil {
+			return err
+		}
+		err = v.replacePreviews(ctx, files)
+		if _, failed := fault.As(err); failed {
+			return v.Library.ListWithoutPreviews(ctx, files)
 		}
 		return err
 	})
@@ -81,22 +114,4 @@ func (v *Versions) replacePreviews(ctx context.Context, files library.VideoFiles
 		}
 		return v.Library.Update(ctx, func(tx *library.Tx) error { return tx.ReplacePreviews(ctx, files, previews) })
 	})
-}
-
-// withdraw undoes an import, unless another of the video's files can take over.
-// The items that were dropped as its copies fail with it, so a later run takes them up.
-func (p *Pipeline) withdraw(ctx context.Context, files library.VideoFiles, cause *fault.Error) error {
-	files, err := p.Library.Files(ctx, files.Video)
-	if err != nil {
-		return err
-	}
-	files.Main.Missing = true
-	if replaced, err := p.Versions().replaceMain(ctx, files); err != nil || replaced {
-		return err
-	}
-	err = p.Ledger.FailVideo(ctx, files.Video.ID, cause, func(tx *library.Tx) error { return tx.Withdraw(ctx, files) })
-	if err != nil {
-		return err
-	}
-	return cause
 }

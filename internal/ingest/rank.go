@@ -2,7 +2,12 @@ package ingest
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/reelin-dev/reelin/internal/fault"
@@ -11,6 +16,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/storage"
+	"github.com/reelin-dev/reelin/internal/storage/backend"
 )
 
 // contender is a file that may become a video's main one.
@@ -61,7 +67,7 @@ func (v *Versions) rank(ctx context.Context, files library.VideoFiles, c *conten
 	return rank, err
 }
 
-// uncompared is what each file is taken to have if the kept one cannot be decoded.
+// uncompared is what each file is taken to have if the two cannot be compared.
 var uncompared = []string{"content that could not be compared"}
 
 // compare has the contender as A. It fails for a contender that is not a
@@ -77,19 +83,35 @@ func (v *Versions) compare(ctx context.Context, c *contender, kept library.File)
 	if kept.Damaged {
 		return quality.Comparison{AHas: []string{"no damage"}, BHas: uncompared, PreferA: true}, nil
 	}
-	defer v.Vault.Evict(kept.File)
-	keptPath, err := fetch(ctx, v.Vault, kept.File)
-	var comparison quality.Comparison
-	if err == nil {
-		comparison, err = quality.Compare(ctx, v.Media, quality.File{Path: path, Info: c.info, Sample: c.sample}, quality.File{Path: keptPath, Info: kept.Info})
-	}
-	if _, undecodable := fault.As(err); undecodable {
-		return quality.Comparison{AHas: uncompared, BHas: uncompared, PreferA: true}, nil
+	comparison, err := v.compareFiles(ctx, quality.File{Path: path, Info: c.info, Sample: c.sample}, kept)
+	if _, failed := fault.As(err); failed {
+		if defect := v.Vault.Check(ctx, kept.File); errors.Is(defect, backend.ErrMismatch) || errors.Is(defect, fs.ErrNotExist) {
+			return comparison, library.ErrChanged
+		}
+		return quality.Comparison{AHas: uncompared, BHas: uncompared}, nil
 	}
 	if err != nil {
 		return comparison, fmt.Errorf("compare %s with %s: %w", c.Key, kept.Key, err)
 	}
 	return comparison, nil
+}
+
+func (v *Versions) compareFiles(ctx context.Context, a quality.File, kept library.File) (quality.Comparison, error) {
+	path, err := fetch(ctx, v.Vault, kept.File)
+	if err != nil {
+		return quality.Comparison{}, err
+	}
+	if _, local := v.Vault.Path(kept.File); !local {
+		// Several copies of a video may be compared at once, and the first to
+		// finish evicts the fetched file. So each reads it by a link of its own.
+		defer v.Vault.Evict(kept.File)
+		link := filepath.Join(v.Dir, rand.Text())
+		if err := errors.Join(os.MkdirAll(v.Dir, 0o700), os.Link(path, link)); err == nil {
+			defer os.Remove(link)
+			path = link
+		}
+	}
+	return quality.Compare(ctx, v.Media, a, quality.File{Path: path, Info: kept.Info})
 }
 
 // decode gives the contender its sample, and returns a local path of its file.

@@ -96,7 +96,7 @@ func (w *work) fillVacancy(ctx context.Context, c library.Candidate, files libra
 		return err
 	}
 	// It may have been the main file until it went missing or was found damaged.
-	return w.Versions().rankAgain(ctx, vacancy)
+	return w.Versions().rankAgain(ctx, vacancy.OwnerID)
 }
 
 func (w *work) endAsBarred(ctx context.Context, c library.Candidate, video library.Entry) error {
@@ -107,6 +107,9 @@ func (w *work) endAsBarred(ctx context.Context, c library.Candidate, video libra
 		}
 		if now.Effect != library.Barred {
 			return library.ErrChanged
+		}
+		if err := tx.ClaimIfRestored(ctx, now.Video, c); err != nil {
+			return err
 		}
 		outcome := runs.Outcome{
 			Status: model.ItemStatusDuplicate, Reason: fault.DeletedBefore, VideoID: &video.ID,

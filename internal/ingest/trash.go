@@ -77,6 +77,14 @@ func (v *Versions) erase(ctx context.Context, entry model.TrashEntry, before tim
 	return gone, err
 }
 
+// eraseUnheld erases discarded copies at once where the trash holds nothing.
+// What it cannot erase is left to gc, which says why.
+func (v *Versions) eraseUnheld(ctx context.Context) {
+	if v.Library.HoldFor() <= 0 {
+		_ = v.EraseTrash(ctx, time.Now(), false, func(model.TrashEntry) {})
+	}
+}
+
 // checkCover reads the file that is about to be the only one, to see that it is whole.
 func (v *Versions) checkCover(ctx context.Context, cover library.File) error {
 	err := v.Vault.Check(ctx, cover.File)
@@ -100,7 +108,7 @@ func (v *Versions) reconsider(ctx context.Context, files library.VideoFiles, fil
 		return false, library.ErrChanged
 	}
 	err = v.rerank(ctx, files, file)
-	if fault.Is(err, fault.Incomplete) || fault.Is(err, fault.NotAVideo) {
+	if _, failed := fault.As(err); failed && errors.Is(v.Vault.Check(ctx, file.File), backend.ErrMismatch) {
 		return true, nil
 	}
 	if err != nil {

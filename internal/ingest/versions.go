@@ -77,22 +77,13 @@ func (v *Versions) Restore(ctx context.Context, id string) (model.Video, error) 
 	return v.Library.Video(ctx, id)
 }
 
-// EnsureListed makes the previews of a video that has come back without them.
-func (v *Versions) EnsureListed(ctx context.Context, videoID string) error {
-	return untilUnchanged(func() error {
-		video, err := v.Library.Kept(ctx, videoID)
-		if err != nil || !video.AwaitsPreviews() {
-			return err
-		}
-		if v.Media == nil {
-			return errNoFFmpeg
-		}
-		files, err := v.playable(ctx, video)
-		if err != nil {
-			return err
-		}
-		return v.replacePreviews(ctx, files)
-	})
+// DropVersion puts a version in the trash.
+func (v *Versions) DropVersion(ctx context.Context, copyID string) error {
+	if err := v.Library.DropVersion(ctx, copyID); err != nil {
+		return err
+	}
+	v.eraseUnheld(ctx)
+	return nil
 }
 
 func (v *Versions) apply(ctx context.Context, files library.VideoFiles, file library.File, rank library.Ranking) error {
@@ -177,7 +168,7 @@ func (v *Versions) rerankUncovered(ctx context.Context, before library.VideoFile
 		if f.Missing || f.OwnerID == main.OwnerID {
 			continue
 		}
-		if err := v.rankAgain(ctx, f); err != nil {
+		if err := v.rankAgain(ctx, f.OwnerID); err != nil {
 			return err
 		}
 	}
@@ -185,9 +176,9 @@ func (v *Versions) rerankUncovered(ctx context.Context, before library.VideoFile
 }
 
 // rankAgain ranks a copy against its video as that is now, unless it is known to be covered.
-func (v *Versions) rankAgain(ctx context.Context, f library.File) error {
-	files, file, err := v.Library.FilesOfCopy(ctx, f.OwnerID)
-	if err == nil && !files.Ranked(file) {
+func (v *Versions) rankAgain(ctx context.Context, copyID string) error {
+	files, file, err := v.Library.FilesOfCopy(ctx, copyID)
+	if err == nil && !file.Missing && !files.Ranked(file) {
 		err = v.rerank(ctx, files, file)
 	}
 	if unusable(err) {

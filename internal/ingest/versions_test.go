@@ -16,6 +16,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
+	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 	"github.com/reelin-dev/reelin/internal/model"
 )
@@ -156,6 +157,20 @@ func TestADamagedFileCoversNothingAndIsMendedByItsBytes(t *testing.T) {
 
 	r.Import(r.Link("rich again", rich), defaults)
 	assert.Equal(t, hashes(t, rich), r.Played(video.ID))
+}
+
+func TestWithNoTrashACopyGoesAtOnceButOnlyForAWholeFile(t *testing.T) {
+	t.Parallel()
+	r := ingesttest.New(t)
+	r.Library = library.New(r.Pool, r.Vault, 0)
+	video := r.Crawl("site", defaults, r.Link("rich", variant(t, 1, withSound)), r.Link("poor", variant(t, 1, bare)))[0].Video
+	assert.Len(t, r.Stored("local"), 4)
+
+	// One more byte leaves the file playable, but no longer the one that was stored.
+	require.NoError(t, os.Truncate(*video.MediaPath, video.SizeBytes+1))
+	again := mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 5})
+	r.Import(r.Link("again", again), defaults)
+	assert.Contains(t, r.Played(video.ID), hashes(t, again)[0])
 }
 
 func TestAPrintThatCannotBeReadIsMadeAnew(t *testing.T) {

@@ -52,6 +52,15 @@ func DoubtPlaceholders(ctx context.Context, conn dbgen.DBTX, crawlerID string) e
 	return nil
 }
 
+// ClaimIfRestored records a crawler's claim to a video that the user has deleted,
+// for as long as it can be restored. The crawler will not ask for it again.
+func (tx *Tx) ClaimIfRestored(ctx context.Context, video Entry, c Candidate) error {
+	if !video.Trashed() {
+		return nil
+	}
+	return tx.claim(ctx, video.ID, c)
+}
+
 // claimIfUnclaimed gives the user a video that would otherwise be nobody's.
 func (tx *Tx) claimIfUnclaimed(ctx context.Context, videoID string) error {
 	claimed, err := tx.q.IsClaimed(ctx, videoID)

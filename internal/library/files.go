@@ -129,6 +129,11 @@ func (h VideoFiles) Kept() []File {
 	return kept
 }
 
+// AnyStored reports whether one of the files is in a store, and so the library's own.
+func (h VideoFiles) AnyStored() bool {
+	return h.Main.Store != storage.InPlace || slices.ContainsFunc(h.Copies, func(f File) bool { return f.Store != storage.InPlace })
+}
+
 // Without returns the files as they would be without one of its copies.
 func (h VideoFiles) Without(f File) VideoFiles {
 	h.Copies = slices.DeleteFunc(slices.Clone(h.Copies), func(other File) bool { return other.copy.ID == f.copy.ID })
@@ -201,9 +206,9 @@ func (tx *Tx) verify(ctx context.Context, h VideoFiles) (Entry, error) {
 
 // outline lists what a decision about the video rests on.
 func (h VideoFiles) outline() []string {
-	outline := []string{h.Main.SHA256, h.Main.Key}
+	outline := []string{h.Main.SHA256, h.Main.Store, h.Main.Key}
 	for _, f := range h.Copies {
-		outline = append(outline, f.OwnerID, f.Key, strconv.FormatBool(f.Version()))
+		outline = append(outline, f.OwnerID, f.Store, f.Key, strconv.FormatBool(f.Version()))
 	}
 	return outline
 }

@@ -156,7 +156,7 @@ func (tx *Tx) undoMerge(ctx context.Context, video Entry) error {
 	if i < 0 {
 		return problem.Conflict("the file of video %s is no longer held; import it again with perceptual matching off", video.ID)
 	}
-	// The copy gives its own reference up below.
+	// It may be another copy's by now, if it has been the main file since.
 	file := h.Copies[i].File
 	file.OwnerKind, file.OwnerID = dbgen.OwnerKindVideo, video.ID
 	if err := tx.files.Refer(ctx, file); err != nil {
@@ -175,7 +175,8 @@ func (tx *Tx) undoMerge(ctx context.Context, video Entry) error {
 }
 
 // unmerge takes back what a merged video gave its survivor, and records the two
-// as a kept pair. The caller gives the video its file and its state.
+// as a kept pair. The video gets its file back if that is still held, and the
+// caller gives it its state.
 func (tx *Tx) unmerge(ctx context.Context, video Entry) error {
 	var record mergeRecord
 	if err := json.Unmarshal(video.MergeRecord, &record); err != nil {
@@ -218,7 +219,12 @@ func (tx *Tx) unmerge(ctx context.Context, video Entry) error {
 	if err := tx.q.KeepCopy(ctx, librarydb.KeepCopyParams{ID: c.ID, OtherVideoID: video.ID}); err != nil {
 		return fmt.Errorf("record video %s as kept: %w", video.ID, err)
 	}
-	return tx.files.Drop(ctx, storage.Copy(c.ID))
+	if _, err := tx.mediaOf(ctx, storage.Copy(c.ID)); db.NoRows(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return tx.files.Move(ctx, storage.Copy(c.ID), storage.Video(video.ID), storage.Media)
 }
 
 // stillOf returns the copies that a merged video handed over, but for those

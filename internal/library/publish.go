@@ -87,7 +87,7 @@ func (tx *Tx) Publish(ctx context.Context, video Entry, c Candidate, owner stora
 	if err != nil {
 		return Published{}, err
 	}
-	if err := tx.files.Move(ctx, owner, storage.Video(video.ID), storage.Media); err != nil {
+	if err := tx.takeFile(ctx, video, c, owner); err != nil {
 		return Published{}, err
 	}
 	if previews != nil {
@@ -139,6 +139,30 @@ func (tx *Tx) preferEarlier(ctx context.Context, reserved Entry, c Candidate) (v
 		}
 	}
 	return reserved, false, nil
+}
+
+// takeFile gives a video owner's file. A video that is back with a file in a
+// store keeps that rather than one of the user's, which is noted as its copy.
+func (tx *Tx) takeFile(ctx context.Context, video Entry, c Candidate, owner storage.Owner) error {
+	arrived, err := tx.mediaOf(ctx, owner)
+	if err != nil {
+		return err
+	}
+	own, err := tx.mediaOf(ctx, storage.Video(video.ID))
+	if err != nil && !db.NoRows(err) {
+		return err
+	}
+	if err != nil || own.Store == storage.InPlace || own.Damaged || arrived.Store != storage.InPlace {
+		return tx.files.Move(ctx, owner, storage.Video(video.ID), storage.Media)
+	}
+	twin, err := tx.recordCopy(ctx, video, c, SameBytes)
+	if err != nil {
+		return err
+	}
+	if err := tx.files.Move(ctx, owner, storage.Copy(twin.ID), storage.Media); err != nil {
+		return err
+	}
+	return tx.discard(ctx, twin, Ranking{CoveredBy: c.SHA256})
 }
 
 // keepCopiesOf records that a file once merged as a copy is now a video itself.
@@ -215,13 +239,23 @@ func (l *Library) AwaitingPreviews(ctx context.Context, limit int) (ids []string
 	return ids, total, nil
 }
 
-// Withdraw undoes the import of a video none of whose files can be played.
+// ListWithoutPreviews lists a video whose previews cannot be made, since it may still play.
+func (l *Library) ListWithoutPreviews(ctx context.Context, h VideoFiles) error {
+	return l.Update(ctx, func(tx *Tx) error {
+		if _, err := tx.verify(ctx, h); err != nil {
+			return err
+		}
+		return tx.admit(ctx, h.Video.ID, true)
+	})
+}
+
+// Withdraw undoes the import of a video that was never listed and has no file in a store.
 func (tx *Tx) Withdraw(ctx context.Context, h VideoFiles) error {
 	video, err := tx.verify(ctx, h)
 	if err != nil {
 		return err
 	}
-	if !video.AwaitsPreviews() {
+	if !video.AwaitsPreviews() || h.AnyStored() {
 		return ErrChanged
 	}
 	return tx.erase(ctx, video)

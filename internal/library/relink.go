@@ -116,6 +116,20 @@ func (l *Library) FollowMove(ctx context.Context, found storage.File, videoID st
 	return nil
 }
 
+// UnrankedInPlace returns the ids of the copies among the user's files whose worth
+// is not known, such as a main file that gave way while its disk was not mounted.
+func (l *Library) UnrankedInPlace(ctx context.Context) ([]string, error) {
+	numbers, err := l.q.ListUnrankedInPlace(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list the copies that have not been ranked: %w", err)
+	}
+	ids := make([]string, len(numbers))
+	for i, n := range numbers {
+		ids[i] = storage.Copy(n).ID
+	}
+	return ids, nil
+}
+
 // HasFileAt reports whether importing the user's file at path, in place, would
 // change nothing: it is unchanged, and a video keeps it or can do without it.
 func (l *Library) HasFileAt(ctx context.Context, path string, byPolicy bool) (bool, error) {

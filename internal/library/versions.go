@@ -156,24 +156,12 @@ func (tx *Tx) discard(ctx context.Context, c librarydb.Copy, rank Ranking) error
 	if err := tx.q.SetCopyFate(ctx, fate); err != nil {
 		return fmt.Errorf("put copy %d in the trash: %w", c.ID, err)
 	}
-	if c.SHA256 != rank.CoveredBy {
-		// What this file was kept instead of now rests on the one that covers it.
-		if err := tx.passCover(ctx, c.VideoID, c.SHA256, rank.CoveredBy); err != nil {
-			return err
-		}
-	}
-	if stored && tx.holdFor <= 0 {
-		return tx.eraseCopy(ctx, c)
-	}
-	return nil
-}
-
-func (tx *Tx) passCover(ctx context.Context, videoID, from, to string) error {
-	if to == "" {
+	if rank.CoveredBy == "" {
 		return nil
 	}
-	if err := tx.q.PassCover(ctx, librarydb.PassCoverParams{VideoID: videoID, FromHash: from, ToHash: to}); err != nil {
-		return fmt.Errorf("update the copies of video %s: %w", videoID, err)
+	// What this file was kept instead of now rests on the one that covers it.
+	if err := tx.q.PassCover(ctx, librarydb.PassCoverParams{VideoID: c.VideoID, FromHash: c.SHA256, ToHash: rank.CoveredBy}); err != nil {
+		return fmt.Errorf("update the copies of video %s: %w", c.VideoID, err)
 	}
 	return nil
 }
@@ -249,8 +237,8 @@ func (l *Library) DropVersion(ctx context.Context, copyID string) error {
 	if !f.Version() {
 		return problem.Conflict("copy %s is not a version of video %s", copyID, h.Video.ID)
 	}
-	if h.Main.Missing && !f.Missing {
-		return problem.Conflict("the main file of video %s is missing; make this version the main one, or delete the video", h.Video.ID)
+	if h.Main.lost() && !f.lost() {
+		return problem.Conflict("the main file of video %s is missing or damaged; make this version the main one, or delete the video", h.Video.ID)
 	}
 	return l.Update(ctx, func(tx *Tx) error {
 		return tx.Rerank(ctx, h, f, Ranking{CoveredBy: h.Main.SHA256, Note: "You dropped this version."})

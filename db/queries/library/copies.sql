@@ -100,3 +100,11 @@ UPDATE copies SET state = 'kept', other_video_id = @video_id::text, version = fa
 WHERE sha256 = @sha256 AND state = 'merged' AND video_id <> @video_id::text AND former_video_id IS NULL
   AND (NOT version OR (crawler_id = @crawler_id AND data->>'source_id' = @source_id::text))
 RETURNING id;
+
+-- The user's files that have not been ranked against what their videos keep now.
+-- name: ListUnrankedInPlace :many
+SELECT c.id FROM copies c
+JOIN videos v ON v.id = c.video_id AND v.state = 'ready'
+JOIN files f ON f.owner_kind = 'copy' AND f.owner_id = c.id::text COLLATE "C" AND f.store = ''
+WHERE c.state = 'merged' AND c.covered_by = '' AND NOT c.version AND NOT c.by_policy
+ORDER BY c.id;

@@ -31,7 +31,7 @@ func (j *Jobs) collect(ctx context.Context, job dbgen.Job) error {
 		grace = time.Duration(*seconds) * time.Second
 	}
 	c := &collection{Jobs: j, job: job, dryRun: optional.Value(job.Request.DryRun), stale: time.Now().Add(-grace)}
-	phases := []func(context.Context) error{c.eraseTrash, c.applyRetention, c.dropAbandoned, c.pruneHistory, c.forgetIdleHosts, c.sweepStores}
+	phases := []func(context.Context) error{c.eraseTrash, c.catchUp, c.applyRetention, c.dropAbandoned, c.pruneHistory, c.forgetIdleHosts, c.sweepStores}
 	for _, phase := range phases {
 		if err := phase(ctx); err != nil {
 			if !c.dryRun { // the next try will not meet again what this one removed

@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/storage"
 )
 
 // pruneSize is the most rows that one statement deletes, so that none holds its locks for long.
 const pruneSize = 1000
 
-// pruneHistory removes the runs and jobs that ended longer ago than KeepHistory.
+// pruneHistory removes the runs, jobs and scans that ended longer ago than KeepHistory.
 // Seen lists and videos do not depend on them.
 func (c *collection) pruneHistory(ctx context.Context) error {
 	if c.KeepHistory == 0 {
@@ -24,7 +25,22 @@ func (c *collection) pruneHistory(ctx context.Context) error {
 	if err := untilNone(func() (int64, error) { return c.queries().PruneJobs(ctx, before, pruneSize) }); err != nil {
 		return fmt.Errorf("prune old jobs: %w", err)
 	}
-	return nil
+	return c.pruneScans(ctx, before)
+}
+
+func (c *collection) pruneScans(ctx context.Context, before time.Time) error {
+	return c.Vault.InTx(ctx, func(tx *storage.Tx) error {
+		ids, err := dbgen.New(tx.Conn()).DeleteOldScans(ctx, before)
+		if err != nil {
+			return fmt.Errorf("prune old scans: %w", err)
+		}
+		for _, id := range ids {
+			if err := tx.Drop(ctx, storage.Owner{Kind: dbgen.OwnerKindScan, ID: id}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func (c *collection) pruneRuns(ctx context.Context, before time.Time) error {

@@ -41,3 +41,14 @@ func (c *collection) eraseTrash(ctx context.Context) error {
 	}
 	return ctx.Err()
 }
+
+// catchUp reports what it cannot do, which is left for the next time.
+func (c *collection) catchUp(ctx context.Context) error {
+	if c.dryRun {
+		return nil
+	}
+	if err := c.Versions.CatchUp(ctx); err != nil {
+		c.report(storage.File{}, err.Error(), false)
+	}
+	return ctx.Err()
+}

@@ -426,6 +426,35 @@ func (q *Queries) ListMergedCopiesByHash(ctx context.Context, sha256 string) ([]
 	return items, nil
 }
 
+const listUnrankedInPlace = `-- name: ListUnrankedInPlace :many
+SELECT c.id FROM copies c
+JOIN videos v ON v.id = c.video_id AND v.state = 'ready'
+JOIN files f ON f.owner_kind = 'copy' AND f.owner_id = c.id::text COLLATE "C" AND f.store = ''
+WHERE c.state = 'merged' AND c.covered_by = '' AND NOT c.version AND NOT c.by_policy
+ORDER BY c.id
+`
+
+// The user's files that have not been ranked against what their videos keep now.
+func (q *Queries) ListUnrankedInPlace(ctx context.Context) ([]int64, error) {
+	rows, err := q.db.Query(ctx, listUnrankedInPlace)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []int64{}
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listVersions = `-- name: ListVersions :many
 SELECT id, video_id, other_video_id, kind, state, crawler_id, data, sha256, size_bytes, info, evidence, held_until, created_at, version, covered_by, by_policy, former_video_id, note FROM copies WHERE video_id = ANY ($1::text[]) AND version ORDER BY id
 `

@@ -45,6 +45,8 @@ func TestOldHistoryIsPruned(t *testing.T) {
 	oldJob := r.run(t, gc, true)
 	exec("UPDATE runs SET started_at = started_at - interval '100 days', finished_at = finished_at - interval '100 days'")
 	exec("UPDATE jobs SET finished_at = finished_at - interval '100 days'")
+	exec(`INSERT INTO scans (id, question, status, paths, delay_ms, archive, allow_private, total, warnings, finished_at)
+		SELECT age, age, 'completed', '{}', 0, false, false, 0, '{}', now() - age::interval FROM unnest('{40 days,100 days}'::text[]) AS age`)
 	recent := finishedRun("removed")
 
 	assert.Zero(t, r.run(t, gc, true).PrunedRuns, "with no limit, history stays")
@@ -58,6 +60,7 @@ func TestOldHistoryIsPruned(t *testing.T) {
 	assert.ElementsMatch(t, left, column("SELECT run_id FROM plans"))
 	assert.ElementsMatch(t, []string{latest, unfinished}, column("SELECT DISTINCT run_id FROM log_lines"))
 	assert.Empty(t, column("SELECT id FROM items"))
+	assert.Equal(t, []string{"40 days"}, column("SELECT id FROM scans"))
 	assert.NotContains(t, column("SELECT id FROM jobs"), oldJob.ID)
 	assert.Equal(t, []string{video.SourceID}, column("SELECT source_id FROM seen"))
 	assert.Equal(t, []model.Video{video}, r.Videos())

@@ -16,8 +16,10 @@ export CGO_ENABLED := 0
 export PATH := $(PATH):$(HOME)/.cache/reelin/tools/bin:$(HOME)/.cache/reelin/bench/bin
 
 # A test binary that links the Temporal server takes too long to build with
-# -race, and the end-to-end tests exercise another process anyway.
-list-tests = go list -test -f '{{.ImportPath}} {{.Deps}}' ./... | awk '$$1 ~ /\.test$$/ && $(1)/go.temporal.io\/server|reelin\/e2e/ { sub(/\.test$$/, "", $$1); print $$1 }'
+# -race, and the end-to-end tests exercise another process anyway. The tests of
+# ingest and quality are mostly arithmetic on pictures, which -race makes several
+# times slower, so of those it runs only the ones that have items side by side.
+list-tests = go list -test -f '{{.ImportPath}} {{.Deps}}' ./... | awk '$$1 ~ /\.test$$/ && $(1)/go.temporal.io\/server|reelin\/e2e|^[^ ]*\/(ingest|quality)\.test / { sub(/\.test$$/, "", $$1); print $$1 }'
 
 .PHONY: build install demo test test-race test-stack test-install soak bench generate lint deps dist clean help
 .NOTPARALLEL:
@@ -37,6 +39,7 @@ test: test-race test-stack ## Run every test
 
 test-race: deps-test build
 	CGO_ENABLED=1 REELIN_TEST_BINARY="$(BINARY)" go test -race $(TESTFLAGS) $$($(call list-tests,!))
+	CGO_ENABLED=1 go test -race $(TESTFLAGS) -run 'AtOnce|Together' ./internal/ingest
 
 test-stack: deps-test build
 	REELIN_TEST_BINARY="$(BINARY)" go test -count=1 $(TESTFLAGS) $$($(call list-tests,))

@@ -45,7 +45,7 @@ func TestTheTrashRestoresAndEmpties(t *testing.T) {
 	b.click("#empty")
 	b.see("#confirm", "This erases 1 item")
 	b.confirm()
-	b.see(".empty", "wait here for 1 hour")
+	b.see(".empty", "wait here for 1 week")
 	b.open("/")
 	b.seeTitles("Regretted")
 	_, err := s.Library.Restore(t.Context(), unwanted)

@@ -84,7 +84,7 @@ type listing struct {
 	item    object
 	footage int
 	sha256  string
-	// poorer is set for a smaller copy, which must not be the file that stays.
+	// poorer is set for a smaller, silent copy, which must not be the file that plays.
 	poorer  bool
 	release func()
 }
@@ -162,13 +162,15 @@ func (s *soak) stock(count int) (videos int) {
 		of := max(0, len(specs)-1-s.rng.IntN(4))
 		switch roll := s.rng.IntN(100); {
 		case roll < 55 || i == 0 || i >= count-1:
-			of, specs = len(specs), append(specs, mediatest.Spec{Seed: s.rng.IntN(1 << 30), Seconds: 4})
+			of, specs = len(specs), append(specs, mediatest.Spec{Seed: s.rng.IntN(1 << 30), Seconds: 4, Sound: true})
 			content = encode(s.t, specs[of])
 			clips = append(clips, content)
 		case roll < 80:
 			content = clips[of]
 		case roll < 95:
-			content = reencode(s.t, specs[of])
+			silent := specs[of]
+			silent.Sound = false
+			content = reencode(s.t, silent)
 		}
 		name := strconv.Itoa(i)
 		l := listing{item: s.site.item(name), footage: of, sha256: hash(content)}

@@ -78,7 +78,7 @@ func keysIn(t *testing.T, s backend.Store) (keys []string) {
 	return keys
 }
 
-// keysOf fetches the four files of each video, and returns their keys.
+// keysOf fetches the four files of each video, and its versions, and returns their keys.
 func (c *client) keysOf(videos []model.Video) (keys []string) {
 	c.t.Helper()
 	for _, v := range videos {
@@ -87,6 +87,9 @@ func (c *client) keysOf(videos []model.Video) (keys []string) {
 			if keys = append(keys, backend.Key(sum, ext)); part == "media" {
 				assert.Equal(c.t, v.SHA256, sum, "the file of %s", v.SourceID)
 			}
+		}
+		for _, version := range v.Versions {
+			keys = append(keys, backend.Key(hash(c.get("copies/"+version.ID+"/media").is(200).body), version.Extension))
 		}
 	}
 	return keys

@@ -49,7 +49,7 @@ func (c *Config) Settings() []Setting {
 		{Name: "stores", value: stores(&c.Stores), Help: "more stores by name, as `YAML` or JSON"},
 		{Name: "default-store", value: text(&c.DefaultStore), Default: LocalStore, Help: "the `NAME` of the store for new videos"},
 		{Name: "min-free", value: Size(&c.MinFree), Default: "512MiB", Help: "downloads wait while less than this `SIZE` is free"},
-		{Name: "hold-for", value: Duration(&c.HoldFor), Default: "7d", Help: "the `DURATION` for which a perceptual duplicate's file is held"},
+		{Name: "hold-for", value: Duration(&c.HoldFor), Default: "7d", Help: "the `DURATION` for which the trash holds deleted videos and discarded copies"},
 		{Name: "gc-every", value: Duration(&c.GCEvery), Default: "1d", Help: "the `DURATION` between a server's clean-ups of its stores; 0 for none"},
 		{Name: "keep-history", value: Duration(&c.KeepHistory), Default: "90d", Help: "the `DURATION` for which finished runs and jobs are kept; 0 for ever"},
 

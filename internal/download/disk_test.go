@@ -59,7 +59,7 @@ func TestLackOfDiskSpace(t *testing.T) {
 		assert.DirExists(t, other)
 
 		require.NoError(t, os.Chtimes(other, time.Time{}, time.Now().Add(-2*abandonedAfter)))
-		waitOf(g)
+		_ = waitOf(g)
 		assert.NoDirExists(t, other, "one that was abandoned gives way")
 	})
 	t.Run("a download that has filled the disk gives its room back", func(t *testing.T) {

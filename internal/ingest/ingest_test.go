@@ -220,6 +220,34 @@ func TestCataloguedFileThatVanishesFailsAfterAll(t *testing.T) {
 	assert.Equal(t, model.ItemStatusImported, r.Import(crawled, crawler.Settings{}).Status, "its copy is no longer seen")
 }
 
+func TestUndoingAnImportLocksEveryRunBeforeTheLibrary(t *testing.T) {
+	t.Parallel()
+	r, ctx, clip := ingesttest.New(t), t.Context(), mediatest.Clip(t, mediatest.Spec{Seed: 1})
+	folderRun := r.Run(crawler.ImportCrawler, model.CrawlerKindFolder, crawler.Settings{})
+	_, err := r.Drive(r.Queue(folderRun, protocol.Item{SourceID: "a", MediaLocalFile: clip}))
+	require.NoError(t, err)
+	crawl := r.Run("site", model.CrawlerKindList, crawler.Settings{})
+	_, err = r.Drive(r.Queue(crawl, r.Link("crawled", clip)))
+	require.NoError(t, err)
+	require.NoError(t, os.Remove(clip))
+	videoID := r.Items(folderRun)[0].Video.ID
+
+	// Another item of the crawl has its run, and will want the library next.
+	undone := make(chan error, 1)
+	_, err = r.Ledger.UpdateItem(ctx, r.Queue(crawl, r.Link("next", clip)), func(item *runs.ItemTx) error {
+		go func() { undone <- r.GeneratePreviews(ctx, videoID) }()
+		require.Eventually(t, func() bool {
+			var waiting bool
+			err := r.Pool.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock')").Scan(&waiting)
+			return err == nil && waiting
+		}, time.Minute, 20*time.Millisecond)
+		_, err := r.Library.Lock(ctx, item.Tx)
+		return err
+	})
+	require.NoError(t, err)
+	assert.True(t, fault.Is(<-undone, fault.InvalidItem))
+}
+
 func TestStagedFileOfAnUnknownKindGetsItsExtension(t *testing.T) {
 	t.Parallel()
 	r, ctx := ingesttest.New(t), t.Context()

@@ -130,6 +130,22 @@ func TestAVideoThatAnImportInPlaceRestoresKeepsItsStoredFile(t *testing.T) {
 	assert.Equal(t, []string{video.SHA256}, r.Played(video.ID))
 }
 
+func TestAVideoInTheTrashKeepsAVersionThatAnImportTakesAgain(t *testing.T) {
+	t.Parallel()
+	r, dir := ingesttest.New(t), t.TempDir()
+	id := r.Import(r.Link("whole", variant(t, 1, withEnding)), defaults).Video.ID
+	put(t, dir, "heard.mkv", variant(t, 1, withSound))
+	r.ImportFolder(dir, defaults)
+	before := r.Played(id)
+	require.Len(t, before, 2)
+
+	require.NoError(t, r.Library.Delete(t.Context(), id))
+	require.Equal(t, model.ItemStatusImported, r.ImportFolder(dir, defaults)[0].Status)
+	_, err := r.Library.Restore(t.Context(), id)
+	require.NoError(t, err)
+	assert.Equal(t, before, r.Played(id))
+}
+
 func TestACopiedVideoIsListedThoughItsPreviewsFailOrItsImportWasCancelled(t *testing.T) {
 	t.Parallel()
 	r, ctx := ingesttest.New(t), t.Context()

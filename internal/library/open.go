@@ -3,6 +3,7 @@ package library
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"sync"
@@ -79,15 +80,16 @@ func (l *Library) open(ctx context.Context, owner storage.Owner, role, mime stri
 		if db.NoRows(err) {
 			break
 		} else if err != nil {
-			return Content{}, err
+			return Content{}, fmt.Errorf("look up the %s of %s %s: %w", role, owner.Kind, owner.ID, err)
 		}
 		r, err := l.vault.Open(ctx, f)
-		if err == nil {
+		switch {
+		case err == nil:
 			return Content{ReadSeekCloser: r, MIME: mime, File: f}, nil
-		} else if f.Store == storage.InPlace && errors.Is(err, fs.ErrNotExist) {
-			return Content{}, problem.Missing("the file is no longer at %s; import the folder that has it now", f.Key)
-		} else if !errors.Is(err, fs.ErrNotExist) {
+		case !errors.Is(err, fs.ErrNotExist):
 			return Content{}, problem.Unavailable("cannot read from store %q: %v", f.Store, err)
+		case f.Store == storage.InPlace:
+			return Content{}, problem.Missing("the file is no longer at %s; import the folder that has it now", f.Key)
 		}
 	}
 	return Content{}, problem.NotFound(role+" file for "+string(owner.Kind), owner.ID)

@@ -95,10 +95,12 @@ RETURNING id;
 
 -- A merged file that becomes a video after all is remembered as one of a pair.
 -- A version stays one, unless it is that very copy which has become the video.
+-- Even then a video in the trash keeps it, so that it can come back whole.
 -- name: KeepCopiesByHash :many
 UPDATE copies SET state = 'kept', other_video_id = @video_id::text, version = false, held_until = NULL, covered_by = '', note = ''
-WHERE sha256 = @sha256 AND state = 'merged' AND video_id <> @video_id::text AND former_video_id IS NULL
-  AND (NOT version OR (crawler_id = @crawler_id AND data->>'source_id' = @source_id::text))
+WHERE copies.sha256 = @sha256 AND copies.state = 'merged' AND video_id <> @video_id::text AND former_video_id IS NULL
+  AND (NOT version OR (copies.crawler_id = @crawler_id AND data->>'source_id' = @source_id::text AND EXISTS (
+        SELECT FROM videos v WHERE v.id = copies.video_id AND v.held_until IS NULL)))
 RETURNING id;
 
 -- The user's files that have not been ranked against what their videos keep now.

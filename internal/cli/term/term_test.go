@@ -3,6 +3,7 @@ package term
 import (
 	"bytes"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +32,9 @@ func TestTableAlignsByWidthOnScreen(t *testing.T) {
 
 func TestOnlyYesConfirms(t *testing.T) {
 	t.Parallel()
-	for answer, want := range map[string]bool{"y\n": true, " YES\r\n": true, "\n": false, "": false, "no\n": false, "yesterday\n": false} {
+	yes := []string{"y\n", " YES\r\n"}
+	for _, answer := range append(yes, "\n", "", "no\n", "yesterday\n") {
+		want := slices.Contains(yes, answer)
 		var out bytes.Buffer
 		assert.Equal(t, want, NewConsole(&out, os.Getenv).Confirm(t.Context(), strings.NewReader(answer), "Erase?"), "%q", answer)
 		assert.Equal(t, "Erase? [y/N] ", out.String())

@@ -215,8 +215,9 @@ func (q *Queries) IsFlagged(ctx context.Context, videoID string) (bool, error) {
 
 const keepCopiesByHash = `-- name: KeepCopiesByHash :many
 UPDATE copies SET state = 'kept', other_video_id = $1::text, version = false, held_until = NULL, covered_by = '', note = ''
-WHERE sha256 = $2 AND state = 'merged' AND video_id <> $1::text AND former_video_id IS NULL
-  AND (NOT version OR (crawler_id = $3 AND data->>'source_id' = $4::text))
+WHERE copies.sha256 = $2 AND copies.state = 'merged' AND video_id <> $1::text AND former_video_id IS NULL
+  AND (NOT version OR (copies.crawler_id = $3 AND data->>'source_id' = $4::text AND EXISTS (
+        SELECT FROM videos v WHERE v.id = copies.video_id AND v.held_until IS NULL)))
 RETURNING id
 `
 
@@ -229,6 +230,7 @@ type KeepCopiesByHashParams struct {
 
 // A merged file that becomes a video after all is remembered as one of a pair.
 // A version stays one, unless it is that very copy which has become the video.
+// Even then a video in the trash keeps it, so that it can come back whole.
 func (q *Queries) KeepCopiesByHash(ctx context.Context, arg KeepCopiesByHashParams) ([]int64, error) {
 	rows, err := q.db.Query(ctx, keepCopiesByHash,
 		arg.VideoID,

@@ -246,18 +246,25 @@ func (s *soak) check(r run, target int) {
 		i, err := strconv.Atoi(v.SourceID)
 		require.NoError(t, err)
 		original := slices.IndexFunc(s.listings, func(l listing) bool { return l.footage == s.listings[i].footage && !l.poorer })
-		assert.Equal(t, s.listings[original].sha256, v.SHA256, "item %d", i)
+		if r.item(strconv.Itoa(original)).Status != model.ItemStatusSkipped {
+			assert.Equal(t, s.listings[original].sha256, v.SHA256, "item %d", i)
+		}
 		assert.NotContains(t, videoOf, s.listings[i].footage, "item %d is in the library twice", i)
 		videoOf[s.listings[i].footage] = v.ID
 	}
+	seen := u.seen(r.CrawlerID)
 	for i, l := range s.listings[:len(s.listings)-2] {
 		if item := r.item(strconv.Itoa(i)); l.footage < 0 {
 			assert.Equal(t, "http_error", item.Reason, "item %d: %s", i, item.Message)
+		} else if item.Status == model.ItemStatusSkipped {
+			// A copy that was still waiting for its rival when the target was met is left to the next run.
+			assert.Contains(t, videoOf, l.footage, "item %d was skipped, and is no copy", i)
+			assert.NotContains(t, seen, strconv.Itoa(i))
 		} else if assert.NotNil(t, item.Video, "item %d is %s, %s: %s", i, item.Status, item.Reason, item.Message) {
 			assert.Equal(t, videoOf[l.footage], item.Video.ID, "item %d", i)
 		}
 	}
-	assert.Len(t, u.seen(r.CrawlerID), r.Imported+r.Duplicates)
+	assert.Len(t, seen, r.Imported+r.Duplicates)
 
 	time.Sleep(time.Second) // the hold on the last copy's file runs out
 	collected := decode[model.Job](u.do("storage", "gc", "--grace", "0"))

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"go.temporal.io/sdk/temporal"
@@ -19,9 +20,24 @@ type Operations struct {
 	Hooks   *webhook.Hooks
 }
 
+// RepairsFailure is the type of AdvanceJob's failure if RepairFiles must come first.
+const RepairsFailure = "needs_repairs"
+
 // AdvanceJob works on a storage job for a while and reports whether it is over.
 func (a *Operations) AdvanceJob(ctx context.Context, jobID string) (over bool, err error) {
-	return a.Jobs.Advance(ctx, jobID, a.Rebuild)
+	over, err = a.Jobs.Advance(ctx, jobID)
+	if errors.Is(err, jobs.ErrNeedsRepair) {
+		return false, temporal.NewApplicationErrorWithOptions(err.Error(), RepairsFailure, temporal.ApplicationErrorOptions{
+			NonRetryable: true,
+			Category:     temporal.ApplicationErrorCategoryBenign,
+		})
+	}
+	return over, err
+}
+
+// RepairFiles does a storage job's next batch, with the repairs that take ffmpeg.
+func (a *Operations) RepairFiles(ctx context.Context, jobID string) error {
+	return a.Jobs.Repair(ctx, jobID, a.Rebuild)
 }
 
 // FailInput is why a storage job or a scan has failed.

@@ -205,5 +205,8 @@ func (a *Crawl) FinishRun(ctx context.Context, in FinishRunInput) (FinishRunResu
 	if run.StopReason == model.StopReasonInternalError {
 		result.Error = run.Error
 	}
+	if result.HealthProblem, err = a.Ledger.HealthProblem(ctx, run); err != nil {
+		return FinishRunResult{}, err
+	}
 	return result, nil
 }

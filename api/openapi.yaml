@@ -1282,7 +1282,7 @@ components:
         rounds: { type: array, items: { $ref: "#/components/schemas/Round" } }
         progress: { $ref: "#/components/schemas/Progress" }
         active: { type: array, items: { $ref: "#/components/schemas/Item" }, description: "The items in flight, and those that wait. Empty in lists." }
-        waiting: { type: string, description: "Why the run is held up, if a store, a disk or another service is down." }
+        waiting: { type: string, description: "Why the run is held up, if a store, a disk or another service is down, or no worker takes its work." }
         workflow_id: { type: string, description: "The id of the run's Temporal workflow." }
         live: { $ref: "#/components/schemas/Live" }
         temporal_url: { type: string, description: The run in the Temporal Web UI. A path is relative to this server. Empty if there is none. }

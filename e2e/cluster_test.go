@@ -36,9 +36,10 @@ func TestManyWorkers(t *testing.T) {
 	t.Parallel()
 	remote := backendtest.WebDAV(t)
 	temporal := testenv.Temporal(t, shortHistories)
+	traces := newCollector(t)
 	settings := []string{
 		"REELIN_DATABASE_URL=" + testenv.Database(t), "REELIN_TEMPORAL_ADDRESS=" + temporal,
-		withStore(t, remote.Config), "REELIN_DEFAULT_STORE=remote",
+		withStore(t, remote.Config), "REELIN_DEFAULT_STORE=remote", "REELIN_TRACES_URL=" + traces.url,
 	}
 	const downloadsEach = 3
 	hosts := []*user{newUser(t, settings...), newUser(t, settings...), newUser(t, settings...), newUser(t, settings...)}
@@ -77,7 +78,14 @@ func TestManyWorkers(t *testing.T) {
 		api.get("videos").is(404)
 	})
 
+	t.Run("a run is one trace through all of them", func(t *testing.T) {
+		await(t, "the spans of a run", func() bool {
+			return traces.hasTrace("RunWorkflow:CrawlWorkflow", "RunActivity:RunCrawler", "RunActivity:Download", "RunActivity:Publish")
+		})
+	})
+
 	testContract(t, server, temporal)
+	t.Run("runs work where search attributes cannot be added", func(t *testing.T) { testWithoutSearchAttributes(t, temporal) })
 
 	t.Run("a long run continues as new", func(t *testing.T) {
 		u, api, s, clip := remoteUser.in(t), server.client(t), newSite(t), newClip(t)

@@ -77,6 +77,7 @@ func (cfg Config) activities() map[string]any {
 		"NextPreviews":     cfg.Crawl.NextPreviews,
 		"GeneratePreviews": cfg.Crawl.GeneratePreviews,
 		"AdvanceJob":       cfg.Operations.AdvanceJob,
+		"RepairFiles":      cfg.Operations.RepairFiles,
 		"FailJob":          cfg.Operations.FailJob,
 		"Deliver":          cfg.Operations.Deliver,
 		"DropDelivery":     cfg.Operations.DropDelivery,

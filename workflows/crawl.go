@@ -54,6 +54,8 @@ type crawl struct {
 	crawling   bool
 	inFlight   int
 	stopReason model.StopReason
+	// healthProblem is known once the run has ended.
+	healthProblem string
 	// ending is set once the run can no longer be paused or resumed.
 	ending bool
 }
@@ -221,7 +223,9 @@ func (c *crawl) finishRun(ctx workflow.Context, cause error) (contract.CrawlResu
 		}
 		return c.finishRun(ctx, err)
 	}
-	c.Run.Counts, c.stopReason = end.Counts, model.StopReason(end.StopReason)
+	c.Run.Counts = end.Counts
+	c.stopReason = model.StopReason(end.StopReason)
+	c.healthProblem = end.HealthProblem
 	c.showStatus(ctx)
 	workflow.GetLogger(ctx).Info("a run has ended", "run", c.Run.ID, "stop_reason", end.StopReason,
 		"imported", end.Imported, "duplicates", end.Duplicates, "failed", end.Failed)

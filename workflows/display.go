@@ -53,6 +53,9 @@ func (c *crawl) showStatus(ctx workflow.Context) {
 	if len(c.Waiting) > 0 && !c.ending {
 		lines = append(lines, "Longest wait: "+markdownText(c.Waiting[0].Cause))
 	}
+	if c.healthProblem != "" {
+		lines = append(lines, "**The crawler's health:** "+markdownText(c.healthProblem))
+	}
 	lines = append(lines, c.pageLink())
 	workflow.SetCurrentDetails(ctx, strings.Join(lines, "\n\n"))
 }

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -24,9 +25,14 @@ var operationSteps *activities.Operations
 // The job's place is in the database, so any turn can run on any worker.
 func StorageWorkflow(ctx workflow.Context, jobID string) error {
 	advance := step{activity: operationSteps.AdvanceJob, queue: taskqueue.Storage, summary: "Work on the next files"}
+	repair := step{activity: operationSteps.RepairFiles, queue: taskqueue.Media, summary: "Repair the next files"}
 	for !historyIsLong(ctx) {
 		var over bool
-		if err := advance.run(ctx, jobID, &over); err != nil {
+		err := advance.run(ctx, jobID, &over)
+		if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.Type() == activities.RepairsFailure {
+			err = repair.run(ctx, jobID, nil)
+		}
+		if err != nil {
 			return failJob(ctx, operationSteps.FailJob, jobID, err)
 		}
 		if over {

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/reelin-dev/reelin/activities"
+	"github.com/reelin-dev/reelin/internal/config/taskqueue"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/workflows/contract"
@@ -140,4 +142,23 @@ func TestAStorageJobThatCannotGoOnFailsWithTheCause(t *testing.T) {
 	env.ExecuteWorkflow(StorageWorkflow, "job")
 	assert.Error(t, env.GetWorkflowError())
 	assert.Equal(t, activities.FailInput{ID: "job", Cause: "gave up after 2 tries: odd"}, failed)
+}
+
+func TestAStorageJobsRepairsRunWhereFFmpegIsLimited(t *testing.T) {
+	t.Parallel()
+	env := new(testsuite.WorkflowTestSuite).NewTestWorkflowEnvironment()
+	var repairedOn []string
+	env.RegisterActivityWithOptions(func(string) (bool, error) {
+		if len(repairedOn) == 0 {
+			return false, temporal.NewNonRetryableApplicationError("", activities.RepairsFailure, nil)
+		}
+		return true, nil
+	}, activity.RegisterOptions{Name: "AdvanceJob"})
+	env.RegisterActivityWithOptions(func(ctx context.Context, _ string) error {
+		repairedOn = append(repairedOn, activity.GetInfo(ctx).TaskQueue)
+		return nil
+	}, activity.RegisterOptions{Name: "RepairFiles"})
+	env.ExecuteWorkflow(StorageWorkflow, "job")
+	assert.NoError(t, env.GetWorkflowError())
+	assert.Equal(t, []string{taskqueue.Media}, repairedOn)
 }

@@ -1,6 +1,6 @@
 // Crawl measures the built binary from outside: how soon it starts, what an
-// item costs in a small run and in a large one, and how it copes with a long
-// seen list. It reads /proc, so it runs on Linux.
+// item costs in a small run and in a large one, how it copes with a long seen
+// list, and how runs share workers. It reads /proc, so it runs on Linux.
 package main
 
 import (
@@ -27,7 +27,7 @@ func main() {
 	small := flag.Int("small", 200, "items in the small run; the large one has ten times as many, and the full size is 1000")
 	allNew := flag.Int("new", 100, "items in the run whose every item is a new video")
 	seen := flag.Int("seen", 1_000_000, "ids in the seen list")
-	only := flag.String("only", "start,new,scale,seen", "the parts to run")
+	only := flag.String("only", "start,new,scale,seen,workers,fairness,heartbeats", "the parts to run")
 	flag.Parse()
 	if err := run(*only, *small, *allNew, *seen); err != nil {
 		log.Fatal(err)
@@ -46,7 +46,7 @@ func run(only string, small, allNew, seen int) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	site, err := newSite(dir, max(allNew, 10*small/newOneIn+1))
+	site, err := newSite(dir, max(allNew, 10*small/newOneIn+1, 3*smallRuns*smallItems+1))
 	if err != nil {
 		return err
 	}
@@ -57,6 +57,10 @@ func run(only string, small, allNew, seen int) error {
 		"new":   func() error { return b.allNew(allNew) },
 		"scale": func() error { return b.scale(small) },
 		"seen":  func() error { return b.seen(seen) },
+
+		"workers":    b.workers,
+		"fairness":   b.fairness,
+		"heartbeats": b.heartbeats,
 	}
 	for name := range strings.SplitSeq(only, ",") {
 		if parts[name] == nil {
@@ -72,7 +76,7 @@ func run(only string, small, allNew, seen int) error {
 // start leaves out the first crawl, which makes the database.
 func (b *bench) start() error {
 	data := filepath.Join(b.dir, "start")
-	script, err := b.script(`for n in range(4):
+	script, err := b.script("bench", `for n in range(4):
     emit(f"{job['run_id']}-{n}", f"/0.mp4?printed={time.time()}")
     time.sleep(0.5)`)
 	if err != nil {
@@ -134,7 +138,7 @@ type cost struct {
 func (c cost) report(name string) {
 	fmt.Println(name)
 	report("  time an item", "%.0f ms", ms(c.time))
-	report("  CPU an item, without ffmpeg", "%.0f ms: reelin with Temporal %.0f, PostgreSQL %.0f (target 100 ms)",
+	report("  CPU an item, without ffmpeg", "%.0f ms: reelin with Temporal %.0f, PostgreSQL %.0f (target 80 ms)",
 		ms(c.reelin+c.postgres), ms(c.reelin), ms(c.postgres))
 	report("  CPU an item, ffmpeg and Python", "%.0f ms", ms(c.programs))
 	report("  peak resident", "%d MB", c.peakMB)
@@ -143,7 +147,7 @@ func (c cost) report(name string) {
 
 // crawl runs items through an empty library, and checks what became of them.
 func (b *bench) crawl(items, newOneIn int) (c cost, err error) {
-	script, err := b.script(fmt.Sprintf(`for n in range(%d):
+	script, err := b.script("bench", fmt.Sprintf(`for n in range(%d):
     if str(n) not in seen:
         emit(str(n), f"/{0 if n %% %d else n // %[2]d}.mp4?item={n}")`, items, newOneIn))
 	if err != nil {
@@ -178,7 +182,7 @@ func (b *bench) seen(ids int) error {
 	if err := os.WriteFile(file, list.Bytes(), 0o600); err != nil {
 		return err
 	}
-	script, err := b.script(fmt.Sprintf("assert len(seen) == %d", ids))
+	script, err := b.script("bench", fmt.Sprintf("assert len(seen) == %d", ids))
 	if err != nil {
 		return err
 	}

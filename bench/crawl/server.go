@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -11,7 +12,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/model"
@@ -36,9 +36,9 @@ type server struct {
 	data, url, token string
 }
 
-func (b *bench) serve(data string) (*server, error) {
+func (b *bench) serve(data string, flags ...string) (*server, error) {
 	s := &server{bench: b, data: data}
-	s.cmd = exec.Command(b.binary, "serve", "--data", data, "--listen", "127.0.0.1:0", "--log-level", "warn", "--json")
+	s.cmd = exec.Command(b.binary, append([]string{"serve", "--data", data, "--listen", "127.0.0.1:0", "--log-level", "warn", "--json"}, flags...)...)
 	s.cmd.Stderr = os.Stderr
 	stdout, err := s.cmd.StdoutPipe()
 	if err != nil {
@@ -56,9 +56,24 @@ func (b *bench) serve(data string) (*server, error) {
 	return s, nil
 }
 
-func (s *server) stop() {
-	_ = s.cmd.Process.Signal(syscall.SIGTERM)
-	_ = s.cmd.Wait()
+func (s *server) stop() { stop(s.cmd) }
+
+func (s *server) call(method, path, body string) ([]byte, error) {
+	req, err := http.NewRequest(method, s.url+path, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+s.token)
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode >= http.StatusBadRequest {
+		return nil, fmt.Errorf("%s %s: %s", method, path, resp.Status)
+	}
+	return io.ReadAll(resp.Body)
 }
 
 // crawl takes all that a source has with `reelin crawl`, so the server also
@@ -87,29 +102,23 @@ func (s *server) crawl(source string) (r model.Run, peakMB int, err error) {
 func (s *server) longestHistory(workflowID string) (events int, err error) {
 	time.Sleep(3 * time.Second) // Temporal's list lags behind
 	query := url.Values{"query": {fmt.Sprintf("WorkflowId=%q", workflowID)}, "pageSize": {"1000"}}
-	req, err := http.NewRequest(http.MethodGet, s.url+"/temporal/api/v1/namespaces/default/workflows?"+query.Encode(), nil)
+	body, err := s.call(http.MethodGet, "/temporal/api/v1/namespaces/default/workflows?"+query.Encode(), "")
 	if err != nil {
 		return 0, err
 	}
-	req.Header.Set("Authorization", "Bearer "+s.token)
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return 0, err
-	}
-	defer resp.Body.Close()
 	var list struct {
 		Executions []struct {
 			HistoryLength int `json:",string"`
 		}
 	}
-	if err := json.NewDecoder(resp.Body).Decode(&list); err != nil {
+	if err := json.Unmarshal(body, &list); err != nil {
 		return 0, err
 	}
 	for _, execution := range list.Executions {
 		events = max(events, execution.HistoryLength)
 	}
 	if events == 0 {
-		return 0, fmt.Errorf("no history of %s was listed: %s", workflowID, resp.Status)
+		return 0, fmt.Errorf("no history of %s was listed", workflowID)
 	}
 	return events, nil
 }

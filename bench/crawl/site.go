@@ -4,19 +4,22 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
 
 // site serves clips named 0.mp4, 1.mp4 and so on, and hears scripts' clocks.
 type site struct {
-	*httptest.Server
+	// hosts all serve the same, each at a loopback address of its own.
+	hosts []*httptest.Server
 
 	mu        sync.Mutex
 	firstLine time.Time
@@ -29,7 +32,7 @@ func newSite(dir string, clips int) (*site, error) {
 		return nil, err
 	}
 	s, files := &site{}, http.FileServer(http.Dir(dir))
-	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		if at, ok := parseTime(r.FormValue("started")); ok {
 			s.firstLine = at
@@ -37,9 +40,27 @@ func newSite(dir string, clips int) (*site, error) {
 			s.delays = append(s.delays, time.Since(at))
 		}
 		s.mu.Unlock()
+		if seconds, err := strconv.Atoi(r.FormValue("delay")); err == nil {
+			time.Sleep(time.Duration(seconds) * time.Second)
+		}
 		files.ServeHTTP(w, r)
-	}))
+	})
+	for i := range 1 + slowHosts {
+		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.%d:0", 1+i))
+		if err != nil {
+			return nil, err
+		}
+		host := &httptest.Server{Listener: listener, Config: &http.Server{Handler: handler}}
+		host.Start()
+		s.hosts = append(s.hosts, host)
+	}
 	return s, nil
+}
+
+func (s *site) Close() {
+	for _, host := range s.hosts {
+		host.Close()
+	}
 }
 
 func parseTime(text string) (time.Time, bool) {
@@ -69,17 +90,21 @@ func makeClips(dir string, clips int) error {
 
 const prelude = `import time; started = time.time()
 import json, sys, urllib.request
-CRAWLER_NAME = "Bench"
-SITE = %q
+CRAWLER_NAME = %q
+SITE, *HOSTS = %q.split()
 urllib.request.urlopen(f"{SITE}/0.mp4?started={started}").read()
 job = json.load(open(sys.argv[2]))
 seen = set(open(job["seen_source_ids_file"]).read().splitlines())
-def emit(source_id, path):
-    print(json.dumps({"source_id": source_id, "title": "Clip " + source_id, "media_url": SITE + path}))
+def emit(source_id, path, host=SITE):
+    print(json.dumps({"source_id": source_id, "title": "Clip " + source_id, "media_url": host + path}))
 `
 
 // script writes a crawler of the site, and returns its path.
-func (b *bench) script(body string) (string, error) {
-	path := filepath.Join(b.dir, "crawler.py")
-	return path, os.WriteFile(path, []byte(fmt.Sprintf(prelude, b.site.URL)+body+"\n"), 0o600)
+func (b *bench) script(name, body string) (string, error) {
+	var urls []string
+	for _, host := range b.site.hosts {
+		urls = append(urls, host.URL)
+	}
+	path := filepath.Join(b.dir, name+".py")
+	return path, os.WriteFile(path, []byte(fmt.Sprintf(prelude, name, strings.Join(urls, " "))+body+"\n"), 0o600)
 }

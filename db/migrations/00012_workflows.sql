@@ -15,11 +15,14 @@ CREATE INDEX runs_unfinished ON runs (seq) WHERE finished_at IS NULL;
 -- The processes that take items. Together they decide how many a run has in flight.
 CREATE TABLE workers (
     id      text PRIMARY KEY,
-    -- How many items of one run the worker takes at once.
+    -- The kinds of work that it takes, and how many items of one run at once.
+    kinds   text[] NOT NULL,
     items   integer NOT NULL,
     seen_at timestamptz NOT NULL DEFAULT now()
 );
 
 ALTER TABLE scans
+    -- When it was last asked for. Its workflow starts just after.
+    ADD COLUMN requested_at timestamptz NOT NULL DEFAULT now(),
     DROP CONSTRAINT scans_status_check,
     ADD CONSTRAINT scans_status_check CHECK (status IN ('running', 'completed', 'failed', 'cancelled'));

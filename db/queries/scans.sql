@@ -7,7 +7,7 @@ RETURNING *;
 INSERT INTO scan_batches (scan_id, number, domains) VALUES (@scan_id, @number, @domains);
 
 -- name: ResumeScan :one
-UPDATE scans SET status = 'running', finished_at = NULL, warnings = @warnings
+UPDATE scans SET status = 'running', requested_at = now(), finished_at = NULL, warnings = @warnings
 WHERE question = @question AND status <> 'completed'
 RETURNING *;
 

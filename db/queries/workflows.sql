@@ -20,14 +20,21 @@ SELECT count(*)::integer FROM items WHERE run_id = @run_id AND status IN ('pendi
 
 -- name: AnnounceWorker :exec
 WITH gone AS (DELETE FROM workers WHERE workers.id <> @id AND seen_at < now() - interval '1 day')
-INSERT INTO workers (id, items) VALUES (@id, @items)
-ON CONFLICT (id) DO UPDATE SET items = excluded.items, seen_at = now();
+INSERT INTO workers (id, kinds, items) VALUES (@id, @kinds, @items)
+ON CONFLICT (id) DO UPDATE SET kinds = excluded.kinds, items = excluded.items, seen_at = now();
 
 -- name: RemoveWorker :exec
 DELETE FROM workers WHERE id = @id;
 
 -- name: SumWorkerItems :one
 SELECT coalesce(sum(items), 0)::integer FROM workers WHERE seen_at > now() - make_interval(secs => @seconds::float8);
+
+-- name: ListWorkerKinds :many
+SELECT DISTINCT unnest(kinds)::text FROM workers WHERE seen_at > now() - make_interval(secs => @seconds::float8);
+
+-- A scan that has only just been asked for may not have its workflow yet.
+-- name: ListRunningScans :many
+SELECT id, total FROM scans WHERE status = 'running' AND requested_at < now() - interval '10 seconds';
 
 -- name: FailScan :exec
 UPDATE scans SET status = 'failed', error = @error, finished_at = now() WHERE id = @id AND status = 'running';

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -25,10 +26,40 @@ func (a *App) StartScan(ctx context.Context, req domainscan.Request, parallel in
 	if err != nil {
 		return started, err
 	}
+	return started, a.startScanWorkflow(ctx, started.ID, started.Total, parallel)
+}
+
+func (a *App) startScanWorkflow(ctx context.Context, id string, domains, parallel int) error {
 	// A scan that is carried on has had a workflow before.
-	options := startOptions(started.ID, fmt.Sprintf("scan of %d domains", started.Total))
+	options := startOptions(id, fmt.Sprintf("scan of %d domains", domains))
 	options.WorkflowIDReusePolicy = enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE
-	return started, a.startWorkflow(ctx, options, workflows.ScanName, workflows.ScanInput{ScanID: started.ID, Parallel: parallel})
+	return a.startWorkflow(ctx, options, workflows.ScanName, workflows.ScanInput{ScanID: id, Parallel: parallel})
+}
+
+func (a *App) reconcileScans(ctx context.Context) error {
+	scans, err := a.queries().ListRunningScans(ctx)
+	if err != nil {
+		return fmt.Errorf("list the scans under way: %w", err)
+	}
+	for _, scan := range scans {
+		err = errors.Join(err, a.reconcileScan(ctx, scan.ID, scan.Total))
+	}
+	return err
+}
+
+// reconcileScan starts a scan's workflow if it is missing, and ends the scan if
+// its workflow was ended from outside.
+func (a *App) reconcileScan(ctx context.Context, id string, domains int) error {
+	info, err := a.describe(ctx, id)
+	switch {
+	case isNotFound(err):
+		return a.startScanWorkflow(ctx, id, domains, 0)
+	case err != nil || isOpen(info):
+		return err
+	case info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_CANCELED:
+		return a.Scans.Cancel(ctx, id)
+	}
+	return a.Scans.Fail(ctx, id, endedFromOutside(info))
 }
 
 // CancelScan stops a scan. One that has ended stays as it is.
@@ -39,11 +70,11 @@ func (a *App) CancelScan(ctx context.Context, id string) (model.Scan, error) {
 	if found, err := a.Scans.Get(ctx, id); err != nil || found.Status != model.JobStatusRunning {
 		return found, err
 	}
-	// The workflow has nothing to clean up, and is gone at once for a restart.
-	if err := a.terminate(ctx, id, "cancelled"); err != nil {
+	if err := a.Scans.Cancel(ctx, id); err != nil {
 		return model.Scan{}, err
 	}
-	if err := a.Scans.Cancel(ctx, id); err != nil {
+	// The workflow has nothing to clean up, and is gone at once for a restart.
+	if err := a.terminate(ctx, id, "cancelled"); err != nil {
 		return model.Scan{}, err
 	}
 	return a.Scans.Get(ctx, id)

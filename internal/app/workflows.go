@@ -50,9 +50,9 @@ func (a *App) startCrawl(ctx context.Context, run dbgen.Run, options client.Star
 	return a.startWorkflow(ctx, options, contract.CrawlWorkflow, contract.CrawlInput{CrawlerID: run.CrawlerID, RunID: run.ID})
 }
 
-// Reconcile makes the database and Temporal agree on every run and storage job
-// under way. Such work is recorded in one and has its workflow in the other, so
-// a crash, a restore, an upgrade or an operator can part the two.
+// Reconcile makes the database and Temporal agree on every run, storage job and
+// scan under way. Such work is recorded in one and has its workflow in the other,
+// so a crash, a restore, an upgrade or an operator can part the two.
 func (a *App) Reconcile(ctx context.Context) error {
 	unfinished, err := a.Ledger.Unfinished(ctx)
 	if err != nil {
@@ -61,7 +61,7 @@ func (a *App) Reconcile(ctx context.Context) error {
 	for _, run := range unfinished {
 		err = errors.Join(err, a.reconcileRun(ctx, run))
 	}
-	return errors.Join(err, a.reconcileJobs(ctx))
+	return errors.Join(err, a.reconcileJobs(ctx), a.reconcileScans(ctx))
 }
 
 // UpgradeWorkflows is the part of Reconcile that should come before a worker

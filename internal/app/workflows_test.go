@@ -16,7 +16,9 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/reelin-dev/reelin/internal/domainscan"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/runs"
@@ -113,6 +115,38 @@ func TestTheDatabaseAndTemporalAreMadeToAgree(t *testing.T) {
 		job, err = a.Jobs.Get(ctx, job.ID)
 		require.NoError(t, err)
 		assert.Equal(t, model.JobStatusFailed, job.Status)
+	})
+	t.Run("so does a scan, and the same request carries it on", func(t *testing.T) {
+		a.Scans = domainscan.NewLedger(r.Pool, r.Vault, nil, httpx.Options{})
+		request := domainscan.Request{List: []byte("birds.example")}
+		scan, err := a.Scans.Start(ctx, request)
+		require.NoError(t, err)
+		status := func() model.JobStatus {
+			require.NoError(t, a.Reconcile(ctx))
+			scan, err := a.Scans.Get(ctx, scan.ID)
+			require.NoError(t, err)
+			return scan.Status
+		}
+		_, err = r.Pool.Exec(ctx, `UPDATE scans SET requested_at = now() - interval '1 minute'`)
+		require.NoError(t, err)
+		require.Equal(t, model.JobStatusRunning, status())
+		execution(t, scan.ID)
+		require.NoError(t, a.terminate(ctx, scan.ID, ""))
+		assert.Equal(t, model.JobStatusFailed, status())
+
+		_, err = a.StartScan(ctx, request, 0)
+		require.NoError(t, err)
+		assert.Equal(t, model.JobStatusRunning, status())
+	})
+	t.Run("a run says which worker it lacks", func(t *testing.T) {
+		id := record(t, runs.Workflow{})
+		assert.Contains(t, reconciled(t, id).Waiting, "no worker is running")
+		require.NoError(t, r.Ledger.AnnounceWorker(ctx, runs.Worker{ID: "a", Kinds: []string{"media"}}))
+		assert.Contains(t, reconciled(t, id).Waiting, "reelin worker --queues crawl")
+		require.NoError(t, r.Ledger.AnnounceWorker(ctx, runs.Worker{ID: "b", Kinds: []string{"crawl"}}))
+		assert.Contains(t, reconciled(t, id).Waiting, "reelin worker --queues download")
+		require.NoError(t, r.Ledger.AnnounceWorker(ctx, runs.Worker{ID: "b", Kinds: []string{"crawl", "download"}}))
+		assert.Empty(t, reconciled(t, id).Waiting)
 	})
 
 	_, err = r.Pool.Exec(ctx, `INSERT INTO crawlers (id, name, kind, protocol, file_name, origin, source) VALUES ('birds', 'Birds', 'script', '', '', '', '')`)

@@ -98,7 +98,7 @@ func (v *runView) update(run model.Run) {
 		v.p.notef("Paused. To carry on: %s", v.p.command("run", "resume", run.RunID))
 	}
 	if run.Waiting != "" && before.Waiting == "" {
-		v.p.notef("The run is held up, and will carry on by itself: %s", run.Waiting)
+		v.p.notef("The run is held up: %s", run.Waiting)
 	}
 	if v.board != nil {
 		v.board.Show(v.rows()...)

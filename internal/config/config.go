@@ -56,6 +56,7 @@ type Config struct {
 
 	LogLevel  string
 	LogFormat string
+	TracesURL string
 
 	// File is the config file that was read, if any.
 	File string

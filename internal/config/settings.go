@@ -69,6 +69,7 @@ func (c *Config) Settings() []Setting {
 
 		{Name: "log-level", value: OneOf(&c.LogLevel, "debug", "info", "warn", "error"), Help: "log from this `LEVEL` up: debug, info, warn or error (default: info for serve and worker, else warn)"},
 		{Name: "log-format", value: OneOf(&c.LogFormat, "text", "json"), Default: "text", Help: "the `FORMAT` of logs: text or json"},
+		{Name: "traces-url", value: checked(&c.TracesURL, baseURL), Help: "send OpenTelemetry traces to the OTLP/gRPC collector at this `URL`"},
 	}
 }
 

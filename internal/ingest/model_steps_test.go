@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/storage/jobs"
 )
 
 var crawlers = []string{"ash", "beech"}
@@ -367,7 +369,10 @@ func (w *world) runJob(request model.JobInput) {
 	job, err := w.jobs.Create(ctx, request, false)
 	require.NoError(w.t, err)
 	for over := false; !over; {
-		over, err = w.jobs.Advance(ctx, job.ID, w.GeneratePreviews)
+		over, err = w.jobs.Advance(ctx, job.ID)
+		if errors.Is(err, jobs.ErrNeedsRepair) {
+			err = w.jobs.Repair(ctx, job.ID, w.GeneratePreviews)
+		}
 		require.NoError(w.t, err)
 	}
 	job, err = w.jobs.Get(ctx, job.ID)

@@ -1103,7 +1103,7 @@ type Run struct {
 	Trigger      Trigger `json:"trigger"`
 	UniqueTarget int     `json:"unique_target"`
 
-	// Waiting Why the run is held up, if a store, a disk or another service is down.
+	// Waiting Why the run is held up, if a store, a disk or another service is down, or no worker takes its work.
 	Waiting string `json:"waiting"`
 
 	// Warning What is amiss although the run may have completed, such as a placeholder in place of the videos. Set when it ends.

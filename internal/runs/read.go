@@ -69,6 +69,9 @@ func (l *Ledger) describeRuns(ctx context.Context, rows []dbgen.Run) ([]model.Ru
 	for _, p := range plans {
 		byID[p.RunID].NoVideos, byID[p.RunID].AllowPrivate = p.Settings.NoVideos, p.Settings.AllowPrivate
 	}
+	if err := l.noteMissingWorkers(ctx, runs); err != nil {
+		return nil, err
+	}
 	rounds, err := l.q.ListRounds(ctx, ids)
 	for _, round := range rounds {
 		run := byID[round.RunID]

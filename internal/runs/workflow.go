@@ -4,19 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/internal/crawler/health"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/model"
 )
 
 // WorkflowVersion is the shape of CrawlWorkflow and its children. Raise it with
 // a change that old histories cannot replay: an upgrade then ends the workflow
 // of each unfinished run, and starts a new one that carries on from the database.
 const WorkflowVersion = 2
-
-// AnnounceEvery is how often a worker calls [Ledger.AnnounceWorker].
-const AnnounceEvery = 20 * time.Second
 
 // Workflow names a workflow that existed before its run.
 type Workflow struct {
@@ -93,17 +91,15 @@ func (l *Ledger) ItemResult(ctx context.Context, itemID int64) (dbgen.GetItemRes
 	return l.q.GetItemResult(ctx, itemID)
 }
 
-// AnnounceWorker records that a worker is alive, and takes so many items of one run at once.
-func (l *Ledger) AnnounceWorker(ctx context.Context, workerID string, items int) error {
-	return l.q.AnnounceWorker(ctx, workerID, items)
-}
-
-// RemoveWorker records that a worker has stopped.
-func (l *Ledger) RemoveWorker(ctx context.Context, workerID string) error {
-	return l.q.RemoveWorker(ctx, workerID)
-}
-
-// Capacity returns how many items of one run the live workers take at once.
-func (l *Ledger) Capacity(ctx context.Context) (int, error) {
-	return l.q.SumWorkerItems(ctx, 3*AnnounceEvery.Seconds())
+// HealthProblem returns what a run that has ended has shown to be wrong with its
+// crawler, or "". It quotes neither the crawler nor its site.
+func (l *Ledger) HealthProblem(ctx context.Context, run dbgen.Run) (string, error) {
+	found, err := health.Of(ctx, l.q, run.CrawlerID)
+	if db.NoRows(err) {
+		return "", nil
+	}
+	if err != nil || found.RunID != run.ID || found.State == model.HealthStateOk {
+		return "", err
+	}
+	return fmt.Sprintf("%s. %s", found.State, found.Message), nil
 }

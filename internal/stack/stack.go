@@ -117,6 +117,14 @@ func (n *node) startTemporal(ctx context.Context) error {
 			return err
 		}
 	}
+	if n.cfg.TracesURL != "" {
+		traces, flush, err := temporal.NewTraces(ctx, n.cfg.TracesURL, n.log)
+		if err != nil {
+			return err
+		}
+		n.onClose(flush)
+		endpoint.Interceptors = append(endpoint.Interceptors, traces)
+	}
 	if n.env.Temporal, err = temporal.Dial(ctx, endpoint, n.log); err != nil {
 		return err
 	}

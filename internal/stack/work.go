@@ -57,7 +57,9 @@ func (s *services) startWorker(ctx context.Context, a *app.App) error {
 	s.stops = append(s.stops, stop)
 
 	if s.env.Level >= Work {
-		s.announceWorker(ctx, a.Ledger, cfg.ItemsAtOnce())
+		if err := s.announceWorker(ctx, a.Ledger, cfg); err != nil {
+			return err
+		}
 		s.every(ctx, 5*time.Second, "check on runs", a.Reconcile)
 		s.every(ctx, 24*time.Hour, "mark the stores", a.Vault.MarkStoresInUse)
 		s.every(ctx, 5*time.Second, "dispatch webhooks", a.DispatchWebhooks)
@@ -79,19 +81,25 @@ func (s *services) startWorker(ctx context.Context, a *app.App) error {
 }
 
 // announceWorker lets runs count on this worker, until Close.
-func (s *services) announceWorker(ctx context.Context, ledger *runs.Ledger, items int) {
-	id := "only" // so that it takes the place of one that was killed
+func (s *services) announceWorker(ctx context.Context, ledger *runs.Ledger, cfg worker.Config) error {
+	// The only worker of a data folder takes the place of one that was killed.
+	self := runs.Worker{ID: "only", Kinds: cfg.Kinds, Items: cfg.ItemsAtOnce()}
 	if s.env.Shared {
-		id = rand.Text()
+		self.ID = rand.Text()
+	}
+	// At once, or the first run would be said to have no worker.
+	if err := ledger.AnnounceWorker(ctx, self); err != nil {
+		return fmt.Errorf("announce this worker: %w", err)
 	}
 	s.stops = append(s.stops, func() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		_ = ledger.RemoveWorker(ctx, id) // or else it is soon forgotten
+		_ = ledger.RemoveWorker(ctx, self.ID) // or else it is soon forgotten
 	})
 	s.every(ctx, runs.AnnounceEvery, "announce this worker", func(ctx context.Context) error {
-		return ledger.AnnounceWorker(ctx, id, items)
+		return ledger.AnnounceWorker(ctx, self)
 	})
+	return nil
 }
 
 // pagesURL is what links from the Temporal Web UI to reelin's pages start with.

@@ -88,6 +88,9 @@ type CrawlResult struct {
 	Counts
 	// StopReason is as in the HTTP API: target_met, source_exhausted and so on.
 	StopReason string `json:"stop_reason"`
+	// HealthProblem is set if the run has shown that its crawler is not ok, as
+	// when it completes because it has gone blind.
+	HealthProblem string `json:"health_problem,omitempty"`
 }
 
 // CrawlStatus is the state of a run that is under way.

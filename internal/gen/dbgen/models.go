@@ -216,6 +216,7 @@ type Scan struct {
 	Error        string
 	StartedAt    time.Time
 	FinishedAt   *time.Time
+	RequestedAt  time.Time
 }
 
 type ScanBatch struct {

@@ -40,7 +40,7 @@ func (q *Queries) CompleteScan(ctx context.Context, id string) error {
 const createScan = `-- name: CreateScan :one
 INSERT INTO scans (id, question, paths, delay_ms, archive, allow_private, total, warnings)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-RETURNING id, question, status, paths, delay_ms, archive, allow_private, total, done, up, warnings, error, started_at, finished_at
+RETURNING id, question, status, paths, delay_ms, archive, allow_private, total, done, up, warnings, error, started_at, finished_at, requested_at
 `
 
 type CreateScanParams struct {
@@ -81,6 +81,7 @@ func (q *Queries) CreateScan(ctx context.Context, arg CreateScanParams) (Scan, e
 		&i.Error,
 		&i.StartedAt,
 		&i.FinishedAt,
+		&i.RequestedAt,
 	)
 	return i, err
 }
@@ -138,7 +139,7 @@ func (q *Queries) FinishScanBatch(ctx context.Context, arg FinishScanBatchParams
 }
 
 const getScan = `-- name: GetScan :one
-SELECT id, question, status, paths, delay_ms, archive, allow_private, total, done, up, warnings, error, started_at, finished_at FROM scans WHERE id = $1
+SELECT id, question, status, paths, delay_ms, archive, allow_private, total, done, up, warnings, error, started_at, finished_at, requested_at FROM scans WHERE id = $1
 `
 
 func (q *Queries) GetScan(ctx context.Context, id string) (Scan, error) {
@@ -159,6 +160,7 @@ func (q *Queries) GetScan(ctx context.Context, id string) (Scan, error) {
 		&i.Error,
 		&i.StartedAt,
 		&i.FinishedAt,
+		&i.RequestedAt,
 	)
 	return i, err
 }
@@ -237,9 +239,9 @@ func (q *Queries) ListScanResults(ctx context.Context, scanID string, after int)
 }
 
 const resumeScan = `-- name: ResumeScan :one
-UPDATE scans SET status = 'running', finished_at = NULL, warnings = $1
+UPDATE scans SET status = 'running', requested_at = now(), finished_at = NULL, warnings = $1
 WHERE question = $2 AND status <> 'completed'
-RETURNING id, question, status, paths, delay_ms, archive, allow_private, total, done, up, warnings, error, started_at, finished_at
+RETURNING id, question, status, paths, delay_ms, archive, allow_private, total, done, up, warnings, error, started_at, finished_at, requested_at
 `
 
 func (q *Queries) ResumeScan(ctx context.Context, warnings []string, question string) (Scan, error) {
@@ -260,6 +262,7 @@ func (q *Queries) ResumeScan(ctx context.Context, warnings []string, question st
 		&i.Error,
 		&i.StartedAt,
 		&i.FinishedAt,
+		&i.RequestedAt,
 	)
 	return i, err
 }

@@ -13,12 +13,12 @@ import (
 
 const announceWorker = `-- name: AnnounceWorker :exec
 WITH gone AS (DELETE FROM workers WHERE workers.id <> $1 AND seen_at < now() - interval '1 day')
-INSERT INTO workers (id, items) VALUES ($1, $2)
-ON CONFLICT (id) DO UPDATE SET items = excluded.items, seen_at = now()
+INSERT INTO workers (id, kinds, items) VALUES ($1, $2, $3)
+ON CONFLICT (id) DO UPDATE SET kinds = excluded.kinds, items = excluded.items, seen_at = now()
 `
 
-func (q *Queries) AnnounceWorker(ctx context.Context, iD string, items int) error {
-	_, err := q.db.Exec(ctx, announceWorker, iD, items)
+func (q *Queries) AnnounceWorker(ctx context.Context, iD string, kinds []string, items int) error {
+	_, err := q.db.Exec(ctx, announceWorker, iD, kinds, items)
 	return err
 }
 
@@ -99,6 +99,36 @@ func (q *Queries) ListItemTitles(ctx context.Context, ids []int64) ([]ListItemTi
 	return items, nil
 }
 
+const listRunningScans = `-- name: ListRunningScans :many
+SELECT id, total FROM scans WHERE status = 'running' AND requested_at < now() - interval '10 seconds'
+`
+
+type ListRunningScansRow struct {
+	ID    string
+	Total int
+}
+
+// A scan that has only just been asked for may not have its workflow yet.
+func (q *Queries) ListRunningScans(ctx context.Context) ([]ListRunningScansRow, error) {
+	rows, err := q.db.Query(ctx, listRunningScans)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []ListRunningScansRow{}
+	for rows.Next() {
+		var i ListRunningScansRow
+		if err := rows.Scan(&i.ID, &i.Total); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listUnfinishedRuns = `-- name: ListUnfinishedRuns :many
 SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning, sight FROM runs WHERE finished_at IS NULL ORDER BY seq
 `
@@ -143,6 +173,30 @@ func (q *Queries) ListUnfinishedRuns(ctx context.Context) ([]Run, error) {
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listWorkerKinds = `-- name: ListWorkerKinds :many
+SELECT DISTINCT unnest(kinds)::text FROM workers WHERE seen_at > now() - make_interval(secs => $1::float8)
+`
+
+func (q *Queries) ListWorkerKinds(ctx context.Context, seconds float64) ([]string, error) {
+	rows, err := q.db.Query(ctx, listWorkerKinds, seconds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []string{}
+	for rows.Next() {
+		var column_1 string
+		if err := rows.Scan(&column_1); err != nil {
+			return nil, err
+		}
+		items = append(items, column_1)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

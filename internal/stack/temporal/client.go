@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/interceptor"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/durationpb"
 )
@@ -32,6 +33,8 @@ type Endpoint struct {
 	TLS       *tls.Config // nil for plain text
 	// Metrics, if set, gets the SDK's metrics.
 	Metrics client.MetricsHandler
+	// Interceptors wrap the client, and the workers that are made from it.
+	Interceptors []interceptor.ClientInterceptor
 
 	embedded bool
 }
@@ -70,6 +73,7 @@ func (e Endpoint) dial(ctx context.Context, log *slog.Logger) (client.Client, er
 		Namespace:         e.Namespace,
 		Logger:            clientLog{log},
 		MetricsHandler:    e.Metrics,
+		Interceptors:      e.Interceptors,
 		ConnectionOptions: client.ConnectionOptions{TLS: e.TLS, TLSDisabled: e.TLS == nil},
 	}
 	options.ConnectionOptions.DialOptions = []grpc.DialOption{grpc.WithChainUnaryInterceptor(patientHeartbeats)}

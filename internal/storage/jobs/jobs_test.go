@@ -2,6 +2,7 @@ package jobs_test
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,7 +34,10 @@ func (r rig) run(t *testing.T, request model.JobInput, scheduled bool) model.Job
 	job, err := r.jobs.Create(t.Context(), request, scheduled)
 	require.NoError(t, err)
 	for over := false; !over; {
-		over, err = r.jobs.Advance(t.Context(), job.ID, r.GeneratePreviews)
+		over, err = r.jobs.Advance(t.Context(), job.ID)
+		if errors.Is(err, jobs.ErrNeedsRepair) {
+			err = r.jobs.Repair(t.Context(), job.ID, r.GeneratePreviews)
+		}
 		require.NoError(t, err)
 	}
 	job, err = r.jobs.Get(t.Context(), job.ID)

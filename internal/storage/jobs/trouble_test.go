@@ -30,7 +30,7 @@ func TestJobsInTrouble(t *testing.T) {
 
 	job, err := r.jobs.Create(t.Context(), migration, false)
 	require.NoError(t, err)
-	_, err = r.jobs.Advance(t.Context(), job.ID, nil)
+	_, err = r.jobs.Advance(t.Context(), job.ID)
 	require.True(t, fault.IsOutage(err), "a migration waits: %v", err)
 	job, err = r.jobs.Get(t.Context(), job.ID)
 	require.NoError(t, err)

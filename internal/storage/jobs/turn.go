@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -22,9 +23,14 @@ const (
 	fileTries = 3
 )
 
+// ErrNeedsRepair means that a job's next batch has a video to repair. That takes
+// ffmpeg, and so is left to [Jobs.Repair].
+var ErrNeedsRepair = errors.New("the next files need repairs")
+
 // turn is one stretch of work on a job.
 type turn struct {
 	*Jobs
+	// rebuild is nil in a turn that may not repair.
 	rebuild Rebuild
 	// down has the stores that verify has found unavailable during this turn.
 	down map[string]bool
@@ -33,16 +39,28 @@ type turn struct {
 // Advance works on a job for one turn and reports whether it is over. What goes
 // wrong with one file is listed in the job. An error, which it notes for people
 // to see, concerns the whole job; calling it again carries on.
-func (j *Jobs) Advance(ctx context.Context, id string, rebuild Rebuild) (over bool, err error) {
-	t := &turn{Jobs: j, rebuild: rebuild, down: map[string]bool{}}
+func (j *Jobs) Advance(ctx context.Context, id string) (over bool, err error) {
+	t := &turn{Jobs: j, down: map[string]bool{}}
 	deadline := time.Now().Add(turnLength)
 	for !over && err == nil && time.Now().Before(deadline) {
 		over, err = t.step(ctx, id)
 	}
-	if err != nil && ctx.Err() == nil {
+	j.noteError(ctx, id, err)
+	return over, err
+}
+
+// Repair does the one batch at which Advance has returned [ErrNeedsRepair].
+func (j *Jobs) Repair(ctx context.Context, id string, rebuild Rebuild) error {
+	t := &turn{Jobs: j, rebuild: rebuild, down: map[string]bool{}}
+	_, err := t.step(ctx, id)
+	j.noteError(ctx, id, err)
+	return err
+}
+
+func (j *Jobs) noteError(ctx context.Context, id string, err error) {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, ErrNeedsRepair) {
 		_ = j.queries().NoteJob(ctx, textfile.Clean(err.Error()), id) // the database may be the trouble
 	}
-	return over, err
 }
 
 func (t *turn) step(ctx context.Context, id string) (over bool, err error) {

@@ -58,6 +58,9 @@ func (t *turn) repair(ctx context.Context, job dbgen.Job, files []storage.File, 
 			counts.report(f, defects[i], false)
 			continue
 		}
+		if t.rebuild == nil {
+			return ErrNeedsRepair
+		}
 		if f.Role == storage.Media {
 			if err := t.replaceMain(ctx, f, defects[i], counts); err != nil {
 				return err

@@ -15,6 +15,7 @@ import (
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/archive/capture"
 	"github.com/reelin-dev/reelin/internal/config"
+	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/domainscan"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
@@ -75,7 +76,7 @@ func New(cfg Config) (*App, error) {
 		Scans:    domainscan.NewLedger(pool, vault, shelf, httpx.Options{}),
 		Jobs:     &jobs.Jobs{Pool: pool, Vault: vault, Versions: versions, KeepHistory: settings.KeepHistory},
 		Hooks:    &webhook.Hooks{Pool: pool, Listener: cfg.Listener, Ledger: ledger, Library: videos, Writer: notify.Writer{PagesURL: settings.PublicURL}},
-		Checker:  source.Checker{Hosts: cfg.Hosts, Media: tools, Chromium: settings.Chromium, Secrets: cfg.Secrets},
+		Checker:  source.Checker{Hosts: cfg.Hosts, Media: tools, Chromium: settings.Chromium, Secrets: cfg.Secrets, Scripts: script.NewHost(settings)},
 		Hosts:    cfg.Hosts,
 
 		StoreConfigs: settings.AllStores(),

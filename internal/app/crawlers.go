@@ -205,6 +205,6 @@ func (a *App) RemoveCrawler(ctx context.Context, id string) error {
 		if err := q.DeleteCrawler(ctx, id); err != nil {
 			return fmt.Errorf("remove crawler %s: %w", id, err)
 		}
-		return nil
+		return a.Checker.Scripts.RemoveHome(id)
 	})
 }

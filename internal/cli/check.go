@@ -11,6 +11,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/cli/term"
 	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/media"
@@ -107,7 +108,9 @@ func (p *program) checkHere(ctx context.Context, in model.CrawlerInput, trial so
 		}
 	}
 	tools, _ := media.New(media.Config{FFmpeg: p.cfg.FFmpeg, FFprobe: p.cfg.FFprobe}) // without them, local files pass untried
-	return source.Checker{Hosts: hosts, Media: tools, Chromium: p.cfg.Chromium, Secrets: p.cfg.Secrets()}.Check(ctx, trial)
+	scripts := script.NewHost(p.cfg)
+	scripts.Homes = "" // a file is no crawler, whatever id it is given
+	return source.Checker{Hosts: hosts, Media: tools, Chromium: p.cfg.Chromium, Secrets: p.cfg.Secrets(), Scripts: scripts}.Check(ctx, trial)
 }
 
 func writeReport(w io.Writer, r model.CheckReport) {

@@ -109,6 +109,8 @@ func (p *program) examine(ctx context.Context, python string) []finding {
 	if findings[len(findings)-1].Status == healthy {
 		add("python modules", ailing, func(ctx context.Context) (string, error) { return examineModules(ctx, python) })
 	}
+	add("uv", ailing, p.examineUV)
+	add("sandbox", ailing, p.examineSandbox)
 	add("chromium", ailing, p.examineChromium)
 	return append(findings, p.examineStores(ctx)...)
 }

@@ -65,7 +65,7 @@ func Main() int {
 
 	cobra.EnableCommandSorting = false // help keeps the order of commands.go
 	p := &program{stdin: os.Stdin, stdout: os.Stdout, stderr: term.NewConsole(os.Stderr, os.Getenv), getenv: os.Getenv}
-	return p.run(ctx, os.Args[1:])
+	return p.run(ctx, config.HideSecretFlags(os.Args[1:]))
 }
 
 func (p *program) run(ctx context.Context, args []string) int {

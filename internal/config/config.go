@@ -53,6 +53,11 @@ type Config struct {
 	Chromium    string
 	PostgresBin string
 	Clamd       string
+	UV          string
+
+	ScriptSandbox bool
+	ScriptRead    []string
+	ScriptWrite   []string
 
 	LogLevel  string
 	LogFormat string

@@ -66,6 +66,11 @@ func (c *Config) Settings() []Setting {
 		{Name: "chromium", value: program(&c.Chromium), Help: "the Chromium `PROGRAM` that renders pages (default: found on PATH)"},
 		{Name: "postgres-bin", value: path(&c.PostgresBin), Help: "the `DIR` with initdb and postgres (default: searched for)"},
 		{Name: "clamd", value: text(&c.Clamd), Help: "scan with the clamd at this `ADDR`, a socket or HOST:PORT"},
+		{Name: "uv", value: program(&c.UV), Help: "the uv `PROGRAM` that installs scripts' dependencies (default: found on PATH)"},
+
+		{Name: "script-sandbox", value: boolean(&c.ScriptSandbox), Default: "true", Help: "keep scripts from the data folder and from changing your files; on unless set to false"},
+		{Name: "script-read", value: paths(&c.ScriptRead), Help: "let scripts read these hidden `PATHS`, with commas between them"},
+		{Name: "script-write", value: paths(&c.ScriptWrite), Help: "let scripts change these `PATHS`, with commas between them"},
 
 		{Name: "log-level", value: OneOf(&c.LogLevel, "debug", "info", "warn", "error"), Help: "log from this `LEVEL` up: debug, info, warn or error (default: info for serve and worker, else warn)"},
 		{Name: "log-format", value: OneOf(&c.LogFormat, "text", "json"), Default: "text", Help: "the `FORMAT` of logs: text or json"},

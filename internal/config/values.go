@@ -143,6 +143,23 @@ func checked(to *string, check func(string) (string, error)) Value {
 
 func path(to *string) Value { return field[string]{to, "string", absolute, plain[string]} }
 
+func paths(to *[]string) Value {
+	return field[[]string]{to, "strings", func(dir, s string) ([]string, error) {
+		var all []string
+		for part := range strings.SplitSeq(s, ",") {
+			if part = strings.TrimSpace(part); part == "" {
+				continue
+			}
+			path, err := absolute(dir, part)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, path)
+		}
+		return all, nil
+	}, func(all []string) string { return strings.Join(all, ",") }}
+}
+
 // program is a path, or a bare name to look up on PATH.
 func program(to *string) Value {
 	return field[string]{to, "string", func(dir, s string) (string, error) {

@@ -82,7 +82,7 @@ func runLimited(t *testing.T, spec Spec, sink *recorder, adjust func(*limits)) p
 		l := limitsFor(version, idle)
 		adjust(&l)
 		return l
-	}, systemPython)
+	})
 	require.NoError(t, err)
 	return outcome
 }

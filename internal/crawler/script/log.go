@@ -78,6 +78,14 @@ func (l *roundLog) clean(line string) string {
 	return line
 }
 
+func (l *roundLog) cleanLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = l.clean(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 // flush passes on the end of a log that was too long to pass on as it came.
 func (l *roundLog) flush() {
 	l.mu.Lock()

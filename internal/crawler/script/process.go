@@ -3,6 +3,7 @@ package script
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // process is a script under its supervisor, supervisor.py.
@@ -24,6 +27,7 @@ type process struct {
 	// then may report be read.
 	exited chan struct{}
 	report report
+	group  int // the script's process group, or 0
 }
 
 // report is what the supervisor tells of the script.
@@ -57,7 +61,8 @@ func startProcess(cmd *exec.Cmd, started func(report)) (_ *process, err error) {
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = ends[0], ends[1], ends[2:]
 	// A session of its own keeps the terminal's Ctrl-C, and a kill of our
 	// process group, from reaching the supervisor before it has cleaned up.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Setsid = true
 	control, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, fmt.Errorf("make a pipe: %w", err)
@@ -70,8 +75,8 @@ func startProcess(cmd *exec.Cmd, started func(report)) (_ *process, err error) {
 	go func() {
 		defer close(p.exited)
 		p.readReports(pipes[2], started)
-		if p.report.Status == nil && p.report.PID > 0 {
-			_ = syscall.Kill(-p.report.PID, syscall.SIGKILL) // the supervisor was killed
+		if p.report.Status == nil && p.group > 0 {
+			_ = syscall.Kill(-p.group, syscall.SIGKILL) // the supervisor was killed
 		}
 	}()
 	go func() {
@@ -87,6 +92,10 @@ func (p *process) readReports(reports *pipe, started func(report)) {
 	defer reports.file.Close()
 	decoder := json.NewDecoder(reports)
 	if decoder.Decode(&p.report) == nil {
+		// A script could forge a report, to have us kill another process.
+		if session, err := unix.Getsid(p.report.PID); err == nil && session == p.supervisor.Pid {
+			p.group = p.report.PID
+		}
 		started(p.report)
 		_ = decoder.Decode(&p.report) // without it, Status stays nil
 	}

@@ -41,9 +41,9 @@ func FindPython(setting string) (string, error) {
 // lackedModule matches the ways in which a missing module shows in a log.
 var lackedModule = regexp.MustCompile(`No module named '?(\w+)|features you requested: (lxml|html5lib|xml)|Missing dependencies for (SOCKS)`)
 
-// installAdvice tells how to install the modules for want of which a script
-// failed, or returns "" if the end of its log points to none.
-func installAdvice(r report, logEnd string) string {
+// lackedModules returns the modules for want of which a script failed, or nil
+// if the end of its log points to none.
+func lackedModules(r report, logEnd string) []string {
 	var modules []string
 	if matches := lackedModule.FindAllStringSubmatch(logEnd, -1); matches != nil {
 		m := matches[len(matches)-1]
@@ -59,7 +59,7 @@ func installAdvice(r report, logEnd string) string {
 		return word.MatchString(logEnd)
 	})
 	if modules == nil && !named {
-		return ""
+		return nil
 	}
 	// Add the others that we know, which saves a failure for each.
 	for _, module := range r.Missing {
@@ -69,9 +69,22 @@ func installAdvice(r report, logEnd string) string {
 		}
 	}
 	if modules == nil {
-		modules = r.Missing
+		return r.Missing
 	}
-	return fmt.Sprintf("%s lacks %s. Install with: %s", r.Python, strings.Join(modules, ", "), installCommand(r.Python, modules))
+	return modules
+}
+
+func installAdvice(python string, modules []string) string {
+	return fmt.Sprintf("%s lacks %s. Install with: %s", python, strings.Join(modules, ", "), installCommand(python, modules))
+}
+
+func declareAdvice(modules []string) string {
+	packages := make([]string, len(modules))
+	for i, module := range modules {
+		packages[i], _ = packagesOf(module)
+	}
+	return fmt.Sprintf(`its environment lacks %s. Add to the dependencies in its "# /// script" block: %s`,
+		strings.Join(modules, ", "), strings.Join(packages, ", "))
 }
 
 func installCommand(python string, modules []string) string {

@@ -14,6 +14,7 @@ type round struct {
 	spec    Spec
 	sink    protocol.Sink
 	files   workspace
+	launch  *launch
 	process *process
 	stream  protocol.Stream
 	clock   clock
@@ -216,7 +217,7 @@ func (r *round) failure() string {
 		return ""
 	}
 	failure := fmt.Sprintf("the script exited with status %d", report.Status.ExitStatus())
-	if advice := installAdvice(report, r.log.quote()); advice != "" {
+	if advice := r.launch.advice(report, r.log.quote()); advice != "" {
 		return failure + ": " + advice
 	}
 	return failure

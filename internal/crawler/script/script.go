@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
@@ -46,6 +45,10 @@ type Spec struct {
 	// Leeway is how many items past the budget to take before the script is
 	// stopped. With it, a dry run still sees how such a script ends.
 	Leeway int
+	Host   Host
+
+	// fallback, if set, takes the place of the system's Python.
+	fallback string
 }
 
 // Run runs the script to the end of its round. When it returns, the script and
@@ -55,10 +58,10 @@ type Spec struct {
 // outcome. The error is ctx's, the sink's, or from writing to spec.Dir; the
 // outcome then holds only Emitted.
 func Run(ctx context.Context, spec Spec, sink protocol.Sink) (protocol.Outcome, error) {
-	return run(ctx, spec, sink, limitsFor, systemPython)
+	return run(ctx, spec, sink, limitsFor)
 }
 
-func run(ctx context.Context, spec Spec, sink protocol.Sink, limitsFor func(string, time.Duration) limits, fallback string) (protocol.Outcome, error) {
+func run(ctx context.Context, spec Spec, sink protocol.Sink, limitsFor func(string, time.Duration) limits) (protocol.Outcome, error) {
 	if err := ctx.Err(); err != nil {
 		return protocol.Outcome{}, err
 	}
@@ -70,13 +73,6 @@ func run(ctx context.Context, spec Spec, sink protocol.Sink, limitsFor func(stri
 	if err != nil {
 		return notStarted(err), nil
 	}
-	python, err := FindPython(spec.Python)
-	if err != nil {
-		return notStarted(err), nil
-	}
-	if spec.Python != "" || python == fallback {
-		fallback = ""
-	}
 
 	files, err := newWorkspace(spec.Dir, spec.FileName)
 	if err != nil {
@@ -86,24 +82,30 @@ func run(ctx context.Context, spec Spec, sink protocol.Sink, limitsFor func(stri
 	if err := files.writeSources(source, spec.WriteSeen); err != nil {
 		return protocol.Outcome{}, fmt.Errorf("write the script's files: %w", err)
 	}
+	log := newRoundLog(sink.Log, spec.mask())
+	launch, err := prepare(ctx, spec, source, files, log)
+	if ctx.Err() != nil && err != nil {
+		return protocol.Outcome{}, ctx.Err()
+	} else if err != nil {
+		return notStarted(err), nil
+	}
+	defer launch.close()
 	r := round{
+		launch: launch,
 		spec:   spec,
 		sink:   sink,
 		files:  files,
 		stream: protocol.Stream{Protocol: manifest.Protocol},
 		clock:  newClock(limitsFor(manifest.Protocol, spec.IdleTimeout), time.Now()),
-		log:    newRoundLog(sink.Log, spec.mask()),
+		log:    log,
 	}
 	if err := files.writeJob(spec, manifest.Protocol, r.clock.announced(r.clock.start)); err != nil {
 		return protocol.Outcome{}, fmt.Errorf("write the script's job: %w", err)
 	}
 
-	cmd := exec.Command(python, files.supervisor, python, fallback, files.script, files.job)
-	cmd.Dir = files.output
-	cmd.Env = spec.environment(cmd.Environ())
-	r.process, err = startProcess(cmd, func(started report) {
-		if started.Python != python {
-			r.log.add(fmt.Sprintf("using %s, since %s lacks modules that the script imports", started.Python, python), nil)
+	r.process, err = startProcess(launch.command(files), func(started report) {
+		if started.Python != launch.python {
+			r.log.add(fmt.Sprintf("using %s, since %s lacks modules that the script imports", started.Python, launch.python), nil)
 		}
 	})
 	if err != nil {

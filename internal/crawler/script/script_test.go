@@ -109,14 +109,14 @@ func TestLocalFiles(t *testing.T) {
 	t.Parallel()
 	_, sink := mustRun(t, newSpec(t, `
 out = job["output_dir"]
-os.mkdir(out + "-not")
-for path in (out + "/v.mp4", out + "-not/v.mp4"): open(path, "w").close()
-os.symlink("v.mp4", "inside"); os.symlink(out + "-not/v.mp4", "outside"); os.mkfifo("fifo")
-for path in (out + "/v.mp4", "inside", "outside", "../output-not/v.mp4", "fifo", "missing"):
+other = os.path.dirname(sys.argv[2]) + "/v.mp4"
+for path in (out + "/v.mp4", other): open(path, "w").close()
+os.symlink("v.mp4", "inside"); os.symlink(other, "outside"); os.mkfifo("fifo")
+for path in (out + "/v.mp4", "inside", "outside", "../job/v.mp4", "fifo", "missing"):
     item(path, media_url=None, media_local_file=path, thumbnail_local_file="outside")`))
 	require.Len(t, sink.items, 2)
 	assert.FileExists(t, sink.items[0].MediaLocalFile)
-	assert.Equal(t, sink.items[0].MediaLocalFile, sink.items[1].MediaLocalFile)
+	assert.FileExists(t, sink.items[1].MediaLocalFile)
 	assert.Empty(t, sink.items[0].ThumbnailLocalFile)
 	for i, want := range []string{"not inside output_dir", "not inside output_dir", "not a regular file", "does not exist"} {
 		assert.ErrorContains(t, sink.problems[i], want)
@@ -193,11 +193,11 @@ func TestSystemPythonStandsInOnlyWhenItHasMore(t *testing.T) {
 		"import csv": true,
 	} {
 		spec := newSpec(t, body+"\nitem(sys.executable)")
-		spec.Python = ""
+		spec.Python, spec.fallback = "", full
 		t.Run(body, func(t *testing.T) {
 			t.Setenv("PATH", bare)
 			sink := &recorder{}
-			outcome, err := run(t.Context(), spec, sink, limitsFor, full)
+			outcome, err := run(t.Context(), spec, sink, limitsFor)
 			require.NoError(t, err)
 			require.Equal(t, protocol.Outcome{Ending: protocol.Finished, Emitted: 1}, outcome)
 			assert.Equal(t, wantBare, filepath.Dir(sink.items[0].SourceID) == bare)

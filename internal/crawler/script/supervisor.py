@@ -116,6 +116,12 @@ def end_orphans() -> None:
                 os.wait()
 
 
+def lead_group() -> None:
+    """Give the script a process group of its own, and end it if we are killed."""
+    os.setpgid(0, 0)
+    prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
 def supervise(python: str, fallback: str, script: str, job: str) -> None:
     # A handler, unlike an inherited SIG_IGN, leaves the script its defaults.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -127,8 +133,7 @@ def supervise(python: str, fallback: str, script: str, job: str) -> None:
     child = subprocess.Popen(
         [launcher, script, "--job", job],
         stdin=subprocess.DEVNULL,
-        start_new_session=True,
-        preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL),
+        preexec_fn=lead_group,
     )
     report(pid=child.pid, python=python, missing=sorted(missing))
     threading.Thread(target=obey, args=[child.pid], daemon=True).start()

@@ -3,6 +3,7 @@ package script
 import (
 	"bufio"
 	"bytes"
+	"crypto/rand"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
@@ -22,10 +24,13 @@ var supervisorSource []byte
 
 // workspace is a round's files. All its paths are absolute and resolved.
 type workspace struct {
+	dir    string // holds all the rest
 	output string // outlasts the round, for its media to be imported
 	inputs string // holds the files below, and goes with the round
 
 	supervisor, script, job, seen string
+	// home serves a script that has none that lasts.
+	home string
 }
 
 func newWorkspace(dir, fileName string) (workspace, error) {
@@ -41,6 +46,8 @@ func newWorkspace(dir, fileName string) (workspace, error) {
 	}
 	inputs := filepath.Join(dir, "job")
 	return workspace{
+		dir:        dir,
+		home:       filepath.Join(inputs, "home"),
 		output:     filepath.Join(dir, "output"),
 		inputs:     inputs,
 		supervisor: filepath.Join(inputs, "supervisor.py"),
@@ -122,8 +129,53 @@ func (w workspace) localFile(printed string) (string, error) {
 	if !strings.HasPrefix(path, w.output+string(filepath.Separator)) {
 		return "", fmt.Errorf("%q is not inside output_dir", printed)
 	}
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+	taken, err := w.take(strings.TrimPrefix(path, w.dir+string(filepath.Separator)))
+	if errors.Is(err, errNotRegular) {
 		return "", fmt.Errorf("%q is not a regular file", printed)
+	} else if err != nil {
+		return "", fmt.Errorf("%q cannot be read: %w", printed, err)
 	}
-	return path, nil
+	return taken, nil
+}
+
+var errNotRegular = errors.New("not a regular file")
+
+// take gives a file in w.dir a second name, which the script cannot change.
+// Under the first, it could still put a link to a file that only we may read.
+func (w workspace) take(name string) (string, error) {
+	root, err := os.OpenRoot(w.dir)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	taken := filepath.Join("taken", rand.Text(), filepath.Base(name))
+	if err := root.MkdirAll(filepath.Dir(taken), 0o700); err != nil {
+		return "", err
+	}
+	if root.Link(name, taken) != nil { // not every disk has hard links
+		if err := copyWithin(root, name, taken); err != nil {
+			return "", err
+		}
+	}
+	if info, err := root.Lstat(taken); err != nil || !info.Mode().IsRegular() {
+		return "", errNotRegular
+	}
+	return filepath.Join(w.dir, taken), nil
+}
+
+func copyWithin(root *os.Root, from, to string) error {
+	source, err := root.OpenFile(from, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe would block
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if info, err := source.Stat(); err != nil || !info.Mode().IsRegular() {
+		return errNotRegular
+	}
+	copied, err := root.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, source)
+	return errors.Join(err, copied.Close())
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/check"
+	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -21,6 +22,7 @@ type Checker struct {
 	Chromium string
 	// Secrets are the product's own, which no script may inherit or log.
 	Secrets []string
+	Scripts script.Host
 }
 
 // Trial is a crawler to try.
@@ -60,7 +62,7 @@ func (c Checker) check(ctx context.Context, t Trial) (model.CheckReport, error) 
 		return model.CheckReport{}, err
 	}
 	defer client.Close()
-	dir, err := os.MkdirTemp("", "reelin-check-")
+	dir, err := c.Scripts.TrialDir()
 	if err != nil {
 		return model.CheckReport{}, fmt.Errorf("make the check's scratch folder: %w", err)
 	}

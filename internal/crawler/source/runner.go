@@ -13,6 +13,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/archive/capture"
 	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/crawler/script"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media/clamd"
@@ -37,6 +38,7 @@ type Runner struct {
 	Chromium string
 	// Secrets are the product's own, which no script may inherit or log.
 	Secrets []string
+	Scripts script.Host
 }
 
 // Round names one round of a run.

@@ -54,7 +54,7 @@ func (scriptSource) Play(ctx context.Context, r *Runner, j job, sink protocol.Si
 		RunID: j.RunID, CrawlerID: j.CrawlerID, Target: j.UniqueTarget, Budget: j.Budget,
 		Config: j.Secrets.Config, ProxyURL: j.Secrets.Proxy, IdleTimeout: j.Settings.IdleTimeout(),
 		WriteSeen: func(w io.Writer) error { return r.Ledger.WriteSkipped(ctx, w, j.Plan, j.Number) },
-		Secrets:   r.Secrets,
+		Secrets:   r.Secrets, Host: r.Scripts,
 	}
 	// A script lists its site from the top each time that it is run.
 	sink = newLoopGuard(r.namer(j, time.Now()).Sink(sink))
@@ -122,6 +122,6 @@ func (scriptSource) Replay(ctx context.Context, c Checker, t trial, namer *ident
 func trialSpec(c Checker, t trial) script.Spec {
 	return script.Spec{
 		Source: t.Source, FileName: t.FileName, Python: t.Settings.Python, Dir: t.Dir, CrawlerID: t.CrawlerID,
-		Config: t.Secrets.Config, Secrets: c.Secrets,
+		Config: t.Secrets.Config, Secrets: c.Secrets, Host: c.Scripts,
 	}
 }

@@ -33,6 +33,10 @@ func (r *Runner) Sweep(ctx context.Context) error {
 		frontier.Sweep(ctx, r.Pool),
 		scratch.Sweep(r.Dir, scratch.Leftovers{Name: runFolder, Remove: func(dir string) error { return r.removeIfEnded(ctx, dir) }}),
 		scratch.Sweep(r.CacheDir, scratch.Leftovers{Name: cacheFolder, Remove: func(dir string) error { return r.removeIfUnused(ctx, dir) }}),
+		r.Scripts.Sweep(func(crawlerID string) bool {
+			_, err := dbgen.New(r.Pool).GetCrawler(ctx, crawlerID)
+			return db.NoRows(err)
+		}),
 	)
 }
 

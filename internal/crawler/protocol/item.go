@@ -17,6 +17,11 @@ type Item struct {
 	ThumbnailHeaders   map[string]string `json:"thumbnail_headers,omitempty"`
 	Masking            *Masking          `json:"masking,omitempty"`
 
+	// Audio takes the place of the sound at MediaURL. The first is the default.
+	Audio     []Audio    `json:"audio,omitempty"`
+	Subtitles []Subtitle `json:"subtitles,omitempty"`
+	Chapters  []Chapter  `json:"chapters,omitempty"`
+
 	// GuessedID says that the crawler gave no source id, so that another video
 	// may have the same. Package identity deals with that before an item is queued.
 	GuessedID bool `json:"guessed_id,omitempty"`

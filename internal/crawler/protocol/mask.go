@@ -57,7 +57,7 @@ func (i Item) Masked(mask *secret.Mask) Item {
 	masking.Links.MediaURL = mask.Link(i.MediaURL)
 	masking.Links.ThumbnailURL = mask.Link(i.ThumbnailURL)
 	inLinks := masking.Links.MediaURL != i.MediaURL || masking.Links.ThumbnailURL != i.ThumbnailURL
-	if inLinks || masked.SourceID != i.SourceID || masked.hasSecretHeader(mask) {
+	if inLinks || masked.SourceID != i.SourceID || masked.hasSecretHeader(mask) || masked.hasSecretTrack(mask) {
 		masked.Masking = &masking
 	}
 	return masked
@@ -71,11 +71,17 @@ func (i Item) Shown(mask *secret.Mask) Item {
 		i.MediaURL, i.ThumbnailURL = i.Masking.Links.MediaURL, i.Masking.Links.ThumbnailURL
 	}
 	i.Masking, i.Headers, i.MediaHeaders, i.ThumbnailHeaders = nil, nil, nil, nil
+	for n, a := range i.Audio { // Masked has copied the lists
+		i.Audio[n].URL, i.Audio[n].Headers = mask.Link(a.URL), nil
+	}
+	for n, s := range i.Subtitles {
+		i.Subtitles[n].URL, i.Subtitles[n].Headers = mask.Link(s.URL), nil
+	}
 	return i
 }
 
 // notText are the fields that withText leaves alone.
-var notText = []string{"SourceID", "DetailURL", "MediaURL", "ThumbnailURL", "MediaLocalFile", "ThumbnailLocalFile"}
+var notText = []string{"SourceID", "DetailURL", "MediaURL", "ThumbnailURL", "MediaLocalFile", "ThumbnailLocalFile", "URL", "LocalFile"}
 
 // withText changes every other string, in lists and structs too, so that a new
 // field is masked without being named here.
@@ -105,7 +111,16 @@ func changeText(v reflect.Value, change func(string) string) {
 }
 
 func (i Item) hasSecretHeader(mask *secret.Mask) bool {
-	for _, headers := range []map[string]string{i.Headers, i.MediaHeaders, i.ThumbnailHeaders} {
+	return holdSecret(mask, i.Headers, i.MediaHeaders, i.ThumbnailHeaders)
+}
+
+func (i Item) hasSecretTrack(mask *secret.Mask) bool {
+	return slices.ContainsFunc(i.Audio, func(a Audio) bool { return mask.Link(a.URL) != a.URL || holdSecret(mask, a.Headers) }) ||
+		slices.ContainsFunc(i.Subtitles, func(s Subtitle) bool { return mask.Link(s.URL) != s.URL || holdSecret(mask, s.Headers) })
+}
+
+func holdSecret(mask *secret.Mask, sets ...map[string]string) bool {
+	for _, headers := range sets {
 		for value := range maps.Values(headers) {
 			if mask.Message(value) != value {
 				return true

@@ -82,6 +82,9 @@ func (r *itemReader) read() Item {
 	item.SourceID = r.sourceID()
 	item.Title = r.title()
 	item.MediaURL, item.MediaLocalFile = r.media(item.DetailURL)
+	item.Audio = r.audio(item.DetailURL)
+	item.Subtitles = r.subtitles(item.DetailURL)
+	item.Chapters = r.chapters()
 	if item.SourceID == "" {
 		item.SourceID = guessID(item)
 		item.GuessedID = item.SourceID != ""

@@ -37,7 +37,7 @@ type rule struct {
 
 // itemFields are the fields that a rule may give an item.
 func itemFields() []string {
-	return append(strings.Fields("source_id media_url thumbnail_url duration_seconds"), protocol.MetadataFields()...)
+	return append(strings.Fields("source_id media_url thumbnail_url duration_seconds audio subtitles chapters"), protocol.MetadataFields()...)
 }
 
 // documentFields are added to a document's own.

@@ -46,10 +46,8 @@ func (a *assembly) cutTo(ctx context.Context, s *scene, window manifest.Window) 
 	if s.cut == (manifest.Window{}) {
 		return nil
 	}
-	for _, used := range []*clip{s.picture, s.sound} {
-		if used != nil {
-			used.promise.seconds = window.Length
-		}
+	for _, used := range s.clips() {
+		used.promise.seconds = window.Length
 	}
 	return nil
 }

@@ -29,10 +29,12 @@
 // # A stream
 //
 // playlist.go follows a manifest to its periods. A period has a track for the
-// picture, and one for the sound if that comes apart. Each track's segments are
+// picture, and one for each language whose sound comes apart. An item that names
+// its sounds itself is one such period (sounds.go). Each track's segments are
 // fetched by transfers too (stream.go), and checked as they arrive (segment.go).
 //
 // assembly.go then makes one MP4. A sequence is segments whose timestamps follow
 // on (sequence.go), and written out it is a clip. A scene is a clip of the picture
-// with its sound. ffmpeg copies each scene, and joins them.
+// with its sounds, each a voice. ffmpeg copies each scene, and joins them
+// (remux.go). Subtitles are fetched last, and timed to that file (subtitles.go).
 package download

@@ -46,6 +46,10 @@ type Request struct {
 	Key    string
 	URL    string
 	Header http.Header
+	// Sounds take the place of the sound at URL. The first is the default.
+	Sounds []Sound
+	// Languages picks among sounds that are joined here. Empty keeps all.
+	Languages []string
 	// MaxHeight picks among a stream's renditions. Zero takes the best.
 	MaxHeight int
 	Size      SizeFilter
@@ -65,6 +69,13 @@ type Progress struct {
 type File struct {
 	Path, SHA256 string
 	Size         int64
+	Extras
+}
+
+// Extras is what a stream has beside its file.
+type Extras struct {
+	Subtitles []Subtitle
+	Losses    []Loss
 }
 
 // New prepares cfg.Dir.
@@ -105,7 +116,7 @@ func (d *Downloader) Fetch(ctx context.Context, client *httpx.Client, req Reques
 
 	file, ok := ws.finished()
 	if !ok {
-		file, err = d.fetch(ctx, j, ws)
+		file, err = d.fetch(ctx, j, ws, req.Sounds)
 	}
 	if err == nil {
 		err = j.filter.Check(file.Size)
@@ -127,14 +138,36 @@ func (d *Downloader) Fetch(ctx context.Context, client *httpx.Client, req Reques
 	return File{}, err
 }
 
-// fetch starts on the link as a file, and changes course if it is a manifest.
-func (d *Downloader) fetch(ctx context.Context, j *job, ws *workspace) (File, error) {
+func (d *Downloader) fetch(ctx context.Context, j *job, ws *workspace, sounds []Sound) (File, error) {
 	giveBack, err := d.turns.take(ctx, j.origin.url.Host, j.client.Connections())
 	if err != nil {
 		return File{}, err
 	}
 	defer giveBack()
 
+	var file File
+	if len(sounds) > 0 {
+		file, err = d.fetchApart(ctx, j, ws, sounds)
+	} else {
+		file, err = d.fetchLink(ctx, j, ws)
+	}
+	if err != nil {
+		return File{}, err
+	}
+	err = ws.finish(&file)
+	return file, err
+}
+
+func (d *Downloader) fetchApart(ctx context.Context, j *job, ws *workspace, sounds []Sound) (File, error) {
+	periods, err := j.planApart(ctx, sounds)
+	if err != nil {
+		return File{}, err
+	}
+	return d.fetchStream(ctx, j, ws, periods)
+}
+
+// fetchLink starts on the link as a file, and changes course if it is a manifest.
+func (d *Downloader) fetchLink(ctx context.Context, j *job, ws *workspace) (File, error) {
 	var doc *document
 	t := &transfer{job: j, link: j.origin, path: ws.join("partial"), hashed: true, inspect: inspectFile}
 	t.admit = func(a *answer) (err error) {
@@ -144,14 +177,14 @@ func (d *Downloader) fetch(ctx context.Context, j *job, ws *workspace) (File, er
 		return err
 	}
 	file, err := t.run(ctx)
-	if errors.Is(err, errManifest) {
-		file, err = d.fetchStream(ctx, j, ws, doc)
+	if !errors.Is(err, errManifest) {
+		return file, err
 	}
+	periods, err := j.plan(ctx, doc)
 	if err != nil {
 		return File{}, err
 	}
-	err = ws.finish(&file)
-	return file, err
+	return d.fetchStream(ctx, j, ws, periods)
 }
 
 var errManifest = errors.New("the link leads to a manifest")

@@ -25,8 +25,8 @@ import (
 type job struct {
 	client    *httpx.Client
 	origin    *link
-	header    http.Header
 	maxHeight int
+	languages []string
 	filter    SizeFilter
 	meter     meter
 	disk      disk
@@ -45,6 +45,25 @@ type job struct {
 type link struct {
 	url  *url.URL
 	from *link // the playlist that listed it, or the URL that redirected to it
+	// header is set on a link that an item gave, and serves all that follow from it.
+	header http.Header
+}
+
+func newLink(rawURL string, given http.Header) (*link, error) {
+	u, err := httpx.Resolve("", rawURL)
+	if err != nil {
+		return nil, fault.New(fault.InvalidItem, "the link %w", err)
+	}
+	header, err := requestHeader(given)
+	return &link{url: u, header: header}, err
+}
+
+// root returns the item's link that led to l.
+func (l *link) root() *link {
+	for l.from != nil {
+		l = l.from
+	}
+	return l
 }
 
 func (l *link) to(u *url.URL) *link { return &link{url: u, from: l} }
@@ -73,17 +92,13 @@ func (l *link) withToken() *url.URL {
 }
 
 func newJob(client *httpx.Client, req Request) (*job, error) {
-	u, err := httpx.Resolve("", req.URL)
-	if err != nil {
-		return nil, fault.New(fault.InvalidItem, "the link %w", err)
-	}
-	header, err := requestHeader(req.Header)
+	origin, err := newLink(req.URL, req.Header)
 	if err != nil {
 		return nil, err
 	}
 	return &job{
-		client: client.Session(), origin: &link{url: u}, header: header,
-		maxHeight: req.MaxHeight, filter: req.Size,
+		client: client.Session(), origin: origin,
+		maxHeight: req.MaxHeight, languages: req.Languages, filter: req.Size,
 		meter: meter{report: req.Progress}, backoff: firstBackoff, patience: fullPatience,
 	}, nil
 }
@@ -164,11 +179,12 @@ func (j *job) get(ctx context.Context, l *link, extra http.Header) (*answer, err
 }
 
 func (j *job) request(ctx context.Context, l *link, extra http.Header) (*answer, error) {
-	req := &http.Request{Method: http.MethodGet, URL: l.url, Header: httpx.HeaderFor(j.header, j.origin.url, l.url)}
+	root := l.root()
+	req := &http.Request{Method: http.MethodGet, URL: l.url, Header: httpx.HeaderFor(root.header, root.url, l.url)}
 	for name, values := range extra {
 		req.Header[name] = values
 	}
-	if l.url.Host == j.origin.url.Host {
+	if l.url.Host == root.url.Host {
 		req.Host = req.Header.Get("Host")
 	}
 	if until := j.client.PausedUntil(l.url); time.Now().Before(until) {

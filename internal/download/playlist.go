@@ -2,7 +2,6 @@ package download
 
 import (
 	"context"
-	"net/http"
 	"path"
 	"slices"
 	"time"
@@ -22,11 +21,20 @@ const (
 // listing is a track and the playlist that lists it.
 type listing struct {
 	manifest.Track
+	manifest.Rendition
 	from *link
 }
 
-// period is a stretch of a stream. sound is empty unless it comes apart.
-type period struct{ picture, sound listing }
+// period is a stretch of a stream.
+type period struct {
+	picture listing
+	// sounds has the default first. One with no segments is inside the picture's.
+	sounds    []listing
+	subtitles []subtitleListing
+	losses    []Loss
+	// master is the HLS playlist that listed them, if any.
+	master *manifest.Playlist
+}
 
 // plan follows a manifest to the segments of the rendition that j wants.
 func (j *job) plan(ctx context.Context, doc *document) ([]period, error) {
@@ -36,11 +44,23 @@ func (j *job) plan(ctx context.Context, doc *document) ([]period, error) {
 		return []period{p}, err
 	}
 	parsed, err := manifest.ParseDASH(doc.data, doc.link.url, j.maxHeight)
-	var periods []period
-	for _, p := range parsed {
-		periods = append(periods, period{picture: listing{p.Video, doc.link}, sound: listing{p.Audio, doc.link}})
+	if err != nil {
+		return nil, about("the manifest "+doc.link.String(), err)
 	}
-	return periods, about("the manifest "+doc.link.String(), err)
+	periods := make([]period, len(parsed))
+	for i, given := range parsed {
+		p := &periods[i]
+		p.picture = listing{Track: given.Video, from: doc.link}
+		for _, s := range inLanguages(given.Sounds, j.languages, func(s manifest.Sound) string { return s.Language }) {
+			if err := p.addSound(s.Rendition, listing{Track: s.Track, from: doc.link}, s.Problem); err != nil {
+				return nil, about("the manifest "+doc.link.String(), err)
+			}
+		}
+		for _, s := range given.Subtitles {
+			p.subtitles = append(p.subtitles, subtitleListing{Subtitle: s, from: doc.link})
+		}
+	}
+	return periods, nil
 }
 
 func (j *job) planHLS(ctx context.Context, doc *document, master *manifest.Playlist, depth int) (p period, err error) {
@@ -62,7 +82,7 @@ func (j *job) planHLS(ctx context.Context, doc *document, master *manifest.Playl
 	var firstErr error
 	for _, choice := range list.Choices(j.maxHeight) {
 		p, err = j.planChoice(ctx, doc.link, choice, list, depth+1)
-		if !hasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusGone) {
+		if !isAbsent(err) {
 			return p, err
 		}
 		if firstErr == nil {
@@ -81,12 +101,31 @@ func (j *job) planChoice(ctx context.Context, from *link, choice manifest.Choice
 		return j.planHLS(ctx, doc, master, depth)
 	}
 	p, err := follow(from.to(choice.Video))
-	if err != nil || choice.Audio == nil {
+	if err != nil {
 		return p, err
 	}
-	sound, err := follow(from.to(choice.Audio))
-	p.sound = sound.picture
-	return p, err
+	if len(choice.Sounds) > 0 {
+		p.sounds, p.losses = nil, nil // those of a master within the master
+	}
+	for _, a := range inLanguages(choice.Sounds, j.languages, func(a manifest.Alternative) string { return a.Language }) {
+		var sound period
+		var err error
+		if a.URL != nil {
+			sound, err = follow(from.to(a.URL))
+		}
+		if err := p.addSound(a.Rendition, sound.picture, err); err != nil {
+			return p, err
+		}
+	}
+	p.master = master
+	for _, a := range choice.Subtitles {
+		l := subtitleListing{Subtitle: manifest.Subtitle{Rendition: a.Rendition}, playlist: from.to(a.URL)}
+		if a.URL == nil {
+			l.Problem = fault.New(fault.Unsupported, "the playlist %s gives no http or https link to it", from)
+		}
+		p.subtitles = append(p.subtitles, l)
+	}
+	return p, nil
 }
 
 func errSeparateVideos(count int) error {
@@ -146,7 +185,7 @@ func (j *job) finalSegments(ctx context.Context, doc *document, list, master *ma
 	if len(list.Segments) == 0 {
 		return listing{}, fault.New(fault.NotAVideo, "the playlist %s lists no segments", doc.link)
 	}
-	return listing{list.Track, doc.link}, nil
+	return listing{Track: list.Track, from: doc.link}, nil
 }
 
 // sameSegment overlooks the parts of a URL that carry a token.

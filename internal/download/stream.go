@@ -11,7 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,6 +21,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/download/manifest"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
+	"github.com/reelin-dev/reelin/internal/text/lang"
 )
 
 const (
@@ -46,33 +49,37 @@ type stream struct {
 
 // track is a listing laid out on disk.
 type track struct {
+	manifest.Rendition
 	dir      string
 	segments []*segment
 	files    []*segmentFile
 	rounded  bool
 	plain    bool
 	window   manifest.Window
+	// spare is set for a sound that the video can do without, and lost if it must.
+	spare bool
+	lost  atomic.Pointer[Loss]
+}
+
+// laidOut is a period's tracks.
+type laidOut struct {
+	picture *track
+	sounds  []*track
 }
 
 // segmentFile is what one transfer fetches: a segment, or several that lie side by
 // side in one resource.
 type segmentFile struct {
+	track    *track
 	link     *link
 	bytes    manifest.Range
 	path     string
 	segments []*segment
 }
 
-func (d *Downloader) fetchStream(ctx context.Context, j *job, ws *workspace, doc *document) (File, error) {
-	periods, err := j.plan(ctx, doc)
-	if err != nil {
-		return File{}, err
-	}
+func (d *Downloader) fetchStream(ctx context.Context, j *job, ws *workspace, periods []period) (File, error) {
 	s := &stream{job: j, dir: ws.join("segments"), keys: keyring{job: j}}
-	var tracks []*track // each period's picture, then its sound
-	for _, p := range periods {
-		tracks = append(tracks, s.layOut(p.picture, len(tracks), "segment"), s.layOut(p.sound, len(tracks)+1, "audio segment"))
-	}
+	laid, tracks := s.layOutAll(periods)
 	for _, t := range tracks {
 		if err := s.prepare(ctx, t); err != nil {
 			return File{}, err
@@ -81,16 +88,20 @@ func (d *Downloader) fetchStream(ctx context.Context, j *job, ws *workspace, doc
 	if err := s.fetchAll(ctx); err != nil {
 		return File{}, err
 	}
+	var file File
+	for i := range laid {
+		file.Losses = slices.Concat(file.Losses, periods[i].losses, laid[i].dropLost())
+	}
 
 	j.meter.expect(s.doneBytes)
-	var file File
-	err = j.persist(ctx, nil, func() (err error) {
+	var a assembly
+	err := j.persist(ctx, nil, func() (err error) {
 		if err := j.disk.check(2 * s.doneBytes); err != nil {
 			return err
 		}
 		j.meter.wait("joining the segments")
-		a := assembly{media: d.media, dir: ws.join("assembly"), bytes: s.doneBytes}
-		if file.Path, err = a.assemble(ctx, tracks); err != nil {
+		a = assembly{media: d.media, dir: ws.join("assembly"), bytes: s.doneBytes, languages: j.languages}
+		if file.Path, err = a.assemble(ctx, laid); err != nil {
 			return errors.Join(err, os.RemoveAll(a.dir))
 		}
 		file.SHA256, file.Size, err = backend.HashFile(file.Path)
@@ -98,9 +109,38 @@ func (d *Downloader) fetchStream(ctx context.Context, j *job, ws *workspace, doc
 	})
 	if failure, ok := fault.As(err); ok {
 		_ = os.RemoveAll(s.dir) // these segments would fail the same way again
-		return File{}, about("the stream "+doc.link.String(), failure)
+		return File{}, about("the stream "+j.origin.String(), failure)
+	}
+	if err == nil {
+		err = j.fetchSubtitles(ctx, &file, periods, a.anchors)
 	}
 	return file, err
+}
+
+func (s *stream) layOutAll(periods []period) (laid []laidOut, tracks []*track) {
+	for _, p := range periods {
+		l := laidOut{picture: s.layOut(p.picture, len(tracks), "segment")}
+		tracks = append(tracks, l.picture)
+		for i, sound := range p.sounds {
+			t := s.layOut(sound, len(tracks), strings.TrimSpace(lang.Name(sound.Language)+" audio segment"))
+			t.Rendition, t.spare = sound.Rendition, i > 0
+			l.sounds = append(l.sounds, t)
+			tracks = append(tracks, t)
+		}
+		laid = append(laid, l)
+	}
+	return laid, tracks
+}
+
+// dropLost removes the sounds that did not arrive whole, and returns why.
+func (l *laidOut) dropLost() (losses []Loss) {
+	for _, t := range l.sounds {
+		if loss := t.lost.Load(); loss != nil {
+			losses = append(losses, *loss)
+		}
+	}
+	l.sounds = slices.DeleteFunc(l.sounds, func(t *track) bool { return t.lost.Load() != nil })
+	return losses
 }
 
 // layOut groups a listing's segments into files. The track's folder is named
@@ -117,7 +157,7 @@ func (s *stream) layOut(l listing, index int, noun string) *track {
 			f = t.files[n-1]
 			f.bytes.Length += m.Range.Length
 		} else {
-			f = &segmentFile{link: l.from.to(m.URL), bytes: m.Range, path: filepath.Join(t.dir, fmt.Sprint(n))}
+			f = &segmentFile{track: t, link: l.from.to(m.URL), bytes: m.Range, path: filepath.Join(t.dir, fmt.Sprint(n))}
 			t.files = append(t.files, f)
 		}
 		seg := &segment{Segment: m, name: name, file: f}
@@ -298,6 +338,9 @@ func (s *stream) giveWay(err error) error {
 }
 
 func (s *stream) fetch(ctx context.Context, f *segmentFile) (size int64, err error) {
+	if f.track.lost.Load() != nil {
+		return 0, nil
+	}
 	t := &transfer{
 		job: s.job, link: f.link, only: f.bytes, path: f.path,
 		giveWay: s.giveWay,
@@ -306,8 +349,12 @@ func (s *stream) fetch(ctx context.Context, f *segmentFile) (size int64, err err
 		},
 	}
 	file, err := t.run(ctx)
-	if seg := f.segments[0]; seg.Optional && hasStatus(err, http.StatusNotFound) {
+	if seg := f.segments[0]; seg.Optional && isAbsent(err) {
 		seg.absent = true
+		return 0, nil
+	}
+	if f.track.spare && isLost(err) {
+		f.track.lost.Store(&Loss{Rendition: f.track.Rendition, IsSound: true, Message: about(f.name(), err).Error()})
 		return 0, nil
 	}
 	return file.Size, about(f.name(), err)

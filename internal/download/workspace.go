@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,8 +20,12 @@ import (
 	"github.com/reelin-dev/reelin/internal/storage/scratch"
 )
 
-// finishedPrefix starts the name of a finished file; its SHA-256 follows.
-const finishedPrefix = "video-"
+const (
+	// finishedPrefix starts the name of a finished file; its SHA-256 follows.
+	finishedPrefix = "video-"
+	// extrasName is the file that holds its [Extras], if it has any.
+	extrasName = "extras.json"
+)
 
 var (
 	errBusy       = errors.New("the download is in use")
@@ -131,16 +136,39 @@ func (w *workspace) finished() (File, bool) {
 			continue
 		}
 		path := w.join(entry.Name())
-		if sum, size, err := backend.HashFile(path); err == nil && sum == want {
-			return File{Path: path, SHA256: sum, Size: size}, true
+		extras, ok := w.extras()
+		if sum, size, err := backend.HashFile(path); ok && err == nil && sum == want {
+			return File{Path: path, SHA256: sum, Size: size, Extras: extras}, true
 		}
 		_ = os.Remove(path)
 	}
 	return File{}, false
 }
 
+func (w *workspace) extras() (extras Extras, ok bool) {
+	data, err := os.ReadFile(w.join(extrasName))
+	if err == nil {
+		err = json.Unmarshal(data, &extras)
+	}
+	return extras, err == nil || errors.Is(err, fs.ErrNotExist)
+}
+
+func (w *workspace) saveExtras(extras Extras) error {
+	if len(extras.Subtitles)+len(extras.Losses) == 0 {
+		return os.RemoveAll(w.join(extrasName))
+	}
+	data, err := json.Marshal(extras)
+	if err != nil {
+		return fmt.Errorf("encode the subtitles: %w", err)
+	}
+	return os.WriteFile(w.join(extrasName), data, 0o600)
+}
+
 // finish gives file its final name and removes everything else.
 func (w *workspace) finish(file *File) error {
+	if err := w.saveExtras(file.Extras); err != nil {
+		return err
+	}
 	name := finishedPrefix + file.SHA256
 	if err := os.Rename(file.Path, w.join(name)); err != nil {
 		return err
@@ -148,7 +176,7 @@ func (w *workspace) finish(file *File) error {
 	file.Path = w.join(name)
 	entries, _ := os.ReadDir(w.dir)
 	for _, entry := range entries {
-		if entry.Name() != name {
+		if entry.Name() != name && entry.Name() != extrasName {
 			_ = os.RemoveAll(w.join(entry.Name())) // failing that, Discard will
 		}
 	}

@@ -67,7 +67,7 @@ func TestSecretsInTracksAreMasked(t *testing.T) {
 	const key = "k9Xv2Qm7Lp4Zr8Tw"
 	mask := secret.NewMask(secret.Sources{Others: []string{key}})
 	for _, fields := range []string{
-		`"subtitles": [{"url": "en.vtt?key=` + key + `", "label": "` + key + `"}]`,
+		`"subtitles": [{"url": "en.vtt?key=` + key + `", "label": "for ` + key + `"}]`,
 		`"audio": [{"url": "de.m4a", "headers": {"X-Key": "` + key + `"}}]`,
 	} {
 		item, _ := itemWith(t, fields)
@@ -79,7 +79,7 @@ func TestSecretsInTracksAreMasked(t *testing.T) {
 		assert.NotContains(t, string(shown), key)
 		for i, s := range masked.Subtitles {
 			assert.Equal(t, item.Subtitles[i].URL, s.URL, "it has yet to be fetched")
-			assert.Equal(t, secret.Hidden, s.Label)
+			assert.Equal(t, "for "+secret.Hidden, s.Label)
 		}
 	}
 }

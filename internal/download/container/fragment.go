@@ -41,6 +41,14 @@ func (f fields) afterDates() uint32 {
 	return f.word(3)
 }
 
+// decodeTime returns the time in a tfdt box.
+func (f fields) decodeTime() uint64 {
+	if f.wide() {
+		return uint64(f.word(1))<<32 | uint64(f.word(2))
+	}
+	return uint64(f.word(1))
+}
+
 // trackTiming is what a header says about the times in a track's fragments.
 type trackTiming struct{ timescale, sampleTicks uint32 }
 
@@ -79,9 +87,7 @@ func (f *fragments) add(r *io.SectionReader, moof box) {
 	for _, traf := range descend(r, moof, "traf") {
 		tfhd := fieldsOf(r, traf, "tfhd")
 		if tfdt := fieldsOf(r, traf, "tfdt"); f.track == 0 && tfdt != nil {
-			if f.track, f.start = tfhd.word(1), uint64(tfdt.word(1)); tfdt.wide() {
-				f.start = f.start<<32 | uint64(tfdt.word(2))
-			}
+			f.track, f.start = tfhd.word(1), tfdt.decodeTime()
 		}
 		if tfhd.word(1) != f.track {
 			continue

@@ -9,14 +9,17 @@ import (
 	"strings"
 
 	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/text/lang"
 	"github.com/reelin-dev/reelin/internal/text/markup"
 )
 
-// Period is a stretch of a DASH presentation with one picture and one sound.
+// Period is a stretch of a DASH presentation with one picture.
 type Period struct {
 	Video Track
-	// Audio has no segments if the sound is inside Video, or absent.
-	Audio Track
+	// Sounds has one for each language, the main one first. It is empty if the
+	// sound is inside Video, or absent.
+	Sounds    []Sound
+	Subtitles []Subtitle
 }
 
 // node is an MPD, Period, AdaptationSet or Representation element. Each level
@@ -37,6 +40,7 @@ type node struct {
 	Bandwidth   string `xml:"bandwidth,attr"`
 	Language    string `xml:"lang,attr"`
 
+	Label      string       `xml:"Label"`
 	BaseURLs   []string     `xml:"BaseURL"`
 	Protection []descriptor `xml:"ContentProtection"`
 	Essential  []descriptor `xml:"EssentialProperty"`
@@ -58,7 +62,8 @@ type descriptor struct {
 }
 
 // ParseDASH reads a static manifest that was served from base, and picks each
-// period's best picture, no taller than maxHeight if that is set, and sound.
+// period's best picture, no taller than maxHeight if that is set, and each
+// language's best sound.
 func ParseDASH(data []byte, base *url.URL, maxHeight int) ([]Period, error) {
 	mpd, err := decodeMPD(Text(data))
 	if err != nil {
@@ -71,7 +76,9 @@ func ParseDASH(data []byte, base *url.URL, maxHeight int) ([]Period, error) {
 	var (
 		periods []Period
 		links   linker
-		start   float64
+		// Subtitles have their own limits, so that too many do not cost the video.
+		textLinks linker
+		start     float64
 	)
 	for i, element := range mpd.Periods {
 		start = cmp.Or(seconds(element.Start), start)
@@ -84,7 +91,7 @@ func ParseDASH(data []byte, base *url.URL, maxHeight int) ([]Period, error) {
 		if len(element.Sets) == 0 && element.Remote == "" {
 			continue // a slot for an advertisement that was not filled
 		}
-		period, err := element.under(mpd).period(&links, base, length, maxHeight)
+		period, err := element.under(mpd).period(&links, &textLinks, base, length, maxHeight)
 		if err != nil {
 			return nil, err
 		}
@@ -124,6 +131,7 @@ func (n node) under(parent node) node {
 	n.Codecs = cmp.Or(n.Codecs, parent.Codecs)
 	n.Width, n.Height = cmp.Or(n.Width, parent.Width), cmp.Or(n.Height, parent.Height)
 	n.Language = cmp.Or(n.Language, parent.Language)
+	n.Label = cmp.Or(n.Label, parent.Label)
 	n.Protection = inherit(n.Protection, parent.Protection)
 	n.Essential = inherit(n.Essential, parent.Essential)
 	n.Roles = inherit(n.Roles, parent.Roles)
@@ -141,17 +149,19 @@ func inherit[T any](own, parent []T) []T {
 	return parent
 }
 
-func (n node) period(links *linker, base *url.URL, length float64, maxHeight int) (p Period, err error) {
+func (n node) period(links, textLinks *linker, base *url.URL, length float64, maxHeight int) (p Period, err error) {
 	if len(n.Sets) == 0 {
 		return p, fault.New(fault.Unsupported, "one of its periods is in another document (xlink)")
 	}
-	var pictures, sounds []node
+	var pictures, sounds, texts []node
 	for _, set := range n.Sets {
 		set = set.under(n)
 		for _, r := range set.Representations {
 			switch r = r.under(set); {
 			case r.is("audio"), r.Height == "" && soundCodecs.MatchString(r.Codecs):
 				sounds = append(sounds, r)
+			case r.isText():
+				texts = append(texts, r)
 			case r.isPicture():
 				pictures = append(pictures, r)
 			}
@@ -164,15 +174,51 @@ func (n node) period(links *linker, base *url.URL, length float64, maxHeight int
 	if err != nil {
 		return p, err
 	}
-	if p.Video, err = picture.track(links, base, length); err != nil || len(sounds) == 0 {
+	if p.Video, err = picture.track(links, base, length); err != nil {
 		return p, err
 	}
-	sound, err := best(mainSounds(sounds), 0)
-	if err != nil {
-		return p, err
+	for _, group := range byLanguage(sounds, func(n node) (string, int) { return lang.Tag(n.Language), n.rank() }) {
+		sound, err := best(group, 0)
+		var track Track
+		if err == nil {
+			track, err = sound.track(links, base, length)
+		}
+		if err != nil && len(p.Sounds) == 0 {
+			return p, err
+		}
+		p.Sounds = append(p.Sounds, Sound{Rendition: group[0].rendition(), Track: track, Problem: err})
 	}
-	p.Audio, err = sound.track(links, base, length)
-	return p, err
+	p.Subtitles = subtitles(texts, textLinks, base, length)
+	return p, nil
+}
+
+// subtitles takes the first format of each.
+func subtitles(texts []node, links *linker, base *url.URL, length float64) (all []Subtitle) {
+	for _, n := range texts {
+		s := Subtitle{Rendition: n.rendition()}
+		if len(all) < maxSubtitles && !slices.ContainsFunc(all, func(other Subtitle) bool { return other.Rendition == s.Rendition }) {
+			s.Track, s.Problem = n.track(links, base, length)
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+func (n node) rendition() Rendition {
+	r := newRendition(n.Language, n.Label)
+	r.Forced = n.hasRole("forced-subtitle") || n.hasRole("forced_subtitle")
+	if r.Label == "" && n.hasRole("caption") {
+		r.Label = "captions"
+	}
+	return r
+}
+
+func (n node) hasRole(role string) bool {
+	return slices.ContainsFunc(n.Roles, func(d descriptor) bool { return d.Value == role })
+}
+
+func (n node) isText() bool {
+	return n.is("text") || n.MIME == "application/ttml+xml" || strings.HasPrefix(n.Codecs, "wvtt") || strings.HasPrefix(n.Codecs, "stpp")
 }
 
 func (n node) is(kind string) bool {
@@ -181,22 +227,20 @@ func (n node) is(kind string) bool {
 
 func (n node) isPicture() bool {
 	trickPlay := slices.ContainsFunc(n.Essential, func(d descriptor) bool { return strings.HasSuffix(d.Scheme, "/trickmode") })
-	return !trickPlay && (n.is("video") || n.Height != "" && !n.is("image") && !n.is("text"))
+	return !trickPlay && (n.is("video") || n.Height != "" && !n.is("image"))
 }
 
-// mainSounds keeps the sounds of the main programme, in its first language.
-func mainSounds(sounds []node) []node {
-	rank := func(n node) int {
-		switch {
-		case slices.ContainsFunc(n.Roles, func(d descriptor) bool { return d.Value == "main" }):
-			return 2
-		case len(n.Roles) == 0:
-			return 1
-		}
-		return 0
+// rank puts the main programme's sound before a dub, and that before a commentary.
+func (n node) rank() int {
+	switch {
+	case n.hasRole("main"):
+		return 3
+	case len(n.Roles) == 0:
+		return 2
+	case n.hasRole("dub"):
+		return 1
 	}
-	main := slices.MaxFunc(sounds, func(a, b node) int { return cmp.Compare(rank(a), rank(b)) })
-	return slices.DeleteFunc(sounds, func(n node) bool { return rank(n) != rank(main) || n.Language != main.Language })
+	return 0
 }
 
 // best picks among the representations that are in the clear.

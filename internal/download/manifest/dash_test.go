@@ -81,11 +81,14 @@ func TestPeriodsAndTracks(t *testing.T) {
 		set(`contentType="video" height="360"`, "", "small")+
 		set(`height="720"`, "", "large")+
 		set(`contentType="audio" lang="en"`, `<Role value="description"/>`, "described")+
+		set(`contentType="audio" lang="eng"`, `<Role value="dub"/>`, "dubbed")+
 		set(`codecs="mp4a.40.2" lang="fr"`, `<Role value="main"/>`, "main")+
 		`</Period><Period start="PT20S" duration="PT10S"/><Period>`+set(`contentType="video"`, "", "end")+`</Period></MPD>`)
 	require.Len(t, periods, 2)
-	assert.Equal(t, []string{"large/20", "main/20", "end/30", ""},
-		[]string{spell(periods[0].Video), spell(periods[0].Audio), spell(periods[1].Video), spell(periods[1].Audio)})
+	require.Len(t, periods[0].Sounds, 2)
+	assert.Equal(t, []string{"large/20", "main/20", "dubbed/20", "end/30"},
+		[]string{spell(periods[0].Video), spell(periods[0].Sounds[0].Track), spell(periods[0].Sounds[1].Track), spell(periods[1].Video)})
+	assert.Empty(t, periods[1].Sounds)
 }
 
 func TestManifestRefused(t *testing.T) {

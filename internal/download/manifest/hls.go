@@ -25,7 +25,8 @@ type Playlist struct {
 	Ended bool
 
 	variants  []variant
-	sounds    []sound
+	sounds    []Alternative
+	subtitles []Alternative
 	variables map[string]string
 }
 
@@ -132,7 +133,7 @@ func (p *hlsParser) tag(name, value string) (err error) {
 	case "EXT-X-STREAM-INF":
 		p.variant = newVariant(p.attributes(value))
 	case "EXT-X-MEDIA":
-		return p.addSound(p.attributes(value))
+		return p.addAlternative(p.attributes(value))
 	case "EXT-X-DEFINE":
 		p.define(p.attributes(value))
 	case "EXT-X-I-FRAMES-ONLY":

@@ -174,8 +174,9 @@ sound
 	for maxHeight, want := range map[int]string{0: "1080 original", 1079: "720 original", 720: "720 original", 480: "360", 100: "360"} {
 		best := master.Choices(maxHeight)[0]
 		got := best.Video.Path
-		if best.Audio != nil {
-			got += " " + best.Audio.Path
+		require.Len(t, best.Sounds, 1)
+		if best.Sounds[0].URL != nil {
+			got += " " + best.Sounds[0].URL.Path
 		}
 		assert.Equal(t, want, strings.ReplaceAll(got, "/v/", ""), "at most %d", maxHeight)
 	}

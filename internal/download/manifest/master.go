@@ -11,22 +11,17 @@ import (
 // Choice is one way to get a master playlist's video.
 type Choice struct {
 	Video *url.URL
-	// Audio is nil unless the sound has a playlist of its own.
-	Audio *url.URL
+	// Sounds has one for each language, the default first.
+	Sounds    []Alternative
+	Subtitles []Alternative
 }
 
 type variant struct {
 	quality
 	url        *url.URL
 	soundGroup string
+	textGroup  string
 	soundOnly  bool
-}
-
-// sound is an audio rendition. Without a URL it is inside the variant.
-type sound struct {
-	url   *url.URL
-	group string
-	rank  int
 }
 
 // IsMaster reports whether p lists other playlists.
@@ -43,53 +38,76 @@ func (p *Playlist) Choices(maxHeight int) []Choice {
 	byPreference(variants, maxHeight, func(v variant) quality { return v.quality })
 	var choices []Choice
 	for _, v := range variants[:min(len(variants), maxChoices)] {
-		choices = append(choices, Choice{Video: v.url, Audio: p.soundFor(v)})
+		choices = append(choices, Choice{Video: v.url, Sounds: p.soundsFor(v), Subtitles: p.subtitlesFor(v)})
 	}
 	return choices
 }
 
-func (p *Playlist) soundFor(v variant) *url.URL {
-	// Some masters list audio renditions and forget to refer to them.
-	linked := slices.ContainsFunc(p.variants, func(v variant) bool { return v.soundGroup != "" })
-	sounds := slices.DeleteFunc(slices.Clone(p.sounds), func(s sound) bool { return linked && s.group != v.soundGroup })
-	if len(sounds) == 0 {
-		return nil
+// inGroup returns the alternatives that v refers to. Some masters list them and
+// forget to refer to them.
+func (p *Playlist) inGroup(all []Alternative, v variant, groupOf func(variant) string) []Alternative {
+	linked := slices.ContainsFunc(p.variants, func(v variant) bool { return groupOf(v) != "" })
+	return slices.DeleteFunc(slices.Clone(all), func(a Alternative) bool { return linked && a.group != groupOf(v) })
+}
+
+func (p *Playlist) soundsFor(v variant) (sounds []Alternative) {
+	all := p.inGroup(p.sounds, v, func(v variant) string { return v.soundGroup })
+	for _, group := range byLanguage(all, func(a Alternative) (string, int) { return a.Language, a.rank }) {
+		sound := group[0]
+		if sound.URL != nil && sound.URL.String() == v.url.String() {
+			sound.URL = nil
+		}
+		sounds = append(sounds, sound)
 	}
-	best := slices.MaxFunc(sounds, func(a, b sound) int { return cmp.Compare(a.rank, b.rank) })
-	if best.url == nil || best.url.String() == v.url.String() {
-		return nil
+	return sounds
+}
+
+func (p *Playlist) subtitlesFor(v variant) (subtitles []Alternative) {
+	all := p.inGroup(p.subtitles, v, func(v variant) string { return v.textGroup })
+	if len(all) == 0 {
+		all = p.subtitles // they are timed to every variant alike
 	}
-	return best.url
+	for _, a := range all {
+		if len(subtitles) < maxSubtitles && !slices.ContainsFunc(subtitles, func(b Alternative) bool { return a.Rendition == b.Rendition }) {
+			subtitles = append(subtitles, a)
+		}
+	}
+	return subtitles
 }
 
 var soundCodecs = regexp.MustCompile(`(?i)^(\s*(mp4a|ac-3|ec-3|ac-4|opus|flac|alac|mp3)[\w.]*\s*,?)+$`)
 
 func newVariant(attrs map[string]string) *variant {
 	width, height, _ := strings.Cut(strings.NewReplacer("X", "x", "*", "x", "×", "x").Replace(attrs["RESOLUTION"]), "x")
-	v := &variant{soundGroup: attrs["AUDIO"]}
+	v := &variant{soundGroup: attrs["AUDIO"], textGroup: attrs["SUBTITLES"]}
 	v.width, v.height = int(number(width)), int(number(height))
 	v.bandwidth = cmp.Or(number(attrs["BANDWIDTH"]), number(attrs["AVERAGE-BANDWIDTH"]))
 	v.soundOnly = v.height == 0 && soundCodecs.MatchString(attrs["CODECS"])
 	return v
 }
 
-func (p *hlsParser) addSound(attrs map[string]string) (err error) {
-	if !strings.EqualFold(attrs["TYPE"], "AUDIO") {
-		return nil
-	}
-	s := sound{group: attrs["GROUP-ID"]}
-	if strings.EqualFold(attrs["DEFAULT"], "YES") {
-		s.rank += 4
-	}
-	if !strings.Contains(attrs["CHARACTERISTICS"], "describes-video") {
-		s.rank += 2
-	}
-	if strings.EqualFold(attrs["AUTOSELECT"], "YES") {
-		s.rank++
-	}
+func (p *hlsParser) addAlternative(attrs map[string]string) (err error) {
+	isSet := func(name string) bool { return strings.EqualFold(attrs[name], "YES") }
+	a := Alternative{Rendition: newRendition(attrs["LANGUAGE"], attrs["NAME"]), group: attrs["GROUP-ID"]}
 	if attrs["URI"] != "" {
-		s.url, err = p.segment(p.base, attrs["URI"])
+		a.URL, err = p.segment(p.base, attrs["URI"])
 	}
-	p.sounds = append(p.sounds, s)
-	return err
+	switch strings.ToUpper(attrs["TYPE"]) {
+	case "AUDIO":
+		if isSet("DEFAULT") {
+			a.rank += 4
+		}
+		if !strings.Contains(attrs["CHARACTERISTICS"], "describes-video") {
+			a.rank += 2
+		}
+		if isSet("AUTOSELECT") {
+			a.rank++
+		}
+		p.sounds = append(p.sounds, a)
+		return err
+	case "SUBTITLES":
+		a.Forced = isSet("FORCED")
+		p.subtitles = append(p.subtitles, a)
+	}
+	return nil
 }

@@ -29,22 +29,50 @@ func (t *Track) place(a *addressing, length float64) {
 func arrange(periods []Period) []Period {
 	// A lone period's length is often a rough figure, and no reason to drop footage.
 	if len(periods) == 1 && periods[0].Video.Window.Start == 0 {
-		periods[0].Video = Track{Segments: periods[0].Video.Segments}
-		periods[0].Audio = Track{Segments: periods[0].Audio.Segments}
+		for _, t := range periods[0].tracks() {
+			*t = Track{Segments: t.Segments}
+		}
+		for i := range periods[0].Subtitles {
+			periods[0].Subtitles[i].Window.Length = 0
+		}
 		return periods
 	}
 	var joined []Period
 	for _, p := range periods {
-		p.Video.dropUnplayed()
-		p.Audio.dropUnplayed()
-		if n := len(joined); n > 0 && joined[n-1].Video.continuesIn(p.Video) && joined[n-1].Audio.continuesIn(p.Audio) {
-			joined[n-1].Video.extend(p.Video)
-			joined[n-1].Audio.extend(p.Audio)
+		for _, t := range p.tracks() {
+			t.dropUnplayed()
+		}
+		if n := len(joined); n > 0 && joined[n-1].continuesIn(p) {
+			joined[n-1].extend(p)
 		} else {
 			joined = append(joined, p)
 		}
 	}
 	return joined
+}
+
+// tracks returns the picture and the sounds.
+func (p *Period) tracks() []*Track {
+	tracks := []*Track{&p.Video}
+	for i := range p.Sounds {
+		tracks = append(tracks, &p.Sounds[i].Track)
+	}
+	return tracks
+}
+
+func (p *Period) continuesIn(next Period) bool {
+	return slices.EqualFunc(p.tracks(), next.tracks(), func(a, b *Track) bool { return a.continuesIn(*b) })
+}
+
+func (p *Period) extend(next Period) {
+	for _, s := range next.Subtitles {
+		s.Delay = p.Video.Window.Length
+		p.Subtitles = append(p.Subtitles, s)
+	}
+	more := next.tracks()
+	for i, t := range p.tracks() {
+		t.extend(*more[i])
+	}
 }
 
 // dropUnplayed removes the segments that a timeline puts outside the window.

@@ -44,7 +44,7 @@ func parse(text string) (language.Tag, bool) {
 		return tag, false
 	}
 	base, script, region := tag.Raw()
-	if slices.Contains([]string{Unknown, "mul", "mis", "zxx"}, base.String()) || display.English.Languages().Name(base) == "" {
+	if slices.Contains(notLanguages, base.String()) || display.English.Languages().Name(base) == "" {
 		return tag, false
 	}
 	if common, found := bibliographic[base.String()]; found {
@@ -53,6 +53,10 @@ func parse(text string) (language.Tag, bool) {
 	tag, err = language.Compose(base, script, region)
 	return tag, err == nil
 }
+
+// notLanguages are codes that say nothing of use. On a track, "sdh" means
+// subtitles for the deaf and hard of hearing, and not Southern Kurdish.
+var notLanguages = []string{Unknown, "mul", "mis", "zxx", "sdh"}
 
 // bibliographic has the codes of ISO 639-2/B, which Matroska uses, that differ from those of 639-2/T.
 var bibliographic = map[string]string{

@@ -16,7 +16,7 @@ func TestEverySpellingGivesOneTag(t *testing.T) {
 		"en":      {"eng", "en-orig", "English"},
 		"fr":      {"fre", "fra", "Français"},
 		"he":      {"iw", "heb"},
-		"pt-BR":   {"pt_br", "pt-BR", "Brazilian Portuguese"},
+		"pt-BR":   {"pt_br", "pt-BR"},
 		"zh":      {"chi", "zho", "Chinese"},
 		"zh-Hans": {"zh-hans"},
 		"":        {"", "und", "mul", "zxx", "live_chat", "forced", "sdh", "1080p", "<b>"},

@@ -1006,7 +1006,7 @@ components:
 
     Crawler:
       type: object
-      required: [id, name, kind, protocol, file_name, origin, settings, secrets, config_keys, no_videos, health, videos, seen, created_at, updated_at]
+      required: [id, name, kind, protocol, file_name, origin, settings, secrets, config_keys, feeds, no_videos, health, videos, seen, created_at, updated_at]
       properties:
         id: { type: string }
         name: { type: string }
@@ -1017,6 +1017,7 @@ components:
         settings: { $ref: "#/components/schemas/Settings" }
         secrets: { $ref: "#/components/schemas/SecretsSummary" }
         config_keys: { type: array, items: { type: string }, description: "The keys at the top of its config, without their values." }
+        feeds: { type: array, items: { $ref: "#/components/schemas/Feed" }, description: Those that a crawler.v3 script declares. }
         schedule: { $ref: "#/components/schemas/Schedule" }
         last_run: { $ref: "#/components/schemas/Run" }
         health: { $ref: "#/components/schemas/Health" }
@@ -1039,6 +1040,15 @@ components:
         message: { type: string, description: "Why, and since when. It quotes nothing from the crawler or its site." }
         since: { type: string, format: date-time, description: When this state began. }
         run_id: { type: string, description: The last run that it was judged by. Empty if there is none. }
+
+    Feed:
+      type: object
+      description: One of a site's listings.
+      required: [id, label, default]
+      properties:
+        id: { type: string }
+        label: { type: string }
+        default: { type: boolean }
 
     CrawlerList:
       type: object
@@ -1098,14 +1108,19 @@ components:
       description: An absent field is left as it is. Zero or empty restores the default.
       properties:
         unique_target: { type: integer, minimum: 0, maximum: 1000000, description: New videos a run; 10 by default. }
+        all: { type: boolean, description: "Each run takes all that there is. Setting `unique_target` alone turns this off." }
         max_rounds: { type: integer, minimum: 0, maximum: 100, description: 8 by default. }
         may_be_empty: { type: boolean, description: "Finding nothing at all is normal for this crawler, so it is not probed and stays ok." }
+        feed: { type: string, maxLength: 512, description: "The id of one of the crawler's `feeds`." }
         python: { type: string, maxLength: 4096, description: An interpreter or a virtual environment. }
         idle_timeout_seconds: { type: integer, minimum: 0, maximum: 604800, description: How long a script may stay silent. }
         user_agent: { type: string, maxLength: 1000 }
         connections: { type: integer, minimum: 0, maximum: 256, description: To one host. }
         requests_per_second: { type: number, format: double, minimum: 0, maximum: 100000, description: To one host. }
         max_height: { type: integer, minimum: 0, maximum: 100000, description: The tallest rendition of a stream to take. }
+        published_after: { type: string, maxLength: 40, description: "Skip videos from before this day (2026-01-31) or RFC 3339 time. One with no date passes." }
+        title_match: { type: string, maxLength: 4096, description: "Skip videos whose title has no match of this RE2 pattern, in any letter case." }
+        title_reject: { type: string, maxLength: 4096, description: Skip videos whose title has a match of this one. }
         min_size_bytes: { type: integer, format: int64, minimum: 0 }
         max_size_bytes: { type: integer, format: int64, minimum: 0 }
         min_duration_seconds: { type: number, format: double, minimum: 0 }
@@ -1346,8 +1361,9 @@ components:
           description: >-
             A stable code; later versions may add some. For a duplicate: exact, perceptual, deleted_before, seen_before.
             For a failure: invalid_item, not_a_video, http_error, network_error, link_expired, incomplete, too_large,
-            filtered, live_stream, drm, unsupported, private_address, infected, media_error, internal_error.
-            For a skipped item: run_ended.
+            live_stream, drm, unsupported, private_address, infected, media_error, internal_error,
+            not_found, sign_in_needed, rate_limited, source_error.
+            For a skipped item: filtered, run_ended.
         message: { type: string, description: "A sentence for a person: why it ended so, or why it waits." }
         bytes_done: { type: integer, format: int64 }
         bytes_total: { type: integer, format: int64, description: 0 if unknown. }

@@ -171,7 +171,7 @@ func (c *crawl) reviewRound(ctx workflow.Context) error {
 	switch {
 	case c.targetMet():
 		c.stopReason = model.StopReasonTargetMet
-	case c.Crashes == maxCrashes:
+	case c.Crashes == maxCrashes, crawler.Ending == protocol.GaveUp:
 		c.stopReason = model.StopReasonScriptFailed
 	case crashed && review.Fresh < c.Run.Budget:
 		// The same round again. The seen file spares the crawler what is done.

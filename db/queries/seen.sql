@@ -33,11 +33,11 @@ WHERE crawler_id = @crawler_id AND source_id > @after
 ORDER BY source_id
 LIMIT @max_rows;
 
--- Failed items are hidden from the rest of their run, except a link that
--- expired in the round before: that gets one chance to be printed afresh.
--- name: PageFailedSourceIDs :many
+-- Failed and filtered items are hidden from the rest of their run, except a link
+-- that expired in the round before: that gets one chance to be printed afresh.
+-- name: PageSkippedSourceIDs :many
 SELECT source_id FROM items
-WHERE run_id = @run_id AND source_id > @after AND status = 'failed'
+WHERE run_id = @run_id AND source_id > @after AND status IN ('failed', 'skipped')
   AND NOT (reason = 'link_expired' AND attempt = 1 AND round + 1 = @round)
 ORDER BY source_id
 LIMIT @max_rows;

@@ -75,6 +75,7 @@ func (a *App) prepareReplay(ctx context.Context, t *source.Trial, runID string) 
 	}
 	t.CrawlerID = run.CrawlerID
 	t.Settings.Python = cmp.Or(t.Settings.Python, plan.Settings.Python)
+	t.Settings.Feed = cmp.Or(t.Settings.Feed, plan.Settings.Feed)
 	if len(t.Secrets.Config) > 0 {
 		return nil
 	}

@@ -33,6 +33,10 @@ func (a *App) Crawler(ctx context.Context, id string) (model.Crawler, error) {
 		NoVideos: row.Settings.NoVideos, Videos: row.Videos, Seen: row.Seen,
 		CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt,
 	}
+	c.Feeds = make([]model.Feed, len(row.Settings.Feeds))
+	for i, feed := range row.Settings.Feeds {
+		c.Feeds[i] = model.Feed{ID: feed.ID, Label: feed.Label, Default: feed.Default}
+	}
 	if c.Settings, err = row.Settings.Model(); err != nil {
 		return c, err
 	}

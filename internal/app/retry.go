@@ -9,6 +9,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/runs"
@@ -46,11 +47,28 @@ func (a *App) RetryRun(ctx context.Context, id string) (model.Run, error) {
 		}
 		run.Settings, run.Secrets = c.Settings, c.Secrets
 		run.Settings.AllowPrivate = before.Settings.AllowPrivate
+		if err := a.resolveAgain(ctx, &run, c, before); err != nil {
+			return model.Run{}, err
+		}
 	}
 	if len(run.Source) == 0 {
 		return model.Run{}, problem.Conflict("run %s has no failed item that can be tried again without its crawler; the crawler's next run tries them all", id)
 	}
 	return a.start(ctx, run)
+}
+
+// resolveAgain has the crawler itself find the failed items, if it resolves late.
+// Their old links will have expired, and some never had one.
+func (a *App) resolveAgain(ctx context.Context, run *runs.NewRun, c dbgen.Crawler, before runs.Plan) error {
+	ids, err := a.Ledger.FailedLate(ctx, before.RunID)
+	if err != nil || len(ids) == 0 || !definitionOf(c).ResolvesLate() {
+		return err
+	}
+	run.Kind, run.FileName, run.Source = c.Kind, c.FileName, c.Source
+	for _, id := range ids {
+		run.Settings.Only = append(run.Settings.Only, protocol.Digest(id))
+	}
+	return nil
 }
 
 // runOfFailures returns a run of those failed items that still have their file

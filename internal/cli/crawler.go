@@ -27,6 +27,7 @@ const noCrawlers = "No crawlers yet. Write one with `reelin crawler new NAME`, o
 
 func newCrawlerNewCommand(p *program) *cobra.Command {
 	var name string
+	starter := script.Starter
 	cmd := &cobra.Command{
 		Use:   "new [FILE]",
 		Short: "Write a working starter script",
@@ -42,7 +43,7 @@ func newCrawlerNewCommand(p *program) *cobra.Command {
 				return usagef("new writes Python scripts; for a recipe, `reelin crawler schema` lists the keys")
 			}
 			name = cmp.Or(name, strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
-			text := script.Starter(name)
+			text := starter(name)
 			if file == "-" {
 				_, err := p.stdout.Write(text)
 				return stdoutError(err)
@@ -56,6 +57,13 @@ func newCrawlerNewCommand(p *program) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&name, "name", "", "the crawler's `NAME` (default: the file's)")
+	cmd.Flags().Func("protocol", "the script's `VERSION`: v2, or v3 for a site whose links expire (default v2)", func(text string) error {
+		version, err := oneOf("v2", "v3")(strings.TrimPrefix(text, "crawler."))
+		if version == "v3" {
+			starter = script.StarterV3
+		}
+		return err
+	})
 	return cmd
 }
 
@@ -156,6 +164,11 @@ func writeCrawler(w io.Writer, c model.Crawler) {
 			t.Field(strings.ReplaceAll(name, "_", " "), strings.Trim(string(settings[name]), `"`))
 		}
 	}
+	var feeds []string
+	for _, feed := range c.Feeds {
+		feeds = append(feeds, fmt.Sprintf("%s (%s%s)", feed.ID, feed.Label, when(feed.Default, ", the default")))
+	}
+	t.Field("feeds", strings.Join(feeds, ", "))
 	t.Field("secrets", joinSet(", ", when(c.Secrets.Config, "config"), when(c.Secrets.Proxy, "proxy"), when(c.Secrets.Cookies, "cookies")))
 	t.Field("config keys", strings.Join(c.ConfigKeys, ", "))
 	t.Field("schedule", describeSchedule(c.Schedule))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -47,8 +48,11 @@ func (f *crawlerFlags) declare(flags *pflag.FlagSet, phases ...crawler.Phase) {
 		optionalFlag(flags, &f.proxy, "proxy", verbatim, "fetch through this http, https, socks5 or socks5h `URL`")
 		optionalFlag(flags, &f.cookies, "cookies", verbatim, "send the cookies of this Netscape cookies.txt `FILE`")
 	}
+	if slices.Contains(phases, crawler.PhaseTarget) {
+		flags.Func("target", "import `N` new videos a run, or \"all\" (default 10)", f.setTarget)
+	}
 	for _, setting := range crawler.AllSettings() {
-		if !slices.Contains(phases, setting.Phase) {
+		if !slices.Contains(phases, setting.Phase) || strings.HasPrefix(setting.Flag, "target") {
 			continue
 		}
 		declare := flags.Func
@@ -63,6 +67,20 @@ func (f *crawlerFlags) declare(flags *pflag.FlagSet, phases ...crawler.Phase) {
 			return err
 		})
 	}
+}
+
+// setTarget reads the one flag that stands for two settings.
+func (f *crawlerFlags) setTarget(text string) error {
+	if strings.EqualFold(text, "all") {
+		f.settings.All, f.settings.UniqueTarget = new(true), new(0)
+		return nil
+	}
+	n, err := between(0, crawler.MaxTarget)(text)
+	if err != nil {
+		return fmt.Errorf("%w, or all", err)
+	}
+	f.settings.All, f.settings.UniqueTarget = new(false), &n
+	return nil
 }
 
 func parseSetting(s crawler.Setting, text string) (any, error) {

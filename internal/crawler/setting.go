@@ -23,7 +23,8 @@ type Group struct {
 type Setting struct {
 	// Name is its JSON name, in [Settings] and in the API.
 	Name string
-	// Flag is its name on the command line, and Label in the pages.
+	// Flag is its name on the command line, and Label in the pages. A switch may
+	// be one value of another's flag, as "target all" is.
 	Flag, Label string
 	// Help is a phrase for the flag and the docs. A word in backquotes names the argument.
 	Help  string
@@ -73,6 +74,7 @@ const (
 	TypeText                    // string
 	TypeFile                    // string, the path of a file that the worker reads
 	TypeStore                   // string, the name of a store
+	TypeFeed                    // string, the id of one of the crawler's feeds
 	TypeChoice                  // string, one of Choices
 )
 

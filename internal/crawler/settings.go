@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/problem"
@@ -29,8 +30,10 @@ const ImportCrawler = "import"
 // Zero means the default. A field that users do not set is tagged table:"-".
 type Settings struct {
 	UniqueTarget       int                   `json:"unique_target,omitempty"`
+	All                bool                  `json:"all,omitempty"`
 	MaxRounds          int                   `json:"max_rounds,omitempty"`
 	MayBeEmpty         bool                  `json:"may_be_empty,omitempty"`
+	Feed               string                `json:"feed,omitempty"`
 	Python             string                `json:"python,omitempty"`
 	IdleTimeoutSeconds int                   `json:"idle_timeout_seconds,omitempty"`
 	UserAgent          string                `json:"user_agent,omitempty"`
@@ -41,6 +44,9 @@ type Settings struct {
 	MaxSizeBytes       int64                 `json:"max_size_bytes,omitempty"`
 	MinDurationSeconds float64               `json:"min_duration_seconds,omitempty"`
 	MaxDurationSeconds float64               `json:"max_duration_seconds,omitempty"`
+	PublishedAfter     string                `json:"published_after,omitempty"`
+	TitleMatch         string                `json:"title_match,omitempty"`
+	TitleReject        string                `json:"title_reject,omitempty"`
 	Perceptual         *bool                 `json:"perceptual,omitempty"`
 	Duplicates         model.DuplicatePolicy `json:"duplicates,omitempty"`
 	Store              string                `json:"store,omitempty"`
@@ -53,12 +59,16 @@ type Settings struct {
 	SeedsFile          string                `json:"seeds_file,omitempty"`
 	// NoVideos follows from the crawler's recipe: its runs have no target.
 	NoVideos bool `json:"no_videos,omitempty" table:"-"`
+	// Feeds follows from the crawler's script.
+	Feeds protocol.Feeds `json:"feeds,omitempty" table:"-"`
 
 	// The rest belong to one run, never to a crawler.
 
 	AllowPrivate bool `json:"allow_private,omitempty" table:"-"`
 	// Recrawl has a recipe fetch its pages without revalidation.
 	Recrawl bool `json:"recrawl,omitempty" table:"-"`
+	// Only, if set, has the hashes of the source ids that a retry is for.
+	Only []string `json:"only,omitempty" table:"-"`
 	// CopyFiles has a folder import copy its files into the store.
 	CopyFiles bool `json:"copy_files,omitempty" table:"-"`
 }
@@ -77,6 +87,9 @@ func (s Settings) With(patch *model.Settings) (Settings, error) {
 		if err := decoder.Decode(&changed); err != nil {
 			return s, fmt.Errorf("store the settings: %w", err)
 		}
+	}
+	if patch != nil && patch.UniqueTarget != nil && patch.All == nil {
+		changed.All = false // or the new target would have no effect
 	}
 	all, err := changed.Model()
 	if err != nil {

@@ -21,6 +21,16 @@ func Table() []Group {
 				Help: "import `N` new videos a run",
 			},
 			{
+				Name: "all", Flag: "target all", Label: "All there are, in place of the target", Phase: PhaseTarget,
+				Type: TypeSwitch,
+				Help: "import all the new videos that a run finds",
+			},
+			{
+				Name: "feed", Flag: "feed", Label: "Feed", Phase: PhaseScript,
+				Type: TypeFeed, Max: 512,
+				Help: "of the listings that a crawler.v3 script declares, take the one with this `ID`",
+			},
+			{
 				Name: "max_rounds", Flag: "max-rounds", Label: "Most rounds", Phase: PhaseTarget,
 				Type: TypeCount, Max: MaxRounds, Default: strconv.Itoa(DefaultMaxRounds),
 				Help: "stop a run after `N` rounds",
@@ -31,26 +41,41 @@ func Table() []Group {
 				Help: "take a run that finds nothing at all for healthy, with no probe",
 			},
 		}},
-		{Title: "Filters", Hint: "Videos outside these limits are not imported.", VideosOnly: true, Settings: []Setting{
+		{Title: "Filters", Hint: "Videos outside these limits are skipped. Loosen a limit, and a later run takes them.", VideosOnly: true, Settings: []Setting{
+			{
+				Name: "published_after", Flag: "published-after", Label: "Published on or after", Phase: PhaseImport,
+				Type: TypeText, Max: 40, Check: checkDate,
+				Help: "skip videos published before this `DATE`, such as 2026-01-31",
+			},
+			{
+				Name: "title_match", Flag: "title-match", Label: "Title must match", Phase: PhaseImport,
+				Type: TypeText, Max: maxPatternLength, Check: checkPattern,
+				Help: "skip videos whose title does not match this `REGEXP`, in any letter case",
+			},
+			{
+				Name: "title_reject", Flag: "title-reject", Label: "Title must not match", Phase: PhaseImport,
+				Type: TypeText, Max: maxPatternLength, Check: checkPattern,
+				Help: "skip videos whose title matches this `REGEXP`, in any letter case",
+			},
 			{
 				Name: "min_duration_seconds", Flag: "min-duration", Label: "Shortest", Phase: PhaseImport,
 				Type: TypeLength, NotAbove: "max_duration_seconds",
-				Help: "refuse videos shorter than this `DURATION`",
+				Help: "skip videos shorter than this `DURATION`",
 			},
 			{
 				Name: "max_duration_seconds", Flag: "max-duration", Label: "Longest", Phase: PhaseImport,
 				Type: TypeLength,
-				Help: "refuse videos longer than this `DURATION`",
+				Help: "skip videos longer than this `DURATION`",
 			},
 			{
 				Name: "min_size_bytes", Flag: "min-size", Label: "Smallest", Phase: PhaseImport,
 				Type: TypeSize, NotAbove: "max_size_bytes",
-				Help: "refuse files below this `SIZE`",
+				Help: "skip files below this `SIZE`",
 			},
 			{
 				Name: "max_size_bytes", Flag: "max-size", Label: "Largest", Phase: PhaseImport,
 				Type: TypeSize,
-				Help: "refuse files above this `SIZE`",
+				Help: "skip files above this `SIZE`",
 			},
 			{
 				Name: "max_height", Flag: "max-height", Label: "Tallest stream", Phase: PhaseFetch,
@@ -148,7 +173,10 @@ func Table() []Group {
 	}
 }
 
-const maxPathLength = 4096
+const (
+	maxPathLength    = 4096
+	maxPatternLength = 4096
+)
 
 func checkHeaderValue(text string) error {
 	if !httpguts.ValidHeaderFieldValue(text) {

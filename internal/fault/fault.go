@@ -32,7 +32,6 @@ const (
 	LinkExpired    Reason = "link_expired"
 	Incomplete     Reason = "incomplete"
 	TooLarge       Reason = "too_large"
-	Filtered       Reason = "filtered"
 	LiveStream     Reason = "live_stream"
 	DRM            Reason = "drm"
 	Unsupported    Reason = "unsupported"
@@ -44,8 +43,19 @@ const (
 	InternalError  Reason = "internal_error"
 )
 
-// RunEnded is the reason for a skipped item.
-const RunEnded Reason = "run_ended"
+// Reasons for a failure to resolve a candidate.
+const (
+	NotFound     Reason = "not_found"
+	SignInNeeded Reason = "sign_in_needed"
+	RateLimited  Reason = "rate_limited"
+	SourceError  Reason = "source_error"
+)
+
+// Reasons for a skipped item.
+const (
+	Filtered Reason = "filtered"
+	RunEnded Reason = "run_ended"
+)
 
 // Error is an item's final failure.
 type Error struct {

@@ -21,7 +21,7 @@ func (p *Pipeline) Download(ctx context.Context, ticket runs.Ticket, progress fu
 	return p.runStep(ctx, ticket, func(w *work, ctx context.Context) error {
 		var err error
 		if w.item.Info == nil {
-			err = w.downloadAndStore(ctx, progress)
+			err = w.withFreshLinks(ctx, func() error { return w.downloadAndStore(ctx, progress) })
 		}
 		// A download that failed has kept what can be resumed. A whole file that
 		// was then refused must go, or the next attempt would get it again.
@@ -48,7 +48,7 @@ type localFile struct {
 }
 
 func (w *work) downloadAndStore(ctx context.Context, progress func(download.Progress)) error {
-	if err := w.filterDuration(w.item.Data.DurationSeconds); err != nil {
+	if err := w.session.Settings.CheckDuration(w.item.Data.DurationSeconds); err != nil {
 		return err
 	}
 	file, err := w.obtain(ctx, progress)
@@ -75,7 +75,7 @@ func (w *work) downloadAndStore(ctx context.Context, progress func(download.Prog
 	if err != nil {
 		return err
 	}
-	if err := w.filterDuration(info.Duration); err != nil {
+	if err := w.session.Settings.CheckDuration(info.Duration); err != nil {
 		return err
 	}
 	var drafts []storage.File
@@ -144,18 +144,6 @@ func (w *work) store(ctx context.Context, file localFile, ext string) (storage.F
 		return draft, fault.New(fault.Incomplete, "%s changed while it was being copied", filepath.Base(file.Path))
 	}
 	return draft, err
-}
-
-// filterDuration lets a duration of zero pass, since that means unknown.
-func (w *work) filterDuration(seconds float64) error {
-	least, most := w.session.Settings.MinDurationSeconds, w.session.Settings.MaxDurationSeconds
-	switch {
-	case seconds > 0 && seconds < least:
-		return fault.New(fault.Filtered, "it lasts %.1f s, and the crawler's minimum is %g s", seconds, least)
-	case most > 0 && seconds > most:
-		return fault.New(fault.Filtered, "it lasts %.1f s, and the crawler's maximum is %g s", seconds, most)
-	}
-	return nil
 }
 
 func (w *work) sizeFilter() download.SizeFilter {

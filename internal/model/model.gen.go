@@ -645,7 +645,10 @@ type Crawler struct {
 	// ConfigKeys The keys at the top of its config, without their values.
 	ConfigKeys []string  `json:"config_keys"`
 	CreatedAt  time.Time `json:"created_at"`
-	FileName   string    `json:"file_name"`
+
+	// Feeds Those that a crawler.v3 script declares.
+	Feeds    []Feed `json:"feeds"`
+	FileName string `json:"file_name"`
 
 	// Health Whether a crawler still works. It is judged as each run ends.
 	Health Health `json:"health"`
@@ -780,6 +783,13 @@ type Evidence struct {
 	Score         float64 `json:"score"`
 }
 
+// Feed One of a site's listings.
+type Feed struct {
+	Default bool   `json:"default"`
+	ID      string `json:"id"`
+	Label   string `json:"label"`
+}
+
 // FolderInput defines model for FolderInput.
 type FolderInput struct {
 	// Copy Copy the files into the store. By default they are used where they are.
@@ -845,7 +855,7 @@ type Item struct {
 	// Message A sentence for a person: why it ended so, or why it waits.
 	Message string `json:"message"`
 
-	// Reason A stable code; later versions may add some. For a duplicate: exact, perceptual, deleted_before, seen_before. For a failure: invalid_item, not_a_video, http_error, network_error, link_expired, incomplete, too_large, filtered, live_stream, drm, unsupported, private_address, infected, media_error, internal_error. For a skipped item: run_ended.
+	// Reason A stable code; later versions may add some. For a duplicate: exact, perceptual, deleted_before, seen_before. For a failure: invalid_item, not_a_video, http_error, network_error, link_expired, incomplete, too_large, live_stream, drm, unsupported, private_address, infected, media_error, internal_error, not_found, sign_in_needed, rate_limited, source_error. For a skipped item: filtered, run_ended.
 	Reason   string `json:"reason"`
 	SourceID string `json:"source_id"`
 
@@ -1229,6 +1239,9 @@ type Seeds struct {
 
 // Settings An absent field is left as it is. Zero or empty restores the default.
 type Settings struct {
+	// All Each run takes all that there is. Setting `unique_target` alone turns this off.
+	All *bool `json:"all,omitempty"`
+
 	// Archive Keep a web archive of pages, or of pages and media.
 	Archive *ArchiveMode `json:"archive,omitempty"`
 
@@ -1237,6 +1250,9 @@ type Settings struct {
 
 	// Duplicates Let a better copy become the main file, under the same video id (the default), or keep the first.
 	Duplicates *DuplicatePolicy `json:"duplicates,omitempty"`
+
+	// Feed The id of one of the crawler's `feeds`.
+	Feed *string `json:"feed,omitempty"`
 
 	// IdleTimeoutSeconds How long a script may stay silent.
 	IdleTimeoutSeconds *int `json:"idle_timeout_seconds,omitempty"`
@@ -1266,6 +1282,9 @@ type Settings struct {
 	// Perceptual Match re-encoded copies; true by default.
 	Perceptual *bool `json:"perceptual,omitempty"`
 
+	// PublishedAfter Skip videos from before this day (2026-01-31) or RFC 3339 time. One with no date passes.
+	PublishedAfter *string `json:"published_after,omitempty"`
+
 	// Python An interpreter or a virtual environment.
 	Python *string `json:"python,omitempty"`
 
@@ -1280,6 +1299,12 @@ type Settings struct {
 
 	// Store The store that takes new videos.
 	Store *string `json:"store,omitempty"`
+
+	// TitleMatch Skip videos whose title has no match of this RE2 pattern, in any letter case.
+	TitleMatch *string `json:"title_match,omitempty"`
+
+	// TitleReject Skip videos whose title has a match of this one.
+	TitleReject *string `json:"title_reject,omitempty"`
 
 	// UniqueTarget New videos a run; 10 by default.
 	UniqueTarget *int    `json:"unique_target,omitempty"`

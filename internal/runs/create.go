@@ -44,9 +44,10 @@ type NewRun struct {
 
 // Crawl returns the run of a crawler that the input asks for.
 func Crawl(c dbgen.Crawler, trigger model.Trigger, in model.RunInput) NewRun {
+	savedAll := c.Settings.All && in.UniqueTarget == nil
 	run := NewRun{
 		CrawlerID: c.ID, Trigger: trigger, Kind: c.Kind, FileName: c.FileName, Source: c.Source,
-		Settings: c.Settings, Secrets: c.Secrets, All: optional.Value(in.All) || c.Settings.NoVideos,
+		Settings: c.Settings, Secrets: c.Secrets, All: optional.Value(in.All) || savedAll || c.Settings.NoVideos,
 		Target:    cmp.Or(optional.Value(in.UniqueTarget), c.Settings.UniqueTarget, crawler.DefaultTarget),
 		MaxRounds: cmp.Or(optional.Value(in.MaxRounds), c.Settings.MaxRounds, crawler.DefaultMaxRounds),
 	}

@@ -139,11 +139,19 @@ func (s *ItemTx) End(ctx context.Context, outcome Outcome) error {
 	return nil
 }
 
-// Fail ends an item as failed, unless it has ended already.
+// Fail ends an item for a fault, unless it has ended already.
 func (l *Ledger) Fail(ctx context.Context, ticket Ticket, reason fault.Reason, message string) (dbgen.Item, error) {
 	return l.UpdateItem(ctx, ticket, func(s *ItemTx) error {
-		return s.End(ctx, Outcome{Status: model.ItemStatusFailed, Reason: reason, Message: message})
+		return s.End(ctx, Outcome{Status: statusOfFault(reason), Reason: reason, Message: message})
 	})
+}
+
+// statusOfFault makes what a filter leaves out no failure.
+func statusOfFault(reason fault.Reason) model.ItemStatus {
+	if reason == fault.Filtered {
+		return model.ItemStatusSkipped
+	}
+	return model.ItemStatusFailed
 }
 
 // FailVideo fails the items that led to a video, and takes them off the seen

@@ -11,7 +11,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/storage"
-	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
 // backlog is how many items may wait before the crawler is held back. More
@@ -26,8 +25,11 @@ type NewItem struct {
 	// ID comes from NewItemID, for a find whose files were stored beforehand.
 	ID   int64
 	Item protocol.Item
-	// Problem, if set, fails the item at once.
+	// Problem, if set, ends the item at once: for its reason if it is a
+	// [fault.Error], and else as invalid.
 	Problem error
+	// Link is empty unless the source resolves late.
+	Link string
 }
 
 // NewItemID reserves an id, to own files before the item is queued.
@@ -79,6 +81,9 @@ func enqueue(ctx context.Context, tx *storage.Tx, runID string, round int, find 
 	} else if err == nil {
 		err = repeat(ctx, tx, earlier, round, find)
 	}
+	if err == nil && find.Link != "" {
+		err = q.MarkResolvedLate(ctx, find.Link, runID, find.Item.SeenID())
+	}
 	if err == nil && !queued && find.ID != 0 {
 		err = tx.Drop(ctx, storage.Item(find.ID))
 	}
@@ -96,8 +101,13 @@ func create(ctx context.Context, tx *storage.Tx, run dbgen.Run, round int, find 
 		}
 	}
 	if find.Problem != nil {
-		item.Status, item.Reason, item.Message = model.ItemStatusFailed, fault.InvalidItem, textfile.Clean(find.Problem.Error())
-	} else if crawls(run.Trigger) {
+		item.Reason, item.Message = fault.InvalidItem, storable(find.Problem.Error())
+		if f, ok := fault.As(find.Problem); ok {
+			item.Reason = f.Reason
+		}
+		item.Status = statusOfFault(item.Reason)
+	}
+	if item.Status != model.ItemStatusFailed && crawls(run.Trigger) {
 		seen, err := q.GetSeen(ctx, run.CrawlerID, item.SourceID)
 		switch {
 		case db.NoRows(err):

@@ -30,13 +30,13 @@ func (l *Ledger) WriteSeen(ctx context.Context, w io.Writer, crawlerID string) e
 }
 
 // WriteSkipped writes the source ids that a round should not print: the seen
-// list, and the run's failures, which would otherwise eat every round's budget.
+// list, and the run's failed and filtered items, which would eat every round's budget.
 func (l *Ledger) WriteSkipped(ctx context.Context, w io.Writer, plan Plan, round int) error {
 	if err := l.WriteSeen(ctx, w, plan.CrawlerID); err != nil {
 		return err
 	}
 	return writeIDs(w, func(after string) ([]string, error) {
-		return l.q.PageFailedSourceIDs(ctx, dbgen.PageFailedSourceIDsParams{RunID: plan.RunID, After: after, Round: round, MaxRows: seenPage})
+		return l.q.PageSkippedSourceIDs(ctx, dbgen.PageSkippedSourceIDsParams{RunID: plan.RunID, After: after, Round: round, MaxRows: seenPage})
 	})
 }
 
@@ -57,7 +57,7 @@ func (l *Ledger) Skipped(ctx context.Context, plan Plan, round int, sourceID str
 		return false, fmt.Errorf("look for an item in run %s: %w", plan.RunID, err)
 	}
 	awaitsLink := item.Reason == fault.LinkExpired && item.Attempt == 1 && item.Round+1 == round
-	return item.Status == model.ItemStatusFailed && !awaitsLink, nil
+	return item.Status == model.ItemStatusSkipped || item.Status == model.ItemStatusFailed && !awaitsLink, nil
 }
 
 func writeIDs(w io.Writer, next func(after string) ([]string, error)) error {

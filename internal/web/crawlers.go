@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strconv"
 
 	"github.com/reelin-dev/reelin/internal/app"
 	"github.com/reelin-dev/reelin/internal/crawler"
@@ -68,8 +69,11 @@ type crawlerPage struct {
 }
 
 // Target is how many new videos a run gets unless told otherwise.
-func (c crawlerPage) Target() int {
-	return cmp.Or(optional.Value(c.Settings.UniqueTarget), crawler.DefaultTarget)
+func (c crawlerPage) Target() string {
+	if optional.Value(c.Settings.All) {
+		return "all"
+	}
+	return strconv.Itoa(cmp.Or(optional.Value(c.Settings.UniqueTarget), crawler.DefaultTarget))
 }
 
 // Removal is the request that removes one key of the config.

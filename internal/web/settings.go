@@ -37,16 +37,18 @@ func settingsForm(c model.Crawler, stores []string) []group {
 		if g.VideosOnly && c.NoVideos || g.Kind != "" && g.Kind != c.Kind {
 			continue
 		}
-		fields := make([]field, len(g.Settings))
-		for i, setting := range g.Settings {
-			fields[i] = fieldOf(setting, setting.Get(c.Settings), stores)
+		var fields []field
+		for _, setting := range g.Settings {
+			if setting.Type != crawler.TypeFeed || len(c.Feeds) > 0 {
+				fields = append(fields, fieldOf(setting, setting.Get(c.Settings), stores, c.Feeds))
+			}
 		}
 		form = append(form, group{Title: g.Title, Hint: g.Hint, Fields: fields})
 	}
 	return form
 }
 
-func fieldOf(s crawler.Setting, value any, stores []string) field {
+func fieldOf(s crawler.Setting, value any, stores []string, feeds []model.Feed) field {
 	f := field{Name: s.Name, Label: s.Label, Type: "number", Unit: s.Unit, Placeholder: cmp.Or(s.Default, "Not set")}
 	text, _ := value.(string)
 	switch s.Type {
@@ -65,6 +67,14 @@ func fieldOf(s crawler.Setting, value any, stores []string) field {
 		f.Type, f.Value, f.Options = "select", text, []crawler.Choice{{Label: "Default"}}
 		for _, name := range stores {
 			f.Options = append(f.Options, crawler.Choice{Value: name, Label: name})
+		}
+	case crawler.TypeFeed:
+		f.Type, f.Value, f.Options = "select", text, []crawler.Choice{{Label: "Default"}}
+		for _, feed := range feeds {
+			f.Options = append(f.Options, crawler.Choice{Value: feed.ID, Label: feed.Label})
+			if feed.Default {
+				f.Options[0].Label = "Default: " + feed.Label
+			}
 		}
 	default:
 		f.Type, f.Value = "text", text

@@ -41,7 +41,7 @@ func (t *trial) look(ctx context.Context, item protocol.Item) (kind string, size
 		}
 		_, err = t.opts.Media.Probe(ctx, item.MediaLocalFile)
 		return "video file", file.Size(), err
-	case !local && t.opts.Client != nil:
+	case !local && item.MediaURL != "" && t.opts.Client != nil:
 		peeked, err := download.Peek(ctx, t.opts.Client, item.MediaURL, item.MediaHeader())
 		if peeked.Kind == download.KindFile {
 			return "video file", peeked.Size, err
@@ -75,10 +75,17 @@ func fixFor(reason fault.Reason, item protocol.Item) string {
 			"If the link is right, the site may want the page's Referer or Cookie in headers."
 	case fault.HTTPError, fault.LinkExpired:
 		const fix = "Check that media_url is the whole link, query included, and is fetched just before it is yielded. "
+		if item.MediaHeader().Get("Referer") == "" && item.NoReferer {
+			return fix + `No Referer was sent: if the site wants one, put it in the "headers" of "media".`
+		}
 		if item.MediaHeader().Get("Referer") == "" {
 			return fix + "No Referer was sent: add detail_url, which is sent as one."
 		}
 		return fix + "If the site refuses it, put the Cookie and User-Agent with which the page was fetched in headers."
+	case fault.NotFound, fault.SourceError:
+		return "Open the video's page. If it plays there, the crawler's way of finding its link is wrong."
+	case fault.SignInNeeded:
+		return "The video is only for those who sign in: give the crawler cookies, or a config that signs it in."
 	case fault.PrivateAddress:
 		return "If the site is on your own network, pass --allow-private."
 	case fault.NetworkError:

@@ -54,25 +54,35 @@ func Script(ctx context.Context, spec script.Spec, opts Options) (model.CheckRep
 	}
 	spec.Target, spec.Budget, spec.WriteSeen = opts.Items, opts.Items, nil
 
-	err = t.run(ctx, func(ctx context.Context, _ protocol.Sink) (protocol.Outcome, error) { return t.firstRun(ctx, spec) })
-	if err == nil && t.ok() {
-		err = t.secondRun(ctx, spec)
+	checkScript := t.printingScript
+	if manifest.Protocol == protocol.V3 {
+		checkScript = t.listingScript
 	}
-	if err != nil {
+	if err := checkScript(ctx, spec); err != nil {
 		return model.CheckReport{}, err
 	}
 	return t.report(), nil
 }
 
-func (t *trial) firstRun(ctx context.Context, spec script.Spec) (protocol.Outcome, error) {
-	spec.Leeway = leeway
-	spec.Notice = func(n protocol.Notice) {
-		severity := model.SeverityWarning
-		if n.Breach {
-			severity = model.SeverityError
-		}
-		t.problem(severity, n.Line, n.Problem, n.Fix)
+// printingScript checks a crawler.v1 or v2 script.
+func (t *trial) printingScript(ctx context.Context, spec script.Spec) error {
+	err := t.run(ctx, func(ctx context.Context, _ protocol.Sink) (protocol.Outcome, error) { return t.firstRun(ctx, spec) })
+	if err != nil || !t.ok() {
+		return err
 	}
+	return t.secondRun(ctx, spec)
+}
+
+func (t *trial) notice(n protocol.Notice) {
+	severity := model.SeverityWarning
+	if n.Breach {
+		severity = model.SeverityError
+	}
+	t.problem(severity, n.Line, n.Problem, n.Fix)
+}
+
+func (t *trial) firstRun(ctx context.Context, spec script.Spec) (protocol.Outcome, error) {
+	spec.Leeway, spec.Notice = leeway, t.notice
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	overdue := time.AfterFunc(2*t.opts.Timeout, func() { stop(errEnough) })

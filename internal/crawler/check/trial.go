@@ -71,7 +71,10 @@ func (t *trial) Log(line string) {
 func (t *trial) take(item protocol.Item, problem error) error {
 	t.finds++
 	label := itemLabel(t.finds, item)
-	if problem != nil {
+	// A candidate that cannot be resolved is like a dead link, and is judged with those.
+	unresolved, isFault := fault.As(problem)
+	isUnresolved := isFault && unresolved.Reason != fault.InvalidItem
+	if problem != nil && !isUnresolved {
 		fix := "Give every item a source_id, a title, and a media_url or media_local_file."
 		if field, ok := errors.AsType[*protocol.FieldError](problem); ok {
 			fix = field.Fix
@@ -85,12 +88,15 @@ func (t *trial) take(item protocol.Item, problem error) error {
 		return nil
 	}
 
-	e := &entry{item: item, invalid: problem != nil}
+	e := &entry{item: item, invalid: problem != nil && !isUnresolved}
 	e.SourceID, e.Title, e.MediaURL = item.SourceID, item.Title, shownMedia(item)
 	t.entries = append(t.entries, e)
-	if e.invalid {
+	switch {
+	case isUnresolved:
+		e.Reason, e.Message = string(unresolved.Reason), unresolved.Message
+	case e.invalid:
 		e.Reason, e.Message = string(fault.InvalidItem), problem.Error()
-	} else {
+	default:
 		t.try(e)
 	}
 	if t.finds == t.opts.Items {

@@ -21,7 +21,7 @@ import (
 // Sight is what a crawler could see in a run that got no item.
 type Sight string
 
-// The sights. The last three are ways of seeing nothing.
+// The sights. The last four are ways of seeing nothing.
 const (
 	// Unsure means that nothing was learned, as when a probe ran out of time.
 	Unsure Sight = ""
@@ -37,6 +37,8 @@ const (
 	LoggedError Sight = "logged_error"
 	// SignIn means that it found nothing, and the site asked it to sign in.
 	SignIn Sight = "sign_in"
+	// RateLimited means that the site kept telling it to slow down.
+	RateLimited Sight = "rate_limited"
 )
 
 // Of returns a crawler's health.

@@ -45,6 +45,10 @@ func broken(reason string) verdict  { return verdict{model.HealthStateBroken, re
 func judge(e evidence) (verdict, bool) {
 	items := e.items
 	switch {
+	case e.failed && e.sight == SignIn:
+		return broken("its site asks it to sign in. Give it fresh cookies, or a config that signs it in."), true
+	case e.failed && e.sight == RateLimited:
+		return warning("its site says that it asks too often, and ended its last run. Run it less often, or for fewer videos."), true
 	case e.failed && items.imported > 0:
 		return warning("its last run got some videos, and then failed. " + WhyFailed(e.stop)), true
 	case e.failed:
@@ -141,6 +145,10 @@ var itemFailures = map[fault.Reason]string{
 	fault.Infected:       "The virus scan rejects the files.",
 	fault.MediaError:     "The files cannot be decoded.",
 	fault.Placeholder:    "The site sends a placeholder clip. " + freshCookies,
+	fault.NotFound:       "The site lists videos that it then does not have.",
+	fault.SignInNeeded:   "The videos are only for those who sign in. " + freshCookies,
+	fault.RateLimited:    "The site says that the crawler asks too often.",
+	fault.SourceError:    "The crawler cannot find the videos' links. Its site may have changed.",
 	fault.StoreError:     "The store does not take the files.",
 }
 

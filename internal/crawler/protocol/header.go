@@ -31,7 +31,7 @@ func (i Item) header(own map[string]string) http.Header {
 	for _, name := range slices.Sorted(maps.Keys(own)) {
 		header.Set(name, own[name])
 	}
-	if header.Get("Referer") == "" && i.DetailURL != "" {
+	if header.Get("Referer") == "" && i.DetailURL != "" && !i.NoReferer {
 		if page, err := httpx.Resolve("", i.DetailURL); err == nil {
 			page.User = nil
 			header.Set("Referer", page.String())

@@ -1,5 +1,5 @@
-// Package protocol reads and writes the crawler script protocols, crawler.v1
-// and crawler.v2, and defines the items that every kind of crawler yields.
+// Package protocol reads and writes the crawler script protocols, crawler.v1 to
+// crawler.v3, and defines the items that every kind of crawler yields.
 package protocol
 
 // Item is one find, cleaned: its text is valid UTF-8 without U+0000, and its
@@ -15,7 +15,9 @@ type Item struct {
 	Headers            map[string]string `json:"headers,omitempty"`
 	MediaHeaders       map[string]string `json:"media_headers,omitempty"`
 	ThumbnailHeaders   map[string]string `json:"thumbnail_headers,omitempty"`
-	Masking            *Masking          `json:"masking,omitempty"`
+	// NoReferer keeps DetailURL from being sent as the Referer.
+	NoReferer bool     `json:"no_referer,omitempty"`
+	Masking   *Masking `json:"masking,omitempty"`
 
 	// Audio takes the place of the sound at MediaURL. The first is the default.
 	Audio     []Audio    `json:"audio,omitempty"`

@@ -20,6 +20,7 @@ import (
 const (
 	V1 = "crawler.v1"
 	V2 = "crawler.v2"
+	V3 = "crawler.v3"
 )
 
 // Limits of a script's size, and of the characters in its name.
@@ -41,6 +42,7 @@ var ErrNoName = errors.New("no module-level " + nameConstant)
 type Manifest struct {
 	Name     string
 	Protocol string
+	Feeds    Feeds
 }
 
 // Inspect reads a script's constants without running it.
@@ -51,6 +53,7 @@ func Inspect(source []byte) (Manifest, error) {
 	}
 	m := Manifest{Protocol: V1}
 	misplaced := 0
+	var feeds []token
 	for line := range logicalLines(string(text)) {
 		if line.indented || opensBlock(line.tokens[0]) {
 			if misplaced == 0 && assignment(line.tokens, nameConstant) != nil {
@@ -62,6 +65,15 @@ func Inspect(source []byte) (Manifest, error) {
 			if err := m.read(statement); err != nil {
 				return Manifest{}, fmt.Errorf("line %d: %w", statement[0].line, err)
 			}
+			if value := assignment(statement, feedsConstant); value != nil {
+				feeds = value
+			}
+		}
+	}
+	// Under the other protocols, the name is the script's own to use.
+	if feeds != nil && m.Protocol == V3 {
+		if m.Feeds, err = readFeeds(feeds); err != nil {
+			return Manifest{}, fmt.Errorf("line %d: %w", feeds[0].line, err)
 		}
 	}
 	switch {
@@ -92,8 +104,8 @@ func (m *Manifest) read(statement []token) error {
 		if m.Protocol, err = literal(value, protocolConstant, V2); err != nil {
 			return err
 		}
-		if m.Protocol != V1 && m.Protocol != V2 {
-			return fmt.Errorf("%s %q is not supported: use %q or %q", protocolConstant, excerpt(m.Protocol), V1, V2)
+		if !slices.Contains([]string{V1, V2, V3}, m.Protocol) {
+			return fmt.Errorf("%s %q is not supported: use %q, %q or %q", protocolConstant, excerpt(m.Protocol), V1, V2, V3)
 		}
 	}
 	return nil

@@ -57,7 +57,7 @@ func TestInspectRefusals(t *testing.T) {
 		`CRAWLER_NAME = 'a\nb'`:                                "line break",
 		"def f():\n    CRAWLER_NAME = 'a'":                     "line 2 is inside a block",
 		"# CRAWLER_NAME = 'a'":                                 "no module-level CRAWLER_NAME",
-		"CRAWLER_NAME = 'a'\nCRAWLER_PROTOCOL = 'crawler.v3'":  `"crawler.v3" is not supported`,
+		"CRAWLER_NAME = 'a'\nCRAWLER_PROTOCOL = 'crawler.v4'":  `"crawler.v4" is not supported`,
 		"CRAWLER_NAME = 'a'\nCRAWLER_PROTOCOL = V2":            "line 2: CRAWLER_PROTOCOL must be",
 		"# coding: gbk\nCRAWLER_NAME = '海'":                    "line 2 is not in gbk",
 		"CRAWLER_NAME = 'caf\xe9'":                             "line 1 is not UTF-8",

@@ -37,6 +37,8 @@ const (
 	TimedOut Ending = "timed_out"
 	// Failed means that it crashed or could not start.
 	Failed Ending = "failed"
+	// GaveUp means that it cannot go on, and that running it again would not help.
+	GaveUp Ending = "gave_up"
 )
 
 // Outcome is the result of a round that was not cancelled.
@@ -44,8 +46,8 @@ type Outcome struct {
 	Ending Ending
 	// Emitted counts the finds, the invalid and the repeated ones included.
 	Emitted int
-	// Error explains TimedOut and Failed to a person, and ends with the last
-	// of the crawler's log.
+	// Error explains TimedOut, Failed and GaveUp to a person, and ends with the
+	// last of the crawler's log.
 	Error string
 	// HeldUp is set with TimedOut if waiting for the Sink cost the crawler a
 	// real share of its run time, so that it deserves another round.

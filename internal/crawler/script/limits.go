@@ -27,6 +27,10 @@ func limitsFor(version string, idle time.Duration) limits {
 	const step, longestIdle = 6, 30 * 24 * time.Hour
 	idle = min(max(idle, 0), longestIdle)
 	l := limits{grace: 3 * time.Second}
+	if version == protocol.V3 {
+		l.idle = cmp.Or(idle, 5*time.Minute) // for each answer; there is no other limit
+		return l
+	}
 	if version == protocol.V2 {
 		l.idle = cmp.Or(idle, 5*time.Minute)
 		l.itemless = max(30*time.Minute, step*l.idle)

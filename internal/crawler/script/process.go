@@ -20,7 +20,8 @@ import (
 // process is a script under its supervisor, supervisor.py.
 type process struct {
 	stdout, stderr *pipe
-	control        io.WriteCloser
+	// stdin is the script's, and control the supervisor's. The caller closes stdin.
+	stdin, control io.WriteCloser
 	supervisor     *os.Process
 
 	// exited is closed once the script and all its children are gone. Only
@@ -58,7 +59,17 @@ func startProcess(cmd *exec.Cmd, started func(report)) (_ *process, err error) {
 		}()
 		pipes[i], ends[i] = &pipe{r}, w
 	}
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = ends[0], ends[1], ends[2:]
+	commands, stdin, err := os.Pipe()
+	if err != nil {
+		return nil, fmt.Errorf("make a pipe: %w", err)
+	}
+	defer func() {
+		commands.Close()
+		if err != nil {
+			stdin.Close()
+		}
+	}()
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = ends[0], ends[1], []*os.File{ends[2], commands}
 	// A session of its own keeps the terminal's Ctrl-C, and a kill of our
 	// process group, from reaching the supervisor before it has cleaned up.
 	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
@@ -71,7 +82,7 @@ func startProcess(cmd *exec.Cmd, started func(report)) (_ *process, err error) {
 		return nil, err
 	}
 
-	p := &process{stdout: pipes[0], stderr: pipes[1], control: control, supervisor: cmd.Process, exited: make(chan struct{})}
+	p := &process{stdout: pipes[0], stderr: pipes[1], stdin: stdin, control: control, supervisor: cmd.Process, exited: make(chan struct{})}
 	go func() {
 		defer close(p.exited)
 		p.readReports(pipes[2], started)

@@ -35,22 +35,8 @@ const (
 func (r *round) run(ctx context.Context) (protocol.Outcome, error) {
 	lines, logged := make(chan []byte), make(chan struct{}, 1)
 	var readers sync.WaitGroup
-	readers.Go(func() {
-		defer close(lines)
-		for line := range r.process.stdout.lines(protocol.MaxLineBytes + 1) {
-			lines <- line
-		}
-	})
-	readers.Go(func() {
-		// More than is logged, so that a secret across the cut is still masked.
-		for line := range r.process.stderr.lines(2 * maxLogLineBytes) {
-			r.log.script(string(line))
-			select {
-			case logged <- struct{}{}:
-			default:
-			}
-		}
-	})
+	readers.Go(func() { r.readStdout(lines) })
+	readers.Go(func() { r.readStderr(logged) })
 
 	cause, err := r.listen(ctx, lines, logged)
 
@@ -67,6 +53,26 @@ func (r *round) run(ctx context.Context) (protocol.Outcome, error) {
 	outcome := r.outcome(cause)
 	outcome.Emitted = r.emitted
 	return outcome, nil
+}
+
+// readStdout sends each line, and closes the channel after the last.
+func (r *round) readStdout(lines chan<- []byte) {
+	defer close(lines)
+	for line := range r.process.stdout.lines(protocol.MaxLineBytes + 1) {
+		lines <- line
+	}
+}
+
+// readStderr logs each line, and tells logged if that has room. It may be nil.
+func (r *round) readStderr(logged chan<- struct{}) {
+	// More than is logged, so that a secret across the cut is still masked.
+	for line := range r.process.stderr.lines(2 * maxLogLineBytes) {
+		r.log.script(string(line))
+		select {
+		case logged <- struct{}{}:
+		default:
+		}
+	}
 }
 
 // listen hands on what the script prints until there is a reason to stop.
@@ -145,14 +151,14 @@ func (r *round) deliver(ctx context.Context, find protocol.ItemEvent) error {
 	if item.MediaLocalFile != "" {
 		item.MediaLocalFile, err = r.files.localFile(item.MediaLocalFile)
 		if err != nil && item.MediaURL != "" {
-			r.notice(protocol.Notice{Problem: fmt.Sprintf("media_local_file %cause; media_url is used", err), Fix: fixLocalFile})
+			r.notice(protocol.Notice{Problem: fmt.Sprintf("media_local_file %v; media_url is used", err), Fix: fixLocalFile})
 		} else if err != nil && problem == nil {
 			problem = &protocol.FieldError{Field: "media_local_file", Problem: err.Error(), Fix: fixLocalFile}
 		}
 	}
 	if item.ThumbnailLocalFile != "" {
 		if item.ThumbnailLocalFile, err = r.files.localFile(item.ThumbnailLocalFile); err != nil {
-			r.notice(protocol.Notice{Problem: fmt.Sprintf("thumbnail_local_file %cause, and was dropped", err), Fix: fixLocalFile})
+			r.notice(protocol.Notice{Problem: fmt.Sprintf("thumbnail_local_file %v, and was dropped", err), Fix: fixLocalFile})
 		}
 	}
 	if problem != nil {

@@ -5,6 +5,7 @@ package script
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -30,6 +31,8 @@ type Spec struct {
 	Target, Budget int
 	Config         json.RawMessage
 	ProxyURL       string
+	// Feed is one that a crawler.v3 script declares, or empty for its default.
+	Feed string
 	// IdleTimeout replaces the protocol's idle limit, unless it is 0.
 	IdleTimeout time.Duration
 	// WriteSeen writes the ids to skip, each followed by a newline. It may be nil.
@@ -51,8 +54,8 @@ type Spec struct {
 	fallback string
 }
 
-// Run runs the script to the end of its round. When it returns, the script and
-// its children are gone and the sink gets no further call.
+// Run runs a crawler.v1 or v2 script to the end of its round. When it returns, the
+// script and its children are gone and the sink gets no further call.
 //
 // All that is the script's fault, a missing interpreter included, is in the
 // outcome. The error is ctx's, the sink's, or from writing to spec.Dir; the
@@ -62,35 +65,59 @@ func Run(ctx context.Context, spec Spec, sink protocol.Sink) (protocol.Outcome, 
 }
 
 func run(ctx context.Context, spec Spec, sink protocol.Sink, limitsFor func(string, time.Duration) limits) (protocol.Outcome, error) {
-	if err := ctx.Err(); err != nil {
+	r, err := start(ctx, spec, sink, limitsFor)
+	if halt, ok := errors.AsType[*protocol.Halt](err); ok {
+		return protocol.Outcome{Ending: halt.Ending, Error: halt.Message}, nil
+	} else if err != nil {
 		return protocol.Outcome{}, err
+	}
+	defer r.cleanUp()
+	r.process.stdin.Close()
+	return r.run(ctx)
+}
+
+// start starts a script of any protocol. What is the script's fault is a [protocol.Halt].
+func start(ctx context.Context, spec Spec, sink protocol.Sink, limitsFor func(string, time.Duration) limits) (_ *round, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	source, err := protocol.DecodeScript(spec.Source)
 	if err != nil {
-		return notStarted(err), nil
+		return nil, notStarted(err)
 	}
 	manifest, err := protocol.Inspect(spec.Source)
 	if err != nil {
-		return notStarted(err), nil
+		return nil, notStarted(err)
+	}
+	if spec.Feed, err = manifest.Feeds.Choose(spec.Feed); err != nil {
+		return nil, notStarted(err)
 	}
 
 	files, err := newWorkspace(spec.Dir, spec.FileName)
 	if err != nil {
-		return protocol.Outcome{}, fmt.Errorf("make the script's folder: %w", err)
+		return nil, fmt.Errorf("make the script's folder: %w", err)
 	}
-	defer os.RemoveAll(files.inputs)
+	defer func() {
+		if err != nil {
+			_ = os.RemoveAll(files.inputs) // or else it goes with spec.Dir
+		}
+	}()
 	if err := files.writeSources(source, spec.WriteSeen); err != nil {
-		return protocol.Outcome{}, fmt.Errorf("write the script's files: %w", err)
+		return nil, fmt.Errorf("write the script's files: %w", err)
 	}
 	log := newRoundLog(sink.Log, spec.mask())
 	launch, err := prepare(ctx, spec, source, files, log)
 	if ctx.Err() != nil && err != nil {
-		return protocol.Outcome{}, ctx.Err()
+		return nil, ctx.Err()
 	} else if err != nil {
-		return notStarted(err), nil
+		return nil, notStarted(err)
 	}
-	defer launch.close()
-	r := round{
+	defer func() {
+		if err != nil {
+			launch.close()
+		}
+	}()
+	r := &round{
 		launch: launch,
 		spec:   spec,
 		sink:   sink,
@@ -100,7 +127,7 @@ func run(ctx context.Context, spec Spec, sink protocol.Sink, limitsFor func(stri
 		log:    log,
 	}
 	if err := files.writeJob(spec, manifest.Protocol, r.clock.announced(r.clock.start)); err != nil {
-		return protocol.Outcome{}, fmt.Errorf("write the script's job: %w", err)
+		return nil, fmt.Errorf("write the script's job: %w", err)
 	}
 
 	r.process, err = startProcess(launch.command(files), func(started report) {
@@ -109,11 +136,17 @@ func run(ctx context.Context, spec Spec, sink protocol.Sink, limitsFor func(stri
 		}
 	})
 	if err != nil {
-		return notStarted(err), nil
+		return nil, notStarted(err)
 	}
-	return r.run(ctx)
+	return r, nil
 }
 
-func notStarted(err error) protocol.Outcome {
-	return protocol.Outcome{Ending: protocol.Failed, Error: "the script cannot be started: " + err.Error()}
+// cleanUp is called once the script is gone.
+func (r *round) cleanUp() {
+	r.launch.close()
+	_ = os.RemoveAll(r.files.inputs) // or else it goes with spec.Dir
+}
+
+func notStarted(err error) error {
+	return &protocol.Halt{Ending: protocol.Failed, Message: "the script cannot be started: " + err.Error()}
 }

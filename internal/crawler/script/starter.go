@@ -10,12 +10,21 @@ import (
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
-//go:embed starter.py
-var starter string
+var (
+	//go:embed starter.py
+	starterV2 string
+	//go:embed starter_v3.py
+	starterV3 string
+)
 
 // Starter returns a script that works as written. Its name is the given one,
 // brought within the protocol's rules.
-func Starter(name string) []byte {
+func Starter(name string) []byte { return named(starterV2, name) }
+
+// StarterV3 is [Starter] for crawler.v3.
+func StarterV3(name string) []byte { return named(starterV3, name) }
+
+func named(starter, name string) []byte {
 	words := strings.FieldsFunc(textfile.Clean(name), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	letters := []rune(strings.Join(words, " "))
 	if len(letters) == 0 {

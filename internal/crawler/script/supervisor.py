@@ -5,6 +5,7 @@ Usage: supervisor.py PYTHON FALLBACK_PYTHON SCRIPT JOB
 Standard input is a pipe from reelin. A byte on it interrupts the script. Its
 end kills the script, so that happens even when reelin itself is killed.
 Descriptor 3 takes this program's reports, one JSON object a line.
+Descriptor 4 becomes the script's standard input.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 
 REPORTS = 3
+COMMANDS = 4
 PR_SET_PDEATHSIG = 1
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -132,7 +134,7 @@ def supervise(python: str, fallback: str, script: str, job: str) -> None:
     prctl(PR_SET_CHILD_SUBREAPER, 1)
     child = subprocess.Popen(
         [launcher, script, "--job", job],
-        stdin=subprocess.DEVNULL,
+        stdin=COMMANDS,
         preexec_fn=lead_group,
     )
     report(pid=child.pid, python=python, missing=sorted(missing))

@@ -3,6 +3,7 @@ package script
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	_ "embed"
 	"encoding/json"
@@ -90,7 +91,7 @@ func (w workspace) writeJob(spec Spec, version string, limits *protocol.JobLimit
 	if len(config) == 0 || string(config) == "null" {
 		config = []byte("{}")
 	}
-	job, err := json.MarshalIndent(protocol.Job{
+	var job any = protocol.Job{
 		Protocol:        version,
 		Mode:            "crawl",
 		RunID:           spec.RunID,
@@ -103,11 +104,20 @@ func (w workspace) writeJob(spec Spec, version string, limits *protocol.JobLimit
 		Config:          config,
 		Network:         protocol.JobNetwork{ProxyURL: spec.ProxyURL},
 		Limits:          limits,
-	}, "", "  ")
+	}
+	if version == protocol.V3 {
+		v3 := protocol.JobV3{
+			Protocol: version, TaskID: spec.RunID, CrawlerID: cmp.Or(spec.CrawlerID, "unsaved"),
+			FeedID: spec.Feed, WorkDir: w.output, Config: config,
+		}
+		v3.Network.ProxyURL = spec.ProxyURL
+		job = v3
+	}
+	text, err := json.MarshalIndent(job, "", "  ")
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(w.job, job, 0o600)
+	return os.WriteFile(w.job, text, 0o600)
 }
 
 const fixLocalFile = `Save the file under job["output_dir"], close it, and then print its path.`

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
@@ -42,7 +43,20 @@ func (d Definition) Fit(settings *crawler.Settings, secrets crawler.Secrets) err
 	if err != nil {
 		return err
 	}
-	return c.Fit(d, settings, secrets)
+	settings.Feeds = nil
+	if err := c.Fit(d, settings, secrets); err != nil {
+		return err
+	}
+	if _, err := settings.Feeds.Choose(settings.Feed); err != nil {
+		return problem.Invalid("settings.feed", `%v; choose with --feed, where "" is the default`, err)
+	}
+	return nil
+}
+
+// ResolvesLate reports whether the crawler lists candidates, and resolves each just before its download.
+func (d Definition) ResolvesLate() bool {
+	late, err := lookUp[LateCrawler](d.Kind)
+	return err == nil && late.ResolvesLate(d)
 }
 
 func extension(fileName string) string { return strings.ToLower(path.Ext(fileName)) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/archive"
 	"github.com/reelin-dev/reelin/internal/archive/capture"
+	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/script"
@@ -58,6 +59,9 @@ type job struct {
 	Archive *archive.Writer
 	// isCrawler says that the source is a [Crawler].
 	isCrawler bool
+	Filter    crawler.Filter
+	// queue is the sink beneath the masking.
+	queue *sink
 }
 
 // Run plays a round into the run's queue. It may be called again for the same
@@ -86,7 +90,11 @@ func (r *Runner) Run(ctx context.Context, round Round) (protocol.Outcome, error)
 
 	j := job{Session: s, Number: round.Number, Budget: round.Budget, Dir: dir}
 	_, j.isCrawler = source.(Crawler)
+	if j.Filter, err = s.Settings.Filter(); err != nil {
+		return protocol.Outcome{}, err
+	}
 	sink := r.newSink(ctx, j)
+	j.queue = sink
 	outcome, err := r.recorded(ctx, source, j, protocol.MaskedSink(sink, s.Mask))
 	outcome.Error = s.Mask.Message(outcome.Error)
 	err = fault.Masked(err, s.Mask)

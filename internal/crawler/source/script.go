@@ -19,10 +19,10 @@ import (
 	"github.com/reelin-dev/reelin/internal/problem"
 )
 
-// scriptSource runs a Python script that prints its items.
+// scriptSource runs a Python script that prints its items or, under crawler.v3, resolves late.
 type scriptSource struct{}
 
-var _ Crawler = scriptSource{}
+var _ LateCrawler = scriptSource{}
 
 func (scriptSource) Kind() model.CrawlerKind { return model.CrawlerKindScript }
 
@@ -40,8 +40,14 @@ func (s scriptSource) Inspect(fileName string, text []byte) (Definition, error) 
 	return Definition{Kind: s.Kind(), Name: manifest.Name, Protocol: manifest.Protocol, FileName: fileName, Source: decoded}, err
 }
 
-func (scriptSource) Fit(_ Definition, settings *crawler.Settings, _ crawler.Secrets) error {
-	settings.NoVideos = false
+func (scriptSource) ResolvesLate(d Definition) bool { return d.Protocol == protocol.V3 }
+
+func (scriptSource) Fit(d Definition, settings *crawler.Settings, _ crawler.Secrets) error {
+	manifest, err := protocol.Inspect(d.Source)
+	if err != nil {
+		return problem.Invalid("source", "%v", err)
+	}
+	settings.NoVideos, settings.Feeds = false, manifest.Feeds
 	if settings.ScopeFile != "" || settings.SeedsFile != "" {
 		return problem.Invalid("settings", "a scope file or a seeds file steers a recipe or a site's crawl, and this crawler is a script")
 	}
@@ -54,12 +60,18 @@ func (scriptSource) Play(ctx context.Context, r *Runner, j job, sink protocol.Si
 		RunID: j.RunID, CrawlerID: j.CrawlerID, Target: j.UniqueTarget, Budget: j.Budget,
 		Config: j.Secrets.Config, ProxyURL: j.Secrets.Proxy, IdleTimeout: j.Settings.IdleTimeout(),
 		WriteSeen: func(w io.Writer) error { return r.Ledger.WriteSkipped(ctx, w, j.Plan, j.Number) },
-		Secrets:   r.Secrets, Host: r.Scripts,
+		Secrets:   r.Secrets, Host: r.Scripts, Feed: j.Settings.Feed,
+	}
+	// Starting the script reports what Inspect finds wrong.
+	if manifest, _ := protocol.Inspect(j.Source); manifest.Protocol == protocol.V3 {
+		return whileRecording(ctx, j, spec, func(spec script.Spec) (protocol.Outcome, error) {
+			return r.playLate(ctx, j, script.Opener(spec), sink)
+		})
 	}
 	// A script lists its site from the top each time that it is run.
 	sink = newLoopGuard(r.namer(j, time.Now()).Sink(sink))
 	log := &errorWatch{Sink: sink}
-	outcome, err := runScript(ctx, j, spec, log)
+	outcome, err := whileRecording(ctx, j, spec, func(spec script.Spec) (protocol.Outcome, error) { return script.Run(ctx, spec, log) })
 	if errors.Is(err, errLooping) {
 		sink.Log("warning: " + errLooping.Error())
 		outcome.Ending = protocol.Finished
@@ -71,10 +83,13 @@ func (scriptSource) Play(ctx context.Context, r *Runner, j job, sink protocol.Si
 	return outcome, r.noteSight(ctx, j, outcome, func(hasSeen bool) health.Sight { return scriptSight(ctx, spec, log, hasSeen) })
 }
 
-// runScript runs a script, behind a proxy that records if the job has an archive.
-func runScript(ctx context.Context, j job, spec script.Spec, sink protocol.Sink) (protocol.Outcome, error) {
+// A scriptRun runs a script to the end of its round.
+type scriptRun func(script.Spec) (protocol.Outcome, error)
+
+// whileRecording calls run, behind a proxy that records if the job has an archive.
+func whileRecording(ctx context.Context, j job, spec script.Spec, run scriptRun) (protocol.Outcome, error) {
 	if j.Archive == nil {
-		return script.Run(ctx, spec, sink)
+		return run(spec)
 	}
 	// Host limits of its own: behind the run's downloads, the script's requests
 	// would time out.
@@ -86,17 +101,17 @@ func runScript(ctx context.Context, j job, spec script.Spec, sink protocol.Sink)
 		return protocol.Outcome{}, fmt.Errorf("prepare to record the script's requests: %w", err)
 	}
 	defer client.Close()
-	return runBehindProxy(ctx, client, spec, sink)
+	return runBehindProxy(ctx, client, spec, run)
 }
 
-func runBehindProxy(ctx context.Context, client *httpx.Client, spec script.Spec, sink protocol.Sink) (protocol.Outcome, error) {
+func runBehindProxy(ctx context.Context, client *httpx.Client, spec script.Spec, run scriptRun) (protocol.Outcome, error) {
 	proxy, err := replay.Start(ctx, replay.Options{Transport: client.Transport(), Dir: spec.Dir})
 	if err != nil {
 		return protocol.Outcome{}, fmt.Errorf("start the script's proxy: %w", err)
 	}
 	defer proxy.Close()
 	spec.ProxyURL, spec.Env = proxy.URL(), proxy.Env()
-	return script.Run(ctx, spec, sink)
+	return run(spec)
 }
 
 func (scriptSource) Check(ctx context.Context, c Checker, t trial) (model.CheckReport, error) {
@@ -116,12 +131,17 @@ func (scriptSource) Replay(ctx context.Context, c Checker, t trial, namer *ident
 		}
 		return nil
 	}
-	return runBehindProxy(ctx, t.HTTP, spec, namer.Sink(sink))
+	return runBehindProxy(ctx, t.HTTP, spec, func(spec script.Spec) (protocol.Outcome, error) {
+		if t.Protocol == protocol.V3 {
+			return check.Resolved(ctx, script.Opener(spec), t.Past.Seen, sink)
+		}
+		return script.Run(ctx, spec, namer.Sink(sink))
+	})
 }
 
 func trialSpec(c Checker, t trial) script.Spec {
 	return script.Spec{
 		Source: t.Source, FileName: t.FileName, Python: t.Settings.Python, Dir: t.Dir, CrawlerID: t.CrawlerID,
-		Config: t.Secrets.Config, Secrets: c.Secrets, Host: c.Scripts,
+		Config: t.Secrets.Config, Secrets: c.Secrets, Host: c.Scripts, Feed: t.Settings.Feed,
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/crawler/health"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 )
 
@@ -44,6 +45,15 @@ func (r *Runner) noteSight(ctx context.Context, j job, outcome protocol.Outcome,
 	}
 	if err := q.SetRunSight(ctx, string(sight), j.RunID); err != nil {
 		return fmt.Errorf("record what the crawler of run %s can see: %w", j.RunID, err)
+	}
+	return nil
+}
+
+// noteRefusal records why a site has ended a run, where the crawler's health can tell of it.
+func (r *Runner) noteRefusal(ctx context.Context, j job, reason fault.Reason) error {
+	sight := map[fault.Reason]health.Sight{fault.SignInNeeded: health.SignIn, fault.RateLimited: health.RateLimited}[reason]
+	if err := dbgen.New(r.Pool).SetRunSight(ctx, string(sight), j.RunID); err != nil {
+		return fmt.Errorf("record why the crawler of run %s stopped: %w", j.RunID, err)
 	}
 	return nil
 }

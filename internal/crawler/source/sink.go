@@ -61,20 +61,19 @@ func (r *Runner) newSink(ctx context.Context, j job) *sink {
 }
 
 func (s *sink) Item(ctx context.Context, item protocol.Item) error {
-	find := runs.NewItem{Item: item}
-	if s.job.isCrawler {
+	return s.add(ctx, runs.NewItem{Item: item, Problem: s.job.Filter.Check(item)})
+}
+
+func (s *sink) Invalid(ctx context.Context, item protocol.Item, problem error) error {
+	return s.add(ctx, runs.NewItem{Item: item, Problem: problem})
+}
+
+func (s *sink) add(ctx context.Context, find runs.NewItem) error {
+	if s.job.isCrawler && find.Problem == nil {
 		if err := s.storeLocalFiles(ctx, &find); err != nil {
 			return err
 		}
 	}
-	return s.enqueue(ctx, find)
-}
-
-func (s *sink) Invalid(ctx context.Context, item protocol.Item, problem error) error {
-	return s.enqueue(ctx, runs.NewItem{Item: item, Problem: problem})
-}
-
-func (s *sink) enqueue(ctx context.Context, find runs.NewItem) error {
 	s.mu.Lock()
 	s.report.Emitted++
 	s.changed = true

@@ -29,8 +29,8 @@ type Source interface {
 	// round, on any worker. What the source or its site does wrong goes in the
 	// outcome; an error has the round played again.
 	//
-	// The runner masks secrets, drops what is seen, and holds Play back while the
-	// queue is full.
+	// The runner masks secrets, drops what is seen or filtered, and holds Play back
+	// while the queue is full.
 	Play(ctx context.Context, r *Runner, j job, sink protocol.Sink) (protocol.Outcome, error)
 }
 
@@ -48,6 +48,13 @@ type Crawler interface {
 	Check(ctx context.Context, c Checker, t trial) (model.CheckReport, error)
 	// Replay plays a round against t.Past, whose archive t.HTTP answers from.
 	Replay(ctx context.Context, c Checker, t trial, namer *identity.Namer, sink protocol.Sink) (protocol.Outcome, error)
+}
+
+// A LateCrawler is a [Crawler] whose Play may be [Runner.playLate]. A retry then
+// runs the crawler again, for the failed items alone.
+type LateCrawler interface {
+	Crawler
+	ResolvesLate(d Definition) bool
 }
 
 // lookUp returns the source of a kind, as a [Source] or a [Crawler].

@@ -125,7 +125,7 @@ func (q *Queries) FailItemsOfVideo(ctx context.Context, arg FailItemsOfVideoPara
 }
 
 const findItem = `-- name: FindItem :one
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items WHERE run_id = $1 AND source_id = $2
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries, link, link_bytes, expiries FROM items WHERE run_id = $1 AND source_id = $2
 `
 
 func (q *Queries) FindItem(ctx context.Context, runID string, sourceID string) (Item, error) {
@@ -150,12 +150,15 @@ func (q *Queries) FindItem(ctx context.Context, runID string, sourceID string) (
 		&i.Evidence,
 		&i.SHA256,
 		&i.LostTries,
+		&i.Link,
+		&i.LinkBytes,
+		&i.Expiries,
 	)
 	return i, err
 }
 
 const getItem = `-- name: GetItem :one
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items WHERE id = $1
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries, link, link_bytes, expiries FROM items WHERE id = $1
 `
 
 func (q *Queries) GetItem(ctx context.Context, id int64) (Item, error) {
@@ -180,12 +183,15 @@ func (q *Queries) GetItem(ctx context.Context, id int64) (Item, error) {
 		&i.Evidence,
 		&i.SHA256,
 		&i.LostTries,
+		&i.Link,
+		&i.LinkBytes,
+		&i.Expiries,
 	)
 	return i, err
 }
 
 const listEndedItems = `-- name: ListEndedItems :many
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries, link, link_bytes, expiries FROM items
 WHERE run_id = $1 AND tick > $2 AND status NOT IN ('pending', 'running')
 ORDER BY tick
 LIMIT $3
@@ -219,6 +225,9 @@ func (q *Queries) ListEndedItems(ctx context.Context, runID string, after int64,
 			&i.Evidence,
 			&i.SHA256,
 			&i.LostTries,
+			&i.Link,
+			&i.LinkBytes,
+			&i.Expiries,
 		); err != nil {
 			return nil, err
 		}
@@ -231,7 +240,7 @@ func (q *Queries) ListEndedItems(ctx context.Context, runID string, after int64,
 }
 
 const listItems = `-- name: ListItems :many
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries, link, link_bytes, expiries FROM items
 WHERE run_id = $1 AND id > $2 AND ($3::text = '' OR status = $3)
 ORDER BY id
 LIMIT $4
@@ -277,6 +286,9 @@ func (q *Queries) ListItems(ctx context.Context, arg ListItemsParams) ([]Item, e
 			&i.Evidence,
 			&i.SHA256,
 			&i.LostTries,
+			&i.Link,
+			&i.LinkBytes,
+			&i.Expiries,
 		); err != nil {
 			return nil, err
 		}
@@ -289,7 +301,7 @@ func (q *Queries) ListItems(ctx context.Context, arg ListItemsParams) ([]Item, e
 }
 
 const listRunningItems = `-- name: ListRunningItems :many
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items WHERE run_id = $1 AND status = 'running' ORDER BY tick
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries, link, link_bytes, expiries FROM items WHERE run_id = $1 AND status = 'running' ORDER BY tick
 `
 
 func (q *Queries) ListRunningItems(ctx context.Context, runID string) ([]Item, error) {
@@ -320,6 +332,9 @@ func (q *Queries) ListRunningItems(ctx context.Context, runID string) ([]Item, e
 			&i.Evidence,
 			&i.SHA256,
 			&i.LostTries,
+			&i.Link,
+			&i.LinkBytes,
+			&i.Expiries,
 		); err != nil {
 			return nil, err
 		}
@@ -332,7 +347,7 @@ func (q *Queries) ListRunningItems(ctx context.Context, runID string) ([]Item, e
 }
 
 const listUnfinishedItems = `-- name: ListUnfinishedItems :many
-SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries FROM items WHERE run_id = $1 AND status IN ('pending', 'running')
+SELECT id, run_id, source_id, round, attempt, tick, status, stage, reason, message, data, bytes_done, bytes_total, info, video_id, evidence, sha256, lost_tries, link, link_bytes, expiries FROM items WHERE run_id = $1 AND status IN ('pending', 'running')
 `
 
 func (q *Queries) ListUnfinishedItems(ctx context.Context, runID string) ([]Item, error) {
@@ -363,6 +378,9 @@ func (q *Queries) ListUnfinishedItems(ctx context.Context, runID string) ([]Item
 			&i.Evidence,
 			&i.SHA256,
 			&i.LostTries,
+			&i.Link,
+			&i.LinkBytes,
+			&i.Expiries,
 		); err != nil {
 			return nil, err
 		}

@@ -64,6 +64,13 @@ func (ns NullOwnerKind) Value() (driver.Value, error) {
 	return string(ns.OwnerKind), nil
 }
 
+type Bookmark struct {
+	CrawlerID  string
+	Terms      string
+	Candidates []string
+	ReadAt     time.Time
+}
+
 type Crawl struct {
 	ID        int
 	RunID     string
@@ -130,6 +137,9 @@ type Item struct {
 	Evidence   *model.Evidence
 	SHA256     string
 	LostTries  int
+	Link       string
+	LinkBytes  int64
+	Expiries   int
 }
 
 type Job struct {
@@ -161,6 +171,16 @@ type LogLine struct {
 	Round     int
 	Text      string
 	CreatedAt time.Time
+}
+
+type Resolution struct {
+	CrawlerID       string
+	Candidate       string
+	SourceID        string
+	Title           string
+	PublishedAt     string
+	DurationSeconds float64
+	ResolvedAt      time.Time
 }
 
 type Round struct {

@@ -90,30 +90,15 @@ func (q *Queries) MarkSeen(ctx context.Context, crawlerID string, sourceID strin
 	return err
 }
 
-const pageFailedSourceIDs = `-- name: PageFailedSourceIDs :many
-SELECT source_id FROM items
-WHERE run_id = $1 AND source_id > $2 AND status = 'failed'
-  AND NOT (reason = 'link_expired' AND attempt = 1 AND round + 1 = $3)
+const pageSeen = `-- name: PageSeen :many
+SELECT source_id FROM seen
+WHERE crawler_id = $1 AND source_id > $2
 ORDER BY source_id
-LIMIT $4
+LIMIT $3
 `
 
-type PageFailedSourceIDsParams struct {
-	RunID   string
-	After   string
-	Round   int
-	MaxRows int
-}
-
-// Failed items are hidden from the rest of their run, except a link that
-// expired in the round before: that gets one chance to be printed afresh.
-func (q *Queries) PageFailedSourceIDs(ctx context.Context, arg PageFailedSourceIDsParams) ([]string, error) {
-	rows, err := q.db.Query(ctx, pageFailedSourceIDs,
-		arg.RunID,
-		arg.After,
-		arg.Round,
-		arg.MaxRows,
-	)
+func (q *Queries) PageSeen(ctx context.Context, crawlerID string, after string, maxRows int) ([]string, error) {
+	rows, err := q.db.Query(ctx, pageSeen, crawlerID, after, maxRows)
 	if err != nil {
 		return nil, err
 	}
@@ -132,15 +117,30 @@ func (q *Queries) PageFailedSourceIDs(ctx context.Context, arg PageFailedSourceI
 	return items, nil
 }
 
-const pageSeen = `-- name: PageSeen :many
-SELECT source_id FROM seen
-WHERE crawler_id = $1 AND source_id > $2
+const pageSkippedSourceIDs = `-- name: PageSkippedSourceIDs :many
+SELECT source_id FROM items
+WHERE run_id = $1 AND source_id > $2 AND status IN ('failed', 'skipped')
+  AND NOT (reason = 'link_expired' AND attempt = 1 AND round + 1 = $3)
 ORDER BY source_id
-LIMIT $3
+LIMIT $4
 `
 
-func (q *Queries) PageSeen(ctx context.Context, crawlerID string, after string, maxRows int) ([]string, error) {
-	rows, err := q.db.Query(ctx, pageSeen, crawlerID, after, maxRows)
+type PageSkippedSourceIDsParams struct {
+	RunID   string
+	After   string
+	Round   int
+	MaxRows int
+}
+
+// Failed and filtered items are hidden from the rest of their run, except a link
+// that expired in the round before: that gets one chance to be printed afresh.
+func (q *Queries) PageSkippedSourceIDs(ctx context.Context, arg PageSkippedSourceIDsParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, pageSkippedSourceIDs,
+		arg.RunID,
+		arg.After,
+		arg.Round,
+		arg.MaxRows,
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,7 @@ var (
 		reflect.TypeFor[model.Settings](),
 		reflect.TypeFor[model.Schedule](),
 		reflect.TypeFor[model.Health](),
+		reflect.TypeFor[model.Feed](),
 	}
 	// readableFields pass in every type.
 	readableFields = []string{

@@ -16,6 +16,7 @@ var readerOperations = []string{
 	"getStatus", "listCrawlers", "getCrawler",
 	"listRuns", "getRun", "listItems", "streamEvents",
 	"listVideos", "getVideo", "getVideoMedia", "getVideoThumbnail", "getVideoPreview", "getVideoSprite", "getVideoSpriteVTT",
+	"getVideoSubtitle",
 	"listCopies", "getCopy", "getCopyMedia", "listTrash", "getTrashThumbnail",
 	"listStores", "listJobs", "getJob", "getScan", "getScanResults",
 }

@@ -577,6 +577,19 @@ paths:
           description: OK
           content: { text/vtt: { schema: { type: string } } }
         default: { $ref: "#/components/responses/Problem" }
+  /videos/{id}/subtitles/{subtitle_id}:
+    get:
+      operationId: getVideoSubtitle
+      tags: [videos]
+      summary: Get one of a video's subtitles as WebVTT
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+        - { name: subtitle_id, in: path, required: true, schema: { type: string, maxLength: 200 } }
+      responses:
+        "200":
+          description: OK
+          content: { text/vtt: { schema: { type: string } } }
+        default: { $ref: "#/components/responses/Problem" }
   /copies:
     get:
       operationId: listCopies
@@ -1121,6 +1134,7 @@ components:
         published_after: { type: string, maxLength: 40, description: "Skip videos from before this day (2026-01-31) or RFC 3339 time. One with no date passes." }
         title_match: { type: string, maxLength: 4096, description: "Skip videos whose title has no match of this RE2 pattern, in any letter case." }
         title_reject: { type: string, maxLength: 4096, description: Skip videos whose title has a match of this one. }
+        audio_languages: { type: string, maxLength: 500, description: "The audio languages of a stream to keep, such as `en,de`; by default all." }
         min_size_bytes: { type: integer, format: int64, minimum: 0 }
         max_size_bytes: { type: integer, format: int64, minimum: 0 }
         min_duration_seconds: { type: number, format: double, minimum: 0 }
@@ -1445,7 +1459,7 @@ components:
       type: object
       required:
         [id, crawler_id, source_id, run_id, title, author, tags, category, description, detail_url, quality,
-         sha256, size_bytes, duration_seconds, width, height, mime_type, extension, store, pinned, versions, created_at]
+         sha256, size_bytes, duration_seconds, width, height, mime_type, extension, store, pinned, versions, subtitles, chapters, missing_tracks, created_at]
       properties:
         id: { type: string }
         crawler_id: { type: string }
@@ -1474,6 +1488,36 @@ components:
         preview_path: { type: string }
         missing: { type: boolean, description: "Set, when one video is asked for, if its file is no longer at `media_path`." }
         versions: { type: array, description: Its other kept files., items: { $ref: "#/components/schemas/Version" } }
+        subtitles: { type: array, items: { $ref: "#/components/schemas/Subtitle" } }
+        chapters: { type: array, items: { $ref: "#/components/schemas/Chapter" } }
+        missing_tracks: { type: array, items: { $ref: "#/components/schemas/MissingTrack" } }
+
+    Subtitle:
+      type: object
+      required: [id, language, label, forced, url]
+      properties:
+        id: { type: string, description: It changes whenever the WebVTT does. }
+        language: { type: string, description: "A BCP 47 tag such as `en` or `pt-BR`, or `und` if it is not known." }
+        label: { type: string, description: "What tells it from others in its language, if anything." }
+        forced: { type: boolean, description: It translates only a few lines. }
+        url: { type: string, description: The path of its WebVTT on this server. }
+
+    Chapter:
+      type: object
+      required: [title, start_seconds, end_seconds]
+      properties:
+        title: { type: string }
+        start_seconds: { type: number, format: double }
+        end_seconds: { type: number, format: double }
+
+    MissingTrack:
+      type: object
+      description: Subtitles or an audio language that the video's source has, and that could not be fetched or read.
+      required: [kind, language, message]
+      properties:
+        kind: { type: string, enum: [subtitle, audio] }
+        language: { type: string }
+        message: { type: string }
 
     Version:
       type: object

@@ -101,6 +101,7 @@ func writeVideo(w io.Writer, v model.Video) {
 	t.Field("category", v.Category)
 	t.Field("published", formatTime(optional.Value(v.PublishedAt)))
 	t.Field("video", joinSet(", ", units.Length(v.DurationSeconds), picture(v.Width, v.Height), units.Size(v.SizeBytes), v.MIMEType))
+	writeTracks(&t, v)
 	t.Field("page", v.DetailURL)
 	t.Field("crawler", v.CrawlerID)
 	t.Field("source id", v.SourceID)

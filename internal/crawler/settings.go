@@ -40,6 +40,7 @@ type Settings struct {
 	Connections        int                   `json:"connections,omitempty"`
 	RequestsPerSecond  float64               `json:"requests_per_second,omitempty"`
 	MaxHeight          int                   `json:"max_height,omitempty"`
+	AudioLanguages     string                `json:"audio_languages,omitempty"`
 	MinSizeBytes       int64                 `json:"min_size_bytes,omitempty"`
 	MaxSizeBytes       int64                 `json:"max_size_bytes,omitempty"`
 	MinDurationSeconds float64               `json:"min_duration_seconds,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/text/lang"
 )
 
 // Table has a row for each setting of a crawler. The flags, the form in the
@@ -81,6 +82,11 @@ func Table() []Group {
 				Name: "max_height", Flag: "max-height", Label: "Tallest stream", Phase: PhaseFetch,
 				Type: TypeCount, Max: 100_000, Unit: "px",
 				Help: "of a stream's renditions, take the best of at most `N` lines",
+			},
+			{
+				Name: "audio_languages", Flag: "audio-languages", Label: "Audio languages", Phase: PhaseFetch,
+				Type: TypeText, Max: 500, Check: checkLanguages,
+				Help: "of a stream's audio, keep only these `LANGUAGES`, such as en,de",
 			},
 		}},
 		{Title: "Copies", Hint: "The same file is never stored twice.", VideosOnly: true, Settings: []Setting{
@@ -177,6 +183,11 @@ const (
 	maxPathLength    = 4096
 	maxPatternLength = 4096
 )
+
+func checkLanguages(text string) error {
+	_, err := lang.List(text)
+	return err
+}
 
 func checkHeaderValue(text string) error {
 	if !httpguts.ValidHeaderFieldValue(text) {

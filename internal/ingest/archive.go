@@ -10,7 +10,7 @@ import (
 
 // download fetches a link. Its errors may quote the link, so they are masked.
 func (w *work) download(ctx context.Context, req download.Request) (download.File, error) {
-	file, err := w.downloadAndArchive(ctx, req)
+	file, err := w.downloadAndArchive(ctx, w.withSounds(req))
 	return file, fault.Masked(err, w.session.Mask)
 }
 

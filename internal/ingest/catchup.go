@@ -12,7 +12,8 @@ const maxCatchUp = 500
 
 // CatchUp does what no run is left to do. It lets a file of the user's that is
 // back after being missing take its place again, and lists the videos of an
-// import that was cancelled before their previews were made.
+// import that was cancelled before their previews were made. It also
+// forgets the subtitles of files that have left the library for good.
 func (v *Versions) CatchUp(ctx context.Context) error {
 	copyIDs, err := v.Library.UnrankedInPlace(ctx)
 	if err != nil {
@@ -34,5 +35,5 @@ func (v *Versions) CatchUp(ctx context.Context) error {
 			return fmt.Errorf("make the previews of video %s: %w", id, err)
 		}
 	}
-	return nil
+	return v.Library.DropUnusedTracks(ctx)
 }

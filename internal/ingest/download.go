@@ -9,6 +9,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/runs"
 	"github.com/reelin-dev/reelin/internal/storage"
@@ -62,6 +63,9 @@ func (w *work) downloadAndStore(ctx context.Context, progress func(download.Prog
 	if err := w.Ledger.NoteFile(ctx, w.ticket, file.SHA256); err != nil {
 		return err
 	}
+	if err := w.saveGivenTracks(ctx, file.File); err != nil {
+		return err
+	}
 	if err := w.endIfNeedless(ctx, file); err != nil || !w.running() {
 		return err
 	}
@@ -76,6 +80,9 @@ func (w *work) downloadAndStore(ctx context.Context, progress func(download.Prog
 		return err
 	}
 	if err := w.session.Settings.CheckDuration(info.Duration); err != nil {
+		return err
+	}
+	if err := w.Versions().SaveEmbeddedTracks(ctx, file.SHA256, media.Input(file.Path), *info.Contents); err != nil {
 		return err
 	}
 	var drafts []storage.File

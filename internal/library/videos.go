@@ -85,6 +85,10 @@ func (l *Library) describe(ctx context.Context, rows []librarydb.Video) ([]model
 	if err != nil {
 		return nil, err
 	}
+	tracksOf, err := l.tracksOf(ctx, ids...)
+	if err != nil {
+		return nil, err
+	}
 
 	videos := make([]model.Video, len(rows))
 	for i, row := range rows {
@@ -92,6 +96,9 @@ func (l *Library) describe(ctx context.Context, rows []librarydb.Video) ([]model
 			return nil, fmt.Errorf("describe video %s: %w", row.ID, err)
 		}
 		videos[i].Versions = append([]model.Version{}, versionsOf[row.ID]...)
+		if err := describeTracks(&videos[i], tracksOf[row.ID]); err != nil {
+			return nil, err
+		}
 	}
 	return videos, nil
 }

@@ -39,4 +39,7 @@ type Info struct {
 	Interlaced bool `json:"interlaced,omitempty"`
 	// HDR is set for the PQ and HLG transfer functions.
 	HDR bool `json:"hdr,omitempty"`
+
+	// Contents is set by [Tools.Probe]. It is not stored with the rest.
+	Contents *Contents `json:"-"`
 }

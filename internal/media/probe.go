@@ -24,10 +24,10 @@ const (
 	maxFPS     = 960
 	assumedFPS = 25
 
-	probeEntries = "format=format_name,start_time,duration" +
-		":stream=index,codec_type,codec_name,width,height,sample_aspect_ratio,avg_frame_rate,r_frame_rate," +
+	probeEntries = "format=format_name,start_time,duration:format_tags:chapter=start_time,end_time:chapter_tags=title" +
+		":stream=index,codec_type,codec_name,profile,pix_fmt,width,height,sample_aspect_ratio,avg_frame_rate,r_frame_rate," +
 		"start_time,duration,nb_frames,time_base,field_order,color_transfer,channels" +
-		":stream_disposition=default,forced,attached_pic,timed_thumbnails:stream_tags=DURATION,language:stream_side_data=rotation"
+		":stream_disposition=default,forced,attached_pic,timed_thumbnails:stream_tags=DURATION,language,title:stream_side_data=rotation"
 )
 
 // Probe identifies a file by its content, whatever its name. Anything that
@@ -45,10 +45,10 @@ func (t *Tools) Probe(ctx context.Context, path string) (Info, error) {
 		return Info{}, fault.New(fault.DRM, "the video is encrypted, and reelin does not break DRM")
 	}
 
-	found, err := t.inspect(ctx, path)
+	found, err := t.inspect(ctx, Input(path))
 	if video, ok := found.video(); ok && video.Width == 0 {
 		// A recording that begins mid-stream has no size until its first keyframe.
-		found, err = t.inspect(ctx, path, "-probesize", "100M", "-analyzeduration", "60M")
+		found, err = t.inspect(ctx, Input(path, "-probesize", "100M", "-analyzeduration", "60M"))
 	}
 	switch {
 	case rejected(err) && file.ending == endsEarly:
@@ -71,13 +71,14 @@ func (t *Tools) Probe(ctx context.Context, path string) (Info, error) {
 			return Info{}, err
 		}
 	}
+	info.Contents = new(found.contents())
 	info.BitRate = int64(float64(file.size) * 8 / max(info.Duration, 0.001))
 	return info, nil
 }
 
-func (t *Tools) inspect(ctx context.Context, path string, options ...string) (found report, err error) {
+func (t *Tools) inspect(ctx context.Context, input []string) (found report, err error) {
 	var out bytes.Buffer
-	args := Input(path, append(options, "-of", "json", "-show_entries", probeEntries)...)
+	args := append([]string{"-of", "json", "-show_entries", probeEntries}, input...)
 	if err := t.FFprobe(ctx, Job{Args: args, Stdout: &out, Timeout: probeTimeout}); err != nil {
 		return report{}, err
 	}
@@ -90,10 +91,18 @@ func (t *Tools) inspect(ctx context.Context, path string, options ...string) (fo
 // report is ffprobe's answer.
 type report struct {
 	Format struct {
-		Name     string `json:"format_name"`
-		Start    number `json:"start_time"`
-		Duration number `json:"duration"`
+		Name     string            `json:"format_name"`
+		Start    number            `json:"start_time"`
+		Duration number            `json:"duration"`
+		Tags     map[string]string `json:"tags"`
 	} `json:"format"`
+	Chapters []struct {
+		Start number `json:"start_time"`
+		End   number `json:"end_time"`
+		Tags  struct {
+			Title string `json:"title"`
+		} `json:"tags"`
+	} `json:"chapters"`
 	Streams []stream `json:"streams"`
 }
 
@@ -101,6 +110,8 @@ type stream struct {
 	Index       int    `json:"index"`
 	Type        string `json:"codec_type"`
 	Codec       string `json:"codec_name"`
+	Profile     string `json:"profile"`
+	PixelFormat string `json:"pix_fmt"`
 	Width       int    `json:"width"`
 	Height      int    `json:"height"`
 	Channels    int    `json:"channels"`
@@ -122,6 +133,7 @@ type stream struct {
 	Tags struct {
 		End      string `json:"DURATION"` // Matroska's only word on a track's length
 		Language string `json:"language"`
+		Title    string `json:"title"`
 	} `json:"tags"`
 	SideData []struct {
 		Rotation float64 `json:"rotation"`

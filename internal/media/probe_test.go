@@ -85,6 +85,7 @@ func TestInfoSurvivesJSON(t *testing.T) {
 	require.NoError(t, err)
 	var back media.Info
 	require.NoError(t, json.Unmarshal(data, &back))
+	info.Contents = nil // it is not stored
 	assert.Equal(t, info, back)
 }
 

@@ -3,6 +3,8 @@ package media
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // TrackKind says what a track holds.
@@ -19,10 +21,13 @@ const (
 type Track struct {
 	Kind TrackKind
 	// Stream is the index for -map 0:N.
-	Stream int
-	Codec  string
+	Stream         int
+	Codec, Profile string
+	// PixelFormat is empty for all but video.
+	PixelFormat string
 	// Language is the tag as the file spells it, such as "ger", "de" or "und".
 	Language string
+	Title    string
 	// Channels is zero for all but audio.
 	Channels int
 	// Forced subtitles translate only a few lines.
@@ -31,20 +36,51 @@ type Track struct {
 	Seconds float64
 }
 
+// Chapter is a named part of a file, in seconds from its start.
+type Chapter struct {
+	Title      string
+	Start, End float64
+}
+
+// Contents is what a file's header lists.
+type Contents struct {
+	// Tracks has the video, audio and subtitle tracks, without cover art.
+	Tracks   []Track
+	Chapters []Chapter
+	// Tags are the container's own, such as "title", with their names in lower case.
+	Tags map[string]string
+}
+
+// Of returns the tracks of one kind.
+func (c Contents) Of(kind TrackKind) []Track {
+	return slices.DeleteFunc(slices.Clone(c.Tracks), func(t Track) bool { return t.Kind != kind })
+}
+
 // Tracks lists a file's video, audio and subtitle tracks, without cover art.
 func (t *Tools) Tracks(ctx context.Context, path string) ([]Track, error) {
-	found, err := t.inspect(ctx, path)
+	found, err := t.inspect(ctx, Input(path))
 	if err != nil {
 		return nil, fmt.Errorf("listing the file's tracks: %w", err)
 	}
-	var tracks []Track
-	for _, s := range found.Streams {
+	return found.contents().Tracks, nil
+}
+
+func (r report) contents() Contents {
+	c := Contents{Tags: map[string]string{}}
+	for name, value := range r.Format.Tags {
+		c.Tags[strings.ToLower(name)] = value
+	}
+	for _, s := range r.Streams {
 		if s.isVideo() || s.isAudio() || s.Type == string(SubtitleTrack) {
-			tracks = append(tracks, Track{
-				Kind: TrackKind(s.Type), Stream: s.Index, Codec: s.Codec, Language: s.Tags.Language,
-				Channels: s.Channels, Forced: s.Disposition.Forced != 0, Seconds: s.length(),
+			c.Tracks = append(c.Tracks, Track{
+				Kind: TrackKind(s.Type), Stream: s.Index, Codec: s.Codec, Profile: s.Profile, PixelFormat: s.PixelFormat,
+				Language: s.Tags.Language, Title: s.Tags.Title, Channels: s.Channels, Forced: s.Disposition.Forced != 0, Seconds: s.length(),
 			})
 		}
 	}
-	return tracks, nil
+	origin := max(0, r.Format.Start) // it is below zero by an encoder's delay
+	for _, chapter := range r.Chapters {
+		c.Chapters = append(c.Chapters, Chapter{Title: chapter.Tags.Title, Start: float64(chapter.Start - origin), End: float64(chapter.End - origin)})
+	}
+	return c
 }

@@ -254,6 +254,24 @@ func (e JobStatus) Valid() bool {
 	}
 }
 
+// Defines values for MissingTrackKind.
+const (
+	MissingTrackKindAudio    MissingTrackKind = "audio"
+	MissingTrackKindSubtitle MissingTrackKind = "subtitle"
+)
+
+// Valid indicates whether the value is a known member of the MissingTrackKind enum.
+func (e MissingTrackKind) Valid() bool {
+	switch e {
+	case MissingTrackKindAudio:
+		return true
+	case MissingTrackKindSubtitle:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for NotificationEvent.
 const (
 	NotificationEventCrawlerHealth NotificationEvent = "crawler.health"
@@ -514,6 +532,13 @@ type ArchiveMode string
 
 // ChangeKind defines model for ChangeKind.
 type ChangeKind string
+
+// Chapter defines model for Chapter.
+type Chapter struct {
+	EndSeconds   float64 `json:"end_seconds"`
+	StartSeconds float64 `json:"start_seconds"`
+	Title        string  `json:"title"`
+}
 
 // CheckChange defines model for CheckChange.
 type CheckChange struct {
@@ -997,6 +1022,16 @@ type MergeInput struct {
 	Keep *string `json:"keep,omitempty"`
 }
 
+// MissingTrack Subtitles or an audio language that the video's source has, and that could not be fetched or read.
+type MissingTrack struct {
+	Kind     MissingTrackKind `json:"kind"`
+	Language string           `json:"language"`
+	Message  string           `json:"message"`
+}
+
+// MissingTrackKind defines model for MissingTrack.Kind.
+type MissingTrackKind string
+
 // Notification defines model for Notification.
 type Notification struct {
 	CreatedAt     time.Time           `json:"created_at"`
@@ -1245,6 +1280,9 @@ type Settings struct {
 	// Archive Keep a web archive of pages, or of pages and media.
 	Archive *ArchiveMode `json:"archive,omitempty"`
 
+	// AudioLanguages The audio languages of a stream to keep, such as `en,de`; by default all.
+	AudioLanguages *string `json:"audio_languages,omitempty"`
+
 	// Connections To one host.
 	Connections *int `json:"connections,omitempty"`
 
@@ -1367,6 +1405,24 @@ type StoreList struct {
 // - `unavailable`: it cannot be reached, lacks its mark, or has left the configuration.
 type StoreState string
 
+// Subtitle defines model for Subtitle.
+type Subtitle struct {
+	// Forced It translates only a few lines.
+	Forced bool `json:"forced"`
+
+	// ID It changes whenever the WebVTT does.
+	ID string `json:"id"`
+
+	// Label What tells it from others in its language, if anything.
+	Label string `json:"label"`
+
+	// Language A BCP 47 tag such as `en` or `pt-BR`, or `und` if it is not known.
+	Language string `json:"language"`
+
+	// URL The path of its WebVTT on this server.
+	URL string `json:"url"`
+}
+
 // Trash defines model for Trash.
 type Trash struct {
 	// Count Of the whole trash.
@@ -1446,6 +1502,7 @@ type Version struct {
 type Video struct {
 	Author          string    `json:"author"`
 	Category        string    `json:"category"`
+	Chapters        []Chapter `json:"chapters"`
 	CrawlerID       string    `json:"crawler_id"`
 	CreatedAt       time.Time `json:"created_at"`
 	Description     string    `json:"description"`
@@ -1460,7 +1517,8 @@ type Video struct {
 	MIMEType  string  `json:"mime_type"`
 
 	// Missing Set, when one video is asked for, if its file is no longer at `media_path`.
-	Missing *bool `json:"missing,omitempty"`
+	Missing       *bool          `json:"missing,omitempty"`
+	MissingTracks []MissingTrack `json:"missing_tracks"`
 
 	// Pinned Retention leaves a pinned video alone.
 	Pinned      bool       `json:"pinned"`
@@ -1473,10 +1531,11 @@ type Video struct {
 	SourceID    string     `json:"source_id"`
 
 	// Store Empty for a file that was imported in place.
-	Store         string   `json:"store"`
-	Tags          []string `json:"tags"`
-	ThumbnailPath *string  `json:"thumbnail_path,omitempty"`
-	Title         string   `json:"title"`
+	Store         string     `json:"store"`
+	Subtitles     []Subtitle `json:"subtitles"`
+	Tags          []string   `json:"tags"`
+	ThumbnailPath *string    `json:"thumbnail_path,omitempty"`
+	Title         string     `json:"title"`
 
 	// Versions Its other kept files.
 	Versions []Version `json:"versions"`

@@ -227,7 +227,10 @@ func (r *Recipe) Columns() []string {
 		}
 	}
 	if r.YieldsItems() {
-		names = itemFields()
+		names = slices.DeleteFunc(itemFields(), func(name string) bool {
+			return slices.Contains(trackFields, name) &&
+				!slices.ContainsFunc(r.Rules, func(rule rule) bool { return slices.Contains(rule.fields().names(), name) })
+		})
 	}
 	for _, rule := range r.Rules {
 		if rule.Row != nil {

@@ -37,8 +37,11 @@ type rule struct {
 
 // itemFields are the fields that a rule may give an item.
 func itemFields() []string {
-	return append(strings.Fields("source_id media_url thumbnail_url duration_seconds audio subtitles chapters"), protocol.MetadataFields()...)
+	return slices.Concat(strings.Fields("source_id media_url thumbnail_url duration_seconds"), protocol.MetadataFields(), trackFields)
 }
+
+// trackFields are lists, which get a column only in a recipe that names them.
+var trackFields = []string{"audio", "subtitles", "chapters"}
 
 // documentFields are added to a document's own.
 func documentFields() []string {

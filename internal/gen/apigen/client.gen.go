@@ -630,6 +630,11 @@ type ClientInterface interface {
 	// Corresponds with GET /videos/{id}/sprite.vtt (the `GetVideoSpriteVTT` operationId).
 	GetVideoSpriteVTT(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetVideoSubtitle Get one of a video's subtitles as WebVTT
+	//
+	// Corresponds with GET /videos/{id}/subtitles/{subtitle_id} (the `GetVideoSubtitle` operationId).
+	GetVideoSubtitle(ctx context.Context, id ID, subtitleID string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetVideoThumbnail Get a video's thumbnail
 	//
 	// Honours Range.
@@ -2023,6 +2028,21 @@ func (c *Client) GetVideoSprite(ctx context.Context, id ID, reqEditors ...Reques
 // Corresponds with GET /videos/{id}/sprite.vtt (the `GetVideoSpriteVTT` operationId).
 func (c *Client) GetVideoSpriteVTT(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetVideoSpriteVTTRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetVideoSubtitle Get one of a video's subtitles as WebVTT
+//
+// Corresponds with GET /videos/{id}/subtitles/{subtitle_id} (the `GetVideoSubtitle` operationId).
+func (c *Client) GetVideoSubtitle(ctx context.Context, id ID, subtitleID string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetVideoSubtitleRequest(c.Server, id, subtitleID)
 	if err != nil {
 		return nil, err
 	}
@@ -5205,6 +5225,47 @@ func NewGetVideoSpriteVTTRequest(server string, id ID) (*http.Request, error) {
 	}
 
 	operationPath := "/videos/" + pathParam0 + "/sprite.vtt"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetVideoSubtitleRequest constructs an http.Request for the GetVideoSubtitle method
+func NewGetVideoSubtitleRequest(server string, id ID, subtitleID string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "subtitle_id", subtitleID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/videos/" + pathParam0 + "/subtitles/" + pathParam1
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}

@@ -215,6 +215,9 @@ type ServerInterface interface {
 	// GetVideoSpriteVTT Get the WebVTT index of the scrub pictures
 	// (GET /videos/{id}/sprite.vtt)
 	GetVideoSpriteVTT(ctx echo.Context, id ID) error
+	// GetVideoSubtitle Get one of a video's subtitles as WebVTT
+	// (GET /videos/{id}/subtitles/{subtitle_id})
+	GetVideoSubtitle(ctx echo.Context, id ID, subtitleID string) error
 	// GetVideoThumbnail Get a video's thumbnail
 	// (GET /videos/{id}/thumbnail)
 	GetVideoThumbnail(ctx echo.Context, id ID) error
@@ -1590,6 +1593,30 @@ func (w *ServerInterfaceWrapper) GetVideoSpriteVTT(ctx echo.Context) error {
 	return err
 }
 
+// GetVideoSubtitle converts echo context to params.
+func (w *ServerInterfaceWrapper) GetVideoSubtitle(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// ------------- Path parameter "subtitle_id" -------------
+	var subtitleID string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "subtitle_id", ctx.Param("subtitle_id"), &subtitleID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter subtitle_id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetVideoSubtitle(ctx, id, subtitleID)
+	return err
+}
+
 // GetVideoThumbnail converts echo context to params.
 func (w *ServerInterfaceWrapper) GetVideoThumbnail(ctx echo.Context) error {
 	var err error
@@ -1728,6 +1755,7 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.GET(options.BaseURL+"/videos/:id/preview", wrapper.GetVideoPreview, options.OperationMiddlewares["getVideoPreview"]...)
 	router.GET(options.BaseURL+"/videos/:id/sprite", wrapper.GetVideoSprite, options.OperationMiddlewares["getVideoSprite"]...)
 	router.GET(options.BaseURL+"/videos/:id/sprite.vtt", wrapper.GetVideoSpriteVTT, options.OperationMiddlewares["getVideoSpriteVTT"]...)
+	router.GET(options.BaseURL+"/videos/:id/subtitles/:subtitle_id", wrapper.GetVideoSubtitle, options.OperationMiddlewares["getVideoSubtitle"]...)
 	router.GET(options.BaseURL+"/copies", wrapper.ListCopies, options.OperationMiddlewares["listCopies"]...)
 	router.DELETE(options.BaseURL+"/copies/:id", wrapper.DropVersion, options.OperationMiddlewares["dropVersion"]...)
 	router.GET(options.BaseURL+"/copies/:id", wrapper.GetCopy, options.OperationMiddlewares["getCopy"]...)

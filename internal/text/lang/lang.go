@@ -2,6 +2,7 @@
 package lang
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -86,6 +87,21 @@ func Name(tag string) string {
 		return ""
 	}
 	return display.English.Tags().Name(language.Make(tag))
+}
+
+// Title names a track for a viewer, as in "German (forced)".
+func Title(tag, label string, forced bool) string {
+	name := Name(tag)
+	switch {
+	case name == "" || strings.HasPrefix(label, name):
+		name = cmp.Or(label, "Unknown language")
+	case label != "":
+		name += " (" + label + ")"
+	}
+	if forced && !strings.Contains(strings.ToLower(label), "forced") {
+		name += " (forced)"
+	}
+	return name
 }
 
 // ISO3 returns the three letters by which MP4 names a tag's language.

@@ -97,15 +97,19 @@ func Parse(text string) (cues []Cue, err error) {
 }
 
 // Shift moves cues by some seconds, and drops those that then end before zero.
-func Shift(cues []Cue, seconds float64) []Cue {
-	by := Seconds(seconds)
-	var shifted []Cue
+func Shift(cues []Cue, by float64) []Cue {
+	return Retime(cues, func(seconds float64) float64 { return seconds + by })
+}
+
+// Retime is Shift for any change of times.
+func Retime(cues []Cue, change func(seconds float64) float64) (changed []Cue) {
 	for _, c := range cues {
-		if c.Start, c.End = max(0, c.Start+by), c.End+by; c.End > 0 {
-			shifted = append(shifted, c)
+		c.Start, c.End = max(0, Seconds(change(c.Start.Seconds()))), Seconds(change(c.End.Seconds()))
+		if c.End > c.Start {
+			changed = append(changed, c)
 		}
 	}
-	return shifted
+	return changed
 }
 
 // Seconds returns a time as a cue has it, in whole milliseconds.

@@ -1,0 +1,201 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/download"
+	"github.com/reelin-dev/reelin/internal/fault"
+	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/media"
+	"github.com/reelin-dev/reelin/internal/text/lang"
+	"github.com/reelin-dev/reelin/internal/text/subtitle"
+)
+
+// maxTrackBytes bounds the text of a file's subtitles from one origin.
+const maxTrackBytes = 128 << 20
+
+// withSounds adds the item's sounds to its request, and the languages that its crawler wants.
+func (w *work) withSounds(req download.Request) download.Request {
+	item := w.item.Data
+	for _, a := range item.Audio[:min(len(item.Audio), protocol.MaxAudio)] {
+		req.Sounds = append(req.Sounds, download.Sound{URL: a.URL, Header: item.TrackHeader(a.URL, a.Headers), Language: lang.Tag(a.Language)})
+	}
+	req.Languages, _ = lang.List(w.session.Settings.AudioLanguages) // it was checked when it was set
+	return req
+}
+
+// saveGivenTracks saves the subtitles and chapters that the item and its stream
+// give. One that cannot be had is noted with the reason, and costs nothing else.
+func (w *work) saveGivenTracks(ctx context.Context, file download.File) error {
+	item, mask := w.item.Data, w.session.Mask
+	found := trackList{Tracks: library.Tracks{Origin: library.FromSite, Chapters: item.Chapters}}
+	if w.fromFolder() {
+		found.Origin = library.FromSidecar
+	}
+	limited, cancel := context.WithTimeout(ctx, download.SubtitleTime)
+	defer cancel()
+	for _, s := range item.Subtitles[:min(len(item.Subtitles), protocol.MaxSubtitles)] {
+		content, err := w.obtainSubtitle(limited, s)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		found.add(library.Track{Language: s.Language, Label: s.Label, Forced: s.Forced}, content, err)
+	}
+	named := slices.Clone(found.List)
+	for _, s := range file.Subtitles {
+		track := library.Track{Language: s.Language, Label: s.Label, Forced: s.Forced}
+		if !slices.ContainsFunc(named, func(t library.Track) bool { return t.Text != "" && sameTrack(t, track) }) {
+			found.add(track, []byte(s.VTT), nil)
+		}
+	}
+	for _, loss := range file.Losses {
+		found.add(library.Track{Language: loss.Language, Label: loss.Label, Forced: loss.Forced, IsSound: loss.IsSound}, nil, errors.New(loss.Message))
+	}
+	for i := range found.List {
+		t := &found.List[i]
+		t.Label, t.Text, t.Problem = mask.Content(t.Label), mask.Content(t.Text), mask.Message(t.Problem)
+	}
+	if err := w.Library.SaveTracks(ctx, file.SHA256, found.Tracks); err != nil {
+		return err
+	}
+	return w.logMissing(ctx, found.List)
+}
+
+func sameTrack(a, b library.Track) bool {
+	language, label := lang.Describe(a.Language, a.Label)
+	return language == b.Language && label == b.Label && a.Forced == b.Forced
+}
+
+func (w *work) obtainSubtitle(ctx context.Context, s protocol.Subtitle) ([]byte, error) {
+	switch {
+	case s.LocalFile != "" && w.fromFolder():
+		return readSidecar(s.LocalFile)
+	case s.URL != "":
+		return download.FetchSubtitle(ctx, w.session.HTTP, s.URL, w.item.Data.TrackHeader(s.URL, s.Headers))
+	}
+	return []byte(s.Text), nil
+}
+
+func readSidecar(path string) ([]byte, error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // opening a FIFO would block
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, cmp.Or(err, fmt.Errorf("%s is not a regular file", path))
+	}
+	return io.ReadAll(io.LimitReader(f, subtitle.MaxBytes+1))
+}
+
+func (w *work) logMissing(ctx context.Context, tracks []library.Track) error {
+	var lines []string
+	for _, t := range tracks {
+		what := "subtitles"
+		if t.IsSound {
+			what = "sound"
+		}
+		if t.Problem != "" {
+			what = strings.TrimSpace(lang.Name(t.Language) + " " + what)
+			lines = append(lines, fmt.Sprintf("warning: %q is kept without its %s: %s", w.item.Data.Title, what, t.Problem))
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return w.Ledger.Log(ctx, w.item.RunID, w.item.Round, lines)
+}
+
+// SaveEmbeddedTracks saves the subtitles and chapters inside a file, which stays
+// as it is. input opens it for ffmpeg.
+func (v *Versions) SaveEmbeddedTracks(ctx context.Context, sha256 string, input []string, contents media.Contents) error {
+	found := trackList{Tracks: library.Tracks{Origin: library.Embedded}}
+	for _, c := range contents.Chapters {
+		found.Chapters = append(found.Chapters, protocol.Chapter{Title: c.Title, StartSeconds: c.Start, EndSeconds: c.End})
+	}
+	describe := func(t media.Track) library.Track {
+		return library.Track{Language: t.Language, Label: t.Title, Forced: t.Forced}
+	}
+	var texts []media.Track
+	all := contents.Of(media.SubtitleTrack)
+	for _, t := range all[:min(len(all), protocol.MaxSubtitles)] {
+		if t.IsText() {
+			texts = append(texts, t)
+		} else {
+			found.add(describe(t), nil, fmt.Errorf("it is in the file as %s, which only other players can show", cmp.Or(t.Codec, "an unknown format")))
+		}
+	}
+	if len(texts) > 0 {
+		extracted, err := v.extractSubtitles(ctx, input, texts)
+		if _, filesFault := fault.As(err); err != nil && !filesFault {
+			return err
+		}
+		for i, t := range texts {
+			switch {
+			case err != nil:
+				found.add(describe(t), nil, err)
+			case len(bytes.TrimSpace(extracted[i])) > 0: // some cameras write an empty track
+				found.add(describe(t), extracted[i], nil)
+			}
+		}
+	}
+	return v.Library.SaveTracks(ctx, sha256, found.Tracks)
+}
+
+func (v *Versions) extractSubtitles(ctx context.Context, input []string, tracks []media.Track) ([][]byte, error) {
+	dir := filepath.Join(v.Dir, rand.Text())
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("make a folder for subtitles: %w", err)
+	}
+	defer os.RemoveAll(dir)
+	return v.Media.Subtitles(ctx, input, tracks, dir, subtitle.MaxBytes)
+}
+
+// trackList gathers tracks within the limits.
+type trackList struct {
+	library.Tracks
+	bytes int
+}
+
+// add takes a subtitle's content, or the error that came in its place.
+func (l *trackList) add(t library.Track, content []byte, err error) {
+	if err == nil {
+		t.Text, err = l.read(t, content)
+	}
+	if err != nil {
+		t.Problem = err.Error()
+	}
+	l.bytes += len(t.Text)
+	l.List = append(l.List, t)
+}
+
+func (l *trackList) read(t library.Track, content []byte) (string, error) {
+	switch {
+	case len(content) > subtitle.MaxBytes:
+		return "", fmt.Errorf("it is over the limit of %d MiB", subtitle.MaxBytes>>20)
+	case l.bytes+len(content) > maxTrackBytes:
+		return "", fmt.Errorf("the video's subtitles are over the limit of %d MiB in all", maxTrackBytes>>20)
+	}
+	language, _ := lang.Describe(t.Language, t.Label)
+	text := subtitle.Decode(content, language)
+	cues, err := subtitle.Parse(text)
+	switch {
+	case err != nil:
+		return "", err
+	case len(cues) == 0:
+		return "", errors.New("it holds no text")
+	}
+	return text, nil
+}

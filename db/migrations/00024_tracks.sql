@@ -6,7 +6,7 @@
 CREATE TABLE tracks (
     file_sha256    text NOT NULL,
     -- An audio row only ever notes a language that could not be fetched.
-    kind           text NOT NULL CHECK (kind IN ('subtitle', 'chapters', 'audio')),
+    kind           text NOT NULL CHECK (kind IN ('subtitle', 'chapters', 'audio', 'keyframes')),
     -- A file beside the user's video, the item or its stream, or the file itself.
     origin         text NOT NULL CHECK (origin IN ('sidecar', 'site', 'embedded')),
     language       text NOT NULL,
@@ -14,7 +14,7 @@ CREATE TABLE tracks (
     forced         boolean NOT NULL,
     -- Tells apart those that came together and are alike in all of the above.
     ordinal        integer NOT NULL,
-    -- A subtitle in the format that it came in, or chapters as JSON.
+    -- A subtitle in the format that it came in, or chapters or keyframes as JSON.
     content        text NOT NULL,
     content_sha256 text NOT NULL,
     -- Why there is no content.

@@ -7,6 +7,9 @@ ALTER TABLE items
     ADD COLUMN link_bytes bigint NOT NULL DEFAULT 0,
     ADD COLUMN expiries integer NOT NULL DEFAULT 0;
 
+-- Why the crawler waits before it asks its site again.
+ALTER TABLE rounds ADD COLUMN waiting text NOT NULL DEFAULT '';
+
 -- The round that resolves an item waits on these changes.
 -- +goose StatementBegin
 CREATE FUNCTION announce_link() RETURNS trigger LANGUAGE plpgsql AS $$

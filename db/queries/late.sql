@@ -22,6 +22,9 @@ WHERE id = @id AND attempt = @attempt AND link = 'expired' AND status IN ('pendi
 -- name: EndRenewals :exec
 UPDATE items SET link = 'final' WHERE run_id = @run_id AND status IN ('pending', 'running') AND link NOT IN ('', 'final');
 
+-- name: SetRoundWaiting :exec
+UPDATE rounds SET waiting = @waiting WHERE run_id = @run_id AND number = @number;
+
 -- name: ListSeenAmong :many
 SELECT source_id FROM seen WHERE crawler_id = @crawler_id AND source_id = ANY (@source_ids::text[]);
 
@@ -49,6 +52,9 @@ ON CONFLICT (crawler_id, candidate) DO UPDATE SET
 
 -- name: ListResolutions :many
 SELECT * FROM resolutions WHERE crawler_id = @crawler_id AND candidate = ANY (@candidates::text[]);
+
+-- name: ListCandidatesOf :many
+SELECT candidate FROM resolutions WHERE crawler_id = @crawler_id AND source_id = ANY (@source_ids::text[]);
 
 -- name: GetBookmark :one
 SELECT * FROM bookmarks WHERE crawler_id = @crawler_id;

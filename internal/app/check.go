@@ -105,6 +105,11 @@ func (a *App) readPast(ctx context.Context, run model.Run, limit int) (*source.P
 	if past.Seen, err = a.queries().ListSeenBeforeRun(ctx, id); err != nil {
 		return nil, fmt.Errorf("read the seen list as it was before run %s: %w", id, err)
 	}
+	candidates, err := a.queries().ListCandidatesOf(ctx, run.CrawlerID, past.Seen)
+	if err != nil {
+		return nil, fmt.Errorf("read which candidates were seen before run %s: %w", id, err)
+	}
+	past.Seen = append(past.Seen, candidates...)
 	past.Cut = run.StopReason != model.StopReasonSourceExhausted || len(past.Items) == limit
 	// One round stands in for all of the run's.
 	for _, round := range run.Rounds {

@@ -105,6 +105,15 @@ func (l *Ledger) EndRenewals(ctx context.Context, runID string) error {
 	return nil
 }
 
+// SetRoundWaiting says why a round's crawler waits, or with "" that it no longer
+// does. The run shows it, unless it waits for more than that.
+func (l *Ledger) SetRoundWaiting(ctx context.Context, runID string, round int, cause string) error {
+	if err := l.q.SetRoundWaiting(ctx, storable(cause), runID, round); err != nil {
+		return fmt.Errorf("record why run %s waits: %w", runID, err)
+	}
+	return nil
+}
+
 // Knowledge is what a run knows of a source id.
 type Knowledge int
 

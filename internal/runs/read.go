@@ -77,6 +77,9 @@ func (l *Ledger) describeRuns(ctx context.Context, rows []dbgen.Run) ([]model.Ru
 		run := byID[round.RunID]
 		run.Rounds = append(run.Rounds, model.Round{Number: round.Number, CandidateBudget: round.CandidateBudget, Emitted: round.Emitted})
 		run.Progress = round.Progress
+		if run.Status == model.RunStatusRunning && run.Waiting == "" {
+			run.Waiting = round.Waiting
+		}
 	}
 	return runs, err
 }

@@ -97,7 +97,7 @@ func (t *trial) judgeEnding(outcome protocol.Outcome, timedOut bool) {
 	case outcome.Ending == protocol.Failed:
 		t.problem(model.SeverityError, 0, outcome.Error, cmp.Or(t.opts.FixFailure, "Fix the cause named above. A crawler that has merely run out of videos must end without error."))
 	case outcome.Ending == protocol.GaveUp:
-		t.problem(model.SeverityError, 0, outcome.Error, "See that the site answers in a browser. If it wants you to sign in, give the crawler what that takes.")
+		t.problem(model.SeverityError, 0, outcome.Error, "Fix the cause named above. If the site wants you to sign in, give the crawler what that takes.")
 	case outcome.Ending == protocol.TimedOut:
 		t.problem(model.SeverityError, 0, outcome.Error, fixSlow+" Report progress at least once a minute.")
 	case timedOut && t.finds == 0:

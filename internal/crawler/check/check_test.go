@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -176,4 +177,29 @@ func TestStuckCrawlerIsReportedButCancellingIsNot(t *testing.T) {
 	cancel()
 	_, err = check.Run(ctx, opts)
 	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestVersion3(t *testing.T) {
+	t.Parallel()
+	f := setup(t)
+	starter := string(script.StarterV3("Mine"))
+	report := f.check(t, starter, f.url+"/page")
+	assert.Empty(t, report.Problems)
+	require.Len(t, report.Items, 1)
+	assert.True(t, report.Items[0].Ok)
+
+	for _, c := range []struct {
+		old, new, want string
+		ok             bool
+	}{
+		{`"headers": {"Referer": url}`, `"headers": {}`, "403", false},
+		{`return {"type": "stopped"}`, `sys.exit(0)`, `did not answer "stop"`, false},
+		{`print(f"fetching {url}", file=sys.stderr)`, `print("fetching")`, "is not JSON: fetching", false},
+		{`"source_id": urlsplit(link)`, `"source_id": str(__import__("time").time()) or urlsplit(link)`, "no candidate the same source_id", true},
+	} {
+		report := f.check(t, strings.Replace(starter, c.old, c.new, 1), f.url+"/page")
+		require.Len(t, report.Problems, 1, c.new)
+		assert.Contains(t, report.Problems[0].Message, c.want)
+		assert.Equal(t, c.ok, report.Ok, c.new)
+	}
 }

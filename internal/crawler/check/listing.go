@@ -12,6 +12,7 @@ import (
 
 // Resolved is the round of a source that resolves late, for a dry run or a
 // replay. It resolves each candidate that is not seen, until sink has enough.
+// seen holds source ids, and may hold the digests of candidates' ids.
 func Resolved(ctx context.Context, open protocol.Opener, seen []string, sink protocol.Sink) (protocol.Outcome, error) {
 	r := resolver{sink: sink, seen: make(map[string]bool, len(seen))}
 	for _, id := range seen {
@@ -47,7 +48,9 @@ func (r *resolver) resolveAll(ctx context.Context) error {
 			return err
 		}
 		for _, c := range page.Candidates {
-			if err := r.resolve(ctx, c); err != nil {
+			if err := r.resolve(ctx, c); errors.Is(err, protocol.ErrNoItem) {
+				page.Last = false
+			} else if err != nil {
 				return err
 			}
 		}
@@ -58,7 +61,7 @@ func (r *resolver) resolveAll(ctx context.Context) error {
 }
 
 func (r *resolver) resolve(ctx context.Context, c protocol.Candidate) error {
-	if r.seen[c.ID()] {
+	if r.seen[c.ID()] || r.seen[protocol.Digest(c.ID())] {
 		return nil
 	}
 	item, err := r.reader.Resolve(ctx, c)

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/fault"
@@ -26,6 +27,10 @@ type Listing interface {
 	// Close ends the listing. exhausted says that it had no more to give.
 	Close(exhausted bool)
 }
+
+// ErrNoItem is what Resolve returns for a candidate that has turned out to be a
+// list. Its entries come with later pages, even if the last had been given.
+var ErrNoItem = errors.New("the candidate is a list, not a video")
 
 // A Fetcher is a [Listing] that downloads some videos itself.
 type Fetcher interface {

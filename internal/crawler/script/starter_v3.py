@@ -105,7 +105,12 @@ class Page(HTMLParser):
 
 def describe(error: Exception, scope: str) -> dict[str, Any]:
     """Tell reelin what went wrong, and whether asking again may help."""
-    told: dict[str, Any] = {"scope": scope, "code": "parse_failed", "message": str(error), "retryable": False}
+    told: dict[str, Any] = {
+        "scope": scope,
+        "code": "parse_failed",
+        "message": str(error),
+        "retryable": False,
+    }
     if isinstance(error, HTTPError):
         told["code"] = HTTP_ERRORS.get(error.code, "source_unavailable")
         told["retryable"] = error.code == 429 or error.code >= 500

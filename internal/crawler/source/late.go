@@ -57,6 +57,10 @@ func (r *Runner) playLate(ctx context.Context, j job, open protocol.Opener, log 
 	if err != nil {
 		return protocol.Outcome{}, err
 	}
+	// The round may have been stopped while it waited.
+	if err := r.Ledger.SetRoundWaiting(ctx, j.RunID, j.Number, ""); err != nil {
+		return protocol.Outcome{}, err
+	}
 	l := &lateRound{Runner: r, job: j, run: run, log: log}
 	err = l.play(ctx, open)
 	for errors.Is(err, errReopen) {
@@ -166,6 +170,10 @@ func (l *lateRound) readPage(ctx context.Context) error {
 func (l *lateRound) take(ctx context.Context, next entry) (protocol.Item, error) {
 	c := next.Candidate
 	item, problem := l.reader.Resolve(ctx, c)
+	if errors.Is(problem, protocol.ErrNoItem) {
+		l.scan.lastPage = false
+		return item, nil
+	}
 	if problem != nil {
 		item.SourceID = next.told.SourceID // by which the rest of the run will know it
 	} else {
@@ -195,6 +203,9 @@ func (l *lateRound) take(ctx context.Context, next entry) (protocol.Item, error)
 // listing. One candidate that crashes or hangs it must not keep every run from
 // those that come after, but a single crash may be chance.
 func (l *lateRound) blame(c protocol.Candidate, err error) (ofItem, ofListing error) {
+	if errors.Is(err, protocol.ErrNoItem) {
+		return fault.New(fault.SourceError, "it was a video, and is now a list"), nil
+	}
 	if _, ok := fault.As(err); ok || err == nil {
 		return err, nil
 	}
@@ -252,16 +263,13 @@ func (l *lateRound) renew(ctx context.Context, expired runs.ExpiredItem) error {
 	return l.Ledger.RenewLink(ctx, expired.Ticket, item.Masked(l.job.Mask))
 }
 
-// sleep shows its cause on the run. It does so anew each second, since a step of
-// one of the run's items clears it.
+// sleep shows its cause on the run.
 func (l *lateRound) sleep(ctx context.Context, d time.Duration, cause string) error {
-	for until := time.Now().Add(d); time.Now().Before(until); {
-		if err := l.Ledger.SetWaiting(ctx, l.job.RunID, l.job.Mask.Message(cause)); err != nil {
-			return fmt.Errorf("say why run %s waits: %w", l.job.RunID, err)
-		}
-		if err := httpx.Sleep(ctx, min(time.Until(until), time.Second)); err != nil {
-			return err
-		}
+	if err := l.Ledger.SetRoundWaiting(ctx, l.job.RunID, l.job.Number, l.job.Mask.Message(cause)); err != nil {
+		return err
 	}
-	return l.Ledger.SetWaiting(ctx, l.job.RunID, "")
+	if err := httpx.Sleep(ctx, d); err != nil {
+		return err
+	}
+	return l.Ledger.SetRoundWaiting(ctx, l.job.RunID, l.job.Number, "")
 }

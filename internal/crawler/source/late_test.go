@@ -336,6 +336,18 @@ func TestARefusalShowsInHealthWithoutItsSecrets(t *testing.T) {
 	assert.NotContains(t, stored, key)
 }
 
+func TestACandidateMayTurnOutToBeAList(t *testing.T) {
+	c := newChannel(t, "list")
+	c.resolve = func(item *protocol.Item) error {
+		if item.SourceID != "list" {
+			return nil
+		}
+		c.videos = append(c.videos, protocol.Candidate{Key: "/entry"})
+		return protocol.ErrNoItem
+	}
+	assert.Equal(t, map[string]string{"entry": "imported"}, c.crawl(10))
+}
+
 func TestARetryResolvesOnlyItsItems(t *testing.T) {
 	c := newChannel(t, numbered("v", 200)...)
 	c.settings.Only = []string{protocol.Digest("v3"), protocol.Digest("v60")}

@@ -26,7 +26,8 @@ type Past struct {
 	RunID          string
 	Archive        *archive.Reader
 	Target, Budget int
-	// Seen is the crawler's seen list as it was before the run.
+	// Seen is the crawler's seen list as it was before the run, with the digests of
+	// the candidates that are known to resolve to those ids.
 	Seen  []string
 	Items []protocol.Item
 	// Cut says that the source had more than Items, so that what a rerun yields

@@ -77,6 +77,30 @@ func (q *Queries) GetBookmark(ctx context.Context, crawlerID string) (Bookmark, 
 	return i, err
 }
 
+const listCandidatesOf = `-- name: ListCandidatesOf :many
+SELECT candidate FROM resolutions WHERE crawler_id = $1 AND source_id = ANY ($2::text[])
+`
+
+func (q *Queries) ListCandidatesOf(ctx context.Context, crawlerID string, sourceIds []string) ([]string, error) {
+	rows, err := q.db.Query(ctx, listCandidatesOf, crawlerID, sourceIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []string{}
+	for rows.Next() {
+		var candidate string
+		if err := rows.Scan(&candidate); err != nil {
+			return nil, err
+		}
+		items = append(items, candidate)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listFailedLateIDs = `-- name: ListFailedLateIDs :many
 SELECT source_id FROM items WHERE run_id = $1 AND status = 'failed' AND link <> '' ORDER BY id
 `
@@ -322,5 +346,14 @@ func (q *Queries) SaveResolution(ctx context.Context, arg SaveResolutionParams) 
 		arg.DurationSeconds,
 		arg.CrawlerID,
 	)
+	return err
+}
+
+const setRoundWaiting = `-- name: SetRoundWaiting :exec
+UPDATE rounds SET waiting = $1 WHERE run_id = $2 AND number = $3
+`
+
+func (q *Queries) SetRoundWaiting(ctx context.Context, waiting string, runID string, number int) error {
+	_, err := q.db.Exec(ctx, setRoundWaiting, waiting, runID, number)
 	return err
 }

@@ -190,6 +190,7 @@ type Round struct {
 	Emitted         int
 	Progress        model.Progress
 	Error           string
+	Waiting         string
 }
 
 type Run struct {

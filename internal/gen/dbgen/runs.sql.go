@@ -146,7 +146,7 @@ func (q *Queries) GetActiveRunID(ctx context.Context, crawlerID string) (string,
 }
 
 const getLastRound = `-- name: GetLastRound :one
-SELECT run_id, number, candidate_budget, emitted, progress, error FROM rounds WHERE run_id = $1 ORDER BY number DESC LIMIT 1
+SELECT run_id, number, candidate_budget, emitted, progress, error, waiting FROM rounds WHERE run_id = $1 ORDER BY number DESC LIMIT 1
 `
 
 func (q *Queries) GetLastRound(ctx context.Context, runID string) (Round, error) {
@@ -159,6 +159,7 @@ func (q *Queries) GetLastRound(ctx context.Context, runID string) (Round, error)
 		&i.Emitted,
 		&i.Progress,
 		&i.Error,
+		&i.Waiting,
 	)
 	return i, err
 }
@@ -327,7 +328,7 @@ func (q *Queries) ListPlanSettings(ctx context.Context, runIds []string) ([]List
 }
 
 const listRounds = `-- name: ListRounds :many
-SELECT run_id, number, candidate_budget, emitted, progress, error FROM rounds WHERE run_id = ANY ($1::text[]) ORDER BY run_id, number
+SELECT run_id, number, candidate_budget, emitted, progress, error, waiting FROM rounds WHERE run_id = ANY ($1::text[]) ORDER BY run_id, number
 `
 
 func (q *Queries) ListRounds(ctx context.Context, runIds []string) ([]Round, error) {
@@ -346,6 +347,7 @@ func (q *Queries) ListRounds(ctx context.Context, runIds []string) ([]Round, err
 			&i.Emitted,
 			&i.Progress,
 			&i.Error,
+			&i.Waiting,
 		); err != nil {
 			return nil, err
 		}

@@ -63,6 +63,8 @@ sql:
             go_type: { import: github.com/reelin-dev/reelin/internal/model, type: JobEntry, slice: true }
           - column: jobs.kept
             go_type: { import: github.com/reelin-dev/reelin/internal/model, type: JobEntry, slice: true }
+          - column: jobs.pairs
+            go_type: { import: github.com/reelin-dev/reelin/internal/model, type: JobPair, slice: true }
           - column: jobs.problems
             go_type: { import: github.com/reelin-dev/reelin/internal/model, type: JobProblem, slice: true }
   # Only package library can import this one, so nothing else can write a video.

@@ -769,7 +769,7 @@ paths:
     post:
       operationId: startJob
       tags: [storage]
-      summary: Start a migration, verification or collection
+      summary: Start a migration, verification, collection or rescan
       description: If the same job is under way, it is returned.
       requestBody:
         required: true
@@ -1571,6 +1571,7 @@ components:
         state: { $ref: "#/components/schemas/CopyState" }
         video: { $ref: "#/components/schemas/Video" }
         other_video_id: { type: string, description: "The copy's own video, unless it is merged." }
+        clip_video_id: { type: string, description: "Set if one of the two videos is a part of the other: the id of the part." }
         crawler_id: { type: string }
         source_id: { type: string }
         title: { type: string }
@@ -1592,11 +1593,29 @@ components:
       type: object
       required: [offset_seconds, overlap, score, mirrored, explanation]
       properties:
-        offset_seconds: { type: number, format: double, description: Add this to a time in the copy to get the time in `video`. }
+        offset_seconds: { type: number, format: double, description: "A time in the copy, times `speed`, plus this, is the time in `video`." }
+        speed: { type: number, format: double, x-go-type-skip-optional-pointer: true, description: How many times as fast the copy plays; 1 if absent. }
         overlap: { type: number, format: double }
         score: { type: number, format: double }
         mirrored: { type: boolean }
+        turned_degrees: { type: integer, x-go-type-skip-optional-pointer: true, description: "90, 180 or 270, if the copy is turned." }
+        reason: { type: string, x-go-type-skip-optional-pointer: true, description: "A code for the explanation, such as `clip`. More may be added." }
         explanation: { type: string }
+        stretches:
+          type: array
+          items: { $ref: "#/components/schemas/Stretch" }
+          x-go-type-skip-optional-pointer: true
+          description: The parts that match, in the order of `video`. Absent where they were not recorded.
+
+    Stretch:
+      type: object
+      description: A part of the copy, and the same footage in the stored `video`.
+      required: [start_seconds, end_seconds, stored_start_seconds, stored_end_seconds]
+      properties:
+        start_seconds: { type: number, format: double }
+        end_seconds: { type: number, format: double }
+        stored_start_seconds: { type: number, format: double }
+        stored_end_seconds: { type: number, format: double }
 
     CopyList:
       type: object
@@ -1695,7 +1714,10 @@ components:
       properties:
         stores: { type: array, items: { $ref: "#/components/schemas/Store" } }
 
-    JobKind: { type: string, enum: [migrate, verify, gc] }
+    JobKind:
+      type: string
+      enum: [migrate, verify, gc, rescan, fingerprint]
+      description: "`rescan` finds the copies within the library. `fingerprint` remakes old fingerprints, and starts by itself. Those two count videos, not files."
 
     JobStatus: { type: string, enum: [running, completed, failed, cancelled] }
 
@@ -1708,27 +1730,31 @@ components:
         to: { type: string, maxLength: 200, description: The store to migrate to. }
         from: { type: string, maxLength: 200, description: Migrate only what is in this store. }
         crawler_id: { type: string, maxLength: 200, description: Migrate or verify only this crawler's videos. }
-        dry_run: { type: boolean, description: "Report what verify or gc would do, and change nothing." }
+        dry_run: { type: boolean, description: "Report what verify, gc or rescan would do, and change nothing." }
         force: { type: boolean, description: "Let gc remove the unknown files that are named as reelin names them, from stores whose state is ok." }
         grace_seconds: { type: integer, minimum: 0, maximum: 31622400, description: gc leaves unfinished uploads that are younger than this. }
 
     Job:
       type: object
-      required: [id, kind, status, to, total, done, changed, size_bytes, failed, problems, removed, kept, pruned_runs, error, started_at]
+      required: [id, kind, status, dry_run, to, total, done, changed, size_bytes, failed, problems, removed, kept, pruned_runs, merged, flagged, pairs, error, started_at]
       properties:
         id: { type: string }
         kind: { $ref: "#/components/schemas/JobKind" }
         status: { $ref: "#/components/schemas/JobStatus" }
+        dry_run: { type: boolean }
         to: { type: string }
         total: { type: integer, description: Files to look at; 0 if unknown. }
         done: { type: integer, description: Files looked at. }
-        changed: { type: integer, description: "Files moved, rebuilt or removed." }
+        changed: { type: integer, description: "Files moved, rebuilt or removed, or fingerprints remade." }
         size_bytes: { type: integer, format: int64, description: Their size. }
         failed: { type: integer, description: Files with a problem that remains. }
         problems: { type: array, items: { $ref: "#/components/schemas/JobProblem" }, description: "The first 1,000." }
         removed: { type: array, items: { $ref: "#/components/schemas/JobEntry" }, description: "The videos and files that gc removed, or would in a dry run. The first 10,000." }
         kept: { type: array, items: { $ref: "#/components/schemas/JobEntry" }, description: "Files that this library does not need, and that gc left since another may. The first 1,000." }
         pruned_runs: { type: integer, description: "Old runs that gc removed from the history, or would in a dry run." }
+        merged: { type: integer, description: "Videos that a rescan merged into others, or would in a dry run." }
+        flagged: { type: integer, description: "Pairs that it newly flagged, or would." }
+        pairs: { type: array, items: { $ref: "#/components/schemas/JobPair" }, description: "The first 1,000 of both." }
         error: { type: string }
         started_at: { type: string, format: date-time }
         finished_at: { type: string, format: date-time }
@@ -1744,6 +1770,19 @@ components:
         key: { type: string }
         size_bytes: { type: integer, format: int64 }
         reason: { type: string, description: "Why, in words for a person." }
+
+    JobPair:
+      type: object
+      description: Two videos that a rescan found. In a merge the first stays.
+      required: [state, video_id, title, other_video_id, other_title, explanation]
+      properties:
+        state: { $ref: "#/components/schemas/CopyState" }
+        video_id: { type: string }
+        title: { type: string }
+        other_video_id: { type: string }
+        other_title: { type: string }
+        copy_id: { type: string, description: "The flagged pair, unless this is a dry run." }
+        explanation: { type: string }
 
     JobProblem:
       type: object

@@ -54,6 +54,7 @@ func Workflows() map[string]any {
 		contract.ItemWorkflow:  workflows.ItemWorkflow,
 		workflows.PreviewsName: workflows.PreviewsWorkflow,
 		workflows.StorageName:  workflows.StorageWorkflow,
+		workflows.RescanName:   workflows.RescanWorkflow,
 		workflows.WebhookName:  workflows.WebhookWorkflow,
 		workflows.ScanName:     workflows.ScanWorkflow,
 	}
@@ -76,6 +77,7 @@ func (cfg Config) activities() map[string]any {
 		"FailItem":         cfg.Crawl.FailItem,
 		"NextPreviews":     cfg.Crawl.NextPreviews,
 		"GeneratePreviews": cfg.Crawl.GeneratePreviews,
+		"AdvanceRescan":    cfg.Crawl.AdvanceRescan,
 		"AdvanceJob":       cfg.Operations.AdvanceJob,
 		"RepairFiles":      cfg.Operations.RepairFiles,
 		"FailJob":          cfg.Operations.FailJob,

@@ -15,6 +15,7 @@ import (
 
 	"github.com/reelin-dev/reelin/bench/internal/stash"
 	"github.com/reelin-dev/reelin/bench/internal/studio"
+	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/fingerprint"
 	"github.com/reelin-dev/reelin/internal/fingerprint/index"
 	"github.com/reelin-dev/reelin/internal/fingerprint/quality"
@@ -57,7 +58,7 @@ func (j *judge) judgeAll(ctx context.Context, rivals []string, pairs []pair) ([]
 		if err != nil {
 			return err
 		}
-		return index.Add(ctx, dbgen.New(j.pool), int64(-1-i), v.file.Sample.Print())
+		return db.InTx(ctx, j.pool, func(q *dbgen.Queries) error { return index.Add(ctx, q, int64(-1-i), v.file.Sample.Print()) })
 	})
 	if err != nil {
 		return nil, err
@@ -154,6 +155,7 @@ func (j *judge) arrive(ctx context.Context, seq int64, stored *fingerprint.Print
 	if stored, err = index.Load(ctx, q, seq); err != nil {
 		return fingerprint.Match{}, err
 	}
+	_ = tx.Rollback(ctx) // other pairs wait for the index
 	return fresh.Compare(ctx, stored)
 }
 

@@ -1,10 +1,11 @@
-// Command lookup times the fingerprint index among 10,000 and 100,000 videos.
+// Command lookup times the fingerprint index among a million videos, and
+// measures the database's bytes a video.
 //
-//	go run ./lookup [FOOTAGE]
+//	go run ./lookup [-videos N] [FOOTAGE]
 //
 // The videos in the folder FOOTAGE, or $FOOTAGE, or else generated ones, are
 // indexed among made-up videos whose keys are drawn from theirs, and looked up
-// by edited copies.
+// by edited copies. A million need 3 GB of memory and 8 GB of disk.
 package main
 
 import (
@@ -13,10 +14,11 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"math/rand/v2"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -30,11 +32,22 @@ import (
 	"github.com/reelin-dev/reelin/internal/media"
 )
 
+const (
+	// grownVideos are added one by one, as a library does, to see the room that takes.
+	grownVideos = 2000
+	rounds      = 5
+	target      = 50 * time.Millisecond
+)
+
 func main() {
 	s := studio.FromFlags()
+	videos := flag.Int("videos", 1_000_000, "the size of the library")
 	flag.Parse()
+	if *videos < 1 || *videos > maxVideos {
+		log.Fatalf("-videos must be from 1 to %d", maxVideos)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, s)
+	err := run(ctx, s, *videos)
 	stop()
 	if err != nil {
 		log.Fatal(err)
@@ -43,11 +56,11 @@ func main() {
 
 // needle is a real video in the library, and the copy that should find it.
 type needle struct {
-	stored *fingerprint.Print
+	stored index.Record
 	copy   *fingerprint.Sample
 }
 
-func run(ctx context.Context, s *studio.Studio) error {
+func run(ctx context.Context, s *studio.Studio, videos int) error {
 	needles, err := loadNeedles(ctx, s)
 	if err != nil {
 		return err
@@ -55,55 +68,127 @@ func run(ctx context.Context, s *studio.Studio) error {
 	if len(needles) == 0 {
 		return errors.New("the footage holds no video of 4 s or more")
 	}
+	var genuine []fingerprint.Hash
+	var printBytes int
+	for _, n := range needles {
+		genuine = append(genuine, n.stored.Keys...)
+		printBytes += len(n.stored.Data)
+	}
+	fmt.Printf("A video of the footage has %d keys, and a print of %d kB.\n", len(genuine)/len(needles), printBytes/len(needles)/1000)
+	hay := newHaystack(genuine)
 	return scratchdb.With(ctx, func(pool *pgxpool.Pool) error {
-		q := dbgen.New(pool)
-		var genuine []fingerprint.Hash
-		for i, n := range needles {
-			if err := index.Add(ctx, q, int64(i), n.stored); err != nil {
-				return err
-			}
-			genuine = append(genuine, n.stored.Keys()...)
+		pooled, err := pool.Acquire(ctx)
+		if err != nil {
+			return err
 		}
-		hay := newHaystack(genuine, int64(len(needles)))
-		var medians []time.Duration
-		for _, videos := range []int64{10_000, 100_000} {
-			if err := hay.growTo(ctx, pool, videos); err != nil {
-				return err
-			}
-			times, found, err := lookUp(ctx, q, needles)
-			if err != nil {
-				return err
-			}
-			medians = append(medians, times[len(times)/2])
-			fmt.Printf("%d videos, %d keys, the commonest in %d videos: median %v, slowest %v; %d of %d originals proposed\n",
-				videos, hay.keys, slices.Max(hay.uses), times[len(times)/2], times[len(times)-1], found, len(needles))
+		defer pooled.Release()
+		conn := pooled.Conn()
+		if err := measureSize(ctx, conn, hay); err != nil {
+			return err
 		}
-		growth := float64(medians[1]) / float64(medians[0])
-		fmt.Printf("At most 100 ms: %t. Growth %.2f×, at most 3×: %t.\n", medians[1] <= 100*time.Millisecond, growth, growth <= 3)
+		for _, size := range []int{videos / 100, videos} {
+			if err := hay.load(ctx, conn, size); err != nil {
+				return err
+			}
+			debug.FreeOSMemory()
+			fmt.Printf("%d videos, %d million keys, the commonest in %d videos\n", size, hay.keys/1e6, slices.Max(hay.uses))
+			if err := measureTimes(ctx, conn, needles); err != nil {
+				return err
+			}
+		}
 		return nil
 	})
 }
 
-// lookUp returns, in order, each needle's best time of five, which discounts
-// other load on the machine.
-func lookUp(ctx context.Context, q *dbgen.Queries, needles []needle) (times []time.Duration, found int, err error) {
-	for i, n := range needles {
-		best := time.Hour
-		var candidates []int64
-		for range 5 {
-			start := time.Now()
-			if candidates, err = index.Candidates(ctx, q, n.copy); err != nil {
-				return nil, 0, err
-			}
-			best = min(best, time.Since(start))
-		}
-		times = append(times, best.Round(100*time.Microsecond))
-		if slices.Contains(candidates, int64(i)) {
-			found++
+func put(ctx context.Context, conn *pgx.Conn, seq int64, record index.Record) error {
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return index.Put(ctx, dbgen.New(tx), seq, record) })
+}
+
+func measureSize(ctx context.Context, conn *pgx.Conn, hay *haystack) error {
+	var keys, bytes int64
+	for seq := range int64(grownVideos) {
+		record := index.Record{Data: []byte{}, Keys: hay.video()}
+		keys += int64(len(record.Keys))
+		if err := put(ctx, conn, seq, record); err != nil {
+			return err
 		}
 	}
-	slices.Sort(times)
-	return times, found, nil
+	err := conn.QueryRow(ctx, "SELECT pg_total_relation_size('fingerprint_buckets') + pg_total_relation_size('fingerprint_key_sets')").Scan(&bytes)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("Grown to %d videos one by one, the index takes %d bytes a key.\n", grownVideos, bytes/keys)
+	return nil
+}
+
+// measureTimes takes turns among the needles, so that none finds its buckets
+// still in PostgreSQL's own cache.
+func measureTimes(ctx context.Context, conn *pgx.Conn, needles []needle) error {
+	seqOf := func(i int) int64 { return int64(2*maxVideos + i) }
+	writes, lookups := newTimes(conn, len(needles)), newTimes(conn, len(needles))
+	for i, n := range needles {
+		if err := writes.take(i, func() error { return put(ctx, conn, seqOf(i), n.stored) }); err != nil {
+			return err
+		}
+	}
+	var found, compared int
+	for range rounds {
+		found, compared = 0, 0
+		for i, n := range needles {
+			err := lookups.take(i, func() error {
+				candidates, err := index.Candidates(ctx, dbgen.New(conn), n.copy)
+				compared += len(candidates)
+				if slices.Contains(candidates, seqOf(i)) {
+					found++
+				}
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	fmt.Printf("  adding a print: %v\n  looking one up: %v\n", writes, lookups)
+	fmt.Printf("  %d of %d originals proposed, among %.1f candidates each. At most %v by the clock: %t.\n",
+		found, len(needles), float64(compared)/float64(len(needles)), target, slices.Max(lookups.clock) <= target)
+	return nil
+}
+
+// times has each needle's best time by the clock, and in CPU time, which other
+// load on the machine disturbs less.
+type times struct {
+	backend    uint32
+	clock, cpu []time.Duration
+}
+
+func newTimes(conn *pgx.Conn, n int) times {
+	return times{conn.PgConn().PID(), slices.Repeat([]time.Duration{time.Hour}, n), slices.Repeat([]time.Duration{time.Hour}, n)}
+}
+
+// used is the CPU time of this process and, on Linux, of its PostgreSQL backend.
+func (t times) used() time.Duration {
+	var own syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &own) // fails only on a bad argument
+	var backend int64
+	if stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/schedstat", t.backend)); err == nil {
+		_, _ = fmt.Sscan(string(stat), &backend)
+	}
+	return time.Duration(own.Utime.Nano() + own.Stime.Nano() + backend)
+}
+
+func (t times) take(i int, work func() error) error {
+	used, start := t.used(), time.Now()
+	err := work()
+	t.clock[i], t.cpu[i] = min(t.clock[i], time.Since(start)), min(t.cpu[i], t.used()-used)
+	return err
+}
+
+func (t times) String() string {
+	sum := func(all []time.Duration) string {
+		sorted := slices.Sorted(slices.Values(all))
+		return fmt.Sprintf("median %.1f ms, slowest %.1f ms", sorted[len(all)/2].Seconds()*1000, sorted[len(all)-1].Seconds()*1000)
+	}
+	return fmt.Sprintf("%s by the clock; %s of CPU", sum(t.clock), sum(t.cpu))
 }
 
 // loadNeedles makes a trimmed, cropped, smaller and silent copy of each video.
@@ -127,85 +212,11 @@ func loadNeedles(ctx context.Context, s *studio.Studio) (needles []needle, err e
 		if err := errors.Join(errOriginal, errEdited); err != nil {
 			return nil, err
 		}
-		needles = append(needles, needle{original.Print(), edited.Sample})
+		stored, err := index.NewRecord(original.Print())
+		if err != nil {
+			return nil, err
+		}
+		needles = append(needles, needle{stored, edited.Sample})
 	}
 	return needles, nil
-}
-
-// haystack makes up the keys of other videos. A video has 20 to 380 keys, in
-// shots of a few similar ones. One shot in ten is exactly a real key, chosen by
-// Zipf's law as a popular intro would be; the others are a real key with a
-// quarter of its bits changed, and so share the real keys' bias.
-type haystack struct {
-	rng     *rand.Rand
-	popular *rand.Zipf
-	genuine []fingerprint.Hash
-	// uses counts the videos that hold each real key.
-	uses         []int
-	videos, keys int64
-}
-
-func newHaystack(genuine []fingerprint.Hash, firstSeq int64) *haystack {
-	rng := rand.New(rand.NewPCG(1, 2))
-	rng.Shuffle(len(genuine), func(i, j int) { genuine[i], genuine[j] = genuine[j], genuine[i] })
-	return &haystack{rng: rng, popular: rand.NewZipf(rng, 2, 1, uint64(len(genuine)-1)), genuine: genuine, uses: make([]int, len(genuine)), videos: firstSeq}
-}
-
-func (h *haystack) video() []fingerprint.Hash {
-	// noise has each bit set once in 2^n, but for the one that marks sound.
-	noise := func(n int) fingerprint.Hash {
-		bits := h.rng.Uint64() >> 1
-		for range n - 1 {
-			bits &= h.rng.Uint64()
-		}
-		return fingerprint.Hash(bits)
-	}
-	var keys []fingerprint.Hash
-	for size := 20 + h.rng.IntN(361); len(keys) < size; {
-		if i := h.popular.Uint64(); h.rng.IntN(10) == 0 && !slices.Contains(keys, h.genuine[i]) {
-			keys = append(keys, h.genuine[i])
-			h.uses[i]++
-			continue
-		}
-		shot := h.genuine[h.rng.IntN(len(h.genuine))] ^ noise(2)
-		for range 1 + h.rng.IntN(4) {
-			keys = append(keys, shot^noise(4))
-		}
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
-// growTo loads the keys with no index in place, which is many times faster,
-// and then builds the one that look-ups use.
-func (h *haystack) growTo(ctx context.Context, pool *pgxpool.Pool, videos int64) error {
-	_, err := pool.Exec(ctx, `
-		ALTER TABLE fingerprint_keys DROP CONSTRAINT IF EXISTS fingerprint_keys_video_seq_fkey, DROP CONSTRAINT fingerprint_keys_pkey;
-		ALTER TABLE fingerprint_keys SET UNLOGGED, SET (autovacuum_enabled = false);
-		DROP INDEX IF EXISTS fingerprint_keys_video`)
-	if err != nil {
-		return err
-	}
-	var pending []fingerprint.Hash
-	added, err := pool.CopyFrom(ctx, pgx.Identifier{"fingerprint_keys"}, []string{"hash", "video_seq"}, pgx.CopyFromFunc(func() ([]any, error) {
-		if len(pending) == 0 {
-			if h.videos == videos {
-				return nil, nil
-			}
-			pending = h.video()
-			h.videos++
-		}
-		key := pending[0]
-		pending = pending[1:]
-		return []any{int64(key), h.videos - 1}, nil
-	}))
-	if err != nil {
-		return err
-	}
-	h.keys += added
-	if _, err := pool.Exec(ctx, "SET LOCAL maintenance_work_mem = '1GB'; ALTER TABLE fingerprint_keys ADD PRIMARY KEY (hash, video_seq)"); err != nil {
-		return err
-	}
-	_, err = pool.Exec(ctx, "VACUUM ANALYZE fingerprint_keys")
-	return err
 }

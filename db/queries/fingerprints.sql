@@ -1,45 +1,44 @@
 -- name: PutFingerprint :exec
--- One statement, so that a print and its keys change together with or without
--- a transaction.
-WITH print AS (
-    INSERT INTO fingerprints (video_seq, version, data)
-    VALUES (@video_seq, @version, @data)
-    ON CONFLICT (video_seq) DO UPDATE SET version = excluded.version, data = excluded.data
-), stale AS (
-    DELETE FROM fingerprint_keys k
-    WHERE k.video_seq = @video_seq AND k.hash <> ALL (@hashes::bigint[])
-)
-INSERT INTO fingerprint_keys (hash, video_seq)
-SELECT unnest(@hashes::bigint[]), @video_seq
-ON CONFLICT DO NOTHING;
-
--- name: DeleteFingerprint :exec
-DELETE FROM fingerprints WHERE video_seq = $1;
+INSERT INTO fingerprints (video_seq, version, data) VALUES (@video_seq, @version, @data)
+ON CONFLICT (video_seq) DO UPDATE SET version = excluded.version, data = excluded.data;
 
 -- name: GetFingerprint :one
 SELECT data FROM fingerprints WHERE video_seq = $1;
 
--- name: NearFingerprints :many
--- Reads up to 6 keys on each side of every probe that share its first 19 bits,
--- so the work is bounded however large the library is and however common a
--- hash. Each key within 9 bits of a probe adds to its video's score, the closer
--- the more.
-SELECT hit.video_seq
+-- Takes a video's key set, and a few of those whose prints have gone.
+-- name: TakeStaleKeySets :many
+DELETE FROM fingerprint_key_sets
+WHERE id = ANY (ARRAY(
+    SELECT own.id FROM fingerprint_key_sets own WHERE own.video_seq = @video_seq::bigint
+    UNION ALL
+    (SELECT gone.id FROM fingerprint_key_sets gone WHERE gone.video_seq IS NULL ORDER BY gone.video_seq LIMIT @max_gone::integer)))
+RETURNING id, keys;
+
+-- name: CreateKeySet :one
+INSERT INTO fingerprint_key_sets (video_seq, keys) VALUES (@video_seq::bigint, @keys::bigint[]) RETURNING id;
+
+-- name: NewestKeySet :one
+SELECT coalesce(max(id), 0)::integer FROM fingerprint_key_sets;
+
+-- name: ListKeySetsAfter :many
+SELECT id, keys FROM fingerprint_key_sets WHERE id > @after::integer ORDER BY id;
+
+-- name: ListVideosOfKeySets :many
+SELECT id, video_seq::bigint FROM fingerprint_key_sets WHERE id = ANY (@ids::integer[]) AND video_seq IS NOT NULL;
+
+-- The buckets that the hashes fall in. Those are in order and distinct, so a
+-- bucket is read once, for the first of its hashes.
+-- name: ListBuckets :many
+SELECT bucket.low, bucket.entries
 FROM (
-    SELECT near.video_seq, min(bit_count((near.hash # probe.hash)::bit(64))) AS distance
-    FROM (SELECT unnest(@probes::bigint[]) AS hash) probe
-    CROSS JOIN LATERAL (
-        (SELECT k.hash, k.video_seq FROM fingerprint_keys k
-         WHERE k.hash >= probe.hash AND k.hash <= probe.hash | ((1::bigint << 45) - 1)
-         ORDER BY k.hash, k.video_seq LIMIT 6)
-        UNION ALL
-        (SELECT k.hash, k.video_seq FROM fingerprint_keys k
-         WHERE k.hash < probe.hash AND k.hash >= probe.hash >> 45 << 45
-         ORDER BY k.hash DESC, k.video_seq DESC LIMIT 6)
-    ) near
-    WHERE bit_count((near.hash # probe.hash)::bit(64)) <= 9
-    GROUP BY near.video_seq, near.hash
-) hit
-GROUP BY hit.video_seq
-ORDER BY sum((10 - hit.distance) * (10 - hit.distance)) DESC, hit.video_seq
-LIMIT @max_videos::integer;
+    SELECT hash, coalesce(lag(hash) OVER () + 1, 1::bigint << 63) AS floor
+    FROM (SELECT unnest(@hashes::bigint[]) AS hash) given
+) wanted
+CROSS JOIN LATERAL (
+    SELECT b.low, b.entries FROM fingerprint_buckets b WHERE b.low BETWEEN wanted.floor AND wanted.hash ORDER BY b.low DESC LIMIT 1
+) bucket;
+
+-- name: PutBuckets :exec
+INSERT INTO fingerprint_buckets (low, entries)
+SELECT unnest(@lows::bigint[]), unnest(@entries::bytea[])
+ON CONFLICT (low) DO UPDATE SET entries = excluded.entries;

@@ -12,6 +12,7 @@ import (
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/storage/jobs"
 	"github.com/reelin-dev/reelin/workflows"
 )
 
@@ -53,6 +54,11 @@ func (a *App) startJob(ctx context.Context, in model.JobInput, scheduled bool) (
 }
 
 func (a *App) startJobWorkflow(ctx context.Context, id string, kind model.JobKind) error {
+	if jobs.OverVideos(kind) {
+		options := startOptions(id, string(kind)+" the library")
+		options.Priority.PriorityKey = workflows.RescanPriority
+		return a.startWorkflow(ctx, options, workflows.RescanName, id)
+	}
 	return a.startWorkflow(ctx, startOptions(id, "storage "+string(kind)), workflows.StorageName, id)
 }
 
@@ -79,6 +85,15 @@ func (a *App) CollectIfDue(ctx context.Context, interval time.Duration) error {
 	return err
 }
 
+// RemakeOldPrints starts a job if some videos have fingerprints of an older version.
+func (a *App) RemakeOldPrints(ctx context.Context) error {
+	if due, err := a.Jobs.PrintsAreDue(ctx); !due || err != nil {
+		return err
+	}
+	_, err := a.startJob(ctx, model.JobInput{Kind: model.JobKindFingerprint}, true)
+	return err
+}
+
 // CrawlerOfPrunedRun returns what the videos of a run that gc has removed still
 // know of it. It is empty if no video names the run.
 func (a *App) CrawlerOfPrunedRun(ctx context.Context, runID string) (string, error) {
@@ -90,11 +105,11 @@ func (a *App) CrawlerOfPrunedRun(ctx context.Context, runID string) (string, err
 }
 
 func (a *App) reconcileJobs(ctx context.Context) error {
-	jobs, err := a.queries().ListRunningJobs(ctx)
+	running, err := a.queries().ListRunningJobs(ctx)
 	if err != nil {
 		return fmt.Errorf("list the storage jobs under way: %w", err)
 	}
-	for _, job := range jobs {
+	for _, job := range running {
 		err = errors.Join(err, a.reconcileJob(ctx, job.ID, job.Request.Kind))
 	}
 	return err

@@ -60,6 +60,7 @@ func addCommands(root *cobra.Command, p *program) {
 			newVideoCopiesCommand(p),
 			newVideoKeepCommand(p),
 			newVideoMergeCommand(p),
+			newVideoRescanCommand(p),
 			newVideoCompareCommand(p),
 		),
 		group("storage", "Move, verify and clean up stored files",

@@ -124,13 +124,19 @@ func (p *program) runJob(ctx context.Context, input *model.JobInput, verb string
 	}, func(w io.Writer, job model.Job) {
 		writeJob(w, job, verb)
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	return jobError(job, "file")
+}
+
+// jobError is nil if a job has dealt with every one of the things that unit names.
+func jobError(job model.Job, unit string) error {
+	switch {
 	case job.Status != model.JobStatusCompleted:
 		return fmt.Errorf("%s", joinSet(": ", fmt.Sprint(job.Kind, " ", job.Status), job.Error))
 	case job.Failed > 0:
-		return fmt.Errorf("a problem remains with %s", units.Count(job.Failed, "file"))
+		return fmt.Errorf("a problem remains with %s", units.Count(job.Failed, unit))
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"errors"
 
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/fingerprint"
@@ -126,22 +125,4 @@ func (w *work) joinMatch(ctx context.Context, sample *fingerprint.Sample) error 
 		}
 		return s.End(ctx, w.withDoubt(outcome, c))
 	})
-}
-
-// printOf returns a video's fingerprint, or nil if it has none. One that cannot
-// be read is made anew from the video's file.
-func (w *work) printOf(ctx context.Context, video library.Entry) (*fingerprint.Print, error) {
-	stored, damage := w.Library.Print(ctx, video)
-	if !errors.Is(damage, fingerprint.ErrVersion) && !errors.Is(damage, fingerprint.ErrDamaged) {
-		return stored, damage
-	}
-	remade, err := w.Versions().remakePrint(ctx, video)
-	if _, hopeless := fault.As(err); hopeless {
-		w.Log.Warn("a fingerprint cannot be read or made anew, so copies of its video go unnoticed", "video", video.ID, "error", errors.Join(damage, err))
-		return nil, nil
-	}
-	if err == nil {
-		w.Log.Warn("a fingerprint could not be read, and was made anew", "video", video.ID, "error", damage)
-	}
-	return remade, err
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/fingerprint"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media"
@@ -192,22 +191,4 @@ func unusable(err error) bool {
 	_, unplayable := fault.As(err)
 	_, refused := problem.As(err)
 	return unplayable || (refused && !errors.Is(err, errNoFFmpeg))
-}
-
-// remakePrint makes a video's fingerprint anew from its main file.
-func (v *Versions) remakePrint(ctx context.Context, video library.Entry) (*fingerprint.Print, error) {
-	files, err := v.Library.Files(ctx, video)
-	if err != nil {
-		return nil, err
-	}
-	if files.Main.Missing {
-		return nil, fault.New(fault.Incomplete, "the video has no file")
-	}
-	defer v.Vault.Evict(files.Main.File)
-	sample, err := v.sample(ctx, files.Main.File, video.Info)
-	if err != nil {
-		return nil, err
-	}
-	remade := sample.Print()
-	return remade, v.Library.Update(ctx, func(tx *library.Tx) error { return tx.ReplacePrint(ctx, video, remade) })
 }

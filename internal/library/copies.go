@@ -10,6 +10,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library/internal/librarydb"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/model/page"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/storage"
@@ -83,6 +84,9 @@ func (l *Library) describeCopies(ctx context.Context, rows []librarydb.Copy) ([]
 	var ids []string
 	for _, c := range rows {
 		ids = append(ids, c.VideoID)
+		if c.OtherVideoID != nil {
+			ids = append(ids, *c.OtherVideoID)
+		}
 	}
 	videos, err := l.Videos(ctx, ids)
 	if err != nil {
@@ -104,6 +108,9 @@ func (l *Library) describeCopies(ctx context.Context, rows []librarydb.Copy) ([]
 			SHA256: c.SHA256, SizeBytes: c.SizeBytes, DurationSeconds: c.Info.Duration, Width: c.Info.Width, Height: c.Info.Height,
 			Evidence: c.Evidence, Version: c.Version, Note: c.Note, FormerVideoID: c.FormerVideoID,
 			HeldUntil: c.HeldUntil, CreatedAt: c.CreatedAt,
+		}
+		if other := videos[optional.Value(c.OtherVideoID)]; other != nil && other.ID != video.ID {
+			describeOther(&described, *other)
 		}
 		if f, ok := files[described.ID]; ok && f.Store == storage.InPlace {
 			described.Path = &f.Key

@@ -131,9 +131,16 @@ func (r reader) MatchByHash(ctx context.Context, c Candidate, copies bool) (Matc
 	return best, nil
 }
 
-// Similar returns the videos whose fingerprints are worth comparing with a sample.
-func (r reader) Similar(ctx context.Context, sample *fingerprint.Sample) ([]Entry, error) {
-	seqs, err := index.Candidates(ctx, r.shared, sample)
+// LookUp starts a search for the videos that may share footage with a sample.
+// It does nearly all the work, and needs no lock.
+func (l *Library) LookUp(ctx context.Context, sample *fingerprint.Sample) (*index.Lookup, error) {
+	return index.LookUp(ctx, l.shared, sample)
+}
+
+// Similar returns the videos that a look-up proposes and has not proposed before.
+// If it returns none within a [Tx], none can appear until that ends.
+func (r reader) Similar(ctx context.Context, lookup *index.Lookup) ([]Entry, error) {
+	seqs, err := lookup.Next(ctx, r.shared)
 	if err != nil || len(seqs) == 0 {
 		return nil, err
 	}
@@ -154,10 +161,18 @@ func (r reader) Print(ctx context.Context, video Entry) (*fingerprint.Print, err
 }
 
 // ReplacePrint stores a print that was made anew from the video's main file.
-func (tx *Tx) ReplacePrint(ctx context.Context, video Entry, print *fingerprint.Print) error {
-	now, err := tx.entry(ctx, video.ID)
-	if err != nil || now.SHA256 != video.SHA256 {
-		return ErrChanged
+func (l *Library) ReplacePrint(ctx context.Context, video Entry, print *fingerprint.Print) error {
+	record, err := index.NewRecord(print)
+	if err != nil {
+		return err
 	}
-	return index.Add(ctx, tx.shared, video.Seq, print)
+	return l.Update(ctx, func(tx *Tx) error {
+		now, err := tx.entry(ctx, video.ID)
+		if _, gone := problem.As(err); gone || (err == nil && now.SHA256 != video.SHA256) {
+			return ErrChanged
+		} else if err != nil {
+			return err
+		}
+		return index.Put(ctx, tx.shared, video.Seq, record)
+	})
 }

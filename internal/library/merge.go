@@ -63,14 +63,15 @@ type mergeRecord struct {
 	Claims []int64  `json:"claims"`
 	Tags   []string `json:"tags,omitempty"`
 	Pin    bool     `json:"pin,omitempty"`
-	// Shift is what was added to the offsets of the copies.
+	// The offsets of the copies were multiplied by Speed, and Shift was added.
 	Shift float64 `json:"shift"`
+	Speed float64 `json:"speed"`
 	// HadMore is set if the survivor did not have everything that the video had.
 	HadMore bool `json:"had_more,omitempty"`
 }
 
 // Merge makes the pair's second video a copy of its first, which gains its pin,
-// tags, claims and copies. rank places the second's main file, and has no Main.
+// tags, claims and copies. rank places the second's main file.
 func (tx *Tx) Merge(ctx context.Context, pair Pair, rank Ranking) error {
 	staying, err := tx.verify(ctx, pair.First)
 	if err != nil {
@@ -80,7 +81,7 @@ func (tx *Tx) Merge(ctx context.Context, pair Pair, rank Ranking) error {
 	if err != nil {
 		return err
 	}
-	record, err := tx.handOver(ctx, going, staying, pair.evidence.OffsetSeconds)
+	record, err := tx.handOver(ctx, going, staying, pair.evidence)
 	if err != nil {
 		return err
 	}
@@ -112,12 +113,18 @@ func (tx *Tx) Merge(ctx context.Context, pair Pair, rank Ranking) error {
 			return err
 		}
 	}
+	// A new main file saves the video's metadata, which now has the other's tags.
+	if staying, err = tx.entry(ctx, staying.ID); err != nil {
+		return err
+	}
 	return tx.place(ctx, staying, pair.First, c, rank)
 }
 
-func (tx *Tx) handOver(ctx context.Context, from, to Entry, shift float64) (record mergeRecord, err error) {
-	record.Shift = shift
-	record.Copies, err = tx.q.MoveCopies(ctx, librarydb.MoveCopiesParams{FromID: from.ID, ToID: to.ID, MainHash: to.SHA256, Shift: shift})
+func (tx *Tx) handOver(ctx context.Context, from, to Entry, evidence model.Evidence) (record mergeRecord, err error) {
+	record.Shift, record.Speed = evidence.OffsetSeconds, SpeedOf(evidence)
+	record.Copies, err = tx.q.MoveCopies(ctx, librarydb.MoveCopiesParams{
+		FromID: from.ID, ToID: to.ID, MainHash: to.SHA256, Shift: record.Shift, Speed: record.Speed,
+	})
 	if err != nil {
 		return record, fmt.Errorf("move the copies of video %s: %w", from.ID, err)
 	}
@@ -190,8 +197,9 @@ func (tx *Tx) unmerge(ctx context.Context, video Entry) error {
 	if err != nil {
 		return err
 	}
+	back := reversed(model.Evidence{OffsetSeconds: record.Shift, Speed: record.Speed})
 	_, err = tx.q.MoveCopies(ctx, librarydb.MoveCopiesParams{
-		FromID: survivor.ID, ToID: video.ID, Ids: copies, MainHash: video.SHA256, Shift: -record.Shift,
+		FromID: survivor.ID, ToID: video.ID, Ids: copies, MainHash: video.SHA256, Shift: back.OffsetSeconds, Speed: back.Speed,
 	})
 	if err != nil {
 		return fmt.Errorf("give video %s its copies back: %w", video.ID, err)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/reelin-dev/reelin/db"
-	"github.com/reelin-dev/reelin/internal/fingerprint"
 	"github.com/reelin-dev/reelin/internal/fingerprint/index"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/library/internal/librarydb"
@@ -55,8 +54,8 @@ func Release(ctx context.Context, conn dbgen.DBTX, itemIDs ...int64) error {
 }
 
 // Index lets later copies find a reserved video by its fingerprint.
-func (tx *Tx) Index(ctx context.Context, video Entry, print *fingerprint.Print) error {
-	if err := index.Add(ctx, tx.shared, video.Seq, print); err != nil {
+func (tx *Tx) Index(ctx context.Context, video Entry, print index.Record) error {
+	if err := index.Put(ctx, tx.shared, video.Seq, print); err != nil {
 		return err
 	}
 	return tx.setState(ctx, librarydb.SetVideoStateParams{ID: video.ID, State: librarydb.VideoStateIndexed})

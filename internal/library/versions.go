@@ -175,7 +175,9 @@ func (tx *Tx) swapMain(ctx context.Context, video Entry, c librarydb.Copy, main 
 		}
 	}
 	back := reversed(c.Evidence)
-	_, err = tx.q.MoveCopies(ctx, librarydb.MoveCopiesParams{FromID: video.ID, ToID: video.ID, MainHash: c.SHA256, Shift: back.OffsetSeconds})
+	_, err = tx.q.MoveCopies(ctx, librarydb.MoveCopiesParams{
+		FromID: video.ID, ToID: video.ID, MainHash: c.SHA256, Shift: back.OffsetSeconds, Speed: back.Speed,
+	})
 	if err != nil {
 		return former, fmt.Errorf("update the copies of video %s: %w", video.ID, err)
 	}
@@ -243,10 +245,4 @@ func (l *Library) DropVersion(ctx context.Context, copyID string) error {
 	return l.Update(ctx, func(tx *Tx) error {
 		return tx.Rerank(ctx, h, f, Ranking{CoveredBy: h.Main.SHA256, Note: "You dropped this version."})
 	})
-}
-
-// reversed is the evidence with the copy and the video in each other's place.
-func reversed(e model.Evidence) model.Evidence {
-	e.OffsetSeconds = -e.OffsetSeconds
-	return e
 }

@@ -211,17 +211,23 @@ func (e ItemStatus) Valid() bool {
 
 // Defines values for JobKind.
 const (
-	JobKindGc      JobKind = "gc"
-	JobKindMigrate JobKind = "migrate"
-	JobKindVerify  JobKind = "verify"
+	JobKindFingerprint JobKind = "fingerprint"
+	JobKindGc          JobKind = "gc"
+	JobKindMigrate     JobKind = "migrate"
+	JobKindRescan      JobKind = "rescan"
+	JobKindVerify      JobKind = "verify"
 )
 
 // Valid indicates whether the value is a known member of the JobKind enum.
 func (e JobKind) Valid() bool {
 	switch e {
+	case JobKindFingerprint:
+		return true
 	case JobKindGc:
 		return true
 	case JobKindMigrate:
+		return true
+	case JobKindRescan:
 		return true
 	case JobKindVerify:
 		return true
@@ -611,6 +617,8 @@ type CheckReport struct {
 
 // Copy Something that was found to be, or may be, the same as `video`.
 type Copy struct {
+	// ClipVideoID Set if one of the two videos is a part of the other: the id of the part.
+	ClipVideoID     *string   `json:"clip_video_id,omitempty"`
 	CrawlerID       string    `json:"crawler_id"`
 	CreatedAt       time.Time `json:"created_at"`
 	DetailURL       string    `json:"detail_url"`
@@ -802,10 +810,22 @@ type Evidence struct {
 	Explanation string `json:"explanation"`
 	Mirrored    bool   `json:"mirrored"`
 
-	// OffsetSeconds Add this to a time in the copy to get the time in `video`.
+	// OffsetSeconds A time in the copy, times `speed`, plus this, is the time in `video`.
 	OffsetSeconds float64 `json:"offset_seconds"`
 	Overlap       float64 `json:"overlap"`
-	Score         float64 `json:"score"`
+
+	// Reason A code for the explanation, such as `clip`. More may be added.
+	Reason string  `json:"reason,omitempty"`
+	Score  float64 `json:"score"`
+
+	// Speed How many times as fast the copy plays; 1 if absent.
+	Speed float64 `json:"speed,omitempty"`
+
+	// Stretches The parts that match, in the order of `video`. Absent where they were not recorded.
+	Stretches []Stretch `json:"stretches,omitempty"`
+
+	// TurnedDegrees 90, 180 or 270, if the copy is turned.
+	TurnedDegrees int `json:"turned_degrees,omitempty"`
 }
 
 // Feed One of a site's listings.
@@ -902,21 +922,33 @@ type ItemStatus string
 
 // Job defines model for Job.
 type Job struct {
-	// Changed Files moved, rebuilt or removed.
+	// Changed Files moved, rebuilt or removed, or fingerprints remade.
 	Changed int `json:"changed"`
 
 	// Done Files looked at.
-	Done  int    `json:"done"`
-	Error string `json:"error"`
+	Done   int    `json:"done"`
+	DryRun bool   `json:"dry_run"`
+	Error  string `json:"error"`
 
 	// Failed Files with a problem that remains.
 	Failed     int        `json:"failed"`
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
-	ID         string     `json:"id"`
+
+	// Flagged Pairs that it newly flagged, or would.
+	Flagged int    `json:"flagged"`
+	ID      string `json:"id"`
 
 	// Kept Files that this library does not need, and that gc left since another may. The first 1,000.
 	Kept []JobEntry `json:"kept"`
-	Kind JobKind    `json:"kind"`
+
+	// Kind `rescan` finds the copies within the library. `fingerprint` remakes old fingerprints, and starts by itself. Those two count videos, not files.
+	Kind JobKind `json:"kind"`
+
+	// Merged Videos that a rescan merged into others, or would in a dry run.
+	Merged int `json:"merged"`
+
+	// Pairs The first 1,000 of both.
+	Pairs []JobPair `json:"pairs"`
 
 	// Problems The first 1,000.
 	Problems []JobProblem `json:"problems"`
@@ -954,7 +986,7 @@ type JobInput struct {
 	// CrawlerID Migrate or verify only this crawler's videos.
 	CrawlerID *string `json:"crawler_id,omitempty"`
 
-	// DryRun Report what verify or gc would do, and change nothing.
+	// DryRun Report what verify, gc or rescan would do, and change nothing.
 	DryRun *bool `json:"dry_run,omitempty"`
 
 	// Force Let gc remove the unknown files that are named as reelin names them, from stores whose state is ok.
@@ -964,20 +996,36 @@ type JobInput struct {
 	From *string `json:"from,omitempty"`
 
 	// GraceSeconds gc leaves unfinished uploads that are younger than this.
-	GraceSeconds *int    `json:"grace_seconds,omitempty"`
-	Kind         JobKind `json:"kind"`
+	GraceSeconds *int `json:"grace_seconds,omitempty"`
+
+	// Kind `rescan` finds the copies within the library. `fingerprint` remakes old fingerprints, and starts by itself. Those two count videos, not files.
+	Kind JobKind `json:"kind"`
 
 	// To The store to migrate to.
 	To *string `json:"to,omitempty"`
 }
 
-// JobKind defines model for JobKind.
+// JobKind `rescan` finds the copies within the library. `fingerprint` remakes old fingerprints, and starts by itself. Those two count videos, not files.
 type JobKind string
 
 // JobList defines model for JobList.
 type JobList struct {
 	Jobs       []Job   `json:"jobs"`
 	NextCursor *string `json:"next_cursor"`
+}
+
+// JobPair Two videos that a rescan found. In a merge the first stays.
+type JobPair struct {
+	// CopyID The flagged pair, unless this is a dry run.
+	CopyID       *string `json:"copy_id,omitempty"`
+	Explanation  string  `json:"explanation"`
+	OtherTitle   string  `json:"other_title"`
+	OtherVideoID string  `json:"other_video_id"`
+
+	// State Dropped as a duplicate; imported as a possible copy; or judged a video of its own.
+	State   CopyState `json:"state"`
+	Title   string    `json:"title"`
+	VideoID string    `json:"video_id"`
 }
 
 // JobProblem defines model for JobProblem.
@@ -1404,6 +1452,14 @@ type StoreList struct {
 // - `shared`: another library has marked the store too, so no file is deleted.
 // - `unavailable`: it cannot be reached, lacks its mark, or has left the configuration.
 type StoreState string
+
+// Stretch A part of the copy, and the same footage in the stored `video`.
+type Stretch struct {
+	EndSeconds         float64 `json:"end_seconds"`
+	StartSeconds       float64 `json:"start_seconds"`
+	StoredEndSeconds   float64 `json:"stored_end_seconds"`
+	StoredStartSeconds float64 `json:"stored_start_seconds"`
+}
 
 // Subtitle defines model for Subtitle.
 type Subtitle struct {

@@ -74,6 +74,7 @@ func (s *services) startWorker(ctx context.Context, a *app.App) error {
 	}
 	if cfg.Schedules {
 		s.every(ctx, 10*time.Minute, "restore schedules", a.RestoreSchedules)
+		s.every(ctx, 6*time.Hour, "start remaking old fingerprints", a.RemakeOldPrints)
 	}
 	if interval := s.cfg.GCEvery; s.env.Level >= Serve && interval > 0 {
 		s.every(ctx, min(interval, 10*time.Minute), "start gc", func(ctx context.Context) error { return a.CollectIfDue(ctx, interval) })

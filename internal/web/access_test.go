@@ -41,7 +41,7 @@ func (s *site) furnish() []string {
 	require.NoError(s.t, err)
 	require.NoError(s.t, s.Ledger.Log(ctx, run, 1, []string{text}))
 	return []string{
-		"/", "/?" + url.Values{"q": {text}, "tag": {text}}.Encode(), "/videos/" + video, "/review", "/review/1", "/trash",
+		"/", "/?" + url.Values{"q": {text}, "tag": {text}}.Encode(), "/videos/" + video, "/review", "/review/1", "/review/rescan", "/trash",
 		"/crawlers", "/crawlers/" + crawler, "/runs?crawler_id=" + url.QueryEscape(text), "/runs/" + run,
 	}
 }

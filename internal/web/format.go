@@ -24,6 +24,7 @@ func functions() template.FuncMap {
 		"clock":      units.Length,
 		"count":      units.Count,
 		"hasFile":    hasFile,
+		"isClip":     isClip,
 		"isImport":   func(crawlerID string) bool { return crawlerID == crawler.ImportCrawler },
 		"isWebURL":   isWebURL,
 		"join":       strings.Join,

@@ -43,6 +43,7 @@ func New(a *app.App, log *slog.Logger) (p *Pages, err error) {
 		"GET /trash":         p.trash,
 		"GET /review":        p.review,
 		"GET /review/{id}":   p.review,
+		"GET /review/rescan": p.rescan,
 		"GET /crawlers":      p.crawlers,
 		"GET /crawlers/{id}": p.crawler,
 		"GET /runs":          p.runs,

@@ -80,12 +80,14 @@ RETURNING *;
 
 -- Gives merged copies to another video, or to the same one with another main
 -- file. With no ids it takes them all. A copy is exact only of the main file.
+-- A time in the old main file, times speed, plus shift, is that time in the new.
 -- name: MoveCopies :many
 UPDATE copies SET
     video_id = @to_id::text,
     kind = CASE WHEN sha256 = @main_hash::text THEN 'exact' ELSE 'perceptual' END,
-    evidence = evidence || jsonb_build_object(
-        'offset_seconds', coalesce((evidence->>'offset_seconds')::float8, 0) + @shift::float8,
+    evidence = (evidence - 'stretches') || jsonb_build_object(
+        'offset_seconds', coalesce((evidence->>'offset_seconds')::float8, 0) * sqlc.arg(speed)::float8 + sqlc.arg(shift)::float8,
+        'speed', coalesce((evidence->>'speed')::float8, 1) * sqlc.arg(speed)::float8,
         'explanation', CASE
             WHEN sha256 = @main_hash::text THEN 'The same file, byte for byte.'
             WHEN kind = 'exact' THEN 'The same file as another copy of this video.'

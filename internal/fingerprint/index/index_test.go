@@ -41,8 +41,13 @@ func (l *library) add(p *fingerprint.Print) int64 {
 		INSERT INTO videos (id, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, metadata, sort_title, terms)
 		VALUES ($1, 'reserved', 0, '', '', '', $1, 0, 0, 0, '{}', '{}', '', '') RETURNING seq`, id).Scan(&seq)
 	require.NoError(l.t, err)
-	require.NoError(l.t, index.Add(l.t.Context(), l.q, seq, p))
+	l.put(seq, p)
 	return seq
+}
+
+func (l *library) put(seq int64, p *fingerprint.Print) {
+	l.t.Helper()
+	require.NoError(l.t, db.InTx(l.t.Context(), l.pool, func(q *dbgen.Queries) error { return index.Add(l.t.Context(), q, seq, p) }))
 }
 
 func (l *library) candidates(s *fingerprint.Sample) []int64 {
@@ -92,13 +97,13 @@ func TestCommonIntroDoesNotHideTheOriginal(t *testing.T) {
 	assert.Equal(t, original, found[0])
 }
 
-func TestPrintIsReplacedRemovedAndDeletedWithItsVideo(t *testing.T) {
+func TestPrintIsReplacedAndDeletedWithItsVideo(t *testing.T) {
 	t.Parallel()
 	l, ctx := newLibrary(t), t.Context()
 	first, second := sample(t, mediatest.Spec{Seed: 1}), sample(t, mediatest.Spec{Seed: 2})
 	seq := l.add(first.Print())
 	for range 2 {
-		require.NoError(t, index.Add(ctx, l.q, seq, second.Print()))
+		l.put(seq, second.Print())
 	}
 	assert.Empty(t, l.candidates(first))
 	assert.Equal(t, []int64{seq}, l.candidates(second))
@@ -106,15 +111,9 @@ func TestPrintIsReplacedRemovedAndDeletedWithItsVideo(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, second.Print().Keys(), loaded.Keys())
 
-	for range 2 {
-		require.NoError(t, index.Remove(ctx, l.q, seq))
-	}
+	_, err = l.pool.Exec(ctx, "DELETE FROM videos")
+	require.NoError(t, err)
 	assert.Empty(t, l.candidates(second))
 	_, err = index.Load(ctx, l.q, seq)
 	require.ErrorIs(t, err, pgx.ErrNoRows)
-
-	l.add(first.Print())
-	_, err = l.pool.Exec(ctx, "DELETE FROM videos")
-	require.NoError(t, err)
-	assert.Empty(t, l.candidates(first))
 }

@@ -361,7 +361,7 @@ type ClientInterface interface {
 	// Corresponds with GET /jobs (the `ListJobs` operationId).
 	ListJobs(ctx context.Context, params *ListJobsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// StartJobWithBody Start a migration, verification or collection
+	// StartJobWithBody Start a migration, verification, collection or rescan
 	//
 	// If the same job is under way, it is returned.
 	//
@@ -370,7 +370,7 @@ type ClientInterface interface {
 	// Corresponds with POST /jobs (the `StartJob` operationId).
 	StartJobWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// StartJob Start a migration, verification or collection
+	// StartJob Start a migration, verification, collection or rescan
 	//
 	// If the same job is under way, it is returned.
 	//
@@ -1319,7 +1319,7 @@ func (c *Client) ListJobs(ctx context.Context, params *ListJobsParams, reqEditor
 	return c.Client.Do(req)
 }
 
-// StartJobWithBody Start a migration, verification or collection
+// StartJobWithBody Start a migration, verification, collection or rescan
 //
 // If the same job is under way, it is returned.
 //
@@ -1338,7 +1338,7 @@ func (c *Client) StartJobWithBody(ctx context.Context, contentType string, body 
 	return c.Client.Do(req)
 }
 
-// StartJob Start a migration, verification or collection
+// StartJob Start a migration, verification, collection or rescan
 //
 // If the same job is under way, it is returned.
 //

@@ -95,7 +95,7 @@ type ServerInterface interface {
 	// ListJobs List storage jobs, newest first
 	// (GET /jobs)
 	ListJobs(ctx echo.Context, params ListJobsParams) error
-	// StartJob Start a migration, verification or collection
+	// StartJob Start a migration, verification, collection or rescan
 	// (POST /jobs)
 	StartJob(ctx echo.Context) error
 	// GetJob Get a storage job

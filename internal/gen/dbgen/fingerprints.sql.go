@@ -9,13 +9,15 @@ import (
 	"context"
 )
 
-const deleteFingerprint = `-- name: DeleteFingerprint :exec
-DELETE FROM fingerprints WHERE video_seq = $1
+const createKeySet = `-- name: CreateKeySet :one
+INSERT INTO fingerprint_key_sets (video_seq, keys) VALUES ($1::bigint, $2::bigint[]) RETURNING id
 `
 
-func (q *Queries) DeleteFingerprint(ctx context.Context, videoSeq int64) error {
-	_, err := q.db.Exec(ctx, deleteFingerprint, videoSeq)
-	return err
+func (q *Queries) CreateKeySet(ctx context.Context, videoSeq int64, keys []int64) (int, error) {
+	row := q.db.QueryRow(ctx, createKeySet, videoSeq, keys)
+	var id int
+	err := row.Scan(&id)
+	return id, err
 }
 
 const getFingerprint = `-- name: GetFingerprint :one
@@ -29,45 +31,32 @@ func (q *Queries) GetFingerprint(ctx context.Context, videoSeq int64) ([]byte, e
 	return data, err
 }
 
-const nearFingerprints = `-- name: NearFingerprints :many
-SELECT hit.video_seq
+const listBuckets = `-- name: ListBuckets :many
+SELECT bucket.low, bucket.entries
 FROM (
-    SELECT near.video_seq, min(bit_count((near.hash # probe.hash)::bit(64))) AS distance
-    FROM (SELECT unnest($1::bigint[]) AS hash) probe
-    CROSS JOIN LATERAL (
-        (SELECT k.hash, k.video_seq FROM fingerprint_keys k
-         WHERE k.hash >= probe.hash AND k.hash <= probe.hash | ((1::bigint << 45) - 1)
-         ORDER BY k.hash, k.video_seq LIMIT 6)
-        UNION ALL
-        (SELECT k.hash, k.video_seq FROM fingerprint_keys k
-         WHERE k.hash < probe.hash AND k.hash >= probe.hash >> 45 << 45
-         ORDER BY k.hash DESC, k.video_seq DESC LIMIT 6)
-    ) near
-    WHERE bit_count((near.hash # probe.hash)::bit(64)) <= 9
-    GROUP BY near.video_seq, near.hash
-) hit
-GROUP BY hit.video_seq
-ORDER BY sum((10 - hit.distance) * (10 - hit.distance)) DESC, hit.video_seq
-LIMIT $2::integer
+    SELECT hash, coalesce(lag(hash) OVER () + 1, 1::bigint << 63) AS floor
+    FROM (SELECT unnest($1::bigint[]) AS hash) given
+) wanted
+CROSS JOIN LATERAL (
+    SELECT b.low, b.entries FROM fingerprint_buckets b WHERE b.low BETWEEN wanted.floor AND wanted.hash ORDER BY b.low DESC LIMIT 1
+) bucket
 `
 
-// Reads up to 6 keys on each side of every probe that share its first 19 bits,
-// so the work is bounded however large the library is and however common a
-// hash. Each key within 9 bits of a probe adds to its video's score, the closer
-// the more.
-func (q *Queries) NearFingerprints(ctx context.Context, probes []int64, maxVideos int) ([]int64, error) {
-	rows, err := q.db.Query(ctx, nearFingerprints, probes, maxVideos)
+// The buckets that the hashes fall in. Those are in order and distinct, so a
+// bucket is read once, for the first of its hashes.
+func (q *Queries) ListBuckets(ctx context.Context, hashes []int64) ([]FingerprintBucket, error) {
+	rows, err := q.db.Query(ctx, listBuckets, hashes)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	items := []int64{}
+	items := []FingerprintBucket{}
 	for rows.Next() {
-		var video_seq int64
-		if err := rows.Scan(&video_seq); err != nil {
+		var i FingerprintBucket
+		if err := rows.Scan(&i.Low, &i.Entries); err != nil {
 			return nil, err
 		}
-		items = append(items, video_seq)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -75,35 +64,127 @@ func (q *Queries) NearFingerprints(ctx context.Context, probes []int64, maxVideo
 	return items, nil
 }
 
-const putFingerprint = `-- name: PutFingerprint :exec
-WITH print AS (
-    INSERT INTO fingerprints (video_seq, version, data)
-    VALUES ($2, $3, $4)
-    ON CONFLICT (video_seq) DO UPDATE SET version = excluded.version, data = excluded.data
-), stale AS (
-    DELETE FROM fingerprint_keys k
-    WHERE k.video_seq = $2 AND k.hash <> ALL ($1::bigint[])
-)
-INSERT INTO fingerprint_keys (hash, video_seq)
-SELECT unnest($1::bigint[]), $2
-ON CONFLICT DO NOTHING
+const listKeySetsAfter = `-- name: ListKeySetsAfter :many
+SELECT id, keys FROM fingerprint_key_sets WHERE id > $1::integer ORDER BY id
 `
 
-type PutFingerprintParams struct {
-	Hashes   []int64
-	VideoSeq int64
-	Version  int
-	Data     []byte
+type ListKeySetsAfterRow struct {
+	ID   int
+	Keys []int64
 }
 
-// One statement, so that a print and its keys change together with or without
-// a transaction.
-func (q *Queries) PutFingerprint(ctx context.Context, arg PutFingerprintParams) error {
-	_, err := q.db.Exec(ctx, putFingerprint,
-		arg.Hashes,
-		arg.VideoSeq,
-		arg.Version,
-		arg.Data,
-	)
+func (q *Queries) ListKeySetsAfter(ctx context.Context, after int) ([]ListKeySetsAfterRow, error) {
+	rows, err := q.db.Query(ctx, listKeySetsAfter, after)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []ListKeySetsAfterRow{}
+	for rows.Next() {
+		var i ListKeySetsAfterRow
+		if err := rows.Scan(&i.ID, &i.Keys); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listVideosOfKeySets = `-- name: ListVideosOfKeySets :many
+SELECT id, video_seq::bigint FROM fingerprint_key_sets WHERE id = ANY ($1::integer[]) AND video_seq IS NOT NULL
+`
+
+type ListVideosOfKeySetsRow struct {
+	ID       int
+	VideoSeq int64
+}
+
+func (q *Queries) ListVideosOfKeySets(ctx context.Context, ids []int) ([]ListVideosOfKeySetsRow, error) {
+	rows, err := q.db.Query(ctx, listVideosOfKeySets, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []ListVideosOfKeySetsRow{}
+	for rows.Next() {
+		var i ListVideosOfKeySetsRow
+		if err := rows.Scan(&i.ID, &i.VideoSeq); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const newestKeySet = `-- name: NewestKeySet :one
+SELECT coalesce(max(id), 0)::integer FROM fingerprint_key_sets
+`
+
+func (q *Queries) NewestKeySet(ctx context.Context) (int, error) {
+	row := q.db.QueryRow(ctx, newestKeySet)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const putBuckets = `-- name: PutBuckets :exec
+INSERT INTO fingerprint_buckets (low, entries)
+SELECT unnest($1::bigint[]), unnest($2::bytea[])
+ON CONFLICT (low) DO UPDATE SET entries = excluded.entries
+`
+
+func (q *Queries) PutBuckets(ctx context.Context, lows []int64, entries [][]byte) error {
+	_, err := q.db.Exec(ctx, putBuckets, lows, entries)
 	return err
+}
+
+const putFingerprint = `-- name: PutFingerprint :exec
+INSERT INTO fingerprints (video_seq, version, data) VALUES ($1, $2, $3)
+ON CONFLICT (video_seq) DO UPDATE SET version = excluded.version, data = excluded.data
+`
+
+func (q *Queries) PutFingerprint(ctx context.Context, videoSeq int64, version int, data []byte) error {
+	_, err := q.db.Exec(ctx, putFingerprint, videoSeq, version, data)
+	return err
+}
+
+const takeStaleKeySets = `-- name: TakeStaleKeySets :many
+DELETE FROM fingerprint_key_sets
+WHERE id = ANY (ARRAY(
+    SELECT own.id FROM fingerprint_key_sets own WHERE own.video_seq = $1::bigint
+    UNION ALL
+    (SELECT gone.id FROM fingerprint_key_sets gone WHERE gone.video_seq IS NULL ORDER BY gone.video_seq LIMIT $2::integer)))
+RETURNING id, keys
+`
+
+type TakeStaleKeySetsRow struct {
+	ID   int
+	Keys []int64
+}
+
+// Takes a video's key set, and a few of those whose prints have gone.
+func (q *Queries) TakeStaleKeySets(ctx context.Context, videoSeq int64, maxGone int) ([]TakeStaleKeySetsRow, error) {
+	rows, err := q.db.Query(ctx, takeStaleKeySets, videoSeq, maxGone)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []TakeStaleKeySetsRow{}
+	for rows.Next() {
+		var i TakeStaleKeySetsRow
+		if err := rows.Scan(&i.ID, &i.Keys); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

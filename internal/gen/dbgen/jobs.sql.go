@@ -76,7 +76,7 @@ func (q *Queries) CountJobFiles(ctx context.Context, toStore string, fromStore s
 }
 
 const createJob = `-- name: CreateJob :one
-INSERT INTO jobs (id, request, scheduled, total) VALUES ($1, $2, $3, $4) RETURNING id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at, removed, kept, pruned_runs
+INSERT INTO jobs (id, request, scheduled, total) VALUES ($1, $2, $3, $4) RETURNING id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at, removed, kept, pruned_runs, after_video, merged, flagged, pairs
 `
 
 type CreateJobParams struct {
@@ -115,6 +115,10 @@ func (q *Queries) CreateJob(ctx context.Context, arg CreateJobParams) (Job, erro
 		&i.Removed,
 		&i.Kept,
 		&i.PrunedRuns,
+		&i.AfterVideo,
+		&i.Merged,
+		&i.Flagged,
+		&i.Pairs,
 	)
 	return i, err
 }
@@ -131,7 +135,7 @@ func (q *Queries) FinishJob(ctx context.Context, status model.JobStatus, error s
 }
 
 const getJob = `-- name: GetJob :one
-SELECT id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at, removed, kept, pruned_runs FROM jobs WHERE id = $1
+SELECT id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at, removed, kept, pruned_runs, after_video, merged, flagged, pairs FROM jobs WHERE id = $1
 `
 
 func (q *Queries) GetJob(ctx context.Context, id string) (Job, error) {
@@ -158,6 +162,10 @@ func (q *Queries) GetJob(ctx context.Context, id string) (Job, error) {
 		&i.Removed,
 		&i.Kept,
 		&i.PrunedRuns,
+		&i.AfterVideo,
+		&i.Merged,
+		&i.Flagged,
+		&i.Pairs,
 	)
 	return i, err
 }
@@ -267,7 +275,7 @@ func (q *Queries) ListJobFiles(ctx context.Context, arg ListJobFilesParams) ([]F
 }
 
 const listJobs = `-- name: ListJobs :many
-SELECT id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at, removed, kept, pruned_runs FROM jobs WHERE seq < $1 ORDER BY seq DESC LIMIT $2
+SELECT id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at, removed, kept, pruned_runs, after_video, merged, flagged, pairs FROM jobs WHERE seq < $1 ORDER BY seq DESC LIMIT $2
 `
 
 func (q *Queries) ListJobs(ctx context.Context, before int64, maxRows int) ([]Job, error) {
@@ -300,6 +308,10 @@ func (q *Queries) ListJobs(ctx context.Context, before int64, maxRows int) ([]Jo
 			&i.Removed,
 			&i.Kept,
 			&i.PrunedRuns,
+			&i.AfterVideo,
+			&i.Merged,
+			&i.Flagged,
+			&i.Pairs,
 		); err != nil {
 			return nil, err
 		}
@@ -312,7 +324,7 @@ func (q *Queries) ListJobs(ctx context.Context, before int64, maxRows int) ([]Jo
 }
 
 const listRunningJobs = `-- name: ListRunningJobs :many
-SELECT id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at, removed, kept, pruned_runs FROM jobs WHERE status = 'running' ORDER BY seq
+SELECT id, seq, request, scheduled, status, after_kind, after_id, after_role, total, done, changed, size_bytes, failed, problems, error, started_at, finished_at, removed, kept, pruned_runs, after_video, merged, flagged, pairs FROM jobs WHERE status = 'running' ORDER BY seq
 `
 
 func (q *Queries) ListRunningJobs(ctx context.Context) ([]Job, error) {
@@ -345,6 +357,10 @@ func (q *Queries) ListRunningJobs(ctx context.Context) ([]Job, error) {
 			&i.Removed,
 			&i.Kept,
 			&i.PrunedRuns,
+			&i.AfterVideo,
+			&i.Merged,
+			&i.Flagged,
+			&i.Pairs,
 		); err != nil {
 			return nil, err
 		}

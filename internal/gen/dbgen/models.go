@@ -118,6 +118,11 @@ type File struct {
 	Damaged   bool
 }
 
+type FingerprintBucket struct {
+	Low     int64
+	Entries []byte
+}
+
 type Item struct {
 	ID         int64
 	RunID      string
@@ -163,6 +168,10 @@ type Job struct {
 	Removed    []model.JobEntry
 	Kept       []model.JobEntry
 	PrunedRuns int
+	AfterVideo int64
+	Merged     int
+	Flagged    int
+	Pairs      []model.JobPair
 }
 
 type LogLine struct {

@@ -1,6 +1,6 @@
 // Package jobs looks after stored files: it migrates, verifies and collects
-// them, and applies retention. A job keeps its place in the database, so it can
-// be stopped anywhere and carried on by any worker.
+// them, applies retention, and rescans them for copies. A job keeps its place in
+// the database, so it can be stopped anywhere and carried on by any worker.
 package jobs
 
 import (
@@ -69,6 +69,9 @@ func findOrCreate(ctx context.Context, q *dbgen.Queries, request model.JobInput,
 	}
 	id := string(request.Kind) + "-" + strings.ToLower(rand.Text()[:10])
 	params := dbgen.CreateJobParams{ID: id, Request: request, Scheduled: scheduled}
+	if OverVideos(request.Kind) {
+		return createOverVideos(ctx, q, params)
+	}
 	if request.Kind != model.JobKindGc {
 		params.Total, err = q.CountJobFiles(ctx, optional.Value(request.To), optional.Value(request.From), optional.Value(request.CrawlerID))
 		if err != nil {
@@ -82,6 +85,9 @@ func findOrCreate(ctx context.Context, q *dbgen.Queries, request model.JobInput,
 }
 
 func (j *Jobs) validate(ctx context.Context, request model.JobInput) error {
+	if OverVideos(request.Kind) {
+		return validateOverVideos(request)
+	}
 	if from := optional.Value(request.From); from != "" {
 		if err := j.Vault.Require("from", from); err != nil {
 			return err
@@ -115,6 +121,7 @@ func describe(row dbgen.Job) model.Job {
 		ID: row.ID, Kind: row.Request.Kind, Status: row.Status, To: optional.Value(row.Request.To),
 		Total: row.Total, Done: row.Done, Changed: row.Changed, SizeBytes: row.SizeBytes, Failed: row.Failed,
 		Problems: row.Problems, Removed: row.Removed, Kept: row.Kept, PrunedRuns: row.PrunedRuns,
+		DryRun: optional.Value(row.Request.DryRun), Merged: row.Merged, Flagged: row.Flagged, Pairs: row.Pairs,
 		Error: row.Error, StartedAt: row.StartedAt, FinishedAt: row.FinishedAt,
 	}
 }

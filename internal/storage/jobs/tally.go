@@ -81,7 +81,7 @@ func (t *tally) save(ctx context.Context, q *dbgen.Queries, id string) error {
 	return nil
 }
 
-func jsonList[T model.JobProblem | model.JobEntry](list []T) []byte {
+func jsonList[T model.JobProblem | model.JobEntry | model.JobPair](list []T) []byte {
 	text, _ := json.Marshal(append([]T{}, list...)) // these types have only plain fields
 	return text
 }

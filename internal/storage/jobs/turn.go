@@ -9,6 +9,7 @@ import (
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
@@ -32,6 +33,8 @@ type turn struct {
 	*Jobs
 	// rebuild is nil in a turn that may not repair.
 	rebuild Rebuild
+	// pipeline is set for a job over videos.
+	pipeline *ingest.Pipeline
 	// down has the stores that verify has found unavailable during this turn.
 	down map[string]bool
 }
@@ -41,11 +44,15 @@ type turn struct {
 // to see, concerns the whole job; calling it again carries on.
 func (j *Jobs) Advance(ctx context.Context, id string) (over bool, err error) {
 	t := &turn{Jobs: j, down: map[string]bool{}}
-	deadline := time.Now().Add(turnLength)
+	return t.run(ctx, id, turnLength)
+}
+
+func (t *turn) run(ctx context.Context, id string, length time.Duration) (over bool, err error) {
+	deadline := time.Now().Add(length)
 	for !over && err == nil && time.Now().Before(deadline) {
 		over, err = t.step(ctx, id)
 	}
-	j.noteError(ctx, id, err)
+	t.noteError(ctx, id, err)
 	return over, err
 }
 
@@ -73,9 +80,12 @@ func (t *turn) step(ctx context.Context, id string) (over bool, err error) {
 	if job.Status != model.JobStatusRunning {
 		return true, nil
 	}
-	if job.Request.Kind == model.JobKindGc {
+	switch {
+	case job.Request.Kind == model.JobKindGc:
 		over, err = true, t.collect(ctx, job)
-	} else {
+	case OverVideos(job.Request.Kind):
+		over, err = t.nextVideo(ctx, job)
+	default:
 		over, err = t.nextBatch(ctx, job)
 	}
 	if err != nil || !over {

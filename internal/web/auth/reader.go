@@ -17,6 +17,7 @@ var (
 	readableTypes = []reflect.Type{
 		reflect.TypeFor[model.Video](),
 		reflect.TypeFor[model.Copy](),
+		reflect.TypeFor[model.JobPair](),
 		reflect.TypeFor[model.TrashEntry](),
 		reflect.TypeFor[model.Status](),
 		reflect.TypeFor[model.Settings](),

@@ -1,7 +1,8 @@
 // Plays two videos on one timeline. Each starts at its data-at second, and is
-// dimmed wherever the timeline has none of it.
+// dimmed wherever the timeline has none of it. One that was sped up by its
+// data-speed is slowed to match.
 import { $, $$, clock, on, onKey, toast } from "./dom.js";
-import { whyNotServed } from "./http.js";
+import { api, whyNotServed } from "./http.js";
 
 // Seeking stutters, so a small drift is taken up by speed instead.
 const maxDrift = 0.4;
@@ -11,7 +12,9 @@ function compare(pair) {
   const videos = $$("video", pair);
   const slider = $(".timeline input", pair);
   const startOf = (video) => Number(video.dataset.at);
-  const covers = (video, time) => time >= startOf(video) && time < startOf(video) + video.duration && !video.error;
+  const speedOf = (video) => Number(video.dataset.speed ?? 1);
+  const timeIn = (video, time) => (time - startOf(video)) / speedOf(video);
+  const covers = (video, time) => timeIn(video, time) >= 0 && timeIn(video, time) < video.duration && !video.error;
   let position = Number(slider.value);
   let playing = false;
 
@@ -22,11 +25,11 @@ function compare(pair) {
     pair.classList.toggle("playing", playing);
     for (const video of videos.filter((video) => video.readyState > 0)) {
       const inside = covers(video, position);
-      const wanted = Math.min(Math.max(position - startOf(video), 0), video.duration);
+      const wanted = Math.min(Math.max(timeIn(video, position), 0), video.duration);
       const behind = wanted - video.currentTime;
       video.classList.toggle("outside", !inside);
       if (!leader || (Math.abs(behind) > maxDrift && !video.seeking)) video.currentTime = wanted;
-      video.playbackRate = Math.abs(behind) > 0.04 && leader ? 1 + Math.sign(behind) / 10 : 1;
+      video.playbackRate = (Math.abs(behind) > 0.04 && leader ? 1 + Math.sign(behind) / 10 : 1) / speedOf(video);
       if (!playing || !inside) video.pause();
       else if (video.paused && !video.ended) video.play().catch(() => {}); // a pause may come first
     }
@@ -35,7 +38,7 @@ function compare(pair) {
   function follow() {
     if (!playing) return;
     const leader = videos.find((video) => covers(video, position) && !video.ended);
-    if (leader) position = startOf(leader) + leader.currentTime;
+    if (leader) position = startOf(leader) + leader.currentTime * speedOf(leader);
     else playing = false;
     show(leader);
     requestAnimationFrame(follow);
@@ -64,5 +67,14 @@ function compare(pair) {
   onKey({ " ": toggle, k: toggle, ArrowLeft: () => seek(position - stepSeconds), ArrowRight: () => seek(position + stepSeconds) });
   show();
 }
+
+on("click", "#keep-clips", async () => {
+  try {
+    for (const clip of $$("[data-flagged]")) await api("POST", `/api/v1/copies/${clip.dataset.flagged}/keep`);
+    location.assign("/review");
+  } catch (problem) {
+    toast(problem.message);
+  }
+});
 
 if ($("#pair")) compare($("#pair"));

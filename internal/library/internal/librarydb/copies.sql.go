@@ -560,19 +560,21 @@ const moveCopies = `-- name: MoveCopies :many
 UPDATE copies SET
     video_id = $1::text,
     kind = CASE WHEN sha256 = $2::text THEN 'exact' ELSE 'perceptual' END,
-    evidence = evidence || jsonb_build_object(
-        'offset_seconds', coalesce((evidence->>'offset_seconds')::float8, 0) + $3::float8,
+    evidence = (evidence - 'stretches') || jsonb_build_object(
+        'offset_seconds', coalesce((evidence->>'offset_seconds')::float8, 0) * $3::float8 + $4::float8,
+        'speed', coalesce((evidence->>'speed')::float8, 1) * $3::float8,
         'explanation', CASE
             WHEN sha256 = $2::text THEN 'The same file, byte for byte.'
             WHEN kind = 'exact' THEN 'The same file as another copy of this video.'
             ELSE evidence->>'explanation' END)
-WHERE video_id = $4::text AND state = 'merged' AND ($5::bigint[] IS NULL OR id = ANY ($5::bigint[]))
+WHERE video_id = $5::text AND state = 'merged' AND ($6::bigint[] IS NULL OR id = ANY ($6::bigint[]))
 RETURNING id
 `
 
 type MoveCopiesParams struct {
 	ToID     string
 	MainHash string
+	Speed    float64
 	Shift    float64
 	FromID   string
 	Ids      []int64
@@ -580,10 +582,12 @@ type MoveCopiesParams struct {
 
 // Gives merged copies to another video, or to the same one with another main
 // file. With no ids it takes them all. A copy is exact only of the main file.
+// A time in the old main file, times speed, plus shift, is that time in the new.
 func (q *Queries) MoveCopies(ctx context.Context, arg MoveCopiesParams) ([]int64, error) {
 	rows, err := q.db.Query(ctx, moveCopies,
 		arg.ToID,
 		arg.MainHash,
+		arg.Speed,
 		arg.Shift,
 		arg.FromID,
 		arg.Ids,

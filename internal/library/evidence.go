@@ -1,0 +1,51 @@
+package library
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/reelin-dev/reelin/internal/fingerprint"
+	"github.com/reelin-dev/reelin/internal/model"
+)
+
+// EvidenceOf returns a match as it is recorded, with the new video as the copy.
+func EvidenceOf(m fingerprint.Match) model.Evidence {
+	return model.Evidence{OffsetSeconds: m.Offset, Overlap: m.Overlap, Score: m.Score, Mirrored: m.Mirrored, Explanation: m.Explanation}
+}
+
+// IsClip reports whether the shorter of two videos is a part of the longer.
+func IsClip(e model.Evidence) bool { return e.Reason == "clip" }
+
+// SpeedOf returns how many times as fast the copy plays, which older evidence does not say.
+func SpeedOf(e model.Evidence) float64 { return cmp.Or(e.Speed, 1) }
+
+// reversed is the evidence with the copy and the video in each other's place.
+func reversed(e model.Evidence) model.Evidence {
+	speed := SpeedOf(e)
+	e.OffsetSeconds, e.Speed = -e.OffsetSeconds/speed, 1/speed
+	if !e.Mirrored { // a mirror image undoes itself, however it is turned
+		e.TurnedDegrees = (360 - e.TurnedDegrees) % 360
+	}
+	e.Stretches = slices.Clone(e.Stretches)
+	for i, s := range e.Stretches {
+		e.Stretches[i] = model.Stretch{
+			StartSeconds: s.StoredStartSeconds, EndSeconds: s.StoredEndSeconds, StoredStartSeconds: s.StartSeconds, StoredEndSeconds: s.EndSeconds,
+		}
+	}
+	slices.SortFunc(e.Stretches, func(a, b model.Stretch) int { return cmp.Compare(a.StoredStartSeconds, b.StoredStartSeconds) })
+	return e
+}
+
+// describeOther shows a pair's second video as it is now, since it may have been
+// edited or given a better file after the two were paired.
+func describeOther(c *model.Copy, other model.Video) {
+	c.Title, c.DetailURL = other.Title, other.DetailURL
+	c.SHA256, c.SizeBytes, c.DurationSeconds, c.Width, c.Height = other.SHA256, other.SizeBytes, other.DurationSeconds, other.Width, other.Height
+	switch {
+	case !IsClip(c.Evidence):
+	case other.DurationSeconds < c.Video.DurationSeconds:
+		c.ClipVideoID = &other.ID
+	default:
+		c.ClipVideoID = &c.Video.ID
+	}
+}

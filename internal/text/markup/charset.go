@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -50,14 +51,14 @@ func Decode(doc []byte, contentType string, isHTML bool, assumed string) ([]byte
 // mark, the header or the document gives, in that order, or "".
 func declaredCharset(doc []byte, contentType string, isHTML bool) string {
 	enc, name, fromMarkOrHeader := charset.DetermineEncoding(doc, contentType)
-	// With no meta tag, the library judges by the first 1024 bytes alone, and
-	// returns one of these two bare encodings.
-	fromMeta := isHTML && enc != charmap.Windows1252 && enc != encoding.Nop
-	if fromMarkOrHeader || fromMeta {
+	if fromMarkOrHeader || isHTML && isFromMeta(enc) {
 		return name
 	}
 	match := declaration.FindSubmatch(doc[:min(len(doc), 256)])
-	if match == nil {
+	switch {
+	case match == nil && isHTML:
+		return lateCharset(doc)
+	case match == nil:
 		return ""
 	}
 	_, name = charset.Lookup(string(match[1]))
@@ -65,4 +66,25 @@ func declaredCharset(doc []byte, contentType string, isHTML bool) string {
 		return "utf-8" // a declaration that reads as ASCII is not in UTF-16
 	}
 	return name
+}
+
+// isFromMeta reports whether the library took an encoding from a meta tag. With
+// none, it judges by the text and returns one of these two bare encodings.
+func isFromMeta(enc encoding.Encoding) bool { return enc != charmap.Windows1252 && enc != encoding.Nop }
+
+// lateCharset returns the encoding that a meta tag anywhere in a page's head
+// names, or "". The library looks at the first 1024 bytes only; browsers go on.
+func lateCharset(doc []byte) string {
+	z := html.NewTokenizer(bytes.NewReader(doc))
+	for z.Next() != html.ErrorToken {
+		switch tag, _ := z.TagName(); string(tag) {
+		case "body", "div", "p":
+			return ""
+		case "meta":
+			if enc, name, _ := charset.DetermineEncoding(z.Raw(), ""); isFromMeta(enc) {
+				return name
+			}
+		}
+	}
+	return ""
 }

@@ -15,6 +15,8 @@ func TestDecode(t *testing.T) {
 		"undeclared Latin-1":             {"text/html", ascii + "caf\xe9", "", "café"},
 		"undeclared UTF-8":               {"application/json", ascii + "café", "", "café"},
 		"a meta tag beats the setting":   {"text/html", "<meta charset=latin1>caf\xe9", "gbk", "café"},
+		"a late meta tag":                {"text/html", "<script>'<meta charset=big5>'" + ascii + "</script><META charset=gbk>\xc8\xd5", "", "日"},
+		"a meta tag in the body":         {"text/html", ascii + "<body><meta charset=gbk>café", "", "café"},
 		"a meta tag within JSON is text": {"application/json", `"<meta charset=gbk>" café`, "", "café"},
 		"a style sheet":                  {"text/css", `@charset "gbk";` + "\xc8\xd5", "", "日"},
 		"a stray byte in UTF-8":          {"text/html", "\uFEFFcafé\xff", "", "café\uFFFD"},

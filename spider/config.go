@@ -95,7 +95,7 @@ type Config struct {
 	// Refresh picks the requests to fetch in full although they are cached.
 	Refresh func(*Request) bool
 	// Renderer, if set, runs the JavaScript of every HTML page. A [Rule] can
-	// have its own.
+	// have its own. The routes of a rendered page, such as #/birds, are pages.
 	Renderer Renderer
 }
 
@@ -116,6 +116,8 @@ type Scope struct {
 	StripQuery bool
 	// EmbedsAnywhere allows images, style sheets and the like on any host.
 	EmbedsAnywhere bool
+	// Elsewhere picks requests that may go to any host. The other limits hold.
+	Elsewhere func(*Request) bool
 	// Schemes narrows the default, http and https.
 	Schemes []string
 	// Types are the MIME types to download, such as "text/html" or "image/*".

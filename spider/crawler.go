@@ -160,7 +160,11 @@ func (c *Crawler) Add(seeds ...Request) error {
 		c.scope.actions.noteSeed(&c.cfg, seed, u)
 		user := u.User
 		u.User = nil
-		seed.URL, seed.Method = c.scope.rewrite(u.String(), 0), strings.ToUpper(seed.Method)
+		link := u.String()
+		if c.renders() {
+			link += httpx.Route(seed.URL)
+		}
+		seed.URL, seed.Method = c.scope.rewrite(link, 0), strings.ToUpper(seed.Method)
 		seed.Seed, seed.Via, seed.Hops, seed.Depth = seed.URL, "", "", 0
 		c.scope.identify(seed)
 		users[seed.Host()] = cmp.Or(user, users[seed.Host()])
@@ -176,6 +180,11 @@ func (c *Crawler) Add(seeds ...Request) error {
 	default:
 	}
 	return nil
+}
+
+// renders reports whether any page may be rendered.
+func (c *Crawler) renders() bool {
+	return c.cfg.Renderer != nil || slices.ContainsFunc(c.rules, func(r rule) bool { return r.Renderer != nil })
 }
 
 func (c *Crawler) takeInbox() []Request {

@@ -28,8 +28,8 @@ var hopOf = [...]Hop{
 
 // discover returns the requests that p leads to. A broken document gives those
 // before the break, and an error.
-func (c *crawl) discover(p *Page, nofollow bool) ([]Request, error) {
-	found, err := c.find(p, nofollow)
+func (c *crawl) discover(p *Page) ([]Request, error) {
+	found, err := c.find(p)
 	if hook := c.cfg.Discovery.Links; hook != nil {
 		chosen := hook(p, found)
 		found = make([]Link, 0, len(chosen))
@@ -48,8 +48,8 @@ func (c *crawl) discover(p *Page, nofollow bool) ([]Request, error) {
 
 	// Followed requests go first: they may carry more than the same link does.
 	reqs := make([]Request, 0, len(p.followed)+len(found))
-	for _, req := range p.followed {
-		reqs = append(reqs, p.lead(req, HopLink))
+	for _, next := range p.followed {
+		reqs = append(reqs, p.lead(next.Request, next.hop))
 	}
 	var next Request
 	for _, link := range found {
@@ -63,7 +63,7 @@ func (c *crawl) discover(p *Page, nofollow bool) ([]Request, error) {
 }
 
 // find is the built-in discovery.
-func (c *crawl) find(p *Page, nofollow bool) ([]Link, error) {
+func (c *crawl) find(p *Page) ([]Link, error) {
 	opts := &c.cfg.Discovery
 	if !p.isSitemap() && (opts.Off || !matchType(opts.Types, p.MIME)) {
 		return nil, nil
@@ -83,7 +83,10 @@ func (c *crawl) find(p *Page, nofollow bool) ([]Link, error) {
 	}
 	found := make([]Link, 0, len(refs))
 	for _, link := range refs {
-		if link.Role == links.Embed && opts.SkipEmbeds || nofollow && (link.Role == links.Anchor || link.Role == links.Guess) {
+		if link.Role == links.Embed && opts.SkipEmbeds || p.NoFollow && (link.Role == links.Anchor || link.Role == links.Guess) {
+			continue
+		}
+		if link.Ref[0] == '#' && !p.rendered {
 			continue
 		}
 		if abs, err := p.Resolve(link.Ref); err == nil {

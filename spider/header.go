@@ -16,7 +16,7 @@ import (
 
 // httpRequest returns r as it goes on the wire.
 func (c *crawl) httpRequest(ctx context.Context, r *Request, validators http.Header) (*http.Request, error) {
-	req, err := http.NewRequestWithContext(ctx, r.Method, r.URL, bytes.NewReader(r.Body))
+	req, err := http.NewRequestWithContext(ctx, r.Method, weburl.WithoutRoute(r.URL), bytes.NewReader(r.Body))
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func referer(r *Request) string {
 	case from == "", r.Hop() == HopPrerequisite, r.isSeed():
 		return ""
 	case from == weburl.Origin(r.URL):
-		return r.Via
+		return weburl.WithoutRoute(r.Via)
 	case strings.HasPrefix(from, "https:") && !strings.HasPrefix(r.URL, "https:"):
 		return ""
 	default:

@@ -64,7 +64,7 @@ func (c *crawl) permit(ctx context.Context, h *host, p *Page) (bool, error) {
 		p.fail(file.kind, file.err)
 		p.postponed = true
 		return false, nil
-	case !file.rules.Allow(weburl.Target(p.URL)):
+	case !file.rules.Allow(weburl.Target(weburl.WithoutRoute(p.URL))):
 		p.fail(Disallowed, fmt.Errorf("%s/robots.txt disallows it", weburl.Origin(p.URL)))
 		return false, nil
 	}

@@ -25,6 +25,8 @@ type Page struct {
 	Media []Request
 	// Screenshot is a PNG image, if a Renderer took one.
 	Screenshot []byte
+	// NoIndex and NoFollow are what its robots meta tags and headers ask for.
+	NoIndex, NoFollow bool
 
 	charset   string            // Config.Charset
 	encoding  encoding.Encoding // nil for UTF-8
@@ -34,14 +36,21 @@ type Page struct {
 	base      *weburl.Base
 	options   links.Options
 	actions   *actionGuard
-	followed  []Request
+	followed  []followed
+	rendered  bool // so its routes are pages
 	aside     bool // not from the queue
 	postponed bool // never tried, so left in the queue for a later run
 }
 
+// followed is a request that a hook has asked for.
+type followed struct {
+	Request
+	hop Hop
+}
+
 // Text returns the content as UTF-8. The charset comes from a byte order mark,
 // the Content-Type header, the document's own declaration or Config.Charset,
-// in that order. A meta tag counts within the first 1024 bytes.
+// in that order.
 func (p *Page) Text() string { return string(p.utf8()) }
 
 // SetText replaces the content, for the rules and discovery that follow.
@@ -54,8 +63,8 @@ func (p *Page) SetText(text string) {
 // IsHTML reports whether the page is HTML or XHTML.
 func (p *Page) IsHTML() bool { return p.MIME == "text/html" || p.MIME == "application/xhtml+xml" }
 
-// Resolve returns the absolute URL, without fragment, that a browser would
-// make of ref on this page.
+// Resolve returns the absolute URL that a browser would make of ref on this page.
+// It has no fragment, unless the page was rendered and that is a route: #/birds.
 func (p *Page) Resolve(ref string) (string, error) {
 	if p.base == nil {
 		href := ""
@@ -68,15 +77,23 @@ func (p *Page) Resolve(ref string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%.200q is not a URL: %w", ref, err)
 	}
+	if p.rendered {
+		abs += httpx.Route(ref)
+	}
 	return abs, nil
 }
 
 // Follow queues r as a link of this page, if it is in scope, in the same step
 // that finishes the page. Its URL may be relative. Call it from a hook or Save.
-func (p *Page) Follow(r Request) error {
+func (p *Page) Follow(r Request) error { return p.follow(r, HopLink) }
+
+// Embed is Follow for a part of this page, such as a frame, which adds no depth.
+func (p *Page) Embed(r Request) error { return p.follow(r, HopEmbed) }
+
+func (p *Page) follow(r Request, hop Hop) error {
 	r, err := p.absolute(r)
 	if err == nil {
-		p.followed = append(p.followed, r)
+		p.followed = append(p.followed, followed{r, hop})
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/spider/internal/weburl"
 )
 
@@ -34,7 +35,7 @@ func (p *Page) redirected() (Request, bool) {
 		return Request{}, false
 	}
 	target, _ := p.location() // It was checked when p became a Redirect.
-	next := Request{URL: target, Header: canonical(p.Header), Meta: p.Meta}
+	next := Request{URL: target + httpx.Route(p.URL), Header: canonical(p.Header), Meta: p.Meta}
 	if p.Code == http.StatusTemporaryRedirect || p.Code == http.StatusPermanentRedirect {
 		next.Method, next.Body = p.Method, p.Body
 	} else {

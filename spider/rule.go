@@ -22,6 +22,9 @@ type Rule struct {
 	Filters []Filter
 	// Renderer renders the matching pages, in place of [Config.Renderer].
 	Renderer Renderer
+	// EvenIfNoIndex applies the rule to pages that say noindex too, so that Before
+	// can decide by [Page.NoIndex].
+	EvenIfNoIndex bool
 
 	// Before and After run around the rule, with the error convention of
 	// [Hooks]. After returns the rows to save.

@@ -162,7 +162,7 @@ func (s *scope) checkConditions(r *Request) error {
 }
 
 func (s *scope) allowsHost(r *Request) bool {
-	if s.anyHost || s.EmbedsAnywhere && r.purpose() == HopEmbed {
+	if s.anyHost || s.EmbedsAnywhere && r.purpose() == HopEmbed || s.Elsewhere != nil && s.Elsewhere(r) {
 		return true
 	}
 	// Going by the request's own seed keeps a resumed crawl in the scope that

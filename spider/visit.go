@@ -123,23 +123,23 @@ func (c *crawl) process(ctx context.Context, h *host, p *Page) (found []Request,
 		return nil, nil, context.Cause(ctx)
 	}
 	c.scope.actions.read(p)
+	p.NoIndex, p.NoFollow = c.directives(p)
 	if hook := c.cfg.Hooks.AfterFetch; hook != nil {
 		if err := hook(ctx, p); err != nil {
 			return found, problem, err
 		}
 	}
-	noindex, nofollow := c.directives(p)
-	if noindex {
-		rules = nil
-	}
 	for _, rule := range rules {
+		if p.NoIndex && !rule.EvenIfNoIndex {
+			continue
+		}
 		broken, err := c.apply(ctx, rule, p)
 		if err != nil && !errors.Is(err, ErrSkip) {
 			return nil, nil, err
 		}
 		problem = errors.Join(problem, broken)
 	}
-	discovered, broken := c.discover(p, nofollow)
+	discovered, broken := c.discover(p)
 	return append(discovered, found...), errors.Join(problem, broken), nil
 }
 
@@ -242,6 +242,7 @@ func (c *crawl) render(ctx context.Context, p *Page, rules []*rule) error {
 	if renderer = cmp.Or(renderer, c.cfg.Renderer); renderer == nil || !p.IsHTML() {
 		return nil
 	}
+	p.rendered = true
 	err := renderer.Render(ctx, p, &browserWire{crawl: c, page: p.Request})
 	for i, media := range p.Media {
 		p.Media[i] = c.repeatable(ctx, p.lead(media, HopEmbed))

@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
+
+	"github.com/reelin-dev/reelin/internal/httpx"
 )
 
 // Max is the most links taken from one document. A sitemap may hold 50,000
@@ -50,7 +52,7 @@ type Found struct {
 
 func (f *Found) add(ref string, role Role) {
 	switch {
-	case ref == "", ref[0] == '#', strings.HasPrefix(ref, "data:"), strings.HasPrefix(ref, "javascript:"):
+	case ref == "", ref[0] == '#' && httpx.Route(ref) == "", strings.HasPrefix(ref, "data:"), strings.HasPrefix(ref, "javascript:"):
 	case len(f.Links) == Max:
 		f.Overflow = true
 	default:

@@ -23,6 +23,7 @@ type Base struct {
 // [Parse] or [Base.Resolve]. href is its base element's, if any, and charset
 // is nil for UTF-8.
 func NewBase(pageURL, href string, charset encoding.Encoding) *Base {
+	pageURL = WithoutRoute(pageURL)
 	b := &Base{url: pageURL, origin: Origin(pageURL), charset: charset}
 	b.path, _, _ = strings.Cut(pageURL, "?")
 	if href != "" {
@@ -195,6 +196,12 @@ func Origin(abs string) string {
 func Host(abs string) string {
 	_, host, _ := strings.Cut(Origin(abs), "://")
 	return host
+}
+
+// WithoutRoute returns an absolute URL as it is sent to its site.
+func WithoutRoute(abs string) string {
+	abs, _, _ = strings.Cut(abs, "#")
+	return abs
 }
 
 // Target returns the path and query of an absolute URL.

@@ -1,23 +1,26 @@
 package finder
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
 )
 
-// A kind is the way in which a page names a video.
+// A kind is the way in which a page names a video, the best evidence first.
 type kind int
 
 const (
-	player    kind = iota // a video element
-	declared              // JSON-LD, microdata, or a Media RSS group
-	shared                // Open Graph
-	enclosed              // one file of a feed's entry
-	linked                // a link
-	scripted              // a URL in a script, or one that the browser asked for
-	kindCount             // how many kinds there are
+	player     kind = iota // a video element
+	declared               // JSON-LD, microdata, or a Media RSS group
+	shared                 // Open Graph
+	enclosed               // one file of a feed's entry
+	linked                 // a link
+	configured             // what a script or an attribute gives a player
+	requested              // a URL that the browser asked for
+	scripted               // a URL that merely occurs in a script
+	kindCount              // how many kinds there are
 )
 
 // A find is one mention of a video, or several that were joined.
@@ -25,11 +28,24 @@ type find struct {
 	Video
 	kind    kind // of the first mention
 	sources []source
-	node    *html.Node // where the first mention is, if in the body
+	node    *html.Node // where it shows, if that is known
+	place   place
 	// vouched means that the page presents the video to other sites as its own.
 	vouched bool
-	// backdrop marks a clip that only decorates the page.
-	backdrop bool
+	// loop marks a silent player that has no controls.
+	loop bool
+	// sized says that the page, and not only the URL, states the size.
+	sized bool
+
+	// embed is the player that a declaration names.
+	embed string
+	// lastNode is the last of a row of links.
+	lastNode *html.Node
+	// A clip from a script may have an id, and be in a list with others. levels
+	// counts the objects around it that have been read.
+	id     string
+	list   *literal
+	levels int
 }
 
 func (f *find) video() Video {
@@ -44,8 +60,19 @@ func (f *find) join(other *find) {
 	} else if other.kind != linked || f.kind == linked {
 		f.Video = f.Or(other.Video)
 	}
+	switch {
+	case other.kind == shared:
+		f.place = other.place
+	case f.kind == declared && f.node == nil && other.node != nil && other.place == inRelated:
+		f.place = inRelated
+	case other.place < f.place && (other.kind == player && !other.loop || f.kind >= linked && other.kind <= configured):
+		f.place, f.node, f.loop = other.place, other.node, false
+	case f.kind == scripted && other.place == inContent:
+		f.place = inContent // A list of related videos may have the page's own too.
+	}
 	f.vouched = f.vouched || other.vouched
-	f.backdrop = f.backdrop && other.kind > shared
+	f.loop = f.loop && (other.kind != player || other.loop)
+	f.node, f.list, f.id = cmp.Or(f.node, other.node), cmp.Or(f.list, other.list), cmp.Or(f.id, other.id)
 }
 
 // groups joins the mentions of each video of one page or one entry of a feed.
@@ -55,6 +82,7 @@ type groups struct {
 	byURL    map[string]*find // by PageKey
 	byKey    map[string]*find // by MediaKey
 	byFamily map[string]*find
+	byTitle  map[string]*find // of declarations
 }
 
 func (g *groups) add(f *find) {
@@ -62,8 +90,9 @@ func (g *groups) add(f *find) {
 		return
 	}
 	if g.byKey == nil {
-		g.byURL, g.byKey, g.byFamily = map[string]*find{}, map[string]*find{}, map[string]*find{}
+		g.byURL, g.byKey, g.byFamily, g.byTitle = map[string]*find{}, map[string]*find{}, map[string]*find{}, map[string]*find{}
 	}
+	f.sources = f.sources[:min(len(f.sources), 4*maxSources)]
 	group := g.match(f)
 	if group == nil {
 		group, g.list = f, append(g.list, f)
@@ -74,6 +103,9 @@ func (g *groups) add(f *find) {
 		g.byURL[PageKey(s.url)] = group
 		g.byKey[MediaKey(s.url)] = group
 		g.byFamily[strings.Join(family(s.url), " ")] = group
+	}
+	if f.kind == declared && f.Title != "" {
+		g.byTitle[titleKey(f.Title)] = group
 	}
 }
 
@@ -90,12 +122,29 @@ func (g *groups) match(f *find) *find {
 		}
 	}
 	for _, s := range f.sources {
-		group := g.byFamily[strings.Join(family(s.url), " ")]
-		if group != nil && (group.kind != f.kind || f.kind > shared && alike(group.Title, f.Title)) && !group.rivals(f) {
+		if group := g.byFamily[strings.Join(family(s.url), " ")]; group != nil && group.takesRelative(f) {
 			return group
 		}
 	}
+	if f.kind >= configured && f.place == inContent && len(g.byTitle) == 1 {
+		return g.byTitle[titleKey(f.Title)]
+	}
 	return nil
+}
+
+// takesRelative reports whether a later mention, whose URL differs from one of
+// f's only in size or format, is the same video.
+func (f *find) takesRelative(later *find) bool {
+	switch {
+	case f.rivals(later), later.place == inPreview, f.place == inPreview:
+		return false
+	case f.kind != later.kind:
+		return true
+	case f.kind == player:
+		// One for wide screens, and one for phones.
+		return f.sources[0].height != later.sources[0].height && alike(f.Title, later.Title)
+	}
+	return f.kind > shared && alike(f.Title, later.Title)
 }
 
 // rivals reports whether a later mention may be another video, although its URL
@@ -117,31 +166,48 @@ func alike(title, other string) bool {
 }
 
 // unite joins what a page with one video says of it in different ways, though
-// the URLs have nothing in common.
-func (g *groups) unite() {
+// the URLs have nothing in common. It also returns the finds that it has used up.
+func unite(finds []*find) (rest, joined []*find) {
 	var byKind [kindCount][]*find
-	for _, f := range g.list {
-		if !f.backdrop {
-			byKind[f.kind] = append(byKind[f.kind], f)
-		}
+	for _, f := range finds {
+		byKind[f.kind] = append(byKind[f.kind], f)
 	}
-	if max(len(byKind[player]), len(byKind[declared]), len(byKind[shared])) > 1 {
-		return
+	shown := byKind[player]
+	if len(shown) == 0 {
+		shown = byKind[configured]
 	}
-	parts := slices.Concat(byKind[player], byKind[declared], byKind[shared])
-	if len(byKind[player]) == 0 && len(byKind[scripted]) == 1 {
-		parts = append(parts, byKind[scripted]...)
+	if max(len(shown), len(byKind[declared]), len(byKind[shared])) > 1 {
+		return finds, nil
 	}
+	parts := slices.Concat(shown, byKind[declared], byKind[shared])
 	for i, a := range parts {
 		if slices.ContainsFunc(parts[:i], func(b *find) bool { return siblings(a.sources[0].url, b.sources[0].url) || b.rivals(a) }) {
-			return
+			return finds, nil
 		}
 	}
-	for _, part := range parts[min(1, len(parts)):] {
+	if len(parts) == 0 {
+		return finds, nil
+	}
+	whole := parts[0]
+	for _, f := range slices.Concat(byKind[linked], byKind[configured]) {
+		if len(byKind[f.kind]) == 1 && f != whole && whole.isOfferedBy(f) {
+			parts = append(parts, f)
+		}
+	}
+	for _, part := range parts[1:] {
 		if part.kind == shared {
 			part.sources = nil // It may be one trailer for the whole site.
 		}
-		parts[0].join(part)
-		g.list = slices.DeleteFunc(g.list, func(f *find) bool { return f == part })
+		whole.join(part)
 	}
+	return slices.DeleteFunc(finds, func(f *find) bool { return slices.Contains(parts[1:], f) }), parts[1:]
+}
+
+// isOfferedBy reports whether other is a script for f's player, or a link to
+// download f.
+func (f *find) isOfferedBy(other *find) bool {
+	if other.kind == configured {
+		return other.node != nil && other.node == f.node
+	}
+	return other.Title == "" && (other.sized || !siblings(f.sources[0].url, other.sources[0].url) && !f.rivals(other))
 }

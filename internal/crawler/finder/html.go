@@ -1,164 +1,161 @@
 package finder
 
 import (
-	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/PuerkitoBio/goquery"
 	"golang.org/x/net/html"
 
 	"github.com/reelin-dev/reelin/internal/text/markup"
 	"github.com/reelin-dev/reelin/spider"
 )
 
-// A reader gathers the videos of one HTML page.
-type reader struct {
-	groups
-	page  *spider.Page
-	doc   *goquery.Document
-	metas map[string][]string // by property or name
-	leads []Lead
-	// previews holds the keys of clips that only advertise another page.
-	previews map[string]bool
-	// unsourced is what the page says of videos without saying where they are.
-	unsourced []Video
-	frames    []string
+// A document is an HTML page, with its elements at hand.
+type document struct {
+	page     *spider.Page
+	elements []*html.Node // in the page's order
+	byTag    map[string][]*html.Node
+	byID     map[string]*html.Node
+	metas    map[string][]string // by property or name
+
+	// heading says what the page is about. It may be nil.
+	heading *html.Node
+	title   string
+	// spine holds the elements around the page's main part.
+	spine  map[*html.Node]bool
+	places map[*html.Node]place
 }
 
-func readHTML(p *spider.Page) ([]Video, []Lead, error) {
-	root, err := markup.ParseHTML(p.Text())
+func parse(p *spider.Page, markupText string) (*document, error) {
+	root, err := markup.ParseHTML(markupText)
 	if err != nil {
-		return nil, nil, fmt.Errorf("parse the page: %w", err)
+		return nil, fmt.Errorf("parse the page: %w", err)
 	}
-	r := &reader{page: p, doc: goquery.NewDocumentFromNode(root), metas: map[string][]string{}, previews: map[string]bool{}}
-	r.readPlayers()
-	r.readLinkedData()
-	r.readMicrodata()
-	r.readOpenGraph()
-	r.readLinks()
-	r.readScripts()
-	r.readRequests()
-	r.unite()
-	if len(r.list) == 0 {
-		r.followFrame()
+	d := newDocument(p)
+	for n := range root.Descendants() {
+		if n.Type != html.ElementNode {
+			continue
+		}
+		d.elements = append(d.elements, n)
+		d.byTag[n.Data] = append(d.byTag[n.Data], n)
+		if id := attr(n, "id"); id != "" && d.byID[id] == nil {
+			d.byID[id] = n
+		}
 	}
-	return r.describe(), r.leads, nil
+	for _, meta := range d.byTag["meta"] {
+		name, content := readMeta(meta)
+		d.metas[name] = append(d.metas[name], content)
+	}
+	d.readTitle()
+	d.findSpine()
+	return d, nil
 }
 
-func attr(s *goquery.Selection, names ...string) string {
+func newDocument(p *spider.Page) *document {
+	return &document{
+		page: p, byTag: map[string][]*html.Node{}, byID: map[string]*html.Node{}, metas: map[string][]string{},
+		spine: map[*html.Node]bool{}, places: map[*html.Node]place{},
+	}
+}
+
+func readMeta(meta *html.Node) (name, content string) {
+	return strings.ToLower(attr(meta, "property", "name", "itemprop")), attr(meta, "content", "value")
+}
+
+// meta returns the content of the first of the meta tags that the page has.
+func (d *document) meta(names ...string) string {
 	for _, name := range names {
-		if value := strings.TrimSpace(s.AttrOr(name, "")); value != "" {
-			return value
+		for _, content := range d.metas[name] {
+			if content != "" {
+				return content
+			}
 		}
 	}
 	return ""
 }
 
-func (r *reader) source(ref string, labels ...string) []source {
-	link := resolve(r.page, ref)
-	if link == "" {
-		return nil
-	}
-	return []source{{link, heightOf(append(labels, pathOf(link))...)}}
+// A reader gathers the videos of one document.
+type reader struct {
+	*document
+	groups
+	// mentions wait to be grouped, which is done in the order of their kinds.
+	mentions []*find
+	// unsourced is what the page says of videos without saying where they are.
+	unsourced []*find
+	// embeds are the players that the page declares, and frames those that it shows.
+	embeds []string
+	frames []frame
+	// leads are the pages that previews link to.
+	leads []Lead
+	// downloads are the links that may or may not lead to a video file.
+	downloads []*find
+	// articleDate is from the page's linked data.
+	articleDate string
 }
 
-func (r *reader) readPlayers() {
-	for _, v := range r.doc.Find("video").EachIter() {
-		f := &find{kind: player, node: v.Nodes[0], backdrop: v.Is("[autoplay][loop]:not([controls])")}
-		f.Title, f.Thumbnail = attr(v, "data-title", "title", "aria-label"), resolve(r.page, attr(v, "data-poster", "poster"))
-		if len(tellingWords(f.Title)) == 0 {
-			f.Title = ""
-		}
-		f.sources = r.source(attr(v, "data-src", "src"))
-		for _, s := range v.Find("source").EachIter() {
-			if !strings.HasPrefix(attr(s, "type"), "audio/") {
-				f.sources = append(f.sources, r.source(attr(s, "data-src", "src"), attr(s, "size", "res", "data-res", "label", "title"))...)
-			}
-		}
-		target := r.linkAround(v)
-		switch {
-		case len(f.sources) == 0:
-			r.unsourced = append(r.unsourced, f.Video)
-		case target != "" && !v.Is("[controls]"):
-			f.Title = cmp.Or(f.Title, caption(v.Closest("a")), text(v.Closest("a")))
-			r.leads = append(r.leads, Lead{target, f.video()})
-			for _, s := range f.sources {
-				r.previews[PageKey(s.url)] = true
-			}
-		default:
-			f.Page = target
-			r.add(f)
-		}
+func readHTML(p *spider.Page, markupText string) (Result, error) {
+	if len(p.Media) == 0 && !containsAny(strings.ToLower(markupText), pageHints) {
+		return Result{}, nil
 	}
+	d, err := parse(p, markupText)
+	if err != nil {
+		return Result{}, err
+	}
+	r := &reader{document: d}
+	r.readPlayers()
+	r.readLinkedData()
+	r.readMicrodata()
+	r.readOpenGraph()
+	r.readLinks()
+	r.readFrames()
+	r.readAttributes()
+	r.readScripts()
+	r.readRequests()
+	return r.result(), nil
 }
 
-// linkAround returns the other page of this site that s is inside a link to.
-func (r *reader) linkAround(s *goquery.Selection) string {
-	target := resolve(r.page, attr(s.Closest("a"), "href"))
-	if IsLink(target) || target == r.page.URL || (&spider.Request{URL: target}).Host() != r.page.Host() {
-		return ""
-	}
-	return target
-}
-
-func (r *reader) readLinks() {
-	for _, a := range r.doc.Find("a[href], area[href], link[href], embed[src], object[data], iframe[src]").EachIter() {
-		ref := attr(a, "href", "src", "data")
-		file, _, _ := strings.Cut(ref, "#")
-		if !IsLink(file) && !IsType(attr(a, "type")) && !IsLink(attr(a, "download")) {
-			if a.Is("iframe") {
-				r.frames = append(r.frames, resolve(r.page, ref))
-			}
-			continue
-		}
-		if r.page.IsAction(resolve(r.page, ref)) {
-			continue
-		}
-		label := cmp.Or(attr(a, "title", "aria-label"), caption(a), text(a), attr(a.Find("img"), "alt"))
-		f := &find{kind: linked, node: a.Nodes[0], sources: r.source(ref, label)}
-		// A folder's index shows file names, and cuts the long ones short.
-		if len(tellingWords(label)) > 0 && !IsLink(label) && !strings.HasSuffix(label, "..>") {
-			f.Title = label
-		}
-		f.Thumbnail = resolve(r.page, attr(a.Find("img"), "data-src", "src"))
+func (r *reader) result() Result {
+	slices.SortStableFunc(r.mentions, func(a, b *find) int { return int(a.kind - b.kind) })
+	for _, f := range r.mentions {
 		r.add(f)
 	}
+	own, left := r.choose()
+	videos := r.describe(own)
+	return Result{Videos: videos, Leads: r.chooseLeads(own), Left: left}
 }
 
 var (
-	// quotedLink also takes what comes before and after, to tell a whole URL
-	// from a part of one that the script puts together.
-	quotedLink = regexp.MustCompile(`(?i)(\+\s*)?["'` + "`" + `]([^"'` + "`" + `\s<>{}]*[^"'` + "`" + `\s<>{}/]\.(?:` + extensions + `)(?:\?[^"'` + "`" + `\s<>{}]*)?)["'` + "`" + `](\s*\+)?`)
-	unescaper  = strings.NewReplacer(`\\/`, "/", `\/`, "/", `\u002F`, "/", `\u002f`, "/", `\x2F`, "/", `\x2f`, "/",
-		`\\u0026`, "&", `\u0026`, "&", `\x26`, "&", `&amp;`, "&", `\u003d`, "=", `\u003D`, "=", `\"`, `"`)
-	previewName = regexp.MustCompile(`preview|teaser|trailer|hover|thumb`)
+	// mediaHints are in any lower-case text that names a video file, however it
+	// is encoded. "ahr0c" is how "http" begins in base64.
+	mediaHints = strings.Fields(`.mp4 .m4v .mov .mkv .webm .avi .flv .wmv .ogv .mpg .mpeg .3gp .m3u8 .mpd
+		video mpegurl dash+xml player plyr loadsource .setup( atob( ahr0c %2e`)
+	// pageHints are in any page on which there is something to find. A page
+	// without them is not worth building a tree of.
+	pageHints = append(strings.Fields(`<iframe <frame embed download data-`), mediaHints...)
 )
 
-func (r *reader) readScripts() {
-	for n := range r.doc.Nodes[0].Descendants() {
-		if n.Data == "script" && n.FirstChild != nil && !slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return strings.Contains(a.Val, "ld+json") }) {
-			r.readScript(n.FirstChild.Data, nil)
-		}
-		for _, a := range n.Attr {
-			if strings.HasPrefix(a.Key, "data-") && strings.Contains(a.Val, ".") && !previewName.MatchString(a.Key) &&
-				r.linkAround(goquery.NewDocumentFromNode(n).Selection) == "" {
-				r.readScript(`"`+a.Val+`"`, n)
-			}
-		}
-	}
+func containsAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
-func (r *reader) readScript(code string, at *html.Node) {
-	for _, m := range quotedLink.FindAllStringSubmatch(unescaper.Replace(code), -1) {
-		// A bare "clip.mp4" is more often a name to save under than a URL.
-		if m[1] == "" && m[3] == "" && (strings.Contains(m[2], "/") || isPlaylist(m[2]) || at != nil) {
-			r.addLoose(&find{kind: scripted, node: at, sources: r.source(m[2])})
-		}
+// mention records a find, if it has a source.
+func (r *reader) mention(f *find) {
+	if len(f.sources) == 0 {
+		return
 	}
+	f.place = max(f.place, placeOfURL(f.sources[0].url))
+	r.mentions = append(r.mentions, f)
+}
+
+// source returns the source at ref, or nothing if that is no URL.
+func (d *document) source(ref string, stated size) []source {
+	link := resolve(d.page, ref)
+	if link == "" {
+		return nil
+	}
+	return []source{newSource(link, stated)}
 }
 
 // readRequests takes what the browser asked for, less the playlists and
@@ -174,20 +171,6 @@ func (r *reader) readRequests() {
 		if isPlaylist(req.URL) {
 			folders = append(folders, strings.TrimSuffix(dir, "/")+"/")
 		}
-		r.addLoose(&find{kind: scripted, sources: r.source(req.URL)})
-	}
-}
-
-func (r *reader) addLoose(f *find) {
-	if len(f.sources) > 0 && !r.previews[PageKey(f.sources[0].url)] {
-		r.add(f)
-	}
-}
-
-// followFrame hands a page's description to its player, if it has just one.
-func (r *reader) followFrame() {
-	frames := slices.DeleteFunc(r.frames, func(link string) bool { return link == "" })
-	if frames = slices.Compact(frames); len(frames) == 1 {
-		r.leads = append(r.leads, Lead{frames[0], r.soleVideo(&find{})})
+		r.mention(&find{kind: requested, sources: r.source(req.URL, size{})})
 	}
 }

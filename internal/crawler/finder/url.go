@@ -8,10 +8,10 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
@@ -23,7 +23,6 @@ var (
 	plainWord = regexp.MustCompile(`^(` + extensions + `|hls|dash|master|index|playlist|manifest|main|videos?|media|streams?|` +
 		`files?|downloads?|get|play|player|watch|here|link|source|original|v|vod|php|` +
 		`hd|sd|fhd|uhd|hq|lq|low|high|mobile|\d{3,4}p\d*|\d{3,4}x\d{3,4}|[248]k|\d{3,5}k|h26[45]|hevc|av1|vp[89])$`)
-	heightLabel = regexp.MustCompile(`(?i)(?:\b|_)(?:(\d{3,4})p|\d{3,4}x(\d{3,4}))`)
 
 	trackingName  = regexp.MustCompile(`(?i)^(utm_.*|fbclid|gclid|_|cb|nocache|jsessionid|phpsessid)$`)
 	expiryName    = regexp.MustCompile(`(?i)^(x-(amz|goog)-)?(exp(ires?|iry|iration)?|valid_?(to|until)|deadline)$`)
@@ -37,7 +36,7 @@ var (
 )
 
 // IsLink reports whether a URL is named like a video file or a playlist.
-func IsLink(link string) bool { return videoExtension.MatchString(pathOf(link)) }
+func IsLink(link string) bool { return videoExtension.MatchString(path.Ext(pathOf(link))) }
 
 func isPlaylist(link string) bool {
 	ext := extension(link)
@@ -46,12 +45,15 @@ func isPlaylist(link string) bool {
 
 // IsListing reports whether a URL is named like a page whose videos change.
 func IsListing(link string) bool {
+	if route := httpx.Route(link); route != "" {
+		link = "/" + strings.TrimLeft(route, "#!/")
+	}
 	u, err := url.Parse(link)
 	return err != nil || listing.MatchString(u.RequestURI())
 }
 
 func pathOf(link string) string {
-	link, _, _ = strings.Cut(link, "?")
+	link = link[:strings.IndexAny(link+"?", "?#")]
 	if _, rest, absolute := strings.Cut(link, "://"); absolute {
 		link = rest[strings.IndexByte(rest+"/", '/'):]
 	}
@@ -68,23 +70,9 @@ func stem(name string) string {
 	return strings.Trim(strings.TrimSuffix(name, path.Ext(name)), "/")
 }
 
-// heightOf returns the first height that a label or a file name states.
-func heightOf(labels ...string) int {
-	for _, label := range labels {
-		if m := heightLabel.FindStringSubmatch(label); m != nil {
-			label = m[1] + m[2]
-		}
-		if n, err := strconv.Atoi(label); err == nil && n > 0 {
-			return n
-		}
-	}
-	return 0
-}
-
 // tellingWords returns the words of text that may tell one video from another.
 func tellingWords(text string) []string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
-	return slices.DeleteFunc(words, func(word string) bool { return plainWord.MatchString(strings.ToLower(word)) })
+	return slices.DeleteFunc(strings.FieldsFunc(text, isSeparator), func(word string) bool { return plainWord.MatchString(strings.ToLower(word)) })
 }
 
 // TitleOf returns a title for a video of which only the URL is known.
@@ -151,7 +139,9 @@ func rivals(a, b string) bool {
 }
 
 // PageKey returns what the spellings of a URL have in common.
-func PageKey(link string) string { return key(link, func(pairs []string) []string { return pairs }) }
+func PageKey(link string) string {
+	return key(link, func(pairs []string) []string { return pairs }) + httpx.Route(link)
+}
 
 func key(link string, keep func(pairs []string) []string) string {
 	link, _, _ = strings.Cut(link, "#")

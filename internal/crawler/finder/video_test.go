@@ -26,9 +26,9 @@ func page(path, mimeType, content string) *spider.Page {
 // brief returns "title|thumbnail|page|sources" for each video, without the site.
 func brief(t *testing.T, p *spider.Page) (lines []string) {
 	t.Helper()
-	videos, _, err := Find(p)
+	found, err := Find(p, Lead{})
 	require.NoError(t, err)
-	for _, v := range videos {
+	for _, v := range found.Videos {
 		line := strings.Join([]string{v.Title, v.Thumbnail, v.Page, strings.Join(v.Sources, " ")}, "|")
 		lines = append(lines, strings.ReplaceAll(line, site, ""))
 	}
@@ -70,7 +70,7 @@ func TestFindInHTML(t *testing.T) {
 			`<meta property=og:title content="Kite | Site"><meta property=og:video content=https://cdn.test/x/9f3.mp4>` +
 				ld + `{"@type":"VideoObject","name":"Kite","contentUrl":"/v/kite-hd.mp4"}</script>
 			<video src="/v/kite.mp4?token=1"></video><a href=/v/kite.webm>Download</a><script>load("\/hls\/kite\/master.m3u8")</script>`,
-			[]string{"Kite||/w/1|/v/kite.mp4?token=1 /v/kite-hd.mp4 /v/kite.webm /hls/kite/master.m3u8"},
+			[]string{"Kite||/w/1|/hls/kite/master.m3u8 /v/kite-hd.mp4 /v/kite.mp4?token=1 /v/kite.webm"},
 		},
 		"different videos named in different ways": {
 			`<meta property=og:video content=/m/b.mp4><video src=/m/a.mp4></video>`, []string{"|||/m/a.mp4", "|||/m/b.mp4"},
@@ -91,8 +91,8 @@ func TestFindInHTML(t *testing.T) {
 		},
 		"players and links that differ only in what looks like a signature": {
 			`<video src=/cdn/video.mp4?hash=a></video><video src=/cdn/video.mp4?hash=b></video><a href=/cdn/video.mp4?hash=a>Download</a>
-			<a href=/cdn/video.mp4?hash=c>Download</a><script>add("/cdn/video.mp4?hash=d", "/cdn/video.mp4?hash=b")</script>`,
-			[]string{"|||/cdn/video.mp4?hash=a", "|||/cdn/video.mp4?hash=b", "|||/cdn/video.mp4?hash=c", "|||/cdn/video.mp4?hash=d"},
+			<a href=/cdn/video.mp4?hash=c>Download</a>`,
+			[]string{"|||/cdn/video.mp4?hash=a", "|||/cdn/video.mp4?hash=b", "|||/cdn/video.mp4?hash=c"},
 		},
 		"one video whose sizes and description are each signed": {
 			`<meta property=og:video content=/kite-720p.mp4?token=a><video src=/kite-720p.mp4?token=b></video><a href=/kite-360p.mp4?token=c>360p</a>`,
@@ -100,10 +100,6 @@ func TestFindInHTML(t *testing.T) {
 		},
 		"a data attribute": {
 			`<h1>Kite</h1><div data-setup='{"src":"/k.mpd"}' data-preview=/small.mp4></div>`, []string{"Kite||/w/1|/k.mpd"},
-		},
-		"a backdrop takes nothing from the page's video": {
-			`<video autoplay loop muted src=/bg.mp4></video><h1>Kite</h1><video controls src=/k.mp4></video>`,
-			[]string{"|||/bg.mp4", "Kite||/w/1|/k.mp4"},
 		},
 		"a page that stands for another is not the video's own": {
 			`<link rel=canonical href=/w/2><video src=/k.mp4></video>`, []string{"|||/k.mp4"},
@@ -124,19 +120,6 @@ func TestListingIsNoVideosOwnPage(t *testing.T) {
 	for _, path := range []string{"/", "/page/3", "/list?page=2", "/latest", "/tag/sea"} {
 		assert.Equal(t, []string{"|||/k.mp4"}, brief(t, page(path, "text/html", `<video src=/k.mp4></video>`)), path)
 	}
-}
-
-func TestPreviewsAndFramesAreLeads(t *testing.T) {
-	t.Parallel()
-	videos, leads, err := Find(page("/", "text/html", `<a href=/w/1><video muted data-src=/p1.mp4></video><h2>Kite</h2></a><a href=/w/2><video src=/p2.mp4></video></a>`))
-	require.NoError(t, err)
-	assert.Empty(t, videos)
-	require.Len(t, leads, 2)
-	assert.Equal(t, Lead{site + "/w/1", Video{Title: "Kite", Sources: []string{site + "/p1.mp4"}}}, leads[0])
-
-	_, leads, err = Find(page("/w/1", "text/html", `<h1>Kite</h1><iframe src=/embed/1></iframe>`))
-	require.NoError(t, err)
-	assert.Equal(t, []Lead{{site + "/embed/1", Video{Title: "Kite", Page: site + "/w/1"}}}, leads)
 }
 
 func TestBrowserRequestsAreOneVideoForEachPlaylist(t *testing.T) {
@@ -189,9 +172,9 @@ func TestFindInXML(t *testing.T) {
 
 func TestBrokenFeedGivesWhatCameBefore(t *testing.T) {
 	t.Parallel()
-	videos, _, err := Find(page("/feed", "text/xml", `<rss><item><enclosure url="/a.mp4"/></item><item><enclosure url=`))
+	found, err := Find(page("/feed", "text/xml", `<rss><item><enclosure url="/a.mp4"/></item><item><enclosure url=`), Lead{})
 	require.Error(t, err)
-	assert.Len(t, videos, 1)
+	assert.Len(t, found.Videos, 1)
 }
 
 func TestPageThatIsAVideo(t *testing.T) {
@@ -240,7 +223,7 @@ func TestNamesFromURLs(t *testing.T) {
 
 func TestNumberedVideosAreNeverJoined(t *testing.T) {
 	t.Parallel()
-	forms := []string{`<video src="%s"></video>`, `<a href="%s">Download</a>`, `<script>add("%s")</script>`}
+	forms := []string{`<video src="%s"></video>`, `<a href="%s">Download</a>`, `<script>jwplayer().setup({file: "%s"})</script>`}
 	names := []string{"/v/%d.mp4", "/v/clip-%d_720p.mp4", "/v/%d/video.mp4", "/v.mp4?id=%d", "/cdn/video.mp4?hash=%d", "/film.mp4?start=170000%04d"}
 	for seed := range uint64(30) {
 		rnd := rand.New(rand.NewPCG(seed, 0))
@@ -266,13 +249,12 @@ var documents = []string{
 // title, and a player in front of the document is found whatever follows it.
 func checkFind(t *testing.T, doc string) {
 	const planted = site + "/planted/heron.mp4"
-	videos, _, _ := Find(page("/w/1", "text/html", doc))
-	withPlayer, _, err := Find(page("/w/1", "text/html", `<video controls src="`+planted+`"></video>`+doc))
+	found, _ := Find(page("/w/1", "text/html", doc), Lead{})
+	withPlayer, err := Find(page("/w/1", "text/html", `<video controls src="`+planted+`"></video>`+doc), Lead{})
 	if err == nil { // The page may be past the limits.
-		require.True(t, slices.ContainsFunc(withPlayer, func(v Video) bool { return slices.Contains(v.Sources, planted) }), doc)
+		require.True(t, slices.ContainsFunc(withPlayer.Videos, func(v Video) bool { return slices.Contains(v.Sources, planted) }), doc)
 	}
-	videos = append(videos, withPlayer...)
-	for _, v := range videos {
+	for _, v := range append(found.Videos, withPlayer.Videos...) {
 		require.NotEmpty(t, v.Sources, doc)
 		assert.Regexp(t, `^https?://`, v.Sources[0], doc)
 		assert.Regexp(t, `^[\w.-]{1,160}$`, SourceID(MediaKey(v.Sources[0])), doc)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/text/markup"
 	"github.com/reelin-dev/reelin/spider"
 )
@@ -106,8 +107,8 @@ func readSitemapEntry(p *spider.Page, entry element) (videos []Video) {
 // readFeedEntry reads an entry of RSS or Atom, with or without Media RSS.
 func readFeedEntry(p *spider.Page, entry element) []Video {
 	whole := describeEntry(p, entry)
-	whole.Page = resolve(p, entry.text("link"))
-	var g groups
+	whole.Page, whole.GUID = resolve(p, entry.text("link")), entry.text("guid", "id")
+	var finds []*find
 	for e := range entry.all("group", "content", "enclosure", "link") {
 		f := &find{Video: describeEntry(p, e), kind: enclosed}
 		files := []element{e}
@@ -119,12 +120,17 @@ func readFeedEntry(p *spider.Page, entry element) []Video {
 			switch kind := file.attr("type"); {
 			case link == "":
 			case IsType(kind), file.attr("medium") == "video" && kind == "", IsLink(link) && !strings.HasPrefix(kind, "audio/"):
-				f.sources = append(f.sources, source{link, heightOf(file.attr("height"), pathOf(link))})
+				f.sources = append(f.sources, newSource(link, sizeOfEnclosure(file)))
 				f.Video = f.Or(describeEntry(p, file))
 			case e.XMLName.Local == "link" && cmp.Or(e.attr("rel"), "alternate") == "alternate":
 				whole.Page = cmp.Or(whole.Page, link)
 			}
 		}
+		f.sized = len(f.sources) == 1 && sizeOfEnclosure(e).height+sizeOfEnclosure(e).bitrate+number(e.attr("fileSize")) > 0
+		finds = append(finds, f)
+	}
+	var g groups
+	for _, f := range joinRenditions(finds) {
 		g.add(f)
 	}
 	if IsLink(whole.Page) {
@@ -134,8 +140,41 @@ func readFeedEntry(p *spider.Page, entry element) []Video {
 	videos := make([]Video, len(g.list))
 	for i, f := range g.list {
 		videos[i] = f.video().Or(whole)
+		if len(videos) > 1 && whole.GUID != "" {
+			videos[i].GUID += "#" + stem(pathOf(videos[i].Sources[0]))
+		}
 	}
 	return videos
+}
+
+func sizeOfEnclosure(file element) size {
+	s := measured(file.attr("width"), file.attr("height"))
+	s.bitrate, s.bytes = number(file.attr("bitrate")), number(cmp.Or(file.attr("fileSize"), file.attr("length")))
+	return s
+}
+
+// joinRenditions joins the files of an entry that are told apart by nothing but
+// their stated sizes, which feeds often list with no group around them.
+func joinRenditions(finds []*find) []*find {
+	var whole *find
+	return slices.DeleteFunc(finds, func(f *find) bool {
+		if !f.sized {
+			return false
+		}
+		if whole == nil {
+			whole = f
+			return false
+		}
+		added := f.sources[0]
+		sameSize := func(s source) bool {
+			return extension(s.url) == extension(added.url) && (s.size == added.size || s.height != 0 && s.height == added.height && s.bitrate == added.bitrate)
+		}
+		if differ(whole.Title, f.Title) || differ(whole.Duration, f.Duration) || len(whole.sources) >= maxSources || slices.ContainsFunc(whole.sources, sameSize) {
+			return false
+		}
+		whole.join(f)
+		return true
+	})
 }
 
 func describeEntry(p *spider.Page, e element) Video {
@@ -147,6 +186,11 @@ func describeEntry(p *spider.Page, e element) Video {
 	for picture := range e.all("thumbnail", "image") {
 		v.Thumbnail = cmp.Or(v.Thumbnail, resolve(p, cmp.Or(picture.attr("url"), picture.attr("href"))))
 	}
+	for file := range e.all("subTitle", "transcript") {
+		if link := resolve(p, cmp.Or(file.attr("href"), file.attr("url"))); link != "" && isTimedText(file.attr("type")) && len(v.Subtitles) < protocol.MaxSubtitles {
+			v.Subtitles = append(v.Subtitles, protocol.Subtitle{URL: link, Language: cmp.Or(file.attr("lang"), file.attr("language"))})
+		}
+	}
 	for tag := range e.all("category") {
 		v.Tags = append(v.Tags, cmp.Or(tag.attr("term"), tag.Text))
 	}
@@ -154,4 +198,9 @@ func describeEntry(p *spider.Page, e element) Video {
 		v.Tags = append(v.Tags, strings.Split(keywords, ",")...)
 	}
 	return v
+}
+
+// isTimedText reports whether a MIME type is that of subtitles, and not of a plain transcript.
+func isTimedText(mimeType string) bool {
+	return containsAny(strings.ToLower(mimeType), []string{"vtt", "srt", "subrip", "ttml"})
 }

@@ -56,6 +56,8 @@ type Env struct {
 	// remember only this crawl.
 	Names Names
 	Namer *identity.Namer
+	// Seen, if set, reports whether a source id is on the seen list.
+	Seen func(ctx context.Context, sourceID string) (bool, error)
 	// Skip is asked before each page but the start URLs. sourceID is what a
 	// rule handed over for the page, if anything.
 	Skip func(ctx context.Context, url, sourceID string) (bool, error)
@@ -83,10 +85,11 @@ type Crawl struct {
 	// stopWatching ends the watch on the scope and seeds files.
 	stopWatching context.CancelFunc
 	embeds       bool
+	everyLink    bool
 	watch        watch
 	tallies      []tally
 	pages        atomic.Int64 // against Scope.Pages
-	sighted      atomic.Bool  // a video was found
+	misses       misses
 
 	yielding sync.Mutex
 	refusal  error // of the first yield that failed
@@ -105,6 +108,9 @@ func (r *Recipe) Crawl(ctx context.Context, env Env) (*Crawl, error) {
 	env.Namer = cmp.Or(env.Namer, identity.New())
 	c := &Crawl{recipe: r, env: env, tallies: make([]tally, len(r.Rules))}
 	c.embeds = orElse(r.Discover.Embeds, env.Archive != nil || r.YieldsNothing())
+	steered := slices.ContainsFunc(r.Rules, func(r rule) bool { return r.Follow != nil }) ||
+		slices.ContainsFunc(r.Start, func(s start) bool { return s.Pages != nil })
+	c.everyLink = orElse(r.Discover.Links, !steered)
 	ctx, c.stopWatching = context.WithCancel(ctx)
 	if err := c.open(ctx); err != nil {
 		c.Close()
@@ -177,9 +183,7 @@ func (c *Crawl) addStarts(ctx context.Context) error {
 
 func (c *Crawl) config(fence fence) spider.Config {
 	r, polite, requests := c.recipe, c.recipe.Politeness, c.recipe.Requests
-	steered := slices.ContainsFunc(r.Rules, func(r rule) bool { return r.Follow != nil }) ||
-		slices.ContainsFunc(r.Start, func(s start) bool { return s.Pages != nil })
-	links := orElse(r.Discover.Links, !steered)
+	links := c.everyLink
 	cfg := spider.Config{
 		Scope: fence.engineScope(),
 		Discovery: spider.Discovery{
@@ -200,9 +204,7 @@ func (c *Crawl) config(fence fence) spider.Config {
 	}
 	cfg.Scope.EmbedsAnywhere = c.env.Archive != nil
 	if !links || !r.YieldsNothing() {
-		cfg.Discovery.Links = func(_ *spider.Page, found []spider.Link) []spider.Link {
-			return slices.DeleteFunc(found, func(link spider.Link) bool { return !c.wants(link, links) })
-		}
+		cfg.Discovery.Links = c.chooseLinks
 	}
 	if polite.Blocked != nil {
 		cfg.Blocked = func(p *spider.Page) bool { return polite.Blocked.MatchString(p.Text()) }
@@ -279,7 +281,7 @@ func (c *Crawl) add(req spider.Request) error {
 	}
 	c.logins.LoadOrStore(u.Host, "")
 	c.starts.Store(u.Scheme+"://"+u.Host, u)
-	c.watch.expect(req.Method + " " + u.String() + " " + string(req.Body))
+	c.watch.expect(req.Method + " " + u.String() + httpx.Route(req.URL) + " " + string(req.Body))
 	return c.engine.Add(req)
 }
 

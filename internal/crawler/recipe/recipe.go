@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/reelin-dev/reelin/internal/crawler/finder"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 	"github.com/reelin-dev/reelin/internal/text/yamlfile"
@@ -32,7 +33,7 @@ type Recipe struct {
 	Name       string     `key:"name" doc:"The crawler's name, of at most 80 characters. Default: the first start URL's host and path."`
 	Config     settings   `key:"config" doc:"Defaults for ${config.NAME}, which the crawler's own config replaces."`
 	Start      []start    `key:"start" doc:"Where the crawl begins."`
-	Videos     bool       `key:"videos" doc:"FoundVideo the videos on every page, with no rules."`
+	Videos     bool       `key:"videos" doc:"Find the videos on every page, with no rules."`
 	Rules      []rule     `key:"rules" doc:"What to take from which pages."`
 	Scope      Scope      `key:"scope" doc:"Which URLs belong to the crawl."`
 	Discover   Discover   `key:"discover" doc:"Where further URLs come from."`
@@ -57,6 +58,7 @@ type Scope struct {
 	Include    []*regexp.Regexp `key:"include" doc:"Follow only the links that match one of these regular expressions."`
 	Exclude    []*regexp.Regexp `key:"exclude" doc:"Never fetch a URL that matches one of these regular expressions."`
 	Prefixes   prefixes         `key:"surt" doc:"SURT prefixes, URL prefixes or domains to include, or after a minus to exclude."`
+	Listing    bool             `key:"listing" doc:"With videos: take each start URL for a listing, and keep to its pages, those below it and the ones that they list."`
 	Depth      *int             `key:"depth" doc:"How many links may lie between a start URL and a page."`
 	Pages      int              `key:"pages" doc:"How many pages the crawl has at most, not counting what they embed."`
 	StripQuery bool             `key:"strip_query" doc:"Remove the query from every discovered link."`
@@ -156,6 +158,9 @@ func (r *Recipe) check(root *node) error {
 	if r.Requests.ProxyList != "" && len(r.Requests.Proxies) > 0 {
 		return root.get("requests").get("proxy_list").errorf("there are both proxies and a proxy_list; remove one")
 	}
+	if r.Scope.Listing && !r.Videos {
+		return root.get("scope").errorf(`listing keeps a search for videos to one listing; add "videos: true", or use include`)
+	}
 	requests := 0
 	for _, s := range r.Start {
 		if requests += s.count(); requests > maxStartRequests {
@@ -170,10 +175,11 @@ func (r *Recipe) check(root *node) error {
 
 // nameOf names a crawler after its start URL.
 func nameOf(link string) string {
+	route, _, _ := strings.Cut(httpx.Route(link), "?")
 	if u, err := httpx.Resolve("", link); err == nil {
 		link = u.String()
 	}
-	_, name, _ := strings.Cut(httpx.Redact(link), "://")
+	_, name, _ := strings.Cut(httpx.Redact(link)+route, "://")
 	runes := []rune(strings.TrimSuffix(name, "/"))
 	return string(runes[:min(len(runes), maxNameRunes)])
 }
@@ -196,17 +202,34 @@ func ForPages(link string) ([]byte, error) {
 		return nil, err
 	}
 	// Escaped, a "${" in the URL is not taken for a placeholder.
-	link = strings.ReplaceAll(u.String(), "${", "$%7B")
+	link = strings.ReplaceAll(u.String()+httpx.Route(link), "${", "$%7B")
 	return fmt.Appendf(nil, "name: %q\nstart: %q\n", nameOf(link), link), nil
 }
 
-// ForVideos returns the text of the recipe that finds a site's videos by itself.
+// ForVideos returns the text of the recipe that finds videos by itself: those of
+// a site, or of the one listing that link leads to.
 func ForVideos(link string, render bool) ([]byte, error) {
 	text, err := ForPages(link)
-	if text = append(text, "videos: true\n"...); render {
+	if err != nil {
+		return nil, err
+	}
+	text = append(text, "videos: true\n"...)
+	if !finder.AddressOf(link).IsRoot() && !sitemapName.MatchString(link) {
+		text = append(text, "scope:\n  listing: true\n"...)
+	}
+	if render {
 		text = append(text, "render:\n  scroll: true\n"...)
 	}
-	return text, err
+	return text, nil
+}
+
+var sitemapName = regexp.MustCompile(`(?i)sitemap[^/]*$`)
+
+// ForOnePage returns the text of the recipe that finds the videos of one page. It
+// follows only what stands for them: players, previews and links to download.
+func ForOnePage(link string) ([]byte, error) {
+	text, err := ForPages(link)
+	return append(text, "videos: true\ndiscover: {links: false}\nscope: {depth: 1}\n"...), err
 }
 
 // YieldsItems reports whether the recipe looks for videos.

@@ -47,6 +47,7 @@ func (f fence) engineScope() spider.Scope {
 	s := spider.Scope{
 		Hosts: texts(f.Hosts), Subdomains: f.Subdomains, SameWWW: f.WWW != "distinct", StripWWW: f.WWW == "strip", StripQuery: f.StripQuery,
 		Schemes: f.Schemes, Types: f.Types, MaxDepth: f.Depth, NoTrapGuards: !orElse(f.TrapGuards, true),
+		Elsewhere: isPlayer,
 	}
 	if f.picksHosts() {
 		s.Hosts = []string{"*"}
@@ -66,7 +67,7 @@ func (f fence) allows(req *spider.Request, embedsAnywhere bool) bool {
 		return true
 	case matchesAny(f.Exclude, req.URL):
 		return false
-	case purpose == spider.HopEmbed && embedsAnywhere:
+	case purpose == spider.HopEmbed && embedsAnywhere, isPlayer(req):
 		return true
 	case purpose == spider.HopEmbed, purpose == spider.HopInferred, req.Meta[metaAsked] != "":
 		return f.allowsHost(req) || slices.ContainsFunc(prefixes, func(s *surt.Scope) bool { return s.Includes(u) })

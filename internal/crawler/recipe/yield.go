@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ const (
 	metaCarried  = "carried"  // the fields that the rule handed over, as JSON
 	metaDocument = "document" // the page that linked to a document
 	metaLead     = "lead"     // what is known of the page's video, as JSON
+	metaPlayer   = "player"   // the request is for a page's player, which may be on any host
+	metaMore     = "more"     // the request is for a further page of a listing
 	metaSeries   = "series"   // which start URL this is a page of, and which page
 )
 
@@ -35,18 +38,20 @@ type Row struct {
 }
 
 // A tally is what a rule has come to.
-type tally struct{ pages, results atomic.Int64 }
+type tally struct{ pages, results, noIndex atomic.Int64 }
 
 // Report returns a line for each rule that matched no page or yielded nothing,
 // and for a search for videos that found none. It is meant for a crawl that has
 // run from its start to its end.
 func (c *Crawl) Report() (lines []string) {
-	if c.recipe.Videos && c.browser == nil && !c.sighted.Load() {
-		lines = append(lines, "no page had a video; if JavaScript builds the pages, add --render to a URL, or \"render: true\" to a recipe")
+	if c.recipe.Videos {
+		lines = c.whyNoVideo()
 	}
 	for i := range c.tallies {
 		switch rule, t := &c.recipe.Rules[i], &c.tallies[i]; {
 		case rule.fields() == nil, t.results.Load() > 0:
+		case t.pages.Load() == 0 && t.noIndex.Load() > 0:
+			lines = append(lines, fmt.Sprintf("rule %q matched only pages that say noindex; %s", rule, robotsAdvice))
 		case t.pages.Load() == 0:
 			lines = append(lines, fmt.Sprintf("rule %q matched no page that was fetched", rule))
 		default:
@@ -63,8 +68,13 @@ func (c *Crawl) rules() []spider.Rule {
 		rules = append(rules, spider.Rule{
 			Name: r.String(), Pattern: cmp.Or(r.Match, regexp.MustCompile(".")).String(),
 			Each: r.Each.chain, Fields: r.fields().selected(), Filters: engineFilters(r.Filters), Renderer: c.renderer(r.Render),
+			EvenIfNoIndex: true,
 			Before: func(_ context.Context, p *spider.Page) error {
 				if r.fields() == nil || p.Meta[metaDocument] != "" || r.Match == nil && !r.suits(p) {
+					return spider.ErrSkip
+				}
+				if p.NoIndex {
+					t.noIndex.Add(1)
 					return spider.ErrSkip
 				}
 				t.pages.Add(1)
@@ -81,10 +91,11 @@ func (c *Crawl) rules() []spider.Rule {
 		})
 	}
 	if c.recipe.Videos {
-		// As a rule, the search of HTML pages obeys their robots meta tags.
-		rules = append(rules, spider.Rule{Name: "videos", After: func(ctx context.Context, p *spider.Page, _ []spider.Row) ([]spider.Row, error) {
+		// It comes last, so that a video has the id that a rule gives it.
+		search := func(ctx context.Context, p *spider.Page, _ []spider.Row) ([]spider.Row, error) {
 			return nil, c.findVideos(ctx, p)
-		}})
+		}
+		rules = append(rules, spider.Rule{Name: "videos", EvenIfNoIndex: true, After: search})
 	}
 	return rules
 }
@@ -93,7 +104,7 @@ func (c *Crawl) afterFetch(ctx context.Context, p *spider.Page) error {
 	switch {
 	case p.Meta[metaDocument] != "":
 		return c.saveDocument(ctx, p)
-	case c.recipe.Videos && !p.IsHTML() && purposeOf(&p.Request) != spider.HopEmbed:
+	case c.recipe.Videos && !p.IsHTML():
 		return c.findVideos(ctx, p)
 	}
 	return nil
@@ -206,15 +217,28 @@ func (c *Crawl) turnPage(p *spider.Page) {
 // unreadable matches the names of files in which there is nothing to find.
 var unreadable = regexp.MustCompile(`(?i)\.(jpe?g|png|gif|webp|avif|ico|mp3|m4a|flac|wav|ogg|ts|m4s|vtt|srt|pdf|docx?|xlsx?|pptx?|epub|zip|7z|rar|tar|tgz|xz|iso|exe|dmg|apk|deb|rpm)$`)
 
-// wants reports whether a link that the engine came across is worth fetching.
-func (c *Crawl) wants(link spider.Link, everyLink bool) bool {
+// chooseLinks returns those to follow of the links that the engine came across.
+func (c *Crawl) chooseLinks(p *spider.Page, found []spider.Link) []spider.Link {
+	found = slices.DeleteFunc(found, func(link spider.Link) bool { return !c.wants(link) })
+	if c.recipe.Scope.Listing {
+		return listingOf(p).keep(found)
+	}
+	return found
+}
+
+// wants reports whether a link is worth fetching.
+func (c *Crawl) wants(link spider.Link) bool {
 	file, _, _ := strings.Cut(link.URL, "?")
+	ext := path.Ext(file)
 	_, document := c.documents.Load(link.URL)
 	switch {
-	case document, c.recipe.YieldsItems() && finder.IsLink(link.URL), !c.embeds && unreadable.MatchString(file):
+	case document, c.recipe.YieldsItems() && finder.IsLink(link.URL), !c.embeds && ext != "" && unreadable.MatchString(ext):
 		return false
 	case link.Hop == spider.HopLink, link.Hop == spider.HopSpeculative:
-		return everyLink
+		return c.everyLink
+	case link.Hop == spider.HopEmbed:
+		// The finder asks for the frames that it wants.
+		return c.embeds || len(c.recipe.Rules) > 0 || !c.recipe.Videos
 	}
 	return true
 }

@@ -1,6 +1,8 @@
 package source_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -66,13 +68,15 @@ func TestAFolderScanTakesVideosAndARescanOnlyWhatChanged(t *testing.T) {
 func TestAListTitlesItsLinksAndTellsThemApart(t *testing.T) {
 	t.Parallel()
 	r := ingesttest.New(t)
+	site := httptest.NewServer(http.NotFoundHandler())
+	defer site.Close()
 	var list source.List
-	for _, link := range []string{"http://site.test/My%20clip.mp4", "http://site.test/My clip.mp4", "http://site.test/?v=1", "http://site.test/?v=2"} {
-		require.NoError(t, list.AddURL(link))
+	for _, link := range []string{"/My%20clip.mp4", "/My clip.mp4", "/?v=1", "/?v=2"} {
+		require.NoError(t, list.AddURL(site.URL+link))
 	}
 	var titles []string
 	for _, item := range r.Items(play(t, r, runs.Import(crawler.ImportCrawler, model.TriggerImport, model.CrawlerKindList, list.Bytes()))) {
 		titles = append(titles, item.Title)
 	}
-	assert.Equal(t, []string{"My clip", "site.test", "site.test"}, titles)
+	assert.Equal(t, []string{"My clip", "127.0.0.1", "127.0.0.1"}, titles)
 }

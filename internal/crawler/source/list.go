@@ -9,6 +9,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/reelin-dev/reelin/internal/crawler/finder"
 	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/httpx"
@@ -18,6 +19,14 @@ import (
 
 // List is the source of a run whose items are known beforehand: JSON Lines.
 type List struct{ bytes.Buffer }
+
+// A listEntry is a line of a [List].
+type listEntry struct {
+	protocol.Item
+	// MayBePage says that the item's link is all that the user gave, and is not
+	// named like a video.
+	MayBePage bool `json:"may_be_page,omitempty"`
+}
 
 // Add appends an item that is already clean.
 func (l *List) Add(item protocol.Item) error { return json.NewEncoder(l).Encode(item) }
@@ -34,7 +43,7 @@ func (l *List) AddJSON(raw []byte) error {
 	return l.Add(item)
 }
 
-// AddURL appends a link to a video, titled after its file.
+// AddURL appends a link to a video, titled after its file, or to a page of videos.
 func (l *List) AddURL(link string) error {
 	u, err := httpx.Resolve("", link)
 	if err != nil {
@@ -48,7 +57,13 @@ func (l *List) AddURL(link string) error {
 	if err != nil {
 		return err
 	}
-	return l.AddJSON(raw)
+	item, _, err := protocol.ParseItem(raw)
+	if err != nil {
+		return err
+	}
+	// A wiki's page about a file is named like it: /wiki/File:Heron.webm.
+	isFile := finder.IsLink(item.MediaURL) && !strings.Contains(path.Base(u.Path), ":")
+	return json.NewEncoder(l).Encode(listEntry{Item: item, MayBePage: !isFile})
 }
 
 func titleOf(fileName string) string {
@@ -64,15 +79,27 @@ type listSource struct{}
 func (listSource) Kind() model.CrawlerKind { return model.CrawlerKindList }
 
 func (listSource) Play(ctx context.Context, _ *Runner, j job, sink protocol.Sink) (protocol.Outcome, error) {
-	sink = identity.New().Sink(sink)
+	namer := identity.New()
+	sink = namer.Sink(sink)
 	outcome := protocol.Outcome{Ending: protocol.Finished}
 	for line := range bytes.Lines(j.Source) {
-		var item protocol.Item
-		if err := json.Unmarshal(line, &item); err != nil {
+		var entry listEntry
+		if err := json.Unmarshal(line, &entry); err != nil {
 			return protocol.Outcome{Ending: protocol.Failed, Error: fmt.Sprintf("the stored list is damaged: %v", err)}, nil
 		}
+		if entry.MayBePage {
+			found, err := searchPage(ctx, j, entry.Item, namer, sink)
+			outcome.Emitted += found
+			if err != nil {
+				return outcome, err
+			}
+			if found > 0 {
+				continue
+			}
+		}
+		// If it is no video, its download says what it is.
 		outcome.Emitted++
-		if err := sink.Item(ctx, item); err != nil {
+		if err := sink.Item(ctx, entry.Item); err != nil {
 			return outcome, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/reelin-dev/reelin/internal/crawler"
@@ -13,6 +14,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/recipe"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/text/subtitle"
 	"github.com/reelin-dev/reelin/spider"
 )
 
@@ -20,6 +22,7 @@ const (
 	maxWarnings      = 1000
 	maxSpares        = 3
 	maxActionsLogged = 10
+	maxChapterBytes  = 1 << 20
 )
 
 var errOverBudget = errors.New("the round's budget is used up")
@@ -64,7 +67,7 @@ func newRecipeRound(text []byte, settings crawler.Settings, secrets crawler.Secr
 	round := &recipeRound{recipe: r, sink: sink, budget: math.MaxInt, known: map[string]bool{}, quotas: map[string]bool{}, watch: newPageWatch()}
 	round.env = recipe.Env{
 		Options: new(settings.HTTP(secrets, nil)), ScopeFile: settings.ScopeFile, SeedsFile: settings.SeedsFile,
-		Item: round.take, Skip: round.skip, Observe: round.observe, Warn: round.warn,
+		Item: round.take, Seen: round.seen, Skip: round.skip, Observe: round.observe, Warn: round.warn,
 	}
 	return round, err
 }
@@ -128,6 +131,13 @@ func (r *recipeRound) warn(err error) {
 	}
 }
 
+func (r *recipeRound) seen(ctx context.Context, sourceID string) (bool, error) {
+	if r.skipped == nil {
+		return false, nil
+	}
+	return r.skipped(ctx, sourceID)
+}
+
 func (r *recipeRound) skip(ctx context.Context, url, sourceID string) (bool, error) {
 	switch {
 	case r.seenPage == nil:
@@ -146,10 +156,10 @@ func (r *recipeRound) take(ctx context.Context, find recipe.FoundVideo) error {
 			return err
 		}
 	}
-	if !find.OwnPage || r.onOwnPage == nil {
+	if find.Home == "" || r.onOwnPage == nil {
 		return nil
 	}
-	return r.onOwnPage(ctx, find.Page.URL, id)
+	return r.onOwnPage(ctx, find.Home, id)
 }
 
 func (r *recipeRound) emitUnlessSkipped(ctx context.Context, find recipe.FoundVideo) error {
@@ -176,7 +186,32 @@ func (r *recipeRound) emit(ctx context.Context, find recipe.FoundVideo) error {
 	if find.Problem != nil {
 		return r.sink.Invalid(ctx, find.Item, find.Problem)
 	}
-	return r.sink.Item(ctx, r.working(ctx, find))
+	item := r.working(ctx, find)
+	if find.ChapterTrack != "" && item.Chapters == nil {
+		var err error
+		if item.Chapters, err = r.fetchChapters(ctx, item, find.ChapterTrack); err != nil {
+			r.warn(fmt.Errorf("%s: the chapters were left out: %w", httpx.Redact(find.Page.URL), err))
+		}
+	}
+	return r.sink.Item(ctx, item)
+}
+
+// fetchChapters reads a text track whose cues are the titles of an item's chapters.
+func (r *recipeRound) fetchChapters(ctx context.Context, item protocol.Item, link string) ([]protocol.Chapter, error) {
+	file, err := download.Small(ctx, r.env.HTTP, link, item.TrackHeader(link, nil), maxChapterBytes)
+	if err != nil {
+		return nil, err
+	}
+	cues, err := subtitle.Parse(subtitle.Decode(file, ""))
+	if err != nil {
+		return nil, err
+	}
+	var chapters []protocol.Chapter
+	for _, cue := range cues[:min(len(cues), protocol.MaxChapters)] {
+		title := strings.Join(strings.Fields(spider.StripTags()(cue.Text)), " ")
+		chapters = append(chapters, protocol.Chapter{Title: title, StartSeconds: cue.Start.Seconds(), EndSeconds: cue.End.Seconds()})
+	}
+	return chapters, nil
 }
 
 // working returns the item with the best of its links that answers, as a

@@ -95,6 +95,10 @@ sql:
             go_type: int
           - column: videos.metadata
             go_type: github.com/reelin-dev/reelin/internal/crawler/protocol.Metadata
+          - column: videos.unedited
+            go_type: { import: github.com/reelin-dev/reelin/internal/crawler/protocol, type: Metadata, pointer: true }
+          - column: scanned_files.metadata
+            go_type: github.com/reelin-dev/reelin/internal/crawler/protocol.Metadata
           - column: videos.info
             go_type: github.com/reelin-dev/reelin/internal/media.Info
           - column: videos.tiles

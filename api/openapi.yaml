@@ -444,6 +444,7 @@ paths:
       operationId: importFolder
       tags: [imports]
       summary: Import files and folders of the server's machine
+      description: With a `schedule` they are saved as a crawler of the kind `folder`, which the run names, and are scanned again on it.
       parameters:
         - { $ref: "#/components/parameters/IdempotencyKey" }
       requestBody:
@@ -728,6 +729,55 @@ paths:
         "200":
           description: OK
           content: { application/octet-stream: { schema: { type: string, format: binary } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /space:
+    get:
+      operationId: getSpace
+      tags: [space]
+      summary: List the copies among the files that were imported in place, and what they waste
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1 }, description: "Only so many videos, the most wasteful. The totals are of all." }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Space" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /space/free:
+    post:
+      operationId: freeSpace
+      tags: [space]
+      summary: Move one spare file to a trash folder on its own disk
+      description: It and the file that stays are read whole first, which takes a while. A file that must stay is a 409 that says why.
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/FreeSpaceInput" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/MovedFile" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /space/moved:
+    get:
+      operationId: listMovedFiles
+      tags: [space]
+      summary: List the files in trash folders, latest first
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/MovedFileList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /space/undo:
+    post:
+      operationId: putBack
+      tags: [space]
+      summary: Put a file back from a trash folder
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/PutBackInput" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/MovedFile" } } }
         default: { $ref: "#/components/responses/Problem" }
   /stores:
     get:
@@ -1014,7 +1064,7 @@ components:
 
     CrawlerKind:
       type: string
-      description: What yields a run's items. A registered crawler is a script or a recipe; imports use a list or folders.
+      description: What yields a run's items. Imports use a list or folders, and folders can be a registered crawler too.
       enum: [script, recipe, list, folder]
 
     Crawler:
@@ -1449,6 +1499,7 @@ components:
       properties:
         paths: { type: array, minItems: 1, maxItems: 100000, items: { type: string, maxLength: 4096 }, description: Absolute paths. }
         copy: { type: boolean, description: Copy the files into the store. By default they are used where they are. }
+        schedule: { $ref: "#/components/schemas/ScheduleInput" }
         settings: { $ref: "#/components/schemas/Settings" }
 
     # Videos
@@ -1486,6 +1537,7 @@ components:
         media_path: { type: string, description: "The absolute path, if the file is on the server's disk." }
         thumbnail_path: { type: string }
         preview_path: { type: string }
+        awaits_previews: { type: boolean, description: "Set until the import of its folder has made its thumbnail, preview and sprite sheet." }
         missing: { type: boolean, description: "Set, when one video is asked for, if its file is no longer at `media_path`." }
         versions: { type: array, description: Its other kept files., items: { $ref: "#/components/schemas/Version" } }
         subtitles: { type: array, items: { $ref: "#/components/schemas/Subtitle" } }
@@ -1585,6 +1637,8 @@ components:
         version: { type: boolean, description: Whether its file is kept as a version of `video`. }
         note: { type: string, description: Why its file stays or went. It may be empty. }
         path: { type: string, description: "Where it lies, if it was imported in place. reelin never erases such a file." }
+        moved_from: { type: string, description: "Where it lay, if `path` is now in a trash folder." }
+        missing: { type: boolean, description: Set if it is no longer at `path`. }
         former_video_id: { type: string, description: The video that it was until the two were merged. }
         held_until: { type: string, format: date-time, description: Until then its file is in the trash. }
         created_at: { type: string, format: date-time }
@@ -1636,6 +1690,79 @@ components:
       properties:
         copy: { $ref: "#/components/schemas/Copy" }
         run: { $ref: "#/components/schemas/Run" }
+
+    FileRole:
+      type: string
+      description: >-
+        `best` is the file that plays, and a `version` has something that it lacks. A `spare` file
+        can be moved to a trash folder. One that `stays` cannot, or it would free no space.
+      enum: [best, version, spare, stays]
+
+    Space:
+      type: object
+      required: [videos, count, spare_files, wasted_bytes]
+      properties:
+        videos: { type: array, items: { $ref: "#/components/schemas/SpaceVideo" } }
+        count: { type: integer, description: Of the videos that have such copies. }
+        spare_files: { type: integer }
+        wasted_bytes: { type: integer, format: int64 }
+
+    SpaceVideo:
+      type: object
+      required: [video_id, title, wasted_bytes, files]
+      properties:
+        video_id: { type: string }
+        title: { type: string }
+        wasted_bytes: { type: integer, format: int64 }
+        files: { type: array, items: { $ref: "#/components/schemas/SpaceFile" }, description: The best comes first. }
+
+    SpaceFile:
+      type: object
+      required: [role, reason, path, store, size_bytes, duration_seconds, width, height]
+      properties:
+        role: { $ref: "#/components/schemas/FileRole" }
+        reason: { type: string }
+        path: { type: string, description: Empty for a file in a store. }
+        store: { type: string }
+        copy_id: { type: string }
+        size_bytes: { type: integer, format: int64 }
+        duration_seconds: { type: number, format: double }
+        width: { type: integer }
+        height: { type: integer }
+
+    FreeSpaceInput:
+      type: object
+      additionalProperties: false
+      required: [path]
+      properties:
+        path: { type: string, minLength: 1, maxLength: 4096 }
+        dry_run: { type: boolean, description: "Say where it would go, and move nothing." }
+        confirm: { type: boolean, description: Needed unless it is a dry run. }
+
+    PutBackInput:
+      type: object
+      additionalProperties: false
+      required: [trash_path]
+      properties:
+        trash_path: { type: string, minLength: 1, maxLength: 4096 }
+
+    MovedFile:
+      type: object
+      required: [path, trash_path, size_bytes, needed]
+      properties:
+        path: { type: string, description: Where it was. }
+        trash_path: { type: string }
+        size_bytes: { type: integer, format: int64 }
+        video_id: { type: string }
+        needed: { type: boolean, description: "The file that stayed has since gone missing, so put this one back." }
+        moved_at: { type: string, format: date-time }
+
+    MovedFileList:
+      type: object
+      required: [files, size_bytes]
+      properties:
+        files: { type: array, items: { $ref: "#/components/schemas/MovedFile" } }
+        size_bytes: { type: integer, format: int64 }
 
     RemovalReason:
       type: string

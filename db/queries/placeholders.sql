@@ -7,11 +7,12 @@ UPDATE guessed_ids g SET sha256 = @sha256
 FROM noted JOIN runs r ON r.id = noted.run_id
 WHERE g.crawler_id = r.crawler_id AND g.source_id = noted.source_id;
 
--- No row unless every download that led to a video was the same file.
+-- No row unless every download that led to a video was the same file. The user's
+-- own files are no downloads.
 -- name: GetOnlyFileOfRun :one
 SELECT min(i.sha256)::text AS sha256, max(v.duration_seconds)::double precision AS duration_seconds
 FROM items i JOIN videos v ON v.id = i.video_id
-WHERE i.run_id = @run_id AND i.sha256 <> '' AND i.status IN ('imported', 'duplicate')
+WHERE i.run_id = @run_id AND i.sha256 <> '' AND i.status IN ('imported', 'duplicate') AND NOT i.data ? 'own'
 HAVING count(DISTINCT i.sha256) = 1;
 
 -- Counts the different ids that have brought a file since the crawler's last

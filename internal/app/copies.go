@@ -2,12 +2,14 @@ package app
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
+	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/runs"
 	"github.com/reelin-dev/reelin/internal/storage"
 )
@@ -75,4 +77,13 @@ func (a *App) EmptyTrash(ctx context.Context) (model.TrashTotal, error) {
 		total.SizeBytes += entry.SizeBytes
 	})
 	return total, err
+}
+
+// FreeSpace moves one spare file of the user's to a trash folder, if they confirm it.
+func (a *App) FreeSpace(ctx context.Context, in model.FreeSpaceInput) (model.MovedFile, error) {
+	dryRun := optional.Value(in.DryRun)
+	if !dryRun && !optional.Value(in.Confirm) {
+		return model.MovedFile{}, problem.Invalid("confirm", "this moves a file of yours, so set confirm; dry_run shows what it would do")
+	}
+	return a.Library.FreeSpace(ctx, filepath.Clean(in.Path), dryRun)
 }

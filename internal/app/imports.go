@@ -10,11 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/crawler/schedule"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
@@ -50,7 +52,7 @@ func (a *App) ImportItems(ctx context.Context, in model.ImportInput, key string)
 }
 
 // ImportFolders starts a run of files and folders on this machine, or returns
-// the run of the same ones that is under way.
+// the run of the same ones that is under way. With a schedule, it saves them first.
 func (a *App) ImportFolders(ctx context.Context, in model.FolderInput, key string) (model.Run, error) {
 	paths := make([]string, len(in.Paths))
 	for i, path := range in.Paths {
@@ -62,6 +64,9 @@ func (a *App) ImportFolders(ctx context.Context, in model.FolderInput, key strin
 			return model.Run{}, problem.Invalid(field, "cannot import %q: %v", path, errors.Unwrap(err))
 		}
 		paths[i] = filepath.Clean(path)
+	}
+	if in.Schedule != nil {
+		return a.scheduleFolders(ctx, paths, in, key)
 	}
 	run := runs.Import(crawler.ImportCrawler, model.TriggerImport, model.CrawlerKindFolder, source.Folders(paths))
 	if err := a.configure(&run.Settings, &run.Secrets, in.Settings, nil); err != nil {
@@ -80,6 +85,57 @@ func (a *App) ImportFolders(ctx context.Context, in model.FolderInput, key strin
 		return model.Run{}, problem.Conflict("run %s is importing these paths with other settings; let it finish, or cancel it", underWay.ID)
 	}
 	return a.storedRun(ctx, underWay.ID)
+}
+
+// scheduleFolders saves folders as a crawler with a schedule, or updates the
+// crawler of the same ones, and starts a run of it unless one is under way.
+func (a *App) scheduleFolders(ctx context.Context, paths []string, in model.FolderInput, key string) (model.Run, error) {
+	if _, err := (schedule.Spec{}).With(*in.Schedule); err != nil {
+		return model.Run{}, err
+	}
+	slices.Sort(paths)
+	paths = slices.Compact(paths)
+	text, err := source.SavedFolders{Folders: paths, Copy: optional.Value(in.Copy)}.Text()
+	if err != nil {
+		return model.Run{}, fmt.Errorf("write down the folders: %w", err)
+	}
+	origin := paths[0]
+	if len(paths) > 1 {
+		origin = fmt.Sprintf("%s and others (%s)", paths[0], shortHash(string(source.Folders(paths))))
+	}
+	saved, _, err := a.RegisterCrawler(ctx, model.CrawlerInput{
+		SourceBase64: &text, FileName: new(source.SavedFoldersFile), Origin: &origin, Settings: in.Settings,
+	})
+	if err != nil {
+		return model.Run{}, err
+	}
+	if saved, err = a.SetSchedule(ctx, saved.ID, *in.Schedule); err != nil {
+		return model.Run{}, err
+	}
+	run, err := a.StartRun(ctx, saved.ID, model.RunInput{}, key)
+	if busy, refused := problem.As(err); refused && busy.RunID != "" {
+		return a.storedRun(ctx, busy.RunID)
+	}
+	return run, err
+}
+
+// SavedFolders lists the crawlers that scan folders.
+func (a *App) SavedFolders(ctx context.Context) ([]model.Crawler, error) {
+	ids, err := a.queries().ListFolderCrawlerIDs(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list the saved folders: %w", err)
+	}
+	var saved []model.Crawler
+	for _, id := range ids {
+		c, err := a.Crawler(ctx, id)
+		if _, removed := problem.As(err); removed {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		saved = append(saved, c)
+	}
+	return saved, nil
 }
 
 // ImportUpload starts a run of the one video that content holds.

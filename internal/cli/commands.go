@@ -58,6 +58,7 @@ func addCommands(root *cobra.Command, p *program) {
 			newVideoImportCommand(p),
 			newVideoExportCommand(p),
 			newVideoCopiesCommand(p),
+			newVideoSpaceCommand(p),
 			newVideoKeepCommand(p),
 			newVideoMergeCommand(p),
 			newVideoRescanCommand(p),

@@ -22,7 +22,8 @@ func newVideoCopiesCommand(p *program) *cobra.Command {
 
 A merged copy is a duplicate. Its file is a version of the video, is in the trash,
 is your own and stays where it is, or is not kept. A flagged one was imported and
-awaits your word: 'reelin video keep' or 'reelin video merge'.`,
+awaits your word: 'reelin video keep' or 'reelin video merge'.
+'reelin video space list' shows what the copies among your own files waste.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			params.VideoID = ifSet(strings.Join(args, ""))
 			return list(cmd.Context(), p, "copies", "No copies found.", func(api *client) ([]model.Copy, error) {
@@ -59,6 +60,10 @@ func whereCopyIs(c model.Copy) string {
 	switch {
 	case c.OtherVideoID != nil:
 		return "video " + *c.OtherVideoID
+	case c.MovedFrom != nil:
+		return "moved to " + *c.Path
+	case optional.Value(c.Missing):
+		return "no longer at " + *c.Path
 	case c.Version:
 		return joinSet(": ", "a version", optional.Value(c.Path))
 	case c.Path != nil:

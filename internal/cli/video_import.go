@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/crawler/schedule"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/text/units"
 )
@@ -27,15 +28,21 @@ func newVideoImportCommand(p *program) *cobra.Command {
 	var (
 		saved crawlerFlags
 		input model.FolderInput
+		times model.ScheduleInput
 	)
 	cmd := &cobra.Command{
 		Use:   "import PATH...",
 		Short: "Bring in files and folders that you own, so that crawls skip them",
 		Long: `Bring in files and folders that you own, so that crawls skip them.
 
-The files stay where they are and are never changed or deleted. A second import
-skips those that have not changed. With --server, the paths are the server's;
-'reelin video add FILE' uploads from here.`,
+The files stay where they are and are never changed or deleted. Their details come
+from the .info.json, NFO, subtitles and poster beside them, and from their own tags.
+A second import takes only what has changed. With --server, the paths are the
+server's; 'reelin video add FILE' uploads from here.
+
+With --every or --cron the folders are saved as a crawler, and are scanned again
+while 'reelin serve' is running. 'reelin crawler schedule' changes that.`,
+		Example: "  reelin video import ~/Videos\n  reelin video import /srv/archive --every 1h",
 		RunE: func(cmd *cobra.Command, paths []string) (err error) {
 			if input.Settings, _, err = saved.resolve(p); err != nil {
 				return err
@@ -52,13 +59,27 @@ skips those that have not changed. With --server, the paths are the server's;
 				}
 				input.Paths = append(input.Paths, path)
 			}
+			if input.Schedule = ifSet(times); input.Schedule != nil {
+				if _, err := (schedule.Spec{}).With(times); err != nil {
+					return usageError{err}
+				}
+			}
 			return p.runToEnd(cmd.Context(), func(api *client) (model.Run, error) {
-				return decode[model.Run](api.ImportFolder(cmd.Context(), &model.ImportFolderParams{}, input))
+				run, err := decode[model.Run](api.ImportFolder(cmd.Context(), &model.ImportFolderParams{}, input))
+				if err == nil && input.Schedule != nil {
+					p.notef("Saved as crawler %s, which scans again while `reelin serve` is up. To change that: %s",
+						run.CrawlerID, p.command("crawler", "schedule", run.CrawlerID))
+				}
+				return run, err
 			})
 		},
 	}
 	cmd.Flags().SortFlags = false
 	optionalSwitch(cmd.Flags(), &input.Copy, "copy", "copy the files into the store")
+	optionalFlag(cmd.Flags(), &times.IntervalSeconds, "every", interval, "scan again once in each `DURATION`")
+	optionalFlag(cmd.Flags(), &times.Cron, "cron", verbatim, "scan again by this `EXPRESSION`: five fields, or a name such as @daily")
+	optionalFlag(cmd.Flags(), &times.TimeZone, "time-zone", verbatim, "the `ZONE` of the cron expression (default UTC)")
+	cmd.MarkFlagsMutuallyExclusive("every", "cron")
 	saved.declare(cmd.Flags(), crawler.PhaseImport)
 	return cmd
 }

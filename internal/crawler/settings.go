@@ -62,6 +62,8 @@ type Settings struct {
 	NoVideos bool `json:"no_videos,omitempty" table:"-"`
 	// Feeds follows from the crawler's script.
 	Feeds protocol.Feeds `json:"feeds,omitempty" table:"-"`
+	// CopyFiles has a scan of folders copy their files into the store. A crawler's text sets it.
+	CopyFiles bool `json:"copy_files,omitempty" table:"-"`
 
 	// The rest belong to one run, never to a crawler.
 
@@ -70,8 +72,6 @@ type Settings struct {
 	Recrawl bool `json:"recrawl,omitempty" table:"-"`
 	// Only, if set, has the hashes of the source ids that a retry is for.
 	Only []string `json:"only,omitempty" table:"-"`
-	// CopyFiles has a folder import copy its files into the store.
-	CopyFiles bool `json:"copy_files,omitempty" table:"-"`
 }
 
 // With returns s changed by the fields that patch has. patch may be nil.

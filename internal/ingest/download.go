@@ -52,6 +52,9 @@ func (w *work) downloadAndStore(ctx context.Context, progress func(download.Prog
 	if err := w.session.Settings.CheckDuration(w.item.Data.DurationSeconds); err != nil {
 		return err
 	}
+	if err := w.endIfOwned(ctx); err != nil || !w.running() {
+		return err
+	}
 	file, err := w.obtain(ctx, progress)
 	if err != nil {
 		return err
@@ -96,6 +99,9 @@ func (w *work) downloadAndStore(ctx context.Context, progress func(download.Prog
 	if err := w.fetchCover(ctx); err != nil {
 		return err
 	}
+	if err := w.describeOwnFile(ctx, info); err != nil {
+		return err
+	}
 	return w.update(ctx, func(s *runs.ItemTx) error {
 		if s.Item.Info != nil {
 			return nil // another attempt got here first
@@ -114,7 +120,7 @@ func (w *work) obtain(ctx context.Context, progress func(download.Progress)) (lo
 	item, settings := w.item.Data, w.session.Settings
 	switch {
 	case w.fromFolder():
-		own, err := storage.HashInPlace(item.MediaLocalFile)
+		own, err := w.Library.HashInPlace(ctx, item.MediaLocalFile)
 		if err != nil {
 			return localFile{}, unreadable(err)
 		}

@@ -133,7 +133,7 @@ func (w *work) candidate() library.Candidate {
 	file := w.files[storage.Media]
 	c := library.Candidate{
 		Origin: library.Origin{CrawlerID: w.session.CrawlerID, SourceID: w.item.Data.SourceID, Metadata: w.item.Data.Metadata},
-		SHA256: file.SHA256, SizeBytes: file.SizeBytes, ByUser: w.byUser,
+		SHA256: file.SHA256, SizeBytes: file.SizeBytes, ByUser: w.byUser, Scanned: w.scanned(),
 	}
 	if w.item.Info != nil {
 		c = w.probed(c, *w.item.Info)

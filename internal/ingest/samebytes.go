@@ -83,6 +83,8 @@ func (w *work) fillVacancy(ctx context.Context, c library.Candidate, files libra
 		message = fmt.Sprintf("The same file as %q, which now has it in store %q.", title, own.Store)
 	case own.Key != vacancy.Key:
 		message = fmt.Sprintf("Moved: %q was at %s.", title, vacancy.Key)
+	case c.Scanned != nil && c.Scanned.SidecarStamp != "":
+		message = fmt.Sprintf("The file of %q, unchanged; its sidecars were read again.", title)
 	default:
 		message = fmt.Sprintf("The file of %q, unchanged.", title)
 	}

@@ -7,14 +7,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/crawler/sidecar"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/library"
@@ -52,6 +51,11 @@ func (w *work) saveGivenTracks(ctx context.Context, file download.File) error {
 			return ctx.Err()
 		}
 		found.add(library.Track{Language: s.Language, Label: s.Label, Forced: s.Forced}, content, err)
+		if problem := found.List[len(found.List)-1].Problem; problem != "" && s.LocalFile != "" {
+			if err := w.warnOfSidecar(ctx, s.LocalFile, cmp.Or(err, errors.New(problem))); err != nil {
+				return err
+			}
+		}
 	}
 	named := slices.Clone(found.List)
 	for _, s := range file.Subtitles {
@@ -81,23 +85,11 @@ func sameTrack(a, b library.Track) bool {
 func (w *work) obtainSubtitle(ctx context.Context, s protocol.Subtitle) ([]byte, error) {
 	switch {
 	case s.LocalFile != "" && w.fromFolder():
-		return readSidecar(s.LocalFile)
+		return sidecar.ReadFile(s.LocalFile, subtitle.MaxBytes)
 	case s.URL != "":
 		return download.FetchSubtitle(ctx, w.session.HTTP, s.URL, w.item.Data.TrackHeader(s.URL, s.Headers))
 	}
 	return []byte(s.Text), nil
-}
-
-func readSidecar(path string) ([]byte, error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // opening a FIFO would block
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, cmp.Or(err, fmt.Errorf("%s is not a regular file", path))
-	}
-	return io.ReadAll(io.LimitReader(f, subtitle.MaxBytes+1))
 }
 
 func (w *work) logMissing(ctx context.Context, tracks []library.Track) error {

@@ -31,6 +31,8 @@ type Candidate struct {
 	ByUser bool
 	// Doubtful is set for a file that may be a site's placeholder.
 	Doubtful bool
+	// Scanned is set for a file from one of the user's folders.
+	Scanned *Scanned
 }
 
 // Row returns c as a new video of an item.

@@ -81,20 +81,26 @@ func (l *Library) Flagged(ctx context.Context) (int, error) {
 }
 
 func (l *Library) describeCopies(ctx context.Context, rows []librarydb.Copy) ([]model.Copy, error) {
-	var ids []string
+	var videoIDs []string
+	var copyIDs []int64
 	for _, c := range rows {
-		ids = append(ids, c.VideoID)
+		videoIDs = append(videoIDs, c.VideoID)
 		if c.OtherVideoID != nil {
-			ids = append(ids, *c.OtherVideoID)
+			videoIDs = append(videoIDs, *c.OtherVideoID)
 		}
+		copyIDs = append(copyIDs, c.ID)
 	}
-	videos, err := l.Videos(ctx, ids)
+	videos, err := l.Videos(ctx, videoIDs)
 	if err != nil {
 		return nil, err
 	}
 	files, err := l.filesOfCopies(ctx, rows)
 	if err != nil {
 		return nil, err
+	}
+	moves, err := l.q.ListMovesOfCopies(ctx, copyIDs)
+	if err != nil {
+		return nil, fmt.Errorf("look for copies in trash folders: %w", err)
 	}
 	copies := []model.Copy{}
 	for _, c := range rows {
@@ -113,7 +119,7 @@ func (l *Library) describeCopies(ctx context.Context, rows []librarydb.Copy) ([]
 			describeOther(&described, *other)
 		}
 		if f, ok := files[described.ID]; ok && f.Store == storage.InPlace {
-			described.Path = &f.Key
+			locate(&described, f, moves)
 		}
 		copies = append(copies, described)
 	}

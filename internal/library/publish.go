@@ -89,6 +89,9 @@ func (tx *Tx) Publish(ctx context.Context, video Entry, c Candidate, owner stora
 	if err := tx.takeFile(ctx, video, c, owner); err != nil {
 		return Published{}, err
 	}
+	if err := tx.learnFrom(ctx, &video, c); err != nil {
+		return Published{}, err
+	}
 	if previews != nil {
 		err = tx.setPreviews(ctx, video, *previews)
 	} else {
@@ -186,7 +189,8 @@ func (tx *Tx) ReplacePreviews(ctx context.Context, h VideoFiles, p Previews) err
 	if err != nil {
 		return err
 	}
-	video.SiteThumbnail = false // it may be the very file that is damaged
+	// A poster that awaited the first previews stays. Later it may be the very file that is damaged.
+	video.SiteThumbnail = video.SiteThumbnail && video.AwaitsPreviews()
 	return tx.setPreviews(ctx, video, p)
 }
 

@@ -45,6 +45,12 @@ func (l *Library) Vacancy(ctx context.Context, h VideoFiles, arrived storage.Fil
 
 // Relink gives owner's media file to the reference that [Library.Vacancy] chose.
 func (tx *Tx) Relink(ctx context.Context, h VideoFiles, vacancy File, c Candidate, owner storage.Owner) error {
+	if c.Scanned != nil && vacancy.Store == storage.InPlace {
+		moved := librarydb.MoveScannedFileParams{FromPath: vacancy.Key, ToPath: c.Scanned.Path, SHA256: c.SHA256}
+		if err := tx.q.MoveScannedFile(ctx, moved); err != nil {
+			return fmt.Errorf("record that %s has moved: %w", vacancy.Key, err)
+		}
+	}
 	if _, err := tx.join(ctx, h, c); err != nil {
 		return err
 	}
@@ -130,9 +136,9 @@ func (l *Library) UnrankedInPlace(ctx context.Context) ([]string, error) {
 	return ids, nil
 }
 
-// HasFileAt reports whether importing the user's file at path, in place, would
+// hasFileAt reports whether importing the user's file at path, in place, would
 // change nothing: it is unchanged, and a video keeps it or can do without it.
-func (l *Library) HasFileAt(ctx context.Context, path string, byPolicy bool) (bool, error) {
+func (l *Library) hasFileAt(ctx context.Context, path string, byPolicy bool) (bool, error) {
 	refs, err := l.q.ListFilesAtPath(ctx, path)
 	if err != nil {
 		return false, fmt.Errorf("look up %s: %w", path, err)

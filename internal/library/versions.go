@@ -67,7 +67,7 @@ func (tx *Tx) AddCopy(ctx context.Context, h VideoFiles, c Candidate, evidence m
 	return tx.place(ctx, video, h, row, rank)
 }
 
-// join adds c's claim to the video in h, which it returns as it then is.
+// join adds c's claim and details to the video in h, which it returns as it then is.
 func (tx *Tx) join(ctx context.Context, h VideoFiles, c Candidate) (Entry, error) {
 	video, err := tx.verify(ctx, h)
 	if err != nil {
@@ -77,6 +77,9 @@ func (tx *Tx) join(ctx context.Context, h VideoFiles, c Candidate) (Entry, error
 		if err := tx.untrash(ctx, video); err != nil {
 			return video, err
 		}
+	}
+	if err := tx.learnFrom(ctx, &video, c); err != nil {
+		return video, err
 	}
 	return video, tx.claim(ctx, video.ID, c)
 }

@@ -110,6 +110,9 @@ func (l *Library) describeVideo(row librarydb.Video, files []storage.File) (mode
 		Width: row.Info.Width, Height: row.Info.Height, MIMEType: row.Info.MIME, Extension: row.Info.Ext,
 		Pinned: row.Pinned, CreatedAt: row.CreatedAt,
 	}
+	if (Entry{row}).AwaitsPreviews() {
+		video.AwaitsPreviews = new(true)
+	}
 	for _, f := range files {
 		switch f.Role {
 		case storage.Media:

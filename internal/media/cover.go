@@ -25,9 +25,9 @@ const (
 	maxKeptCover = 1 << 20
 )
 
-// cover turns a site's picture into a JPEG thumbnail. It returns nil if the
-// bytes are no use as one.
-func (t *Tools) cover(ctx context.Context, data []byte, dir string) ([]byte, error) {
+// Thumbnail turns a site's picture or a poster into a JPEG thumbnail. It returns
+// nil if the bytes are no use as one. dir is scratch space.
+func (t *Tools) Thumbnail(ctx context.Context, data []byte, dir string) ([]byte, error) {
 	kind, _ := filetype.Match(data)
 	if kind.MIME.Type != "image" && head(data).brand() != "avif" {
 		return nil, nil

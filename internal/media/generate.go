@@ -61,7 +61,7 @@ func (t *Tools) Generate(ctx context.Context, path string, info Info, dir string
 		return Assets{}, err
 	}
 
-	thumbnail, err := t.cover(ctx, opts.Cover, dir)
+	thumbnail, err := t.Thumbnail(ctx, opts.Cover, dir)
 	if err == nil && thumbnail == nil {
 		thumbnail, err = g.thumbnail(ctx, stills)
 	}

@@ -158,6 +158,30 @@ func (e EventType) Valid() bool {
 	}
 }
 
+// Defines values for FileRole.
+const (
+	FileRoleBest    FileRole = "best"
+	FileRoleSpare   FileRole = "spare"
+	FileRoleStays   FileRole = "stays"
+	FileRoleVersion FileRole = "version"
+)
+
+// Valid indicates whether the value is a known member of the FileRole enum.
+func (e FileRole) Valid() bool {
+	switch e {
+	case FileRoleBest:
+		return true
+	case FileRoleSpare:
+		return true
+	case FileRoleStays:
+		return true
+	case FileRoleVersion:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for HealthState.
 const (
 	HealthStateBroken  HealthState = "broken"
@@ -634,6 +658,12 @@ type Copy struct {
 	ID        string     `json:"id"`
 	Kind      CopyKind   `json:"kind"`
 
+	// Missing Set if it is no longer at `path`.
+	Missing *bool `json:"missing,omitempty"`
+
+	// MovedFrom Where it lay, if `path` is now in a trash folder.
+	MovedFrom *string `json:"moved_from,omitempty"`
+
 	// Note Why its file stays or went. It may be empty.
 	Note string `json:"note"`
 
@@ -687,7 +717,7 @@ type Crawler struct {
 	Health Health `json:"health"`
 	ID     string `json:"id"`
 
-	// Kind What yields a run's items. A registered crawler is a script or a recipe; imports use a list or folders.
+	// Kind What yields a run's items. Imports use a list or folders, and folders can be a registered crawler too.
 	Kind    CrawlerKind `json:"kind"`
 	LastRun *Run        `json:"last_run,omitempty"`
 	Name    string      `json:"name"`
@@ -752,7 +782,7 @@ type CrawlerInput struct {
 	SourceURL *string `json:"source_url,omitempty"`
 }
 
-// CrawlerKind What yields a run's items. A registered crawler is a script or a recipe; imports use a list or folders.
+// CrawlerKind What yields a run's items. Imports use a list or folders, and folders can be a registered crawler too.
 type CrawlerKind string
 
 // CrawlerList defines model for CrawlerList.
@@ -835,6 +865,9 @@ type Feed struct {
 	Label   string `json:"label"`
 }
 
+// FileRole `best` is the file that plays, and a `version` has something that it lacks. A `spare` file can be moved to a trash folder. One that `stays` cannot, or it would free no space.
+type FileRole string
+
 // FolderInput defines model for FolderInput.
 type FolderInput struct {
 	// Copy Copy the files into the store. By default they are used where they are.
@@ -843,8 +876,21 @@ type FolderInput struct {
 	// Paths Absolute paths.
 	Paths []string `json:"paths"`
 
+	// Schedule Give `cron` or `interval_seconds`. With neither, the other fields change the present schedule.
+	Schedule *ScheduleInput `json:"schedule,omitempty"`
+
 	// Settings An absent field is left as it is. Zero or empty restores the default.
 	Settings *Settings `json:"settings,omitempty"`
+}
+
+// FreeSpaceInput defines model for FreeSpaceInput.
+type FreeSpaceInput struct {
+	// Confirm Needed unless it is a dry run.
+	Confirm *bool `json:"confirm,omitempty"`
+
+	// DryRun Say where it would go, and move nothing.
+	DryRun *bool  `json:"dry_run,omitempty"`
+	Path   string `json:"path"`
 }
 
 // Health Whether a crawler still works. It is judged as each run ends.
@@ -1080,6 +1126,26 @@ type MissingTrack struct {
 // MissingTrackKind defines model for MissingTrack.Kind.
 type MissingTrackKind string
 
+// MovedFile defines model for MovedFile.
+type MovedFile struct {
+	MovedAt *time.Time `json:"moved_at,omitempty"`
+
+	// Needed The file that stayed has since gone missing, so put this one back.
+	Needed bool `json:"needed"`
+
+	// Path Where it was.
+	Path      string  `json:"path"`
+	SizeBytes int64   `json:"size_bytes"`
+	TrashPath string  `json:"trash_path"`
+	VideoID   *string `json:"video_id,omitempty"`
+}
+
+// MovedFileList defines model for MovedFileList.
+type MovedFileList struct {
+	Files     []MovedFile `json:"files"`
+	SizeBytes int64       `json:"size_bytes"`
+}
+
 // Notification defines model for Notification.
 type Notification struct {
 	CreatedAt     time.Time           `json:"created_at"`
@@ -1140,6 +1206,11 @@ type Progress struct {
 	Checked int    `json:"checked"`
 	Emitted int    `json:"emitted"`
 	Message string `json:"message"`
+}
+
+// PutBackInput defines model for PutBackInput.
+type PutBackInput struct {
+	TrashPath string `json:"trash_path"`
 }
 
 // RemovalReason You deleted it; no crawler's retention has room for it; it stood in for
@@ -1408,6 +1479,41 @@ type SourceIDs struct {
 	SourceIds []string `json:"source_ids"`
 }
 
+// Space defines model for Space.
+type Space struct {
+	// Count Of the videos that have such copies.
+	Count       int          `json:"count"`
+	SpareFiles  int          `json:"spare_files"`
+	Videos      []SpaceVideo `json:"videos"`
+	WastedBytes int64        `json:"wasted_bytes"`
+}
+
+// SpaceFile defines model for SpaceFile.
+type SpaceFile struct {
+	CopyID          *string `json:"copy_id,omitempty"`
+	DurationSeconds float64 `json:"duration_seconds"`
+	Height          int     `json:"height"`
+
+	// Path Empty for a file in a store.
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+
+	// Role `best` is the file that plays, and a `version` has something that it lacks. A `spare` file can be moved to a trash folder. One that `stays` cannot, or it would free no space.
+	Role      FileRole `json:"role"`
+	SizeBytes int64    `json:"size_bytes"`
+	Store     string   `json:"store"`
+	Width     int      `json:"width"`
+}
+
+// SpaceVideo defines model for SpaceVideo.
+type SpaceVideo struct {
+	// Files The best comes first.
+	Files       []SpaceFile `json:"files"`
+	Title       string      `json:"title"`
+	VideoID     string      `json:"video_id"`
+	WastedBytes int64       `json:"wasted_bytes"`
+}
+
 // Stage Empty unless the item is running.
 type Stage string
 
@@ -1556,7 +1662,10 @@ type Version struct {
 
 // Video defines model for Video.
 type Video struct {
-	Author          string    `json:"author"`
+	Author string `json:"author"`
+
+	// AwaitsPreviews Set until the import of its folder has made its thumbnail, preview and sprite sheet.
+	AwaitsPreviews  *bool     `json:"awaits_previews,omitempty"`
 	Category        string    `json:"category"`
 	Chapters        []Chapter `json:"chapters"`
 	CrawlerID       string    `json:"crawler_id"`
@@ -1796,6 +1905,12 @@ type StartScanParams struct {
 	AllowPrivate *bool `form:"allow_private,omitempty" json:"allow_private,omitempty"`
 }
 
+// GetSpaceParams defines parameters for GetSpace.
+type GetSpaceParams struct {
+	// Limit Only so many videos, the most wasteful. The totals are of all.
+	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
 // ListTrashParams defines parameters for ListTrash.
 type ListTrashParams struct {
 	// Cursor The `next_cursor` of the page before.
@@ -1866,6 +1981,12 @@ type CreateNotificationJSONRequestBody = NotificationInput
 
 // AddSeedsJSONRequestBody defines body for AddSeeds for application/json ContentType.
 type AddSeedsJSONRequestBody = Seeds
+
+// FreeSpaceJSONRequestBody defines body for FreeSpace for application/json ContentType.
+type FreeSpaceJSONRequestBody = FreeSpaceInput
+
+// PutBackJSONRequestBody defines body for PutBack for application/json ContentType.
+type PutBackJSONRequestBody = PutBackInput
 
 // AdoptStoreJSONRequestBody defines body for AdoptStore for application/json ContentType.
 type AdoptStoreJSONRequestBody = AdoptInput

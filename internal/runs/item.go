@@ -130,6 +130,7 @@ func (s *ItemTx) End(ctx context.Context, outcome Outcome) error {
 		}
 	}
 	s.Item.Status, s.Item.Reason, s.Item.VideoID = outcome.Status, outcome.Reason, outcome.VideoID
+	outcome.Message = withWarnings(outcome.Message, s.Item.Data)
 	err := s.queries().EndItem(ctx, dbgen.EndItemParams{
 		ID: s.Item.ID, Status: outcome.Status, Reason: outcome.Reason, Message: storable(outcome.Message), VideoID: outcome.VideoID,
 	})

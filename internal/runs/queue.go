@@ -107,7 +107,8 @@ func create(ctx context.Context, tx *storage.Tx, run dbgen.Run, round int, find 
 		}
 		item.Status = statusOfFault(item.Reason)
 	}
-	if item.Status != model.ItemStatusFailed && crawls(run.Trigger) {
+	// A scan of folders has looked at the library itself.
+	if item.Status != model.ItemStatusFailed && crawls(run.Trigger) && find.Item.Own == nil {
 		seen, err := q.GetSeen(ctx, run.CrawlerID, item.SourceID)
 		switch {
 		case db.NoRows(err):

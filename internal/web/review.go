@@ -86,7 +86,9 @@ func (p pair) Middle() float64 { return p.SharedAt + p.Sharing/2 }
 func (p pair) Playable() bool { return p.OtherVideoID != nil || hasFile(p.Copy) }
 
 // hasFile reports whether a merged copy still has its file.
-func hasFile(c model.Copy) bool { return c.Version || c.HeldUntil != nil || c.Path != nil }
+func hasFile(c model.Copy) bool {
+	return c.Missing == nil && c.MovedFrom == nil && (c.Version || c.HeldUntil != nil || c.Path != nil)
+}
 
 // isClip reports whether the video with the given id is a part of its pair's other video.
 func isClip(c model.Copy, videoID string) bool {

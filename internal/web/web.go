@@ -55,7 +55,8 @@ func New(a *app.App, log *slog.Logger) (p *Pages, err error) {
 	for pattern, build := range map[string]builder{
 		"GET /new-crawler":   newCrawler,
 		"GET /notifications": p.notifications,
-		"GET /import":        importer,
+		"GET /import":        p.importer,
+		"GET /space":         p.space,
 	} {
 		p.mux.Handle(pattern, p.serve(adminOnly(build)))
 	}
@@ -83,10 +84,6 @@ func (p *Pages) SignIn(w http.ResponseWriter, r *http.Request, status int, detai
 		data.Next = cmp.Or(r.Form.Get("next"), "/")
 	}
 	p.render(w, r, status, view{name: "signin", Title: "Sign in", Data: data})
-}
-
-func importer(*http.Request) (view, error) {
-	return view{name: "import", Title: "Import", Section: "import"}, nil
 }
 
 func notFound(r *http.Request) (view, error) { return view{}, problem.NotFound("page", r.URL.Path) }

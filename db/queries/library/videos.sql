@@ -41,7 +41,8 @@ UPDATE videos SET sha256 = @sha256, size_bytes = @size_bytes, duration_seconds =
 WHERE id = @id;
 
 -- name: EditVideo :exec
-UPDATE videos SET metadata = @metadata, pinned = @pinned, sort_title = @sort_title, terms = array_to_tsvector(@terms::text[])
+UPDATE videos SET metadata = @metadata, pinned = @pinned, sort_title = @sort_title, terms = array_to_tsvector(@terms::text[]),
+                  unedited = coalesce(unedited, metadata)
 WHERE id = @id;
 
 -- name: ListCatalogued :many

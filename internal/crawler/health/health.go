@@ -31,6 +31,10 @@ const (
 	MayBeEmpty Sight = "may_be_empty"
 	// ProbeFailed means that the run went well, and the probe after it did not.
 	ProbeFailed Sight = "probe_failed"
+	// FoldersFull and FolderEmpty are of a scan of folders: each has videos, or one has none.
+	// They count whatever its items were, since a broken file is found again by every scan.
+	FoldersFull Sight = "folders_full"
+	FolderEmpty Sight = "folder_empty"
 	// Nothing means that it found nothing, and gave no hint why.
 	Nothing Sight = "nothing"
 	// LoggedError means that it found nothing, and wrote of an error in its log.

@@ -53,6 +53,12 @@ func judge(e evidence) (verdict, bool) {
 		return warning("its last run got some videos, and then failed. " + WhyFailed(e.stop)), true
 	case e.failed:
 		return broken("its last run failed. " + WhyFailed(e.stop)), true
+	case e.sight == FolderEmpty:
+		return broken("one of its folders is missing or holds no video. Is its disk mounted?"), true
+	case e.sight == FoldersFull && items.failed > 0:
+		return warning(units.Count(items.failed, "file") + " of its last scan could not be imported. The run's page has the reasons."), true
+	case e.sight == FoldersFull:
+		return ok("its last scan brought " + units.Count(items.imported, "new video") + "."), true
 	case items.worked > 0:
 		return judgeDownloads(items), true
 	case items.failed > 0:

@@ -27,4 +27,7 @@ type Item struct {
 	// GuessedID says that the crawler gave no source id, so that another video
 	// may have the same. Package identity deals with that before an item is queued.
 	GuessedID bool `json:"guessed_id,omitempty"`
+
+	// Own is set for a file that a scan found in one of the user's folders.
+	Own *OwnFile `json:"own,omitempty"`
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media/clamd"
+	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/runs"
 	"github.com/reelin-dev/reelin/internal/runs/session"
 	"github.com/reelin-dev/reelin/internal/storage"
@@ -57,7 +58,7 @@ type job struct {
 	Dir string
 	// Archive is nil unless the round is recorded. HTTP already writes to it.
 	Archive *archive.Writer
-	// isCrawler says that the source is a [Crawler].
+	// isCrawler says that the source is a [Crawler] that makes requests and files, which folders do not.
 	isCrawler bool
 	Filter    crawler.Filter
 	// queue is the sink beneath the masking.
@@ -90,6 +91,7 @@ func (r *Runner) Run(ctx context.Context, round Round) (protocol.Outcome, error)
 
 	j := job{Session: s, Number: round.Number, Budget: round.Budget, Dir: dir}
 	_, j.isCrawler = source.(Crawler)
+	j.isCrawler = j.isCrawler && s.Kind != model.CrawlerKindFolder
 	if j.Filter, err = s.Settings.Filter(); err != nil {
 		return protocol.Outcome{}, err
 	}

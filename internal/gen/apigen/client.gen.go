@@ -335,12 +335,16 @@ type ClientInterface interface {
 
 	// ImportFolderWithBody Import files and folders of the server's machine
 	//
+	// With a `schedule` they are saved as a crawler of the kind `folder`, which the run names, and are scanned again on it.
+	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /imports/folder (the `ImportFolder` operationId).
 	ImportFolderWithBody(ctx context.Context, params *ImportFolderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ImportFolder Import files and folders of the server's machine
+	//
+	// With a `schedule` they are saved as a crawler of the kind `folder`, which the run names, and are scanned again on it.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -524,6 +528,48 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /scans/{id}/results (the `GetScanResults` operationId).
 	GetScanResults(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetSpace List the copies among the files that were imported in place, and what they waste
+	//
+	// Corresponds with GET /space (the `GetSpace` operationId).
+	GetSpace(ctx context.Context, params *GetSpaceParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// FreeSpaceWithBody Move one spare file to a trash folder on its own disk
+	//
+	// It and the file that stays are read whole first, which takes a while. A file that must stay is a 409 that says why.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /space/free (the `FreeSpace` operationId).
+	FreeSpaceWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// FreeSpace Move one spare file to a trash folder on its own disk
+	//
+	// It and the file that stays are read whole first, which takes a while. A file that must stay is a 409 that says why.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /space/free (the `FreeSpace` operationId).
+	FreeSpace(ctx context.Context, body FreeSpaceJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListMovedFiles List the files in trash folders, latest first
+	//
+	// Corresponds with GET /space/moved (the `ListMovedFiles` operationId).
+	ListMovedFiles(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PutBackWithBody Put a file back from a trash folder
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /space/undo (the `PutBack` operationId).
+	PutBackWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PutBack Put a file back from a trash folder
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /space/undo (the `PutBack` operationId).
+	PutBack(ctx context.Context, body PutBackJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetStatus Describe the server and its library
 	//
@@ -1253,6 +1299,8 @@ func (c *Client) ImportItems(ctx context.Context, params *ImportItemsParams, bod
 
 // ImportFolderWithBody Import files and folders of the server's machine
 //
+// With a `schedule` they are saved as a crawler of the kind `folder`, which the run names, and are scanned again on it.
+//
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /imports/folder (the `ImportFolder` operationId).
@@ -1269,6 +1317,8 @@ func (c *Client) ImportFolderWithBody(ctx context.Context, params *ImportFolderP
 }
 
 // ImportFolder Import files and folders of the server's machine
+//
+// With a `schedule` they are saved as a crawler of the kind `folder`, which the run names, and are scanned again on it.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -1753,6 +1803,108 @@ func (c *Client) GetScanFile(ctx context.Context, id ID, name string, reqEditors
 // Corresponds with GET /scans/{id}/results (the `GetScanResults` operationId).
 func (c *Client) GetScanResults(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetScanResultsRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetSpace List the copies among the files that were imported in place, and what they waste
+//
+// Corresponds with GET /space (the `GetSpace` operationId).
+func (c *Client) GetSpace(ctx context.Context, params *GetSpaceParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetSpaceRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// FreeSpaceWithBody Move one spare file to a trash folder on its own disk
+//
+// It and the file that stays are read whole first, which takes a while. A file that must stay is a 409 that says why.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /space/free (the `FreeSpace` operationId).
+func (c *Client) FreeSpaceWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFreeSpaceRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// FreeSpace Move one spare file to a trash folder on its own disk
+//
+// It and the file that stays are read whole first, which takes a while. A file that must stay is a 409 that says why.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /space/free (the `FreeSpace` operationId).
+func (c *Client) FreeSpace(ctx context.Context, body FreeSpaceJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFreeSpaceRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListMovedFiles List the files in trash folders, latest first
+//
+// Corresponds with GET /space/moved (the `ListMovedFiles` operationId).
+func (c *Client) ListMovedFiles(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListMovedFilesRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PutBackWithBody Put a file back from a trash folder
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /space/undo (the `PutBack` operationId).
+func (c *Client) PutBackWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPutBackRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PutBack Put a file back from a trash folder
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /space/undo (the `PutBack` operationId).
+func (c *Client) PutBack(ctx context.Context, body PutBackJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPutBackRequest(c.Server, body)
 	if err != nil {
 		return nil, err
 	}
@@ -4551,6 +4703,167 @@ func NewGetScanResultsRequest(server string, id ID) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewGetSpaceRequest constructs an http.Request for the GetSpace method
+func NewGetSpaceRequest(server string, params *GetSpaceParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/space"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewFreeSpaceRequest calls the generic FreeSpace builder with application/json body
+func NewFreeSpaceRequest(server string, body FreeSpaceJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewFreeSpaceRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewFreeSpaceRequestWithBody constructs an http.Request for the FreeSpace method, with any body, and a specified content type
+func NewFreeSpaceRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/space/free"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewListMovedFilesRequest constructs an http.Request for the ListMovedFiles method
+func NewListMovedFilesRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/space/moved"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewPutBackRequest calls the generic PutBack builder with application/json body
+func NewPutBackRequest(server string, body PutBackJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPutBackRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewPutBackRequestWithBody constructs an http.Request for the PutBack method, with any body, and a specified content type
+func NewPutBackRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/space/undo"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }

@@ -170,6 +170,18 @@ type ServerInterface interface {
 	// GetScanResults Get a scan's results as JSON Lines
 	// (GET /scans/{id}/results)
 	GetScanResults(ctx echo.Context, id ID) error
+	// GetSpace List the copies among the files that were imported in place, and what they waste
+	// (GET /space)
+	GetSpace(ctx echo.Context, params GetSpaceParams) error
+	// FreeSpace Move one spare file to a trash folder on its own disk
+	// (POST /space/free)
+	FreeSpace(ctx echo.Context) error
+	// ListMovedFiles List the files in trash folders, latest first
+	// (GET /space/moved)
+	ListMovedFiles(ctx echo.Context) error
+	// PutBack Put a file back from a trash folder
+	// (POST /space/undo)
+	PutBack(ctx echo.Context) error
 	// GetStatus Describe the server and its library
 	// (GET /status)
 	GetStatus(ctx echo.Context) error
@@ -1293,6 +1305,51 @@ func (w *ServerInterfaceWrapper) GetScanResults(ctx echo.Context) error {
 	return err
 }
 
+// GetSpace converts echo context to params.
+func (w *ServerInterfaceWrapper) GetSpace(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetSpaceParams
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter limit: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetSpace(ctx, params)
+	return err
+}
+
+// FreeSpace converts echo context to params.
+func (w *ServerInterfaceWrapper) FreeSpace(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.FreeSpace(ctx)
+	return err
+}
+
+// ListMovedFiles converts echo context to params.
+func (w *ServerInterfaceWrapper) ListMovedFiles(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListMovedFiles(ctx)
+	return err
+}
+
+// PutBack converts echo context to params.
+func (w *ServerInterfaceWrapper) PutBack(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.PutBack(ctx)
+	return err
+}
+
 // GetStatus converts echo context to params.
 func (w *ServerInterfaceWrapper) GetStatus(ctx echo.Context) error {
 	var err error
@@ -1767,6 +1824,10 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.GET(options.BaseURL+"/trash", wrapper.ListTrash, options.OperationMiddlewares["listTrash"]...)
 	router.POST(options.BaseURL+"/trash/:id/restore", wrapper.RestoreFromTrash, options.OperationMiddlewares["restoreFromTrash"]...)
 	router.GET(options.BaseURL+"/trash/:id/thumbnail", wrapper.GetTrashThumbnail, options.OperationMiddlewares["getTrashThumbnail"]...)
+	router.GET(options.BaseURL+"/space", wrapper.GetSpace, options.OperationMiddlewares["getSpace"]...)
+	router.POST(options.BaseURL+"/space/free", wrapper.FreeSpace, options.OperationMiddlewares["freeSpace"]...)
+	router.GET(options.BaseURL+"/space/moved", wrapper.ListMovedFiles, options.OperationMiddlewares["listMovedFiles"]...)
+	router.POST(options.BaseURL+"/space/undo", wrapper.PutBack, options.OperationMiddlewares["putBack"]...)
 	router.GET(options.BaseURL+"/stores", wrapper.ListStores, options.OperationMiddlewares["listStores"]...)
 	router.POST(options.BaseURL+"/stores/:name/adopt", wrapper.AdoptStore, options.OperationMiddlewares["adoptStore"]...)
 	router.GET(options.BaseURL+"/jobs", wrapper.ListJobs, options.OperationMiddlewares["listJobs"]...)

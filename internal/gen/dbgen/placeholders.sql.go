@@ -60,7 +60,7 @@ func (q *Queries) CountPlaceholderItems(ctx context.Context, runID string, crawl
 const getOnlyFileOfRun = `-- name: GetOnlyFileOfRun :one
 SELECT min(i.sha256)::text AS sha256, max(v.duration_seconds)::double precision AS duration_seconds
 FROM items i JOIN videos v ON v.id = i.video_id
-WHERE i.run_id = $1 AND i.sha256 <> '' AND i.status IN ('imported', 'duplicate')
+WHERE i.run_id = $1 AND i.sha256 <> '' AND i.status IN ('imported', 'duplicate') AND NOT i.data ? 'own'
 HAVING count(DISTINCT i.sha256) = 1
 `
 
@@ -69,7 +69,8 @@ type GetOnlyFileOfRunRow struct {
 	DurationSeconds float64
 }
 
-// No row unless every download that led to a video was the same file.
+// No row unless every download that led to a video was the same file. The user's
+// own files are no downloads.
 func (q *Queries) GetOnlyFileOfRun(ctx context.Context, runID string) (GetOnlyFileOfRunRow, error) {
 	row := q.db.QueryRow(ctx, getOnlyFileOfRun, runID)
 	var i GetOnlyFileOfRunRow

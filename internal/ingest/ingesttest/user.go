@@ -38,7 +38,7 @@ func (r *Rig) Crawl(crawlerID string, settings crawler.Settings, items ...protoc
 	for _, item := range items {
 		r.Queue(runID, item)
 	}
-	return r.finish(runID)
+	return r.Finish(runID)
 }
 
 // Upload imports a file as the user's upload.
@@ -65,7 +65,7 @@ func (r *Rig) importGiven(trigger model.Trigger, origin library.Origin, path str
 	run.Given = &runs.NewItem{ID: id, Item: protocol.Item{SourceID: origin.SourceID, Metadata: origin.Metadata, MediaLocalFile: "stored"}}
 	runID, err := r.Ledger.Create(ctx, run)
 	require.NoError(r.t, err)
-	return r.finish(runID)[0]
+	return r.Finish(runID)[0]
 }
 
 // ImportFolder imports up to 49 files as `video import` does, previews included.
@@ -77,7 +77,7 @@ func (r *Rig) ImportFolder(dir string, settings crawler.Settings) []model.Item {
 	require.NoError(r.t, err)
 	_, err = r.Runner().Run(ctx, source.Round{RunID: runID, Number: 1, Budget: crawler.MaxTarget})
 	require.NoError(r.t, err)
-	return r.finish(runID)
+	return r.Finish(runID)
 }
 
 // Runner returns what plays a run's rounds.
@@ -88,8 +88,8 @@ func (r *Rig) Runner() *source.Runner {
 	}
 }
 
-// finish drives a run's waiting items, makes their previews and ends the run.
-func (r *Rig) finish(runID string) []model.Item {
+// Finish drives a run's waiting items, makes their previews and ends the run.
+func (r *Rig) Finish(runID string) []model.Item {
 	ctx := r.t.Context()
 	tickets, _, err := r.Ledger.Waiting(ctx, runID, 0)
 	require.NoError(r.t, err)

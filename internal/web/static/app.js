@@ -5,6 +5,7 @@ import "./player.js";
 import "./review.js";
 import "./crawler.js";
 import "./run.js";
+import "./space.js";
 import "./upload.js";
 import { $, on, onKey } from "./dom.js";
 

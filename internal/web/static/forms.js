@@ -82,7 +82,8 @@ async function finish({ then, done, undo }, answer) {
   if (done) toast(done, undo);
 }
 
-function confirmed(button) {
+// confirmed asks a button's question.
+export function confirmed(button) {
   const dialog = $("#confirm");
   $("h2", dialog).textContent = button.dataset.confirm;
   $("p", dialog).textContent = button.dataset.because;

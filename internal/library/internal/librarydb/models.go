@@ -83,6 +83,29 @@ type Copy struct {
 	Note          string
 }
 
+type MovedFile struct {
+	ID        int64
+	CopyID    *int64
+	Path      string
+	TrashPath string
+	SizeBytes int64
+	MovedAt   time.Time
+}
+
+type ScannedFile struct {
+	ID           int64
+	VideoID      string
+	Path         string
+	Root         string
+	SHA256       string
+	Stamp        string
+	SidecarStamp string
+	Metadata     protocol.Metadata
+	NameTitle    string
+	PosterSHA256 string
+	SiteKeys     []string
+}
+
 type Trash struct {
 	ID        string
 	CopyID    int64
@@ -122,4 +145,5 @@ type Video struct {
 	FileOrigin      []byte
 	MainPicked      bool
 	SiteThumbnail   bool
+	Unedited        *protocol.Metadata
 }

@@ -33,7 +33,8 @@ func (q *Queries) DropVideo(ctx context.Context, id string) error {
 }
 
 const editVideo = `-- name: EditVideo :exec
-UPDATE videos SET metadata = $1, pinned = $2, sort_title = $3, terms = array_to_tsvector($4::text[])
+UPDATE videos SET metadata = $1, pinned = $2, sort_title = $3, terms = array_to_tsvector($4::text[]),
+                  unedited = coalesce(unedited, metadata)
 WHERE id = $5
 `
 
@@ -57,7 +58,7 @@ func (q *Queries) EditVideo(ctx context.Context, arg EditVideoParams) error {
 }
 
 const getReservation = `-- name: GetReservation :one
-SELECT id, seq, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, tiles, sort_title, terms, pinned, created_at, metadata, removal, barred, held_until, merged_into, merge_record, file_origin, main_picked, site_thumbnail FROM videos WHERE item_id = $1 AND state IN ('reserved', 'indexed')
+SELECT id, seq, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, tiles, sort_title, terms, pinned, created_at, metadata, removal, barred, held_until, merged_into, merge_record, file_origin, main_picked, site_thumbnail, unedited FROM videos WHERE item_id = $1 AND state IN ('reserved', 'indexed')
 `
 
 func (q *Queries) GetReservation(ctx context.Context, itemID int64) (Video, error) {
@@ -90,12 +91,13 @@ func (q *Queries) GetReservation(ctx context.Context, itemID int64) (Video, erro
 		&i.FileOrigin,
 		&i.MainPicked,
 		&i.SiteThumbnail,
+		&i.Unedited,
 	)
 	return i, err
 }
 
 const getVideo = `-- name: GetVideo :one
-SELECT id, seq, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, tiles, sort_title, terms, pinned, created_at, metadata, removal, barred, held_until, merged_into, merge_record, file_origin, main_picked, site_thumbnail FROM videos WHERE id = $1
+SELECT id, seq, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, tiles, sort_title, terms, pinned, created_at, metadata, removal, barred, held_until, merged_into, merge_record, file_origin, main_picked, site_thumbnail, unedited FROM videos WHERE id = $1
 `
 
 func (q *Queries) GetVideo(ctx context.Context, id string) (Video, error) {
@@ -128,12 +130,13 @@ func (q *Queries) GetVideo(ctx context.Context, id string) (Video, error) {
 		&i.FileOrigin,
 		&i.MainPicked,
 		&i.SiteThumbnail,
+		&i.Unedited,
 	)
 	return i, err
 }
 
 const getVideos = `-- name: GetVideos :many
-SELECT id, seq, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, tiles, sort_title, terms, pinned, created_at, metadata, removal, barred, held_until, merged_into, merge_record, file_origin, main_picked, site_thumbnail FROM videos WHERE id = ANY ($1::text[])
+SELECT id, seq, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, tiles, sort_title, terms, pinned, created_at, metadata, removal, barred, held_until, merged_into, merge_record, file_origin, main_picked, site_thumbnail, unedited FROM videos WHERE id = ANY ($1::text[])
 `
 
 func (q *Queries) GetVideos(ctx context.Context, ids []string) ([]Video, error) {
@@ -172,6 +175,7 @@ func (q *Queries) GetVideos(ctx context.Context, ids []string) ([]Video, error) 
 			&i.FileOrigin,
 			&i.MainPicked,
 			&i.SiteThumbnail,
+			&i.Unedited,
 		); err != nil {
 			return nil, err
 		}
@@ -184,7 +188,7 @@ func (q *Queries) GetVideos(ctx context.Context, ids []string) ([]Video, error) 
 }
 
 const getVideosBySeq = `-- name: GetVideosBySeq :many
-SELECT id, seq, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, tiles, sort_title, terms, pinned, created_at, metadata, removal, barred, held_until, merged_into, merge_record, file_origin, main_picked, site_thumbnail FROM videos WHERE seq = ANY ($1::bigint[])
+SELECT id, seq, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, tiles, sort_title, terms, pinned, created_at, metadata, removal, barred, held_until, merged_into, merge_record, file_origin, main_picked, site_thumbnail, unedited FROM videos WHERE seq = ANY ($1::bigint[])
 `
 
 func (q *Queries) GetVideosBySeq(ctx context.Context, seqs []int64) ([]Video, error) {
@@ -223,6 +227,7 @@ func (q *Queries) GetVideosBySeq(ctx context.Context, seqs []int64) ([]Video, er
 			&i.FileOrigin,
 			&i.MainPicked,
 			&i.SiteThumbnail,
+			&i.Unedited,
 		); err != nil {
 			return nil, err
 		}
@@ -348,7 +353,7 @@ func (q *Queries) ListFilesInPlaceByHash(ctx context.Context, arg ListFilesInPla
 }
 
 const listVideosByHash = `-- name: ListVideosByHash :many
-SELECT id, seq, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, tiles, sort_title, terms, pinned, created_at, metadata, removal, barred, held_until, merged_into, merge_record, file_origin, main_picked, site_thumbnail FROM videos WHERE sha256 = $1 ORDER BY seq DESC
+SELECT id, seq, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, tiles, sort_title, terms, pinned, created_at, metadata, removal, barred, held_until, merged_into, merge_record, file_origin, main_picked, site_thumbnail, unedited FROM videos WHERE sha256 = $1 ORDER BY seq DESC
 `
 
 func (q *Queries) ListVideosByHash(ctx context.Context, sha256 string) ([]Video, error) {
@@ -387,6 +392,7 @@ func (q *Queries) ListVideosByHash(ctx context.Context, sha256 string) ([]Video,
 			&i.FileOrigin,
 			&i.MainPicked,
 			&i.SiteThumbnail,
+			&i.Unedited,
 		); err != nil {
 			return nil, err
 		}
@@ -403,7 +409,7 @@ INSERT INTO videos (id, state, item_id, run_id, crawler_id, source_id, sha256, s
                     metadata, sort_title, terms)
 VALUES ($1, 'reserved', $2, $3, $4, $5, $6, $7, $8, $9, $10,
         $11, $12, array_to_tsvector($13::text[]))
-RETURNING id, seq, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, tiles, sort_title, terms, pinned, created_at, metadata, removal, barred, held_until, merged_into, merge_record, file_origin, main_picked, site_thumbnail
+RETURNING id, seq, state, item_id, run_id, crawler_id, source_id, sha256, size_bytes, duration_seconds, height, info, tiles, sort_title, terms, pinned, created_at, metadata, removal, barred, held_until, merged_into, merge_record, file_origin, main_picked, site_thumbnail, unedited
 `
 
 type ReserveVideoParams struct {
@@ -466,6 +472,7 @@ func (q *Queries) ReserveVideo(ctx context.Context, arg ReserveVideoParams) (Vid
 		&i.FileOrigin,
 		&i.MainPicked,
 		&i.SiteThumbnail,
+		&i.Unedited,
 	)
 	return i, err
 }

@@ -98,7 +98,10 @@ func compareFiles(ctx context.Context, tools *media.Tools, a, b string) (compari
 			return comparison{}, err
 		}
 		if sumA == sumB {
-			match := fingerprint.Match{Verdict: fingerprint.Duplicate, Overlap: 1, Score: 1, Explanation: "The files are the same, byte for byte."}
+			match := fingerprint.Match{
+				Verdict: fingerprint.Duplicate, Reason: fingerprint.ReasonSame, Speed: 1, Overlap: 1, Score: 1,
+				Explanation: "The files are the same, byte for byte.",
+			}
 			return comparison{match, newKeptFiles(quality.Comparison{})}, nil
 		}
 	}
@@ -114,7 +117,8 @@ func compareFiles(ctx context.Context, tools *media.Tools, a, b string) (compari
 	if err := g.Wait(); err != nil {
 		return comparison{}, err
 	}
-	match, err := files[1].Sample.Compare(ctx, files[0].Sample.Print())
+	files[0].Print = files[0].Sample.Print()
+	match, err := files[1].Sample.Compare(ctx, files[0].Print)
 	if err != nil || match.Verdict == fingerprint.Different {
 		return comparison{Match: match}, err
 	}
@@ -126,19 +130,26 @@ func (c comparison) write(w io.Writer) {
 	m := c.Match
 	var t term.Table
 	t.Field("Verdict", m.Verdict)
+	t.Field("Reason", m.Reason)
 	t.Field("Why", m.Explanation)
 	if m.Overlap > 0 {
 		switch {
+		case len(m.Stretches) > 1 || m.Reason == fingerprint.ReasonSharedScenes:
+			for _, s := range m.Stretches {
+				t.Field("Stretch", fmt.Sprintf("%.1f to %.1f s of A is %.1f to %.1f s of B", s.StoredStart, s.StoredEnd, s.Start, s.End))
+			}
 		case math.Abs(m.Offset) < 0.05:
 			t.Field("Offset", "none")
 		case m.Offset > 0:
 			t.Field("Offset", fmt.Sprintf("B starts %.1f s into A", m.Offset))
 		default:
-			t.Field("Offset", fmt.Sprintf("A starts %.1f s into B", -m.Offset))
+			t.Field("Offset", fmt.Sprintf("A starts %.1f s into B", -m.Offset/m.Speed))
 		}
 		t.Field("Overlap", fmt.Sprintf("%.0f%% of the longer video", 100*m.Overlap))
 		t.Field("Score", fmt.Sprintf("%.3f", m.Score))
+		t.Field("Speed", when(m.Speed != 1, fmt.Sprintf("B plays %.2f times as fast", m.Speed)))
 		t.Field("Mirrored", when(m.Mirrored, "yes"))
+		t.Field("Turned", when(m.Turned != 0, fmt.Sprintf("B is turned %d° clockwise", m.Turned)))
 	}
 	if k := c.Files; k != nil {
 		t.Field("A has", strings.Join(k.AHas, ", "))

@@ -1,232 +1,197 @@
 package fingerprint
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
 
-// placement lays a new video over a stored one.
+// placement lays the query over the reference, in space and in time.
 type placement struct {
-	// area is where the stored frame lies in the new one.
-	area rect
-	// offset is the stored video's time less the new one's.
-	offset float64
-	// support is how strongly the frames single out this offset.
-	support float64
+	// transform takes a point of the reference's frame to its place in the query's.
+	transform affine
+	timeline  timeline
 }
 
-// aligner finds the placement under which most frames look alike. It only
+// aligner finds the placements under which most frames look alike. It only
 // proposes: whether the videos are the same is for an inspection to say.
 type aligner struct {
-	fresh  outline
+	query  outline
 	frames []frame
-	stored *Print
+	ref    *Print
 	// hint is the offset that the sound suggests, if hinted.
 	hint   float64
 	hinted bool
 }
 
+// fit is a transform with the timelines that suit it, the likeliest first.
+type fit struct {
+	transform affine
+	timelines []timeline
+	// support is how alike the frames are along the first of them.
+	support float64
+	// peaks are the times in the reference at which they are most distinctly so.
+	peaks []float64
+}
+
 // place reports false if no frame of one video resembles any of the other.
-func (a aligner) place(views []view) (placement, bool) {
-	var best placement
-	for _, area := range a.guesses(views) {
-		p := a.vote(area)
-		if p.support <= 0 {
+func (a aligner) place(hypotheses []affine) (best fit, ok bool) {
+	for _, t := range a.shortlist(hypotheses) {
+		f := a.fitTime(t)
+		if f.support <= 0 {
 			continue
 		}
-		if fitted := a.fit(p); !fitted.near(area, 0.004) {
-			p = a.vote(fitted)
-		}
-		// Earlier guesses are plainer, and win a near tie.
-		if p.support > 1.05*best.support {
-			best = p
-		}
-	}
-	if best.support <= 0 {
-		return placement{}, false
-	}
-	best.offset = a.sharpen(best)
-	return best, true
-}
-
-// guesses returns the few areas that the hashes make worth trying.
-func (a aligner) guesses(views []view) []rect {
-	const near = 14
-	stored := newHasher().signFrames(a.stored.moments, a.stored.content)
-	type guess struct {
-		area  rect
-		score int
-	}
-	var straight, mirrored []guess
-	for _, v := range views {
-		var score, mirrorScore int
-		for _, s := range stored {
-			d, mirrorD := near, near
-			for _, f := range v.signatures {
-				d, mirrorD = min(d, s.hash.distance(f.hash)), min(mirrorD, s.hash.distance(f.mirrored))
+		// In a moving shot, an error in space passes for one in time. Taking turns undoes both.
+		for range maxRefits {
+			t := a.fitSpace(f.transform, f.timelines[0])
+			if t.near(f.transform, a.ref.inset, sameFitShare) {
+				f.transform = t
+				break
 			}
-			score, mirrorScore = score+(near-d)*(near-d), mirrorScore+(near-mirrorD)*(near-mirrorD)
+			again := a.fitTime(t)
+			if again.support <= 0 {
+				break
+			}
+			f = again
 		}
-		straight = append(straight, guess{v.part.part(a.stored.content.inverse()), score})
-		mirrored = append(mirrored, guess{v.part.mirror().part(a.stored.content.inverse()), mirrorScore})
-	}
-	byScore := func(a, b guess) int { return a.score - b.score }
-	// The plain views are tried as well as the best, because in a zooming or
-	// panning shot a crop looks like another moment.
-	tries := []guess{straight[0], mirrored[0], slices.MaxFunc(straight, byScore), slices.MaxFunc(mirrored, byScore)}
-	top := slices.MaxFunc(tries, byScore).score
-
-	var areas []rect
-	if a.fresh.content != a.stored.content || a.fresh.aspect() != a.stored.aspect() {
-		// Bars cannot be told from a dark backdrop, but the frames' shapes imply them.
-		ratio := a.stored.aspect() / a.fresh.aspect()
-		if area := wholeFrame().stretch(ratio, 1); top > 0 || a.hinted {
-			areas = append(areas, area, wholeFrame().stretch(1, 1/ratio))
+		if f.support > plainerWinsRatio*best.support {
+			best = f
 		}
 	}
-	for _, g := range tries {
-		if 3*g.score > 2*top || 3*g.score > top && (g == straight[0] || g == mirrored[0] && tries[3].score == top) {
-			areas = append(areas, g.area)
-		}
-	}
-	var distinct []rect
-	for _, area := range areas {
-		if !slices.ContainsFunc(distinct, func(r rect) bool { return r.near(area, 0.015) }) {
-			distinct = append(distinct, area)
-		}
-	}
-	return distinct
+	return best, best.support > 0
 }
 
-func (o outline) aspect() float64 { return float64(o.width) / float64(o.height) }
-
-func (r rect) near(o rect, tolerance float64) bool {
-	return max(math.Abs(r.x-o.x), math.Abs(r.y-o.y), math.Abs(r.w-o.w), math.Abs(r.h-o.h)) < tolerance
-}
-
-// shared is the part of the stored frame in which both videos show picture.
-func shared(fresh, stored outline, area rect) rect {
-	return stored.content.intersect(area.inverse().part(fresh.content).unmirrored())
-}
-
-// vote finds the best offset for an area. Each stored moment votes for the
-// offsets that pair it with frames more like it than most, and against the
-// others, so that a fixed backdrop counts for nothing.
-func (a aligner) vote(area rect) placement {
-	const side, noise = 12, 0.002
-	part := shared(a.fresh, a.stored.outline, area).zoom(0.9)
-	freshLens, storedLens := newLens(thumbSide, area.part(part), side, side), newLens(thumbSide, part, side, side)
-	looks := make([]grid, len(a.frames))
-	for j, f := range a.frames {
-		looks[j] = freshLens.view(f.thumb).standardise()
+// shortlist refines each hypothesis on the frames that look most alike under it,
+// whenever they are shown, and returns the few that do best in the order given.
+func (a aligner) shortlist(hypotheses []affine) []affine {
+	refLone, refDense := splitLone(a.ref.moments)
+	lone, dense := splitLone(a.frames)
+	if len(lone) > 0 && len(refLone) > 0 {
+		lone, refLone = spread(lone, shortlistLoneFrames), spread(refLone, shortlistLoneFrames)
 	}
-	poll := newTally(span{a.stored.start - a.fresh.end - 1, a.stored.end - a.fresh.start + 1})
-	distances := make([]float64, len(a.frames))
-	for _, m := range a.stored.moments {
-		look := storedLens.view(m.thumb).standardise()
-		if look == nil {
-			continue
+	// A lone frame meets its like only if the other video is looked at densely.
+	refs := slices.Concat(refLone, spread(refDense, shortlistMoments+len(lone)/4))
+	queries := slices.Concat(lone, spread(dense, shortlistFrames))
+
+	var tried []hypothesis
+	for _, t := range hypotheses {
+		support, pairs := a.bestPairs(t, refs, queries)
+		if refined := register(pairs, t, a.shared(t), a.ref.outline, coarseFitSide); refined != t {
+			t = refined
+			support, _ = a.bestPairs(t, refs, queries)
 		}
-		for j := range looks {
-			distances[j] = 1
-			if looks[j] != nil {
-				distances[j] -= float64(dot(look, looks[j]))
+		if !slices.ContainsFunc(tried, func(h hypothesis) bool { return h.transform.near(t, a.ref.inset, sameHypothesisShare) }) {
+			tried = append(tried, hypothesis{t, support})
+		}
+	}
+	chosen := strongest(slices.Clone(tried), maxShortlisted, shortlistShare)
+	var ordered []affine
+	for _, h := range tried {
+		if slices.Contains(chosen, h.transform) {
+			ordered = append(ordered, h.transform)
+		}
+	}
+	return ordered
+}
+
+// bestPairs returns the few pairs of frames that are most alike under a transform, and how alike.
+func (a aligner) bestPairs(t affine, refs, queries []frame) (support float64, pairs []planePair) {
+	if !a.plausible(t) {
+		return 0, nil
+	}
+	type match struct {
+		pair        planePair
+		correlation float32
+	}
+	var matches []match
+	refLooks, queryLooks := a.describe(t, refs, queries)
+	for i, ref := range refLooks {
+		best := match{correlation: sameShotCorrelation}
+		for j, query := range queryLooks {
+			if ref == nil || query == nil {
+				continue
+			}
+			if c := dot(ref, query); c > best.correlation {
+				best = match{planePair{a.planeOf(&queries[j], t), refs[i].thumb}, c}
 			}
 		}
-		usual := min(0.3, quantile(slices.Clone(spread(distances, 64)), 0.25))
-		for j, d := range distances {
-			f := &a.frames[j]
-			weight := -0.3
-			if d < 1.5*usual+noise {
-				weight = math.Log((usual+noise)/(d+noise)) + 0.1*max(0, 1-10*d)
-			}
-			reach := min(f.until-f.time, 0.125) / 2
-			offsets := span{m.time - f.until + reach, m.time - f.time + reach}
-			switch {
-			case f.lone() && m.lone():
-				// Keyframes at like intervals meet at many a wrong offset.
-				offsets, weight = span{offsets.from - 0.04, offsets.to + 0.04}, weight/20
-			case f.lone():
-				reach = min(m.until-m.time, 1) / 2
-				offsets = span{offsets.from - reach, offsets.to + reach}
-			case !m.lone():
-				weight /= momentRate
-			}
-			poll.add(offsets, weight)
+		if best.pair.ref.pix != nil {
+			matches = append(matches, best)
 		}
 	}
-	if a.hinted {
-		poll.add(span{a.hint - 0.15, a.hint + 0.15}, 1)
+	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.correlation, a.correlation) })
+	for _, m := range matches[:min(len(matches), fittedPairs)] {
+		support += max(0, closeness(1-float64(m.correlation), unrelatedDistance))
+		pairs = append(pairs, m.pair)
 	}
-	offset, support := poll.winner()
-	return placement{area, offset, support}
+	return support, pairs
 }
 
-// tally sums weights over ranges of offsets.
-type tally struct {
-	origin, step float64
-	// steps holds each bin's difference from the one before.
-	steps []float32
+// closeness is positive if a distance is less than usual, and grows as it shrinks.
+func closeness(distance, usual float64) float64 {
+	return math.Log((usual + noiseDistance) / (max(0, distance) + noiseDistance))
 }
 
-func newTally(offsets span) tally {
-	const finest, maxBins = 0.01, 1 << 18
-	step := max(finest, offsets.length()/maxBins)
-	return tally{offsets.from, step, make([]float32, int(offsets.length()/step)+2)}
+// shared is the part of the reference's frame in which both videos show picture.
+func (a aligner) shared(t affine) rect {
+	return a.ref.inset.intersect(t.inverse().inside(a.query.inset))
 }
 
-func (t tally) add(offsets span, weight float64) {
-	bin := func(offset float64) int { return clamp(int((offset-t.origin)/t.step+0.5), 0, len(t.steps)-1) }
-	t.steps[bin(offsets.from)] += float32(weight)
-	t.steps[bin(offsets.to)] -= float32(weight)
+// plausible reports whether a transform leaves the two pictures enough in common.
+func (a aligner) plausible(t affine) bool {
+	shared, ref, query := a.shared(t).area(), a.ref.inset.area(), t.inverse().inside(a.query.inset).area()
+	return shared > leastOfLargerShare*max(ref, query) && shared > leastOfSmallerShare*min(ref, query)
 }
 
-// winner returns the middle of the highest plateau.
-func (t tally) winner() (offset, votes float64) {
-	const rounding = 1e-3
-	var sum float64
-	var first, last int
-	for i, step := range t.steps {
-		sum += float64(step)
-		if sum > votes+rounding {
-			votes, first, last = sum, i, i
-		} else if sum > votes-rounding && last == i-1 {
-			last = i
+// planeOf returns a query frame's thumbnail, unless too little of that is shared.
+func (a aligner) planeOf(f *frame, t affine) plane {
+	if part := t.inside(a.shared(t)); min(part.w, part.h) < thumbSufficesShare {
+		return f.luma
+	}
+	return f.thumb
+}
+
+// describe returns a small standardised grid of each frame's shared part, or nil for a flat one.
+func (a aligner) describe(t affine, refs, queries []frame) (refLooks, queryLooks []grid) {
+	part := a.shared(t).zoom(describedShare)
+	w, h := clamp(int(part.w*thumbSide), 2, descriptorSide), clamp(int(part.h*thumbSide), 2, descriptorSide)
+	refViewer, queryViewer := newViewer(part.affine(), w, h), newViewer(t.after(part.affine()), w, h)
+	for _, f := range refs {
+		refLooks = append(refLooks, refViewer.view(f.thumb).standardise())
+	}
+	for i := range queries {
+		queryLooks = append(queryLooks, queryViewer.view(a.planeOf(&queries[i], t)).standardise())
+	}
+	return refLooks, queryLooks
+}
+
+// fitSpace fits the transform to the frames that a timeline pairs.
+func (a aligner) fitSpace(t affine, l timeline) affine {
+	var pairs []planePair
+	for _, m := range a.ref.moments {
+		if f := l.frameAt(a.frames, m.time); f != nil {
+			pairs = append(pairs, planePair{a.planeOf(f, t), m.thumb})
 		}
 	}
-	return t.origin + float64(first+last+1)/2*t.step, votes
+	return register(spread(pairs, 2*fittedPairs), t, a.shared(t), a.ref.outline, coarseFitSide)
 }
 
-// fit moves and stretches the area until the paired thumbnails match best.
-func (a aligner) fit(p placement) rect {
-	var couples []couple
-	for _, m := range a.stored.moments {
-		if f := nearest(a.frames, m.time-p.offset); f != nil {
-			couples = append(couples, couple{f.thumb, m.thumb})
-		}
-	}
-	return register(spread(couples, 12), p.area, shared(a.fresh, a.stored.outline, p.area), 20)
-}
+// sharpen moves a segment by up to a few frames, to where the grey levels agree
+// best. Unlike correlation within a frame, that tells the steps of a fade apart.
+func (a aligner) sharpen(t affine, s segment) line {
+	const step, steps, moments = 0.02, 6, 40
+	part := a.shared(t).zoom(describedShare).affine()
+	refViewer, queryViewer := newViewer(part, descriptorSide, descriptorSide), newViewer(t.after(part), descriptorSide, descriptorSide)
+	frameAt := func(m frame, n int) *frame { return nearest(a.frames, s.queryTime(m.time-float64(n-steps)*step)) }
+	usable := filter(a.ref.moments, func(m frame) bool { return s.holds(m.time) && frameAt(m, 0) != nil && frameAt(m, 2*steps) != nil })
 
-// sharpen moves the offset by up to a few frames, to where the grey levels agree
-// best. Unlike a vote, it can tell the steps of a fade apart.
-func (a aligner) sharpen(p placement) float64 {
-	const side, step, steps = 12, 0.02, 6
-	part := shared(a.fresh, a.stored.outline, p.area).zoom(0.9)
-	freshLens, storedLens := newLens(thumbSide, p.area.part(part), side, side), newLens(thumbSide, part, side, side)
-	var fits [2*steps + 1]pairs
-	var usable []frame
-	for _, m := range a.stored.moments {
-		if t := m.time - p.offset; nearest(a.frames, t-steps*step) != nil && nearest(a.frames, t+steps*step) != nil {
-			usable = append(usable, m)
-		}
-	}
-	for _, m := range spread(usable, 40) {
-		stored := storedLens.view(m.thumb)
+	var fits [2*steps + 1]regression
+	for _, m := range spread(usable, moments) {
+		ref := refViewer.view(m.thumb)
 		for n := range fits {
-			if f := nearest(a.frames, m.time-p.offset-float64(n-steps)*step); f != nil {
-				for i, v := range freshLens.view(f.thumb) {
-					fits[n].add(v, stored[i])
+			if f := frameAt(m, n); f != nil {
+				for i, v := range queryViewer.view(a.planeOf(f, t)) {
+					fits[n].add(v, ref[i])
 				}
 			}
 		}
@@ -235,24 +200,37 @@ func (a aligner) sharpen(p placement) float64 {
 	// Of the moves that fit about equally, the least wins.
 	for move := 1; move <= steps; move++ {
 		for _, n := range [2]int{steps - move, steps + move} {
-			if 1-fits[n].correlation() < 0.9*(1-fits[best].correlation()) {
+			if 1-fits[n].correlation() < sharperRatio*(1-fits[best].correlation()) {
 				best = n
 			}
 		}
 	}
-	return p.offset + float64(best-steps)*step
+	return line{s.speed, s.offset + float64(best-steps)*step}
+}
+
+// closest returns the index of the frame that is nearest to time t, and by how
+// many seconds t lies outside the time in which it is shown.
+func closest(frames []frame, t float64) (index int, miss float64) {
+	i := firstAfter(frames, t)
+	if i == 0 {
+		return 0, frames[0].time - t
+	}
+	before := &frames[i-1]
+	if i < len(frames) {
+		if ahead := frames[i].time - t; ahead < t-before.time && ahead < max(frameReachSeconds, t-before.until) {
+			return i, ahead
+		}
+	}
+	return i - 1, max(0, t-before.until)
 }
 
 // nearest returns the frame that shows time t, or nil if none was decoded.
 func nearest(frames []frame, t float64) *frame {
-	const reach = 0.07
-	var best *frame
-	i := firstAfter(frames, t)
-	if i > 0 && t < frames[i-1].until+reach {
-		best = &frames[i-1]
+	if len(frames) == 0 {
+		return nil
 	}
-	if i < len(frames) && frames[i].time-t < reach && (best == nil || frames[i].time-t < t-best.time) {
-		best = &frames[i]
+	if i, miss := closest(frames, t); miss < frameReachSeconds {
+		return &frames[i]
 	}
-	return best
+	return nil
 }

@@ -9,6 +9,8 @@ type collector struct {
 	partial      []byte
 	frames       []frame
 	seen, stride int
+	// limit is the most frames that it holds, and is even.
+	limit int
 }
 
 func (c *collector) Write(p []byte) (int, error) {
@@ -28,16 +30,18 @@ func (c *collector) Write(p []byte) (int, error) {
 				f.luma = plane{frameSide, slices.Clone(luma.pix)}
 				f.u = plane{frameSide / 2, c.partial[lumaBytes:]}.shrink(colourSide)
 				f.v = plane{frameSide / 2, c.partial[lumaBytes*5/4:]}.shrink(colourSide)
+			} else {
+				f.luma = luma.shrink(coarseSide)
 			}
 			c.frames = append(c.frames, f)
 		}
 		c.seen++
 		c.partial = c.partial[:0]
-		if len(c.frames) == 2*maxFrames {
-			for i := range maxFrames {
+		if len(c.frames) == c.limit {
+			for i := range c.limit / 2 {
 				c.frames[i] = c.frames[2*i]
 			}
-			c.frames, c.stride = c.frames[:maxFrames], 2*c.stride
+			c.frames, c.stride = c.frames[:c.limit/2], 2*c.stride
 		}
 	}
 	return n, nil
@@ -57,7 +61,7 @@ func (c *collector) timed(times []float64, dense []span, frameTime float64) []fr
 		}
 		run := slices.IndexFunc(dense, func(s span) bool { return within(f.time, s.from-0.002, s.to) })
 		if run < 0 {
-			f = frame{time: f.time, until: f.time, thumb: f.thumb}
+			f = frame{time: f.time, until: f.time, thumb: f.thumb, luma: f.luma.shrink(coarseSide)}
 		} else if f.until = f.time + frameTime; run == previous {
 			out[len(out)-1].until = f.time
 		}

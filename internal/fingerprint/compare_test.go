@@ -208,7 +208,7 @@ func TestLongVideos(t *testing.T) {
 	}{
 		"trimmed, with other keyframes": {"copy.ts", "-ss 31 -c:v libx264 -g 23 -bf 2", fingerprint.Duplicate, 31},
 		"with a single keyframe":        {"copy.mp4", "-g 9999", fingerprint.Duplicate, 0},
-		"a stretch replaced":            {"other.mp4", "-g 9999 -vf vflip=enable='between(t,55,75)'", fingerprint.Possible, 0},
+		"a scene of 10 s replaced":      {"other.mp4", "-g 27 -vf vflip=enable='between(t,61,71)'", fingerprint.Possible, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

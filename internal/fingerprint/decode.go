@@ -39,9 +39,10 @@ type pass struct {
 	keep string
 	// origin is the time in the file of the input's time 0.
 	origin float64
-	// dense says which frames keep their detail and follow on from each other.
-	// Nil means none.
-	dense []span
+	// dense says which frames follow on from each other, and keep their detail
+	// unless coarse is set. Nil means none.
+	dense  []span
+	coarse bool
 	// sound, if not nil, is fed in the same run.
 	sound *analyser
 }
@@ -82,16 +83,46 @@ func (d decoder) straightThrough(ctx context.Context, spans []span, gap, loneGap
 
 // window decodes one span, having sought the keyframe at or before it.
 func (d decoder) window(ctx context.Context, keyframe float64, s span, gap float64) ([]frame, error) {
-	seek := s.from
-	if strings.HasPrefix(d.info.Container, "mpeg") {
-		// With no index, a seek lands anywhere and decoding starts at the next keyframe.
-		seek = max(0, keyframe-0.5)
-	}
+	seek := d.seekTime(keyframe, s.from)
 	return d.run(ctx, pass{
 		input:  d.input(windowCount*s.length(), "-ss", seconds(seek), "-t", seconds(s.to-seek)),
 		stream: d.info.VideoStream, origin: seek, dense: []span{s},
 		keep: fmt.Sprintf("gte(t,%.3f)*%s", s.from-seek, every(gap)),
 	})
+}
+
+// seekTime returns where to seek so as to decode from time t, given the keyframe before that.
+func (d decoder) seekTime(keyframe, t float64) float64 {
+	switch {
+	case d.info.Sequential:
+		return 0
+	case strings.HasPrefix(d.info.Container, "mpeg"):
+		// With no index, a seek lands anywhere and decoding starts at the next keyframe.
+		return max(0, keyframe-0.5)
+	}
+	return t
+}
+
+// onePass decodes from the first span to the last, and keeps coarse frames within them.
+func (d decoder) onePass(ctx context.Context, keyframe float64, spans []span) ([]frame, error) {
+	seek, end := d.seekTime(keyframe, spans[0].from), spans[len(spans)-1].to
+	options := []string{"-t", seconds(end - seek)}
+	if seek > 0 {
+		options = append(options, "-ss", seconds(seek))
+	}
+	return d.run(ctx, pass{
+		input: d.input(end-seek, options...), stream: d.info.VideoStream, origin: seek,
+		dense: spans, coarse: true, keep: inAny(spans, seek) + "*" + every(finestGap),
+	})
+}
+
+// inAny selects the frames within spans that are in order, by a binary search.
+func inAny(spans []span, origin float64) string {
+	if len(spans) == 1 {
+		return fmt.Sprintf("between(t,%.3f,%.3f)", spans[0].from-origin, spans[0].to-origin)
+	}
+	half := len(spans) / 2
+	return fmt.Sprintf("if(lt(t,%.3f),%s,%s)", spans[half].from-origin, inAny(spans[:half], origin), inAny(spans[half:], origin))
 }
 
 // keyframes decodes keyframes at least gap seconds apart. One ffmpeg drops all
@@ -151,6 +182,20 @@ func (d decoder) middleSound(ctx context.Context) (track, error) {
 	return sound.finish(), err
 }
 
+// sound analyses a span of the file.
+func (d decoder) sound(ctx context.Context, s span) (track, error) {
+	from := max(0, s.from)
+	cut := []string{"-ss", seconds(from), "-t", seconds(s.to - from)}
+	args := media.Input(d.path, append(cut, "-threads", "1")...)
+	if d.info.Sequential {
+		// As an output option, -ss decodes all that it skips.
+		args = append(media.Input(d.path, "-threads", "1"), cut[:2]...)
+	}
+	sound := newAnalyser(from)
+	err := d.ffmpeg(ctx, media.Job{Args: args}, sound)
+	return sound.finish(), err
+}
+
 func (d decoder) run(ctx context.Context, p pass) ([]frame, error) {
 	// Raw frames carry no time, so the metadata filter prints it to another pipe.
 	filter := fmt.Sprintf(`select='%s',scale=%d:%[2]d:flags=area,format=yuv420p,settb=1/1000,`+
@@ -158,7 +203,10 @@ func (d decoder) run(ctx context.Context, p pass) ([]frame, error) {
 	args := slices.Concat([]string{"-filter_threads", "1"}, p.input, []string{
 		"-map", "0:" + strconv.Itoa(p.stream), "-vf", filter, "-fps_mode", "passthrough", "-threads", "1", "-f", "rawvideo", "pipe:1",
 	})
-	pictures := &collector{stride: 1, detailed: p.dense != nil}
+	pictures := &collector{stride: 1, detailed: p.dense != nil && !p.coarse, limit: 2 * maxFrames}
+	if d.info.VideoDuration > shortSeconds {
+		pictures.limit += maxKeyframes
+	}
 	var times []float64
 	err := d.ffmpeg(ctx, media.Job{Args: args, Stdin: p.stdin, Stdout: pictures}, p.sound, func(r io.Reader) {
 		for lines := bufio.NewScanner(r); lines.Scan(); {

@@ -1,55 +1,54 @@
-// Package fingerprint recognises a video after re-encoding, trimming, mirroring,
-// cropping or watermarking, by its picture and its sound.
+// Package fingerprint recognises a video, or a part of one, after it has been
+// encoded again, cut, sped up, turned, cropped, framed or marked.
 //
-// # The steps
+// As is usual in copy detection, the query is the new video and the reference
+// is the library's. Only the query's file is needed; of the reference there is
+// just its [Print]. docs/duplicates.md describes the outcome for users.
 //
-//  1. [Extract] decodes a bounded [Sample] of a new file.
-//  2. Package index looks up the sample's hashes, and returns the few stored
-//     videos that may be the same.
-//  3. [Sample.Compare] lines the sample up with the [Print] of each, in time
-//     and space, and then looks for any reason not to merge the two.
-//  4. For a duplicate, package quality says which of the two files to keep.
+// # The method
 //
-// Only the last step needs the stored video's file. docs/duplicates.md describes
-// the method and the stored format.
+//  1. Sample (sample.go). [Extract] decodes frames of 128×128 pixels, and sound
+//     as ten spectra a second. A long video gives keyframes and three windows.
+//     border.go finds the picture within bars, frames and blurred fills.
+//  2. Hash (hash.go, keypoint.go, sound.go). There are three kinds, all the signs
+//     of a patch's cosine transform: of a whole picture, of the patch around a
+//     keypoint, which survives any crop or turn, and of the sound after an onset.
+//  3. Look up (keys.go). Package index holds each print's [Print.Keys], and
+//     returns the few videos that lie near the query's [Sample.Probes].
+//  4. Align in space (hypothesis.go, align.go, register.go). Borders, near hashes
+//     and RANSAC over matched keypoints propose affine transforms. Lucas-Kanade
+//     registration refines them.
+//  5. Align in time (timeline.go, piecewise.go). In the similarity matrix of the
+//     two videos' frames a copy is a line, whose slope is its speed. A copy with
+//     cuts or breaks, or a compilation, is several pieces of line.
+//  6. Inspect (inspect.go, marks.go, colour.go, motion.go, listen.go). Alignment
+//     only proposes, and would fit two recordings by one camera as well. So each
+//     moment is now compared pixel by pixel, a few in detail, and so is the sound.
+//     A long query is decoded again at every moment of the reference (long.go).
+//  7. Decide (verdict.go). The rules are tried in order, and each has a [Reason].
+//     A pair is a [Duplicate] only if none of them speaks against it.
 //
-// # Verdicts
+// For a duplicate, package quality then says which file to keep. Before it lets
+// one go, [Alignment.Complete] compares what the print of a long video leaves out.
 //
-// A [Duplicate] has nothing against it, and is merged. A [Possible] copy shares
-// footage but differs somehow, and is flagged for a person. Anything else is
-// [Different]. The sentences in verdict.go are the reasons, in the order tried.
+// # Retuning
+//
+// The thresholds are in thresholds.go. In bench/, `go run ./dedup -tuning DIR`
+// prints each miss with its reason; -held-out judges the rest of the footage.
+// A false merge loses a video, so it outweighs any number of misses.
 //
 // # Terms
 //
-// What is kept of a video:
-//
-//   - A sample is what was decoded of a new file. It lives in memory.
-//   - A print is the part of a sample that the library stores.
-//   - A frame is one picture, squeezed into a square. Each has a 32×32 grey
-//     thumb. A detailed one also has 128×128 grey pixels, and colour.
-//   - A lone frame is a keyframe of a long video whose neighbours were not
-//     decoded. A dense frame is one of a run.
-//   - A moment is a frame that a print keeps.
-//   - The content is the picture within any black bars.
-//   - A track is the sound, as ten spectra a second.
-//   - A signature is the hash of a picture, and a landmark that of the sound
-//     after a sharp onset. A view is a guess at how a copy was cropped, with
-//     the signatures that follow from it.
-//
-// How two videos are compared:
-//
-//   - Fresh means the new video, and stored the library's.
-//   - A placement lays the fresh video over the stored one. Its offset is in
-//     seconds, and its area is where the stored frame lies in the fresh one.
-//   - The overlap is the time in which both run under a placement. The common
-//     stretch is the overlap without any ends that differ.
-//   - A stage is a pixel grid on which two placed frames are compared, and a
-//     lens resamples a part of a frame onto it.
-//   - A meeting is a moment with the fresh frames around the same time. Its
-//     grade is alike, blemished (a part differs) or unlike.
-//   - The excess is the part of a difference that no encoder would explain.
+//   - A sample is what was decoded of a file, and a print the part that is stored.
+//   - A frame is one picture, squeezed into a square, with a 32×32 grey thumb. A
+//     detailed one also has 128×128 grey pixels, and colour.
+//   - A lone frame is a keyframe whose neighbours were not decoded. A dense frame
+//     is one of a run. A moment is a frame that a print keeps.
+//   - A transform takes a point of the reference's frame to the query's, and a line
+//     relates their times. A segment is a span in which one line holds, and a
+//     timeline a list of those. A placement is a transform with a timeline.
+//   - A stretch is a span in which the two do show the same scene.
+//   - A canvas is a pixel grid on which two placed frames are compared. The
+//     residual is the part of their difference that no encoder would explain.
 //   - Marks are differences that last: a watermark, a caption, other colours.
-//   - A duet is two tracks laid against each other, and a hearing its result.
-//   - The evidence is all that the pictures say. With the hearing it makes the
-//     findings, from which the verdict follows.
 package fingerprint

@@ -1,19 +1,24 @@
 package fingerprint
 
-// evidence is all that the pictures say.
+import "slices"
+
+// evidence is all that the pictures say. Its times are the reference's.
 type evidence struct {
 	// checked counts the moments compared, and matched those that are alike.
 	checked, matched int
-	// doubted holds the stored times of the others.
-	doubted []float64
-	// common is the stretch of the stored video that the two share, and conflict
-	// how far from either end of their overlap they show different things.
-	common   span
-	conflict float64
-	// alikeSeconds and sameScene sum the time that is alike, and not unlike.
-	alikeSeconds, sameScene float64
-	// interrupted is set if a stretch within common differs.
+	// stretches are where the two show the same scene.
+	stretches timeline
+	// sameScene sums their seconds, and alikeSeconds those with no blemish.
+	sameScene, alikeSeconds float64
+	// conflict is how far from either end of their overlap the videos show
+	// different things, and replaced for how long they do so in between.
+	conflict, replaced float64
+	// interrupted is set if a run of moments between the ends is not alike.
 	interrupted bool
+	// loneBlemish is set if a moment is not alike that stands for seconds of the video.
+	loneBlemish bool
+	// unseen lists the long gaps between the moments compared.
+	unseen []segment
 	// vague is set if the picture has too few features to go by.
 	vague    bool
 	likeness float64
@@ -21,93 +26,162 @@ type evidence struct {
 	marks    marks
 }
 
-func (in *inspector) inspect() evidence {
-	if in.content.area() < 0.3*in.stored.content.area() {
-		return evidence{}
+// inspect compares every moment that the frames reach.
+func (in *inspector) inspect(frames []frame) ([]framePair, marks) {
+	if in.shared.area() < leastOfLargerShare*in.refPicture.area() {
+		return nil, marks{}
 	}
-	s := in.thumbStage()
-	meetings := in.meet(s)
-	in.matchTone(s, meetings)
-	e := evidence{checked: len(meetings), common: in.overlap(), marks: in.findMarks(meetings)}
-	in.grade(s, meetings, s.pixels(s.comparable, e.marks.unmarked(s)), e.marks.noise)
-	for _, m := range meetings {
-		if m.grade != alike {
-			e.doubted = append(e.doubted, m.stored.time)
-		}
-	}
+	c := in.thumbCanvas()
+	pairs := in.pairFrames(c, in.ref.moments, frames)
+	in.matchTone(c, pairs)
+	found := in.findMarks(pairs)
+	in.grade(c, pairs, found)
+	return pairs, found
+}
 
-	if meetings = e.trimEnds(meetings); len(meetings) == 0 {
+// weigh sums up graded pairs, which are in order.
+func (in *inspector) weigh(pairs []framePair, found marks) evidence {
+	e := evidence{checked: len(pairs), marks: found}
+	if len(pairs) == 0 {
 		return e
 	}
-	e.tally(meetings)
-	picture := s.pixels(s.inPicture, e.marks.unmarked(s))
-	e.motion = followMotion(meetings, picture)
-	e.vague = featureless(s, meetings, picture) && (!in.untouched() || !identical(meetings, picture))
+	c := in.thumbCanvas()
+	picture := c.pixels(c.inPicture, found.unmarked(c))
+	var same []framePair
+	for n, seg := range in.timeline {
+		own := filter(pairs, func(p framePair) bool { return p.segment == n })
+		shareOut(seg.span, own)
+		own = e.trimEnds(seg.span, own)
+		e.tally(own)
+		for _, run := range splitStretches(own) {
+			stretch := segment{seg.line, span{run[0].from, run[len(run)-1].to}}
+			e.stretches, same = append(e.stretches, stretch), append(same, run...)
+			e.motion.add(followMotion(run, picture))
+			e.unseen = append(e.unseen, gapsIn(stretch, run)...)
+		}
+	}
+	for _, p := range same {
+		e.likeness += p.likeness / float64(len(same))
+	}
+	e.vague = featureless(c, same, picture) && (!in.untouched() || !identical(same, picture))
 	return e
 }
 
-// trimEnds drops the unlike meetings at both ends, and notes how far they reach.
-func (e *evidence) trimEnds(meetings []meeting) []meeting {
-	const moment = 1.0 / momentRate
-	overlap := e.common
-	for ; len(meetings) > 0 && meetings[0].grade == unlike; meetings = meetings[1:] {
-		e.conflict = meetings[0].stored.time - overlap.from + moment/2
-		e.common.from = meetings[min(1, len(meetings)-1)].stored.time
+// shareOut gives each pair the part of a span that is nearest to it.
+func shareOut(whole span, pairs []framePair) {
+	for i := range pairs {
+		pairs[i].span = whole
+		if i > 0 {
+			middle := (pairs[i-1].moment.time + pairs[i].moment.time) / 2
+			pairs[i-1].to, pairs[i].from = middle, middle
+		}
 	}
-	for n := len(meetings); n > 0 && meetings[n-1].grade == unlike; n-- {
-		e.conflict = max(e.conflict, overlap.to-meetings[n-1].stored.time)
-		e.common.to = meetings[n-2].stored.time
-		meetings = meetings[:n-1]
-	}
-	return meetings
 }
 
-// tally sums the grades. A lone bad moment may be a flash or a dropped frame.
-func (e *evidence) tally(meetings []meeting) {
+// trimEnds drops the unlike pairs at both ends, and notes how far they reach.
+func (e *evidence) trimEnds(whole span, pairs []framePair) []framePair {
+	for ; len(pairs) > 0 && pairs[0].grade == unlike; pairs = pairs[1:] {
+		e.conflict = max(e.conflict, pairs[0].moment.time-whole.from+0.5/momentRate)
+	}
+	for n := len(pairs); n > 0 && pairs[n-1].grade == unlike; n-- {
+		e.conflict = max(e.conflict, whole.to-pairs[n-1].moment.time)
+		pairs = pairs[:n-1]
+	}
+	return pairs
+}
+
+// tally sums the grades. One bad moment among close ones may be a flash or a dropped frame.
+func (e *evidence) tally(pairs []framePair) {
 	var run int
 	var runSeconds, unlikeSeconds float64
-	for _, m := range meetings {
-		e.likeness += m.likeness / float64(len(meetings))
-		if m.grade != unlike {
-			e.sameScene += m.seconds
+	for _, p := range pairs {
+		if p.grade == unlike {
+			e.replaced += p.length()
+			unlikeSeconds += p.length()
+		} else {
+			e.sameScene += p.length()
 		}
-		if m.grade == alike {
+		if p.grade == alike {
 			e.matched++
-			e.alikeSeconds += m.seconds
+			e.alikeSeconds += p.length()
 			run, runSeconds, unlikeSeconds = 0, 0, 0
 			continue
 		}
-		run, runSeconds = run+1, runSeconds+m.seconds
-		if m.grade == unlike {
-			unlikeSeconds += m.seconds
-		}
-		e.interrupted = e.interrupted || run >= 3 && runSeconds >= 0.7 || unlikeSeconds >= 0.45 && (run > 1 || m.stored.lone())
+		run++
+		runSeconds += p.length()
+		blemishLasts := run >= blemishedRunMoments && runSeconds >= blemishedRunSeconds
+		otherScene := unlikeSeconds >= otherSceneSeconds && (run > 1 || p.moment.lone())
+		e.interrupted = e.interrupted || blemishLasts || otherScene
+		e.loneBlemish = e.loneBlemish || p.moment.lone()
 	}
+}
+
+// splitStretches cuts pairs that start and end alike wherever another scene comes between.
+func splitStretches(pairs []framePair) (stretches [][]framePair) {
+	first, last := 0, 0
+	for i, p := range pairs {
+		if p.grade == unlike {
+			continue
+		}
+		if i > last+1 && p.from-pairs[last].to >= otherSceneSeconds && (i > last+2 || pairs[last+1].moment.lone()) {
+			stretches, first = append(stretches, pairs[first:last+1]), i
+		}
+		last = i
+	}
+	if len(pairs) > 0 {
+		stretches = append(stretches, pairs[first:])
+	}
+	return stretches
+}
+
+// gapsIn returns the parts of a stretch that could hide a whole scene from its pairs.
+func gapsIn(stretch segment, pairs []framePair) (gaps []segment) {
+	times := []float64{stretch.from}
+	for _, p := range pairs {
+		times = append(times, p.moment.time)
+	}
+	times = append(times, stretch.to)
+	for i, t := range times[1:] {
+		if t-times[i] > shortestSceneSeconds {
+			gaps = append(gaps, segment{stretch.line, span{times[i], t}})
+		}
+	}
+	return gaps
+}
+
+// longest returns the longest of the stretches.
+func (e evidence) longest() (longest segment) {
+	for _, s := range slices.Backward(e.stretches) {
+		if s.length() >= longest.length() {
+			longest = s
+		}
+	}
+	return longest
 }
 
 // featureless reports whether the picture is all smooth shading. Such pictures
 // can be shifted, stretched and toned into one another.
-func featureless(s stage, meetings []meeting, pixels []int) bool {
-	const bend = 8
-	meetings = spread(meetings, 16)
+func featureless(c canvas, pairs []framePair, pixels []int) bool {
+	pairs = spread(pairs, 16)
 	features := 0
-	for _, m := range meetings {
+	for _, p := range pairs {
 		for _, i := range pixels {
-			if left, right, up, down := s.neighbours(m.a, i, 1); max(abs(left+right-2*m.a[i]), abs(up+down-2*m.a[i])) > bend {
+			left, right, up, down := c.neighbours(p.ref, i, 1)
+			if max(abs(left+right-2*p.ref[i]), abs(up+down-2*p.ref[i])) > featureLevels {
 				features++
 			}
 		}
 	}
-	return features < 8*len(meetings)
+	return features < leastFeaturePixels*len(pairs)
 }
 
 // identical reports whether the frames differ by no more than light compression.
-func identical(meetings []meeting, pixels []int) bool {
+func identical(pairs []framePair, pixels []int) bool {
 	var sum float32
-	for _, m := range meetings {
+	for _, p := range pairs {
 		for _, i := range pixels {
-			sum += abs(m.a[i] - m.b[i])
+			sum += abs(p.ref[i] - p.query[i])
 		}
 	}
-	return sum < 1.2*float32(len(meetings)*len(pixels))
+	return sum < identicalLevels*float32(len(pairs)*len(pixels))
 }

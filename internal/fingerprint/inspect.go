@@ -5,42 +5,105 @@ import (
 	"slices"
 )
 
-// inspector compares two placed videos pixel by pixel.
+// inspector compares two placed videos pixel by pixel. All its rects are parts
+// of the reference's frame.
 type inspector struct {
-	fresh  outline
-	frames []frame
-	stored *Print
+	query outline
+	ref   *Print
 	placement
-	// visible is the part of the stored frame that the new one also covers, and
-	// content the part in which both show picture.
-	visible, content rect
-	// gain and shift bring the new video's grey levels to the stored one's.
+	// queryPicture and refPicture are each video's picture within its borders, and
+	// shared is where both show picture. The query's frame covers visible.
+	queryPicture, refPicture, shared, visible rect
+	// gain and shift bring the query's grey levels to the reference's.
 	gain, shift float32
-	// framesMissing is set if the new video was sampled at a lower frame rate
-	// than the stored one has.
-	framesMissing bool
 }
 
-// meeting is a stored moment with the new video's frames around the same time.
-type meeting struct {
-	stored *frame
+func newInspector(a aligner, p placement) *inspector {
+	// Detailed frames give the transform more exactly than thumbnails could.
+	var pairs []planePair
+	for _, m := range a.ref.moments {
+		if f := p.timeline.frameAt(a.frames, m.time); m.detailed() && f != nil && f.detailed() {
+			pairs = append(pairs, planePair{f.luma, m.luma})
+		}
+	}
+	p.transform = register(pairs, p.transform, a.shared(p.transform), a.ref.outline, fineFitSide)
+
+	in := &inspector{query: a.query, ref: a.ref, placement: p, gain: 1}
+	back := p.transform.inverse()
+	in.queryPicture, in.refPicture = back.inside(a.query.inset), a.ref.inset
+	if in.sameFrame() {
+		// Neither video added a border, so what looks like one is a part of both.
+		in.queryPicture, in.refPicture = back.inside(a.query.content), a.ref.content
+	}
+	in.shared, in.visible = in.refPicture.intersect(in.queryPicture), wholeFrame().intersect(back.inside(wholeFrame()))
+	return in
+}
+
+func (in *inspector) speed() float64 { return in.timeline[0].speed }
+
+// sameFrame reports whether the two frames cover each other, however they are turned.
+func (in *inspector) sameFrame() bool {
+	return in.transform.near(in.transform.orientation().affine(), wholeFrame(), sameFrameShare)
+}
+
+// untouched reports whether the two differ in neither framing nor tone.
+func (in *inspector) untouched() bool {
+	const midGrey = 128
+	return in.transform == identity() && abs(in.gain-1) < untouchedGain && abs(midGrey*(in.gain-1)+in.shift) < untouchedLevels
+}
+
+// nested reports whether one picture is the other or a large crop of it. Two
+// that merely overlap are two views of one scene.
+func (in *inspector) nested() bool {
+	nested := func(a, b rect, least float64) bool {
+		both := a.intersect(b)
+		return both.w > least*min(a.w, b.w) && both.h > least*min(a.h, b.h) && both.area() > leastCropShare*max(a.area(), b.area())
+	}
+	queryFrame := in.transform.inverse().inside(wholeFrame())
+	for _, pair := range [][2]rect{{wholeFrame(), queryFrame}, {in.refPicture, queryFrame}, {wholeFrame(), in.queryPicture}, {in.refPicture, in.queryPicture}} {
+		least := nestedBorderShare // borders are measured only to a line
+		if pair == [2]rect{wholeFrame(), queryFrame} {
+			least = nestedShare
+		}
+		if nested(pair[0], pair[1], least) {
+			return in.shared.area() > leastSharedShare*max(in.refPicture.area(), in.queryPicture.area())
+		}
+	}
+	return false
+}
+
+// framePair is a moment of the reference with the query's frames around the same time.
+type framePair struct {
+	moment *frame
+	// segment is the index of the timeline's, and span how much of that the pair stands for.
+	segment int
+	span
+	// ref is the moment on the thumbnail canvas, and query the frame that is most like it.
+	ref, query grid
+	envelope   envelope
+	// around and best are those frames themselves, if the moment is detailed.
 	around []frame
-	// thumbs are those frames on the stage.
-	thumbs []grid
-	// a and b are the stored thumbnail and the new one that is most like it.
-	a, b grid
-	best *frame
-	// excess is by how much each pixel differs beyond what an encoder explains.
-	excess grid
-	// likeness is the correlation of a and b; 1 if both are flat.
+	best   *frame
+	// likeness is the correlation of ref and query; 1 if both are flat.
 	likeness float64
 	grade    grade
-	// seconds is how much of the video this meeting stands for.
-	seconds float64
 }
 
-// unrelated is the likeness under which two frames show different scenes.
-const unrelated = 0.6
+// envelope is the range of levels that each pixel has in a few consecutive frames.
+type envelope struct {
+	low, high grid
+	// gappy is set if the very frame that is sought may be missing from them.
+	gappy bool
+}
+
+func (e *envelope) add(g grid) {
+	if e.low == nil {
+		e.low, e.high = slices.Clone(g), slices.Clone(g)
+	}
+	for i, v := range g {
+		e.low[i], e.high[i] = min(e.low[i], v), max(e.high[i], v)
+	}
+}
 
 // grade says how well one moment matches.
 type grade int
@@ -52,197 +115,149 @@ const (
 	unlike
 )
 
-func newInspector(fresh outline, frames []frame, stored *Print, p placement) *inspector {
-	in := &inspector{fresh: fresh, frames: frames, stored: stored, placement: p, gain: 1}
+// pairFrames pairs each of the moments that the timeline and the frames reach.
+func (in *inspector) pairFrames(c canvas, moments, frames []frame) (pairs []framePair) {
+	middle, gappy := c.pixels(c.central), in.framesMissing(frames)
+	for i := range moments {
+		m := &moments[i]
+		n := slices.IndexFunc(in.timeline, func(s segment) bool { return s.holds(m.time) })
+		if n < 0 || nearest(frames, in.timeline[n].queryTime(m.time)) == nil {
+			continue
+		}
+		p := framePair{moment: m, segment: n, ref: c.ref.view(m.thumb), envelope: envelope{gappy: gappy}}
+		around := framesAround(frames, in.timeline[n].queryTime(m.time), in.slack(m))
+		for j := range around {
+			query := c.query.view(around[j].luma)
+			p.envelope.add(query)
+			if l := likeness(p.ref, query, middle); l > p.likeness || j == 0 {
+				p.likeness, p.query = l, query
+				if m.detailed() {
+					p.around, p.best = around, &around[j]
+				}
+			}
+		}
+		pairs = append(pairs, p)
+	}
+	return pairs
+}
+
+// framesMissing reports whether the query was sampled at a lower frame rate than the reference has.
+func (in *inspector) framesMissing(frames []frame) bool {
 	var gaps []float64
 	for _, f := range frames {
 		if !f.lone() {
 			gaps = append(gaps, f.until-f.time)
 		}
 	}
-	in.framesMissing = len(gaps) > 0 && quantile(gaps, 0.75)*stored.fps > 1.1
-	// Detailed frames place the area more exactly than thumbnails could.
-	var couples []couple
-	for _, m := range stored.moments {
-		if f := nearest(frames, m.time-p.offset); m.detailed() && f != nil && f.detailed() {
-			couples = append(couples, couple{f.luma, m.luma})
-		}
-	}
-	in.area = register(couples, p.area, shared(fresh, stored.outline, p.area), 40)
-	in.visible, in.content = wholeFrame().intersect(in.area.inverse().unmirrored()), shared(fresh, stored.outline, in.area)
-	return in
+	return len(gaps) > 0 && quantile(gaps, 0.75)*in.speed()*in.ref.fps > lowerRateRatio
 }
 
-// overlap is the stretch of the stored video that the new one runs alongside.
-func (in *inspector) overlap() span {
-	return span{max(in.stored.start, in.fresh.start+in.offset), min(in.stored.end, in.fresh.end+in.offset)}
+// slack is by how many seconds a moment may lie off the timeline in the query.
+func (in *inspector) slack(m *frame) float64 {
+	refFPS := in.ref.fps * in.speed()
+	frames := slackFrames
+	if in.query.fps*lowerRateRatio < refFPS || in.speed() != 1 {
+		frames = droppedSlackFrames
+	}
+	slack := min(maxSlackSeconds, frames/min(in.query.fps, refFPS))
+	if m.lone() {
+		return max(slack, keyframeSlackSeconds)
+	}
+	return slack
 }
 
-// freshContent is where the new video's picture lies in the stored frame.
-func (in *inspector) freshContent() rect {
-	return in.area.inverse().part(in.fresh.content).unmirrored()
-}
-
-// untouched reports whether the two differ in neither framing nor tone.
-func (in *inspector) untouched() bool {
-	return in.area == wholeFrame() && abs(in.gain-1) < 0.03 && abs(128*(in.gain-1)+in.shift) < 3
-}
-
-// nested reports whether one picture is the other or a large crop of it. Two
-// that merely overlap are two views of one scene.
-func (in *inspector) nested() bool {
-	nested := func(a, b rect, least float64) bool {
-		both := a.intersect(b)
-		return both.w > least*min(a.w, b.w) && both.h > least*min(a.h, b.h) && both.area() > 0.6*max(a.area(), b.area())
+// framesAround returns the frames within some slack of a time, and at least those on either side of it.
+func framesAround(frames []frame, t, slack float64) []frame {
+	from, to := firstAfter(frames, t-slack), firstAfter(frames, t+slack)
+	if from > 0 && (from == to || frames[from].time > t) && nearest(frames[:from], t) != nil {
+		from--
 	}
-	if nested(wholeFrame(), in.area.inverse().unmirrored(), 0.99) && in.content.area() > 0.4*max(in.stored.content.area(), in.freshContent().area()) {
-		return true
+	if to < len(frames) && (from == to || frames[to-1].time < t && frames[to].time-t < nextFrameSeconds) {
+		to++
 	}
-	// Bars are measured only to a line.
-	barred := in.stored.content != wholeFrame() || in.fresh.content != wholeFrame()
-	return barred && nested(in.stored.content, in.freshContent(), 0.97)
-}
-
-// meet pairs each stored moment with the frames that surround it.
-func (in *inspector) meet(s stage) []meeting {
-	// Changing the frame rate moves a picture by up to one frame of the slower.
-	frameSlack := min(0.5, 0.75/min(in.fresh.fps, in.stored.fps))
-	if in.fresh.fps < 0.95*in.stored.fps {
-		// A stored frame that was dropped fits the one before as well as the one
-		// after, so the offset may be a frame out and both must still be in reach.
-		frameSlack = min(0.5, 1.6/in.fresh.fps)
-	}
-	overlap, middle := in.overlap(), s.pixels(s.central)
-	coarse := newLens(thumbSide, in.area.part(s.shown), s.w, s.h)
-	thumb := func(f *frame) grid {
-		if f.detailed() {
-			return s.fresh.view(f.luma)
-		}
-		return coarse.view(f.thumb)
-	}
-	var meetings []meeting
-	for i := range in.stored.moments {
-		m := meeting{stored: &in.stored.moments[i], likeness: -1}
-		t := m.stored.time - in.offset
-		if !overlap.holds(m.stored.time) || nearest(in.frames, t) == nil {
-			continue
-		}
-		slack := frameSlack
-		if m.stored.lone() {
-			// Some containers give a keyframe only the time at which it is decoded.
-			slack = max(slack, 0.2)
-		}
-		from, to := firstAfter(in.frames, t-slack), firstAfter(in.frames, t+slack)
-		if from > 0 && (from == to || in.frames[from].time > t) && nearest(in.frames[:from], t) != nil {
-			from--
-		}
-		if to < len(in.frames) && (from == to || in.frames[to-1].time < t && in.frames[to].time-t < 0.3) {
-			to++
-		}
-		m.around, m.a = in.frames[from:to], s.stored.view(m.stored.thumb)
-		for j := range m.around {
-			b := thumb(&m.around[j])
-			m.thumbs = append(m.thumbs, b)
-			if l := likeness(m.a, b, middle); l > m.likeness || m.best == nil {
-				m.likeness, m.b, m.best = l, b, &m.around[j]
-			}
-		}
-		meetings = append(meetings, m)
-	}
-	for i := range meetings {
-		own := overlap
-		if i > 0 {
-			own.from = (meetings[i-1].stored.time + meetings[i].stored.time) / 2
-		}
-		if i+1 < len(meetings) {
-			own.to = (meetings[i].stored.time + meetings[i+1].stored.time) / 2
-		}
-		meetings[i].seconds = own.length()
-	}
-	return meetings
+	return frames[from:to]
 }
 
 // likeness is the correlation over the given pixels, eased toward 1 as both
 // pictures approach flatness, where it would measure only noise.
 func likeness(a, b grid, pixels []int) float64 {
-	var p pairs
+	var r regression
 	for _, i := range pixels {
-		p.add(a[i], b[i])
+		r.add(a[i], b[i])
 	}
-	varA, varB, covariance := p.moments()
+	varA, varB, covariance := r.moments()
 	const ease = flatLevels * flatLevels
 	return (covariance + ease) / math.Sqrt((varA+ease)*(varB+ease))
 }
 
 // matchTone fits one change of brightness and contrast to the whole video.
-func (in *inspector) matchTone(s stage, meetings []meeting) {
-	var p pairs
-	middle := s.pixels(s.central)
-	for _, m := range meetings {
-		if m.likeness > 0.8 {
-			for _, i := range middle {
-				if clipped := min(m.a[i], m.b[i]) < 8 || max(m.a[i], m.b[i]) > 247; !clipped {
-					p.add(m.b[i], m.a[i])
-				}
+func (in *inspector) matchTone(c canvas, pairs []framePair) {
+	var r regression
+	middle := c.pixels(c.central)
+	for _, p := range pairs {
+		if p.likeness < toneCorrelation {
+			continue
+		}
+		for _, i := range middle {
+			if min(p.ref[i], p.query[i]) >= clippedLevels && max(p.ref[i], p.query[i]) <= 255-clippedLevels {
+				r.add(p.query[i], p.ref[i])
 			}
 		}
 	}
-	in.gain, in.shift = p.line(0.66, 1.52)
-	mean := float32(p.x / max(p.n, 1))
-	in.shift = clamp(in.gain*mean+in.shift, mean-60, mean+60) - in.gain*mean
+	in.gain, in.shift = r.line(1/maxGain, maxGain)
+	mean := float32(r.x / max(r.n, 1))
+	in.shift = clamp(in.gain*mean+in.shift, mean-maxShiftLevels, mean+maxShiftLevels) - in.gain*mean
 }
 
-// excess returns how far each stored pixel lies outside all that the new frames
-// show there, signed. The range includes the levels before and after matching
-// tone, because clipped highlights fall between the two. Sharp edges get more
-// leeway, since scaling and compression blur them, and so does whatever moves
-// if the very frame that was stored may be missing.
-func (in *inspector) excess(s stage, stored grid, fresh []grid) grid {
-	const edgeLeeway, motionLeeway = 0.12, 0.5
-	lows, highs, moved := slices.Clone(fresh[0]), slices.Clone(fresh[0]), make(grid, len(stored))
-	for _, g := range fresh[1:] {
-		for i, v := range g {
-			lows[i], highs[i] = min(lows[i], v), max(highs[i], v)
-			if in.framesMissing {
-				moved[i] = highs[i] - lows[i]
-			}
+// residual returns how far each pixel of the reference lies outside all that the
+// query's frames show there, signed. The range includes the levels before and
+// after matching tone, because clipped highlights fall between the two. Sharp
+// edges get more leeway, since scaling and compression blur them, and so does
+// whatever moves if the very frame that was stored may be missing.
+func (in *inspector) residual(c canvas, ref grid, e envelope) grid {
+	out := make(grid, len(ref))
+	for i, v := range ref {
+		low, high := min(e.low[i], in.gain*e.low[i]+in.shift), max(e.high[i], in.gain*e.high[i]+in.shift)
+		if v >= low && v <= high {
+			continue
 		}
-	}
-	out := make(grid, len(stored))
-	for i, v := range stored {
-		low, high := min(lows[i], in.gain*lows[i]+in.shift), max(highs[i], in.gain*highs[i]+in.shift)
-		if v < low || v > high {
-			left, right, up, down := s.neighbours(moved, i, 1)
-			leeway := edgeLeeway*s.contrast(stored, i) + motionLeeway*max(moved[i], left, right, up, down)
-			out[i] = max(0, v-high-leeway) + min(0, v-low+leeway)
+		leeway := edgeLeeway * c.contrast(ref, i)
+		if e.gappy {
+			left, right, up, down := c.neighbours(e.high, i, 1)
+			lowLeft, lowRight, lowUp, lowDown := c.neighbours(e.low, i, 1)
+			leeway += motionLeeway * max(e.high[i]-e.low[i], left-lowLeft, right-lowRight, up-lowUp, down-lowDown)
 		}
+		out[i] = max(0, v-high-leeway) + min(0, v-low+leeway)
 	}
 	return out
 }
 
-// grade judges each meeting by the given pixels.
-func (in *inspector) grade(s stage, meetings []meeting, pixels []int, noise float32) {
-	noise = min(noise, 6)
-	stark := 11 + noise
-	for i := range meetings {
-		m := &meetings[i]
-		m.excess = in.excess(s, m.a, m.thumbs)
-		var off, faint int
+// grade judges each pair by the pixels that no watermark covers.
+func (in *inspector) grade(c canvas, pairs []framePair, found marks) {
+	pixels := c.pixels(c.comparable, found.unmarked(c))
+	noise := min(found.noise, maxNoiseLevels)
+	for i := range pairs {
+		p := &pairs[i]
+		residual := in.residual(c, p.ref, p.envelope)
+		// Stark and faint are shares of the pixels, and mass sums the stark levels.
+		var stark, faint float64
 		var mass float32
-		for _, p := range pixels {
-			e := abs(m.excess[p])
-			if e > stark {
-				off++
-				mass += e - stark
-			} else if e > 5 {
-				faint++
+		for _, at := range pixels {
+			if over := abs(residual[at]) - starkLevels - noise; over > 0 {
+				stark += 1 / float64(len(pixels))
+				mass += over
+			} else if abs(residual[at]) > faintLevels {
+				faint += 1 / float64(len(pixels))
 			}
 		}
 		switch {
-		case 5*off > len(pixels), m.likeness < unrelated:
-			m.grade = unlike
-		case mass > 18+5*noise, 5*(off+faint) > len(pixels), m.likeness < 0.85 && 20*(off+faint) > len(pixels):
-			m.grade = blemished
+		case stark > differingShare, p.likeness < unrelatedCorrelation:
+			p.grade = unlike
+		case mass > blemishLevels+blemishNoiseRatio*noise, stark+faint > differingShare,
+			p.likeness < weakCorrelation && stark+faint > weakDifferingShare:
+			p.grade = blemished
+		default:
+			p.grade = alike
 		}
 	}
 }

@@ -5,12 +5,12 @@ import (
 	"slices"
 )
 
-// hearing is how two tracks compare over some stretch.
-type hearing int
+// soundMatch is how two tracks compare over some stretch, from the least said to the worst.
+type soundMatch int
 
 const (
 	// unheard: at least one is silent, or the stretch is too short to tell.
-	unheard hearing = iota
+	unheard soundMatch = iota
 	// neutralSound neither confirms nor denies: one steady tone, which unrelated
 	// videos may share, or the same sound out of step with the picture.
 	neutralSound
@@ -20,26 +20,25 @@ const (
 )
 
 // soundOffset returns the offset on which most landmarks agree.
-func soundOffset(fresh, stored []landmark) (offset float64, ok bool) {
-	const near = 10
+func soundOffset(query, ref []landmark) (offset float64, ok bool) {
 	type vote struct{ offset, weight float64 }
 	var votes []vote
-	for _, s := range stored {
+	for _, r := range ref {
 		var best vote
-		for _, f := range fresh {
-			if weight := float64(near + 1 - s.hash.distance(f.hash)); weight > best.weight {
-				best = vote{s.time - f.time, weight}
+		for _, q := range query {
+			if weight := float64(sameLandmarkBits + 1 - r.hash.distance(q.hash)); weight > best.weight {
+				best = vote{r.time - q.time, weight}
 			}
 		}
 		if best.weight > 0 {
 			votes = append(votes, best)
 		}
 	}
-	most := float64(near) // more than any one inexact landmark gives
+	most := float64(sameLandmarkBits) // more than any one inexact landmark gives
 	for _, v := range votes {
 		var sum, weighted float64
 		for _, o := range votes {
-			if math.Abs(o.offset-v.offset) < 0.15 {
+			if math.Abs(o.offset-v.offset) < soundAgreesSeconds {
 				sum, weighted = sum+o.weight, weighted+o.weight*o.offset
 			}
 		}
@@ -50,104 +49,131 @@ func soundOffset(fresh, stored []landmark) (offset float64, ok bool) {
 	return offset, ok
 }
 
-// duet is a stretch of a stored track with a new track laid against it.
-type duet struct {
-	fresh, stored track
-	// from and to are positions in stored; position-lag is the same one in fresh.
-	from, to int
-	lag      float64
-	// gains bring each band of fresh to the volume of stored.
+// trackPair is a stretch of the reference's track with the query's laid against it.
+type trackPair struct {
+	query, ref track
+	// from and to are positions in ref. Position i is (i-lag)/speed in query.
+	from, to   int
+	lag, speed float64
+	// transposed is by how many bands the query is higher, as a faster tape is.
+	transposed float64
+	// gains bring each band of query to the volume of ref.
 	gains spectrum
-	// floor is the level under which nothing in stored is worth comparing.
+	// floor is the level under which nothing in ref is worth comparing.
 	floor float32
 }
 
-// listen compares the tracks during a span of the stored video.
-func listen(fresh, stored track, offset float64, during span) hearing {
-	// Encoders and editors shift sound against picture by up to a few frames.
-	const slack = 3
-	lag := (offset + fresh.start - stored.start) * spectrumRate
-	during = span{during.from - stored.start, during.to - stored.start}
-	d := duet{
-		fresh: fresh, stored: stored, lag: lag, floor: stored.loudness() - 35,
-		from: int(math.Ceil(max(during.from*spectrumRate, lag, 0))) + 2,
-		to:   int(min(during.to*spectrumRate-1, float64(fresh.len())+lag, float64(stored.len()))),
+// listen compares the tracks during a segment.
+func listen(query, ref track, during segment) soundMatch {
+	lag := (during.refTime(query.start) - ref.start) * spectrumRate
+	p := trackPair{
+		query: query, ref: ref, lag: lag, speed: during.speed, floor: ref.loudness() - comparedDecibels,
+		from: int(math.Ceil(max((during.from-ref.start)*spectrumRate, lag, 0))) + 2,
+		to:   int(min((during.to-ref.start)*spectrumRate-1, float64(query.len())*during.speed+lag, float64(ref.len()))),
 	}
-	if fresh.len() == 0 || stored.len() == 0 || d.to-d.from < 3 {
+	if query.len() == 0 || ref.len() == 0 || p.to-p.from < leastSpectra {
 		return unheard
 	}
-	d.gains = spectrum(slices.Repeat([]float32{stored.loudness() - fresh.loudness()}, bands))
-	for _, search := range []struct{ reach, step float64 }{{slack, 0.5}, {0.25, 0.125}} {
-		best, around := math.Inf(-1), d.lag
-		bestLag := around
+	p.gains = spectrum(slices.Repeat([]float32{ref.loudness() - query.loudness()}, bands))
+	fit := p.synchronise()
+	if p.speed != 1 {
+		tape := p
+		tape.lag, tape.transposed = lag, bands*math.Log(p.speed)/math.Log(topHz/lowestHz)
+		if tape.synchronise() > fit {
+			p = tape
+		}
+	}
+	p.equalise()
+	return p.judge()
+}
+
+// synchronise moves the query to where the tracks rise and fall together, and returns how well they do.
+func (p *trackPair) synchronise() (best float64) {
+	for _, search := range []struct{ reach, step float64 }{{soundSlackSpectra, 0.5}, {0.25, 0.125}} {
+		around, bestLag := p.lag, p.lag
+		best = math.Inf(-1)
 		for shift := -search.reach; shift <= search.reach; shift += search.step {
-			d.lag = around + shift
-			changes, _ := d.changes()
+			p.lag = around + shift
+			changes, _ := p.changes()
 			// Of lags that fit equally, as all do for a steady sound, the least wins.
 			if fit := changes.correlation() - 1e-4*math.Abs(shift); fit > best {
-				best, bestLag = fit, d.lag
+				best, bestLag = fit, p.lag
 			}
 		}
-		d.lag = bestLag
+		p.lag = bestLag
 	}
-	d.equalise()
-	return d.judge()
+	return best
 }
+
+func (p *trackPair) inQuery(i int) float64 { return (float64(i) - p.lag) / p.speed }
 
 // at returns both spectra at a position, no quieter than the floor or than what
 // an encoder may drop beside the loudest band.
-func (d *duet) at(i int) (fresh, stored spectrum, floor float32) {
-	fresh, stored = d.fresh.at(float64(i)-d.lag), d.stored.at(float64(i))
-	for k := range bands {
-		fresh[k] += d.gains[k]
+func (p *trackPair) at(i int) (query, ref spectrum, floor float32) {
+	query, ref = p.query.at(p.inQuery(i)), p.ref.at(float64(i))
+	if p.transposed != 0 {
+		query, ref = query.transpose(p.transposed/2), ref.transpose(-p.transposed/2)
 	}
-	floor = max(d.floor, max(fresh.peak(), stored.peak())-25)
 	for k := range bands {
-		fresh[k], stored[k] = max(fresh[k], floor), max(stored[k], floor)
+		query[k] += p.gains[k]
 	}
-	return fresh, stored, floor
+	floor = max(p.floor, max(query.peak(), ref.peak())-maskedDecibels)
+	for k := range bands {
+		query[k], ref[k] = max(query[k], floor), max(ref[k], floor)
+	}
+	return query, ref, floor
+}
+
+// transpose lowers a spectrum by a number of bands. It shares out each band's power.
+func (s spectrum) transpose(by float64) (out spectrum) {
+	whole, part := int(math.Floor(by)), by-math.Floor(by)
+	power := func(k int) float64 { return math.Pow(10, float64(s[clamp(k, 0, bands-1)])/10) }
+	for k := range out {
+		out[k] = float32(10 * math.Log10((1-part)*power(k+whole)+part*power(k+whole+1)))
+	}
+	return out
 }
 
 // stride keeps a pass over the stretch to a few hundred spectra.
-func (d *duet) stride() int { return 1 + (d.to-d.from)/400 }
+func (p *trackPair) stride() int { return 1 + (p.to-p.from)/400 }
 
 // equalise corrects each band's gain by its usual gap.
-func (d *duet) equalise() {
+func (p *trackPair) equalise() {
 	var gaps [bands][]float32
-	for i := d.from; i < d.to; i += d.stride() {
-		fresh, stored, floor := d.at(i)
+	for i := p.from; i < p.to; i += p.stride() {
+		query, ref, floor := p.at(i)
 		for k := range bands {
-			if min(fresh[k], stored[k]) > floor {
-				gaps[k] = append(gaps[k], stored[k]-fresh[k])
+			if min(query[k], ref[k]) > floor {
+				gaps[k] = append(gaps[k], ref[k]-query[k])
 			}
 		}
 	}
 	for k, gaps := range gaps {
 		if len(gaps) > 2 {
-			d.gains[k] += quantile(gaps, 0.5)
+			p.gains[k] += quantile(gaps, 0.5)
 		}
 	}
 }
 
 // changes pairs how the audible bands of both tracks rise and fall. Lively is
-// the share of the stretch in which the stored one does so markedly.
-func (d *duet) changes() (changes pairs, lively float64) {
+// the share of the stretch in which the reference does so markedly.
+func (p *trackPair) changes() (changes regression, lively float64) {
 	const later = 2
 	var looked float64
-	for i := d.from; i+later < d.to; i += d.stride() {
-		f0, s0, floor0 := d.at(i)
-		f1, s1, floor1 := d.at(i + later)
+	for i := p.from; i+later < p.to; i += p.stride() {
+		q0, r0, floor0 := p.at(i)
+		q1, r1, floor1 := p.at(i + later)
 		floor := max(floor0, floor1)
 		var moved float32
 		for k := range bands {
-			if max(f0[k], f1[k], s0[k], s1[k]) > floor {
-				change := max(s1[k], floor) - max(s0[k], floor)
-				changes.add(max(f1[k], floor)-max(f0[k], floor), change)
+			if max(q0[k], q1[k], r0[k], r1[k]) > floor {
+				change := max(r1[k], floor) - max(r0[k], floor)
+				changes.add(max(q1[k], floor)-max(q0[k], floor), change)
 				moved += abs(change)
 			}
 		}
 		looked++
-		if moved > bands/2 {
+		if moved > livelyDecibels {
 			lively++
 		}
 	}
@@ -155,43 +181,46 @@ func (d *duet) changes() (changes pairs, lively float64) {
 }
 
 // gaps returns by how many decibels the tracks differ, wherever either is audible.
-func (d *duet) gaps() (gaps []float32) {
-	const otherTone = 20
-	for i := d.from; i < d.to; i++ {
-		fresh, stored, floor := d.at(i)
-		if max(fresh.peak(), stored.peak()) < d.floor+6 {
+func (p *trackPair) gaps() (gaps []float32) {
+	for i := p.from; i < p.to; i++ {
+		query, ref, floor := p.at(i)
+		if max(query.peak(), ref.peak()) < p.floor+audibleDecibels {
 			continue
 		}
 		var sum, heard float32
 		for k := range bands {
-			if max(fresh[k], stored[k]) > floor {
-				sum, heard = sum+abs(fresh[k]-stored[k]), heard+1
+			if max(query[k], ref[k]) > floor {
+				sum, heard = sum+abs(query[k]-ref[k]), heard+1
 			}
 		}
-		gap := sum / max(heard, 4)
+		gap := sum / max(heard, leastBands)
 		// Two tones may share a band.
-		pitch, near := d.stored.pitch(i), int(float64(i)-d.lag)
+		pitch, near := p.ref.pitch(i), int(p.inQuery(i))
 		differs := func(other int) bool { return pitch > 0 && other > 0 && max(pitch-other, other-pitch) > 1 }
-		if differs(d.fresh.pitch(near)) && differs(d.fresh.pitch(near+1)) {
-			gap = otherTone
+		if p.speed == 1 && differs(p.query.pitch(near)) && differs(p.query.pitch(near+1)) {
+			gap = otherToneDecibels
 		}
 		gaps = append(gaps, gap)
 	}
 	return gaps
 }
 
-func (d *duet) judge() hearing {
-	const stark = 4
-	gaps := d.gaps()
+func (p *trackPair) judge() soundMatch {
+	gaps := p.gaps()
 	if len(gaps) == 0 {
 		return unheard
 	}
+	var clash, leastRun float32 = clashDecibels, otherWordSpectra
+	if p.speed != 1 {
+		clash, leastRun = retimedClashDecibels, retimedWordSpectra
+	}
 	// The closer the tracks are in general, the less it takes to stand out.
-	bar := clamp(4*quantile(slices.Clone(gaps), 0.25), 2, stark)
-	var clashes, run, longest float64
+	bar := clamp(clashRatio*quantile(slices.Clone(gaps), 0.25), clash/2, clash)
+	var clashes float64
+	var run, longest float32
 	for _, gap := range gaps {
-		if gap > stark {
-			clashes++
+		if gap > clash {
+			clashes += 1 / float64(len(gaps))
 		}
 		if gap > bar {
 			run++
@@ -200,18 +229,16 @@ func (d *duet) judge() hearing {
 		}
 		longest = max(longest, run)
 	}
-	audible := float64(len(gaps))
-	changes, lively := d.changes()
-	freshVariance, storedVariance, _ := changes.moments()
-	varies := min(freshVariance, storedVariance) > 1
-	seconds := float64(d.to-d.from) / spectrumRate
+	changes, lively := p.changes()
+	queryVariance, refVariance, _ := changes.moments()
+	varies := min(queryVariance, refVariance) > steadyDecibels*steadyDecibels
+	seconds := float64(p.to-p.from) / spectrumRate
 	switch {
-	case clashes > 0.3*audible, varies && changes.correlation() < 0.35:
+	case clashes > otherSoundShare, varies && changes.correlation() < otherSoundCorrelation:
 		return otherSound
-	// One changed word tells short videos apart; long ones may have a glitch.
-	case longest >= max(2, 0.05*seconds), clashes > 0.1*audible:
+	case longest >= clamp(float32(glitchSpectraPerSecond*seconds), leastRun, maxGlitchSpectra), clashes > partlyOtherShare:
 		return partlySameSound
-	case lively*seconds >= min(1, seconds/2) && lively >= 0.1 && changes.correlation() >= 0.6:
+	case lively*seconds >= min(livelySeconds, seconds/2) && lively >= livelyShare && changes.correlation() >= sameSoundCorrelation:
 		return sameSound
 	}
 	return neutralSound

@@ -11,54 +11,67 @@ type marks struct {
 	examined    bool
 	watermarked [4]bool
 	// captioned is set for a lasting difference that is no watermark.
-	captioned  bool
-	recoloured bool
+	captioned bool
+	// subtitled is set if all of that is where subtitles go, and retitled if it
+	// is lettering that both videos have and that reads differently.
+	subtitled, retitled bool
+	recoloured          bool
 	// noise is the size of the differences that compression left all over.
 	noise float32
 }
 
-// unmarked returns a test for the pixels that no watermark may cover.
-func (m marks) unmarked(s stage) func(int) bool {
-	return func(i int) bool { return s.corner(i) == noCorner || !m.watermarked[s.corner(i)] }
+// unmarked returns a test for the pixels that no watermark or subtitle may cover.
+func (m marks) unmarked(c canvas) func(int) bool {
+	return func(i int) bool {
+		if m.subtitled && c.inSubtitles(i) {
+			return false
+		}
+		return c.corner(i) == noCorner || !m.watermarked[c.corner(i)]
+	}
 }
 
 func (m marks) watermark() bool { return slices.Contains(m.watermarked[:], true) }
 
-// closeUp is what stays the same over the detailed frames of two videos.
-type closeUp struct {
-	stage
-	stored, fresh grid
-	// difference is stored less fresh, and excess the part of it that neither
-	// motion nor blur explains.
-	difference, excess grid
-	noise              float32
+func (c canvas) inSubtitles(i int) bool {
+	_, y := c.place(i, c.shared)
+	return y > 1-subtitleHeight
 }
 
-func (in *inspector) closeUp(meetings []meeting) closeUp {
-	s := in.detailStage()
-	middle := spread(s.pixels(s.central), 512)
-	var stored, fresh, differences, excesses []grid
+// closeUp is what stays the same over the detailed frames of two videos.
+type closeUp struct {
+	canvas
+	refMedian, queryMedian grid
+	// difference is the reference less the query, and residual the part of it that
+	// neither motion nor blur explains.
+	difference, residual grid
+	noise                float32
+}
+
+func (in *inspector) closeUp(pairs []framePair) closeUp {
+	c := in.detailCanvas()
+	middle := spread(c.pixels(c.central), 512)
+	var refs, queries, differences, residuals []grid
 	noise := []float32{0}
-	for _, m := range meetings {
-		var around []grid
-		for _, f := range m.around {
+	for _, p := range pairs {
+		around := envelope{gappy: p.envelope.gappy}
+		for _, f := range p.around {
 			if f.detailed() {
-				around = append(around, s.fresh.view(f.luma))
+				around.add(c.query.view(f.luma))
 			}
 		}
-		a, b := s.stored.view(m.stored.luma), s.fresh.view(m.best.luma)
-		difference := make(grid, len(a))
-		for i := range b {
-			b[i] = in.gain*b[i] + in.shift
-			difference[i] = a[i] - b[i]
+		ref, query := c.ref.view(p.moment.luma), c.query.view(p.best.luma)
+		difference := make(grid, len(ref))
+		for i := range query {
+			query[i] = in.gain*query[i] + in.shift
+			difference[i] = ref[i] - query[i]
 		}
 		for _, i := range middle {
 			noise = append(noise, abs(difference[i]))
 		}
-		stored, fresh = append(stored, a), append(fresh, b)
-		differences, excesses = append(differences, difference), append(excesses, in.excess(s, a, around))
+		refs, queries = append(refs, ref), append(queries, query)
+		differences, residuals = append(differences, difference), append(residuals, in.residual(c, ref, around))
 	}
-	return closeUp{s, median(stored), median(fresh), median(differences), median(excesses), quantile(noise, 0.9)}
+	return closeUp{c, median(refs), median(queries), median(differences), median(residuals), quantile(noise, 0.9)}
 }
 
 // median takes each pixel's middle value, or the smaller of the middle two.
@@ -76,121 +89,135 @@ func median(grids []grid) grid {
 }
 
 // findMarks looks closely at the moments that were stored in detail.
-func (in *inspector) findMarks(meetings []meeting) marks {
-	meetings = slices.DeleteFunc(slices.Clone(meetings), func(m meeting) bool {
-		return !m.stored.detailed() || !m.best.detailed() || m.likeness < unrelated
+func (in *inspector) findMarks(pairs []framePair) marks {
+	pairs = filter(pairs, func(p framePair) bool {
+		return p.best != nil && p.best.detailed() && p.likeness >= unrelatedCorrelation
 	})
-	if len(meetings) == 0 {
+	if len(pairs) == 0 {
 		return marks{}
 	}
-	c := in.closeUp(meetings)
-	bar := min(30, 6+2*c.noise)
-	differing := c.pixels(func(i int) bool { return abs(c.excess[i]) > bar }, c.comparable)
+	c := in.closeUp(pairs)
+	bar := min(maxMarkLevels, markLevels+markNoiseRatio*c.noise)
+	differing := c.pixels(func(i int) bool { return abs(c.residual[i]) > bar }, c.comparable)
 
 	found := marks{examined: true, noise: c.noise}
 	for corner := range found.watermarked {
-		found.watermarked[corner] = c.isWatermark(slices.DeleteFunc(slices.Clone(differing), func(i int) bool { return c.corner(i) != corner }))
+		found.watermarked[corner] = c.isWatermark(filter(differing, func(i int) bool { return c.corner(i) == corner }))
 	}
-	unmarked := found.unmarked(c.stage)
-	var unexplained float32
-	for _, i := range differing {
-		if unmarked(i) {
-			unexplained += abs(c.excess[i]) - bar
+	unmarked := found.unmarked(c.canvas)
+	unexplained := filter(differing, unmarked)
+	var mass, subtitleMass float32
+	for _, i := range unexplained {
+		mass += abs(c.residual[i]) - bar
+		if c.inSubtitles(i) {
+			subtitleMass += abs(c.residual[i]) - bar
 		}
 	}
-	found.captioned = unexplained > bar || in.untouched() && c.smallPrintDiffers(c.pixels(c.comparable, unmarked))
-	found.recoloured = in.recoloured(meetings, found)
+	found.captioned = mass > bar
+	if !found.captioned && in.untouched() {
+		unexplained = c.smallPrint(c.pixels(c.comparable, unmarked))
+		found.captioned = len(unexplained) > 0
+	}
+	if found.captioned {
+		found.subtitled = mass > bar && mass-subtitleMass < bar
+		found.retitled = !found.subtitled && in.sameFrame() && c.isOtherTitle(unexplained)
+	}
+	found.recoloured = in.recoloured(pairs, found)
 	return found
 }
 
-// smallPrintDiffers finds a change as slight as one digit, between two videos
-// that are otherwise far more alike than that, even at their sharp edges.
-func (c closeUp) smallPrintDiffers(pixels []int) bool {
-	const sharp = 20
-	slight := min(7, 3+4*c.noise)
+// smallPrint returns the pixels of a change as slight as one digit, between two
+// videos that are otherwise far more alike than that, even at their sharp edges.
+func (c closeUp) smallPrint(pixels []int) []int {
 	// A difference is measured against the contrast around it.
-	relative := func(i int) float32 { return abs(c.difference[i]) / (c.contrast(c.stored, i) + sharp) }
+	relative := func(i int) float32 { return abs(c.difference[i]) / (c.contrast(c.refMedian, i) + sharpEdgeLevels) }
 	var atEdges []float32
 	for _, i := range pixels {
-		if c.contrast(c.stored, i) > sharp {
+		if c.contrast(c.refMedian, i) > sharpEdgeLevels {
 			atEdges = append(atEdges, relative(i))
 		}
 	}
-	if len(atEdges) < 100 {
-		return false
+	if len(atEdges) < leastEdgePixels {
+		return nil
 	}
-	// Rougher compression leaves lasting flaws as large as a digit's.
 	usual := quantile(atEdges, 0.9)
-	if usual > 0.015 {
-		return false
+	if usual > cleanEdgeShare {
+		return nil
 	}
-	bar := 0.04 + 10*usual
-	count := 0
+	slight, bar := min(maxDigitLevels, digitLevels+digitNoiseRatio*c.noise), digitShare+digitEdgeRatio*usual
+	differing := filter(pixels, func(i int) bool { return abs(c.difference[i]) > slight && relative(i) > bar })
+	if len(differing) < leastDigitPixels {
+		return nil
+	}
+	return differing
+}
+
+// box bounds some pixels of a canvas, inclusively.
+type box struct{ left, right, top, bottom int }
+
+func (c canvas) bounds(pixels []int) box {
+	b := box{c.w, 0, c.h, 0}
 	for _, i := range pixels {
-		if abs(c.difference[i]) > slight && relative(i) > bar {
-			count++
+		b = box{min(b.left, i%c.w), max(b.right, i%c.w), min(b.top, i/c.w), max(b.bottom, i/c.w)}
+	}
+	return b
+}
+
+func (b box) width() int  { return b.right - b.left + 1 }
+func (b box) height() int { return b.bottom - b.top + 1 }
+
+// lettering sums the bold strokes that last in each video, on a line of text through a box.
+func (c closeUp) lettering(b box) (ref, query float32) {
+	reach := int(wordWidth * float64(c.w))
+	for y := b.top; y <= b.bottom; y++ {
+		for x := max(0, b.left-reach); x <= min(c.w-1, b.right+reach); x++ {
+			bold := func(g grid) float32 {
+				return max(0, max(c.stroke(g, y*c.w+x, 1), c.stroke(g, y*c.w+x, -1))-strokeLevels)
+			}
+			ref, query = ref+bold(c.refMedian), query+bold(c.queryMedian)
 		}
 	}
-	return count >= 2
+	return ref, query
+}
+
+// isOtherTitle reports whether the pixels lie on a line of text that both videos have.
+func (c closeUp) isOtherTitle(pixels []int) bool {
+	b := c.bounds(pixels)
+	if float64(b.height()) > titleHeight*float64(c.h) || !slices.ContainsFunc(pixels, c.central) {
+		return false
+	}
+	ref, query := c.lettering(b)
+	return min(ref, query) > leastLetteringLevels && max(ref, query) < oneSidedRatio*min(ref, query)
 }
 
 // isWatermark tells a mark that one video has and the other lacks from a label
 // that both have and that reads differently, such as an episode number.
 func (c closeUp) isWatermark(pixels []int) bool {
-	const boldStroke = 30
-	if len(pixels) < 4 {
+	if len(pixels) < leastMarkPixels {
 		return false
 	}
-	left, right, top, bottom := c.w, 0, c.h, 0
-	var storedStrokes, freshStrokes int
+	var refStrokes, queryStrokes int
 	var lighter, darker float32
 	for _, i := range pixels {
-		left, right, top, bottom = min(left, i%c.w), max(right, i%c.w), min(top, i/c.w), max(bottom, i/c.w)
-		lighter, darker = lighter+max(0, c.excess[i]), darker+max(0, -c.excess[i])
-		sign := float32(math.Copysign(1, float64(c.excess[i])))
-		if stored, fresh := c.stroke(c.stored, i, sign), c.stroke(c.fresh, i, -sign); stored > max(boldStroke, 2*fresh) {
-			storedStrokes++
-		} else if fresh > max(boldStroke, 2*stored) {
-			freshStrokes++
+		lighter, darker = lighter+max(0, c.residual[i]), darker+max(0, -c.residual[i])
+		sign := float32(math.Copysign(1, float64(c.residual[i])))
+		ref, query := c.stroke(c.refMedian, i, sign), c.stroke(c.queryMedian, i, -sign)
+		if ref > max(strokeLevels, 2*query) {
+			refStrokes++
+		} else if query > max(strokeLevels, 2*ref) {
+			queryStrokes++
 		}
 	}
-	width, height := right-left+1, bottom-top+1
-	solid := 10*len(pixels) > 7*width*height
-	share := float64(width) / float64(c.w) * c.shown.w / c.content.w
+	b := c.bounds(pixels)
+	if ref, query := c.lettering(b); max(ref, query) > oneSidedRatio*min(ref, query) {
+		return true
+	}
+	share := float64(b.width()) / float64(c.w) * c.shown.w / c.shared.w
 	// Letters added to one video change it one way. Two labels differ both ways.
 	balance := min(lighter, darker) / (lighter + darker)
-	bothLettered := min(storedStrokes, freshStrokes) >= max(2, (storedStrokes+freshStrokes)/20)
-	if solid {
-		return share > 0.045 && (!bothLettered || balance < 0.2)
+	bothLettered := float64(min(refStrokes, queryStrokes)) >= max(2, bothLetteredShare*float64(refStrokes+queryStrokes))
+	if float64(len(pixels)) > solidMarkShare*float64(b.width()*b.height()) {
+		return share > solidMarkWidth && (!bothLettered || balance < solidMarkBalance)
 	}
-	return share > 0.07 && (!bothLettered || balance < 0.01)
-}
-
-// recoloured reports whether colours differ by more than a change of saturation
-// or of colour matrix explains.
-func (in *inspector) recoloured(meetings []meeting, found marks) bool {
-	const side, grey = 12, 128
-	s := in.newStage(in.content.zoom(0.94), colourSide, colourSide, side, side)
-	pixels := s.pixels(found.unmarked(s))
-	length := func(u, v float32) float64 { return math.Hypot(float64(u), float64(v)) }
-	differing := 0
-	for _, m := range meetings {
-		au, av, bu, bv := s.stored.view(m.stored.u), s.stored.view(m.stored.v), s.fresh.view(m.best.u), s.fresh.view(m.best.v)
-		storedSum, freshSum := 1.0, 1.0
-		for _, p := range pixels {
-			storedSum, freshSum = storedSum+length(au[p]-grey, av[p]-grey), freshSum+length(bu[p]-grey, bv[p]-grey)
-		}
-		gain := float32(clamp(storedSum/freshSum, 0.65, 1.55))
-		off := 0
-		for _, p := range pixels {
-			leeway := 4 + 0.18*length(au[p]-grey, av[p]-grey) + 0.1*length(s.contrast(au, p), s.contrast(av, p))
-			if length(au[p]-grey-gain*(bu[p]-grey), av[p]-grey-gain*(bv[p]-grey)) > leeway {
-				off++
-			}
-		}
-		if off >= 2 {
-			differing++
-		}
-	}
-	return 2*differing > len(meetings)
+	return share > letteredMarkWidth && (!bothLettered || balance < letteredMarkBalance)
 }

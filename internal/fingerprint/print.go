@@ -1,42 +1,18 @@
 package fingerprint
 
 import (
-	"bytes"
-	"compress/zlib"
-	"encoding/binary"
-	"errors"
+	"crypto/sha256"
 	"fmt"
-	"io"
-	"math"
-)
-
-// Version numbers the binary form and the hashes. Any change to either needs a
-// new version, since stored prints cannot be compared across it.
-const Version = 1
-
-var (
-	// ErrVersion means that a print was written in a format this build cannot read.
-	ErrVersion = errors.New("unknown fingerprint version")
-	// ErrDamaged means that a stored print is cut short, altered or no print at all.
-	ErrDamaged = errors.New("the fingerprint is damaged")
-)
-
-const (
-	magic = "RLFP"
-
-	frameSide  = 128
-	thumbSide  = 32
-	colourSide = 32
-
-	// maxMoments is far above what [Sample.Print] keeps. It bounds decoding.
-	maxMoments = 2048
+	"slices"
 )
 
 // Print is the stored fingerprint of one video.
 type Print struct {
 	outline
 	moments []frame
-	sound   track
+	// keypoints are the strongest first.
+	keypoints []keypoint
+	sound     track
 }
 
 // outline is what a sample and its print both know of the whole video.
@@ -46,11 +22,20 @@ type outline struct {
 	// width and height are as displayed.
 	width, height int
 	fps           float64
-	// content is the picture within any black bars.
-	content rect
+	// content is the picture within any black bars, and inset that within any other border too.
+	content, inset rect
 }
 
 func (o outline) duration() float64 { return o.end - o.start }
+func (o outline) aspect() float64   { return float64(o.width) / float64(o.height) }
+
+// The sides of a frame's planes, in pixels.
+const (
+	frameSide  = 128
+	coarseSide = 64
+	thumbSide  = 32
+	colourSide = 32
+)
 
 // frame is one decoded picture, squeezed into a square.
 type frame struct {
@@ -59,149 +44,70 @@ type frame struct {
 	// whose neighbours were not decoded.
 	until float64
 	thumb plane
-	// luma, u and v are empty in most frames of a print, and in lone keyframes.
+	// A detailed frame has all of these. Any other has only a coarse luma, and in
+	// a print not even that.
 	luma, u, v plane
 }
 
 func (f *frame) lone() bool     { return f.until == f.time }
-func (f *frame) detailed() bool { return f.luma.pix != nil }
+func (f *frame) detailed() bool { return f.u.pix != nil }
 
-// header and momentHeader are the fixed parts of the binary form.
-type header struct {
-	Start, End, FPS  float64
-	SoundStart       float64
-	Content          [4]float64
-	Width, Height    uint32
-	Moments, Spectra uint32
-}
-
-type momentHeader struct {
-	Time, Until float64
-	Detailed    bool
-}
-
-// MarshalBinary returns the versioned form that is stored.
-func (p *Print) MarshalBinary() ([]byte, error) {
-	out := bytes.NewBuffer(append([]byte(magic), Version))
-	z, err := zlib.NewWriterLevel(out, zlib.BestSpeed)
-	if err != nil {
-		return nil, err
+// Print returns the part of the sample that is stored.
+func (s *Sample) Print() *Print {
+	p := &Print{outline: s.outline, moments: s.moments(), sound: s.sound}
+	ranked := byRank(spread(s.keypoints(), s.keypointFrames()))
+	ranked = distinct(ranked, func(k keypoint) Hash { return k.hash })
+	for _, k := range ranked[:min(len(ranked), keptPerKeypointFrame*s.keypointFrames())] {
+		p.keypoints = append(p.keypoints, k.stored().keypoint())
 	}
-	write := func(v any) { err = errors.Join(err, binary.Write(z, binary.LittleEndian, v)) }
-	write(header{
-		p.start, p.end, p.fps, p.sound.start, [4]float64{p.content.x, p.content.y, p.content.w, p.content.h},
-		uint32(p.width), uint32(p.height), uint32(len(p.moments)), uint32(p.sound.len()),
-	})
+	return p
+}
+
+// moments returns every lone frame, and dense ones at an even rate.
+func (s *Sample) moments() (moments []frame) {
+	var decoded float64
+	for _, f := range s.frames {
+		decoded += f.until - f.time
+	}
+	gap := max(1.0/momentRate, decoded/denseMoments)
+
+	var dense []int
+	next := 0.0
+	for _, f := range s.frames {
+		if f.lone() {
+			moments = append(moments, f)
+			continue
+		}
+		last := f.time
+		if f.until-f.time > heldSeconds {
+			last = f.until - gap/2
+		}
+		for m := f; next <= last; {
+			m.time = max(f.time, next)
+			m.until = min(max(f.until, m.time+gap), s.end)
+			next = max(next+gap, m.time+gap/2)
+			dense, moments = append(dense, len(moments)), append(moments, m)
+		}
+	}
+	detailed := spread(dense, detailedMoments)
+	for i := range moments {
+		if m := &moments[i]; !slices.Contains(detailed, i) {
+			m.luma, m.u, m.v = plane{}, plane{}, plane{}
+		}
+	}
+	return moments
+}
+
+// id is the same for two prints only if they hold the same.
+func (p *Print) id() (id [sha256.Size]byte) {
+	sum := sha256.New()
+	fmt.Fprint(sum, p.outline, p.sound.start)
 	for _, m := range p.moments {
-		write(momentHeader{m.time, m.until, m.detailed()})
-		for _, part := range []plane{m.thumb, m.luma, m.u, m.v} {
-			write(deltas(part.pix))
-		}
+		sum.Write(m.thumb.pix)
+		sum.Write(m.luma.pix)
+		sum.Write(m.u.pix)
+		sum.Write(m.v.pix)
 	}
-	write(p.sound.spectra)
-	if err := errors.Join(err, z.Close()); err != nil {
-		return nil, err
-	}
-	return out.Bytes(), nil
-}
-
-// UnmarshalBinary reads what [Print.MarshalBinary] wrote. Any error wraps
-// [ErrVersion] or [ErrDamaged].
-func (p *Print) UnmarshalBinary(data []byte) error {
-	body, ok := bytes.CutPrefix(data, []byte(magic))
-	if !ok || len(body) == 0 {
-		return fmt.Errorf("%w: it does not start as one", ErrDamaged)
-	}
-	if body[0] != Version {
-		return fmt.Errorf("%w %d; this build reads version %d", ErrVersion, body[0], Version)
-	}
-	read, err := readPrint(bytes.NewReader(body[1:]))
-	if err != nil {
-		return fmt.Errorf("%w: %w", ErrDamaged, err)
-	}
-	*p = *read
-	return nil
-}
-
-func readPrint(compressed io.Reader) (*Print, error) {
-	r, err := zlib.NewReader(compressed)
-	if err != nil {
-		return nil, err
-	}
-	var h header
-	if err := binary.Read(r, binary.LittleEndian, &h); err != nil {
-		return nil, err
-	}
-	if !h.valid() {
-		return nil, errors.New("its header is out of range")
-	}
-	p := &Print{
-		outline: outline{h.Start, h.End, int(h.Width), int(h.Height), h.FPS, rect{h.Content[0], h.Content[1], h.Content[2], h.Content[3]}},
-		moments: make([]frame, h.Moments),
-		sound:   track{h.SoundStart, make([]byte, h.Spectra*spectrumBytes)},
-	}
-	previous := h.Start
-	for i := range p.moments {
-		m := &p.moments[i]
-		if *m, err = readMoment(r); err != nil {
-			return nil, err
-		}
-		if !within(m.time, previous, h.End) || !within(m.until, m.time, h.End) {
-			return nil, errors.New("its frames are out of order")
-		}
-		previous = m.time
-	}
-	if _, err := io.ReadFull(r, p.sound.spectra); err != nil {
-		return nil, err
-	}
-	// Reading to the end is what verifies the checksum.
-	if _, err := io.ReadFull(r, make([]byte, 1)); !errors.Is(err, io.EOF) {
-		return nil, errors.New("its length or checksum is wrong")
-	}
-	return p, nil
-}
-
-func (h header) valid() bool {
-	for _, v := range h.Content {
-		if !within(v, 0, 1) {
-			return false
-		}
-	}
-	return within(h.Start, 0, h.End) && h.End <= math.MaxInt32 && within(h.SoundStart, 0, maxSeconds) &&
-		within(h.FPS, minFPS, maxFPS) &&
-		h.Content[2] > 0.1 && h.Content[3] > 0.1 && h.Width > 0 && h.Height > 0 &&
-		h.Moments > 0 && h.Moments <= maxMoments && h.Spectra <= maxSpectra
-}
-
-// within is false for NaN.
-func within(v, low, high float64) bool { return v >= low && v <= high }
-
-func readMoment(r io.Reader) (frame, error) {
-	var h momentHeader
-	err := binary.Read(r, binary.LittleEndian, &h)
-	read := func(side int) plane {
-		p := plane{side, make([]byte, side*side)}
-		if err == nil {
-			_, err = io.ReadFull(r, p.pix)
-		}
-		for i := 1; i < len(p.pix); i++ {
-			p.pix[i] += p.pix[i-1]
-		}
-		return p
-	}
-	m := frame{time: h.Time, until: h.Until, thumb: read(thumbSide)}
-	if h.Detailed {
-		m.luma, m.u, m.v = read(frameSide), read(colourSide), read(colourSide)
-	}
-	return m, err
-}
-
-// deltas replaces each pixel by its step from the last, which compresses better.
-func deltas(pix []byte) []byte {
-	out := make([]byte, len(pix))
-	var last byte
-	for i, v := range pix {
-		out[i], last = v-last, v
-	}
-	return out
+	sum.Write(p.sound.spectra)
+	return [sha256.Size]byte(sum.Sum(nil))
 }

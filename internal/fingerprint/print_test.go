@@ -20,7 +20,7 @@ import (
 // drawn makes a sample without ffmpeg: blocks of random grey, and random sound.
 func drawn(seed uint64, frames int) *Sample {
 	rng := rand.New(rand.NewPCG(seed, 0))
-	c := collector{stride: 1, detailed: true}
+	c := collector{stride: 1, detailed: true, limit: 2 * maxFrames}
 	times := make([]float64, frames)
 	s := &Sample{sound: track{spectra: make([]byte, frames*spectrumBytes)}}
 	for n := range frames {
@@ -58,11 +58,11 @@ func TestPrintSurvivesStorage(t *testing.T) {
 	}
 }
 
-// If this fails, stored keys no longer match new probes: raise Version.
-func TestHashesOfThisVersion(t *testing.T) {
+// If this fails, stored keys no longer match new probes.
+func TestHashesNeverChange(t *testing.T) {
 	t.Parallel()
-	keys := drawn(1, 30).Print().Keys()
-	assert.Equal(t, []Hash{0x22d6c5feb20c896c, 0xd008962d8ac668ef}, []Hash{keys[0], keys[len(keys)-1]})
+	const picture, keypoint, sound = 0x22d6c5feb20c896c, 0x129739f0f5659ae, 0xd008962d8ac668ef
+	assert.Subset(t, drawn(1, 30).Print().Keys(), []Hash{picture, keypoint, sound})
 }
 
 func TestDamageIsNoticed(t *testing.T) {
@@ -92,7 +92,7 @@ func FuzzPrint(f *testing.F) {
 	require.NoError(f, err)
 	body, err := io.ReadAll(r)
 	require.NoError(f, err)
-	fixed := binary.Size(header{}) + binary.Size(momentHeader{})
+	fixed := binary.Size(header{}) + binary.Size(header2{}) + binary.Size(storedKeypoint{})
 	f.Add(body[:fixed])
 	f.Add([]byte(magic + "\x01\x78\x01"))
 	f.Fuzz(func(t *testing.T, head []byte) {
@@ -121,7 +121,7 @@ func TestSampleIsBoundedWhateverTheFileDeclares(t *testing.T) {
 	assert.Less(t, len(s.frames), 2*maxFrames)
 	assert.InDelta(t, frames/10, s.duration(), 1, "the frames kept reach the end")
 	assert.LessOrEqual(t, len(s.Print().moments), denseMoments+1)
-	assert.LessOrEqual(t, len(s.Probes()), maxFrameProbes+maxSoundProbes)
+	assert.LessOrEqual(t, len(s.Probes()), maxProbes)
 }
 
 func TestToneLandsInItsBand(t *testing.T) {

@@ -5,131 +5,173 @@ import (
 	"math"
 )
 
-// couple is one moment in both videos.
-type couple struct{ fresh, stored plane }
+// planePair is one moment in both videos.
+type planePair struct{ query, ref plane }
 
-// register moves and stretches area until the couples match best within content,
-// on a grid of the given side. It takes Gauss-Newton steps (the Lucas-Kanade
-// method), weighted so that an overlay does not pull the picture out of place.
-func register(couples []couple, area, content rect, side int) rect {
-	const steps, settled, furthest = 8, 3e-4, 0.12
-	if len(couples) == 0 || content.area() == 0 {
-		return area
+// registration fits a transform to pairs of pictures. It takes Gauss-Newton steps
+// (the Lucas-Kanade method), weighted so that an overlay does not pull the
+// picture out of place.
+type registration struct {
+	pairs []planePair
+	// part is the part of the reference's frame that is fitted, and shape its
+	// aspect ratio on the screen.
+	part  rect
+	shape float64
+	// refs holds that part of each reference picture, on a grid of the given side.
+	refs []grid
+	side int
+}
+
+// register moves, stretches and tilts a transform until the pairs match best.
+func register(pairs []planePair, t affine, shared rect, ref outline, side int) affine {
+	if len(pairs) == 0 || shared.area() == 0 {
+		return t
 	}
-	r := registration{couples: couples, part: content.zoom(0.88), side: side}
-	storedLens := newLens(couples[0].stored.side, r.part, side, side)
-	for _, c := range couples {
-		r.stored = append(r.stored, storedLens.view(c.stored).standardise())
+	r := registration{pairs: pairs, part: shared.zoom(registeredShare), shape: ref.aspect() * shared.w / shared.h, side: side}
+	refViewer := newViewer(r.part.affine(), side, side)
+	for _, p := range pairs {
+		r.refs = append(r.refs, refViewer.view(p.ref).standardise())
 	}
-	fitted := area
-	for range steps {
-		move := r.step(fitted)
-		if fitted = fitted.part(r.part.part(move).part(r.part.inverse())); !fitted.near(area, furthest) {
-			return area
+	// Few copies are tilted, and most are not even cropped. The exact answer beats any fit.
+	level := r.fit(t.level(), false)
+	if plain := t.orientation().affine(); level.near(plain, wholeFrame(), plainPixels/float64(side)) ||
+		level.near(plain, wholeFrame(), plainShare) && r.misfit(plain) < plainMisfitRatio*r.misfit(level) {
+		level = plain
+	}
+	if !t.tilted() {
+		t = level
+		if _, tilt := r.step(t, true); math.Abs(tilt) < leastTiltDegrees*math.Pi/180 {
+			return level
 		}
-		if move.near(wholeFrame(), settled) {
+	}
+	if tilted := r.fit(t, true); tiltedMisfitRatio*r.misfit(tilted) < r.misfit(level) {
+		return tilted
+	}
+	return level
+}
+
+// fit returns its start if the steps lead too far from it.
+func (r registration) fit(start affine, mayTilt bool) affine {
+	const maxSteps, settled = 10, 3e-4
+	t, part := start, r.part.affine()
+	for range maxSteps {
+		move, _ := r.step(t, mayTilt)
+		t = t.after(part).after(move).after(part.inverse())
+		if !t.near(start, r.part, furthestFitShare) || !(t.determinant()/start.determinant() > 0.25) {
+			return start
+		}
+		if move.near(identity(), wholeFrame(), settled) {
 			break
 		}
 	}
-	// Most copies are not cropped at all, and the exact answer beats any fit.
-	for _, plain := range []rect{wholeFrame(), wholeFrame().mirror()} {
-		if fitted.near(plain, 0.15/float64(side)) || fitted.near(plain, 0.05) && r.misfit(plain) < 1.15*r.misfit(fitted) {
-			return plain
-		}
-	}
-	return fitted
+	return t
 }
 
-type registration struct {
-	couples []couple
-	// stored holds each couple's stored picture within part.
-	stored []grid
-	part   rect
-	side   int
-}
-
-// pictures yields each couple that is not flat, stored picture first.
-func (r registration) pictures(area rect) iter.Seq2[grid, grid] {
-	return func(yield func(stored, fresh grid) bool) {
-		l := newLens(r.couples[0].fresh.side, area.part(r.part), r.side, r.side)
-		for i, c := range r.couples {
-			if fresh := l.view(c.fresh).standardise(); r.stored[i] != nil && fresh != nil && !yield(r.stored[i], fresh) {
+// pictures yields each pair that is not flat, the reference's picture first.
+func (r registration) pictures(t affine) iter.Seq2[grid, grid] {
+	return func(yield func(ref, query grid) bool) {
+		v := newViewer(t.after(r.part.affine()), r.side, r.side)
+		for i, p := range r.pairs {
+			if query := v.view(p.query).standardise(); r.refs[i] != nil && query != nil && !yield(r.refs[i], query) {
 				return
 			}
 		}
 	}
 }
 
-// step returns where within part the new picture should be taken from instead.
-func (r registration) step(area rect) rect {
-	var system normalEquations
-	for stored, fresh := range r.pictures(area) {
-		if dot(stored, fresh) > 0.5 {
-			system.addPicture(stored, fresh, r.side)
+// step returns where within part the query's picture should be taken from
+// instead, and by how many radians that tilts it.
+func (r registration) step(t affine, mayTilt bool) (move affine, tilt float64) {
+	system := normalEquations{n: unknowns - 1}
+	if mayTilt {
+		system.n = unknowns
+	}
+	for ref, query := range r.pictures(t) {
+		if dot(ref, query) > sameShotCorrelation {
+			r.addPicture(&system, ref, query)
 		}
 	}
 	d := system.solve()
-	return rect{d[0], d[1], 1, 1}.stretch(1+d[2], 1+d[3])
+	move = affine{xx: 1 + d[2], xy: -d[4] / r.shape, yx: d[4] * r.shape, yy: 1 + d[3]}
+	centre := move.apply(point{0.5, 0.5})
+	move.x0, move.y0 = 0.5+d[0]-centre.x, 0.5+d[1]-centre.y
+	return move, d[4]
 }
 
-func (r registration) misfit(area rect) (sum float32) {
-	for stored, fresh := range r.pictures(area) {
-		for i, v := range fresh {
-			sum += abs(v - stored[i])
+func (r registration) misfit(t affine) (sum float32) {
+	for ref, query := range r.pictures(t) {
+		for i, v := range query {
+			sum += abs(v - ref[i])
 		}
 	}
 	return sum
 }
 
-// normalEquations is a least-squares system in four unknowns: the shift across
-// and down, and the stretch across and down. Its last column is the right side.
-type normalEquations [4][5]float64
-
-func (n *normalEquations) addPicture(stored, fresh grid, side int) {
+func (r registration) addPicture(system *normalEquations, ref, query grid) {
+	side := float64(r.side)
 	var typical float64
-	for i := range stored {
-		typical += float64(abs(stored[i]-fresh[i])) / float64(len(stored))
+	for i := range ref {
+		typical += float64(abs(ref[i]-query[i])) / float64(len(ref))
 	}
 	// The floor keeps a perfect match from outweighing all the others.
-	typical = max(typical, 0.02/float64(side))
+	typical = max(typical, 0.02/side)
 	slope := func(i, step int) float64 {
-		return float64(stored[i+step]-stored[i-step]+fresh[i+step]-fresh[i-step]) * float64(side) / 4
+		return float64(ref[i+step]-ref[i-step]+query[i+step]-query[i-step]) * side / 4
 	}
-	for y := 1; y < side-1; y++ {
-		for x := 1; x < side-1; x++ {
-			i := y*side + x
-			across, down, miss := slope(i, 1), slope(i, side), float64(stored[i]-fresh[i])
-			row := [5]float64{across, down, across * ((float64(x)+0.5)/float64(side) - 0.5), down * ((float64(y)+0.5)/float64(side) - 0.5), miss}
-			weight := 1 / (4*typical*typical + miss*miss)
-			for r := range n {
-				for c, v := range row {
-					n[r][c] += weight * row[r] * v
-				}
-			}
+	for row := 1; row < r.side-1; row++ {
+		for column := 1; column < r.side-1; column++ {
+			i, x, y := row*r.side+column, (float64(column)+0.5)/side-0.5, (float64(row)+0.5)/side-0.5
+			across, down, miss := slope(i, 1), slope(i, r.side), float64(ref[i]-query[i])
+			slopes := [unknowns]float64{across, down, across * x, down * y, down*x*r.shape - across*y/r.shape}
+			system.add(&slopes, miss, 1/(4*typical*typical+miss*miss))
 		}
 	}
 }
 
-// solve eliminates without pivoting, as the system is positive definite.
-func (n *normalEquations) solve() (unknowns [4]float64) {
-	// Damping holds still whatever the picture leaves open, as stripes do one axis.
-	damping := 1e-3*(n[0][0]+n[1][1]) + math.SmallestNonzeroFloat32
-	for r := range n {
-		n[r][r] += damping
+// unknowns are the shift across and down, the stretch across and down, and the tilt.
+const unknowns = 5
+
+// normalEquations is a least-squares system in the first n unknowns.
+type normalEquations struct {
+	n int
+	// Of left, only the lower triangle is summed.
+	left  [unknowns][unknowns]float64
+	right [unknowns]float64
+}
+
+func (e *normalEquations) add(slopes *[unknowns]float64, miss, weight float64) {
+	for r, slope := range slopes[:e.n] {
+		for c, other := range slopes[:r+1] {
+			e.left[r][c] += weight * slope * other
+		}
+		e.right[r] += weight * slope * miss
 	}
-	for r := range n {
-		for other := range n {
+}
+
+// solve eliminates without pivoting, as the system is positive definite.
+func (e *normalEquations) solve() (x [unknowns]float64) {
+	// Damping holds still whatever the picture leaves open, as stripes do one axis.
+	damping := 1e-3*(e.left[0][0]+e.left[1][1]) + math.SmallestNonzeroFloat32
+	for r := range e.n {
+		e.left[r][r] += damping
+		for c := range r {
+			e.left[c][r] = e.left[r][c]
+		}
+	}
+	for r := range e.n {
+		for other := range e.n {
 			if other == r {
 				continue
 			}
-			factor := n[other][r] / n[r][r]
-			for c := range n[r] {
-				n[other][c] -= factor * n[r][c]
+			factor := e.left[other][r] / e.left[r][r]
+			for c := range e.n {
+				e.left[other][c] -= factor * e.left[r][c]
 			}
+			e.right[other] -= factor * e.right[r]
 		}
 	}
-	for r := range n {
-		unknowns[r] = n[r][4] / n[r][r]
+	for r := range e.n {
+		x[r] = e.right[r] / e.left[r][r]
 	}
-	return unknowns
+	return x
 }

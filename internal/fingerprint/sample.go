@@ -12,25 +12,6 @@ import (
 )
 
 const (
-	// A video up to shortSeconds is decoded whole, into at most maxFrames.
-	shortSeconds = 90
-	maxFrames    = 720
-	finestGap    = 1.0 / 32
-
-	// A longer one gives up to maxKeyframes and a few dense windows. A window is
-	// longer than the gap between keyframes, so it holds one of any other copy's.
-	maxKeyframes   = 360
-	minKeyframeGap = 3
-	windowCount    = 3
-	windowSeconds  = 10
-	longestWindow  = 30
-
-	// A print keeps up to denseMoments of the dense frames, momentRate a second,
-	// and details of them in full.
-	denseMoments = 96
-	momentRate   = 4
-	details      = 6
-
 	minFPS, maxFPS = 0.5, 120
 	maxSeconds     = 1 << 30
 )
@@ -46,11 +27,14 @@ type Sample struct {
 	sparse, seekable bool
 
 	views     func() []view
+	keypoints func() [][]keypoint
 	landmarks func() []landmark
+	// alignments holds the [Alignment] with each print that matched, by its id.
+	alignments sync.Map
 }
 
-// Extract samples the file, at a cost in time and memory that stops growing
-// with its length. The file must stay in place for [Sample.Compare].
+// Extract samples the file, in under 40 MB however long it is.
+// The file must stay in place for [Sample.Compare].
 // A file that cannot be decoded is a [fault.MediaError].
 func Extract(ctx context.Context, tools *media.Tools, path string, info media.Info) (*Sample, error) {
 	s := &Sample{decoder: decoder{tools, path, info}}
@@ -95,14 +79,14 @@ func (s *Sample) decodeLong(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	gap := max(minKeyframeGap, length/maxKeyframes)
-	windows := planWindows(d.info.VideoStart, length, clamp(gap+2, windowSeconds, longestWindow))
+	gap := keyframeGap(length)
+	windows := planWindows(d.info.VideoStart, length)
 	frameGap := windows[0].length() / (maxFrames / 2 / windowCount)
 	if !d.info.Sequential {
 		if s.frames, err = d.keyframes(ctx, gap); err != nil {
 			return err
 		}
-		s.seekable = float64(len(s.frames)) >= length/max(15, 3*gap)
+		s.seekable = float64(len(s.frames)) >= length/max(sparsestKeyframeSeconds, 3*gap)
 	}
 	if !s.seekable {
 		s.frames, err = d.straightThrough(ctx, windows, frameGap, gap)
@@ -119,13 +103,18 @@ func (s *Sample) decodeLong(ctx context.Context) (err error) {
 	return err
 }
 
+// keyframeGap is the least time between the keyframes that are taken of a long video.
+func keyframeGap(length float64) float64 {
+	return max(clamp(length/usualKeyframes, leastKeyframeGap, usualKeyframeGap), length/maxKeyframes)
+}
+
 // planWindows avoids both ends, where copies differ most, and even spacing,
 // which could keep step with another copy's keyframes.
-func planWindows(start, length, window float64) []span {
+func planWindows(start, length float64) []span {
 	var spans []span
 	for _, position := range [windowCount]float64{0.23, 0.52, 0.77} {
-		from := start + position*length - window/2
-		spans = append(spans, span{from, from + window})
+		from := start + position*length - windowSeconds/2
+		spans = append(spans, span{from, from + windowSeconds})
 	}
 	return spans
 }
@@ -142,7 +131,7 @@ func (s *Sample) keyframeBefore(t float64) float64 {
 
 // windows decodes the spans, which are in order and apart, a frame every gap.
 func (s *Sample) windows(ctx context.Context, spans []span, gap float64) ([]frame, error) {
-	if !s.seekable {
+	if !s.seekable && len(spans) > 0 {
 		frames, err := s.decoder.straightThrough(ctx, spans, gap, maxSeconds)
 		return slices.DeleteFunc(frames, func(f frame) bool { return f.lone() }), err
 	}
@@ -180,15 +169,16 @@ func (s *Sample) describe(info media.Info) {
 	last := &s.frames[len(s.frames)-1]
 	s.outline = outline{
 		start: s.frames[0].time, width: max(1, info.Width), height: max(1, info.Height),
-		fps: frameRate(info), content: findContent(s.frames),
+		fps: frameRate(info),
 	}
+	s.content, s.inset = findBorders(s.frames)
 	for _, f := range s.frames {
 		s.end = max(s.end, f.until)
 	}
 	// A header may promise more than a cut-off file holds.
 	slack := 1.0
 	if s.sparse {
-		slack = max(30, 4*info.VideoDuration/maxKeyframes)
+		slack = max(30, 4*keyframeGap(info.VideoDuration))
 	}
 	if declared := info.VideoStart + info.VideoDuration; within(declared, s.end, s.end+slack) {
 		s.end = declared
@@ -197,44 +187,7 @@ func (s *Sample) describe(info media.Info) {
 	if heard := float64(s.sound.len()) / spectrumRate; !s.sparse && heard > 10*s.end {
 		s.end, last.until = heard, heard
 	}
-	s.views = sync.OnceValue(func() []view { return guessViews(s.frames, s.content) })
+	s.views = sync.OnceValue(func() []view { return guessViews(s.frames, s.outline) })
+	s.keypoints = sync.OnceValue(func() [][]keypoint { return findKeypoints(s.frames, s.outline) })
 	s.landmarks = sync.OnceValue(func() []landmark { return s.sound.landmarks(maxSoundProbes/3, 0, 0.35, -0.35) })
-}
-
-// Print returns the part of the sample that is worth storing.
-func (s *Sample) Print() *Print {
-	const held = 1.5
-	var decoded float64
-	for _, f := range s.frames {
-		decoded += f.until - f.time
-	}
-	gap := max(1.0/momentRate, decoded/denseMoments)
-
-	p := &Print{outline: s.outline, sound: s.sound}
-	var dense []int
-	next := 0.0
-	for _, f := range s.frames {
-		if f.lone() {
-			p.moments = append(p.moments, f)
-			continue
-		}
-		// A frame that is held, as a slide is, gives a moment for every gap.
-		last := f.time
-		if f.until-f.time > held {
-			last = f.until - gap/2
-		}
-		for m := f; next <= last; {
-			m.time = max(f.time, next)
-			m.until = min(max(f.until, m.time+gap), s.end)
-			next = max(next+gap, m.time+gap/2)
-			dense, p.moments = append(dense, len(p.moments)), append(p.moments, m)
-		}
-	}
-	detailed := spread(dense, details)
-	for _, i := range dense {
-		if m := &p.moments[i]; !slices.Contains(detailed, i) {
-			m.luma, m.u, m.v = plane{}, plane{}, plane{}
-		}
-	}
-	return p
 }

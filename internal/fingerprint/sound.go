@@ -9,6 +9,7 @@ import (
 	"slices"
 )
 
+// These define the sound that libraries have stored, and must never change.
 const (
 	sampleRate = 8000
 	// A spectrum is taken of fftSize samples, spectrumRate times a second.
@@ -36,6 +37,8 @@ type track struct {
 }
 
 func (t track) len() int { return len(t.spectra) / spectrumBytes }
+
+func (t track) span() span { return span{t.start, t.start + float64(t.len())/spectrumRate} }
 
 func (t track) pitch(i int) int { return int(t.spectra[clamp(i, 0, t.len()-1)*spectrumBytes+bands]) }
 
@@ -197,13 +200,13 @@ func (t track) landmarks(n int, shifts ...float64) []landmark {
 	}
 	slices.SortStableFunc(onsets, func(a, b int) int { return cmp.Compare(rises[b], rises[a]) })
 
-	h := newHasher()
 	var out []landmark
 	for _, i := range onsets[:min(n, len(onsets))] {
 		// The top of a parabola places the onset between two spectra.
-		onset := float64(i) + float64((rises[i+1]-rises[i-1])/(2*(2*rises[i]-rises[i-1]-rises[i+1])+1e-3))
+		onset := float64(i) + parabolaTop(rises[i-1], rises[i], rises[i+1])
 		for _, shift := range shifts {
-			if s, ok := h.sign(t.patch(onset+shift-lead, floor)); ok {
+			if c, ok := transformPatch(t.patch(onset+shift-lead, floor)); ok {
+				s := c.sign(zigzag)
 				s.hash |= soundBit
 				out = append(out, landmark{t.start + (onset+shift)/spectrumRate, s})
 			}

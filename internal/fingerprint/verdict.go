@@ -3,116 +3,240 @@ package fingerprint
 import (
 	"cmp"
 	"fmt"
+	"slices"
+)
+
+// Verdict says what to do with a new video, given a stored one.
+type Verdict string
+
+const (
+	// Different videos are both kept.
+	Different Verdict = "different"
+	// Possible copies are both kept, and the pair is flagged for a person.
+	Possible Verdict = "possible"
+	// Duplicate videos are merged.
+	Duplicate Verdict = "duplicate"
+)
+
+// Reason is a code for the rule that gave a verdict.
+type Reason string
+
+// The reason for a [Duplicate].
+const ReasonSame Reason = "same"
+
+// The reasons for [Different], in the order tried.
+const (
+	ReasonNoMatch      Reason = "no_match"
+	ReasonOtherMotion  Reason = "other_motion"
+	ReasonLittleShared Reason = "little_shared"
+	ReasonSharedIntro  Reason = "shared_intro"
+	ReasonOtherTitle   Reason = "other_title"
+	ReasonStillDiffers Reason = "still_differs"
+)
+
+// The reasons for [Possible], in the order tried.
+const (
+	ReasonClip         Reason = "clip"
+	ReasonCut          Reason = "cut"
+	ReasonSharedScenes Reason = "shared_scenes"
+	ReasonOtherEnds    Reason = "other_ends"
+	ReasonOtherColours Reason = "other_colours"
+	ReasonOverlay      Reason = "overlay"
+	ReasonOtherMoments Reason = "other_moments"
+	ReasonOtherSound   Reason = "other_sound"
+	ReasonOtherFraming Reason = "other_framing"
+	ReasonLittleToGoOn Reason = "little_to_go_on"
 )
 
 // findings is everything known about a pair.
 type findings struct {
 	evidence
-	heard hearing
+	sound soundMatch
 	in    *inspector
+	// frames are the query's, as sampled.
+	frames []frame
 }
 
-func (f findings) shorter() float64 { return min(f.in.fresh.duration(), f.in.stored.duration()) }
-func (f findings) longer() float64  { return max(f.in.fresh.duration(), f.in.stored.duration()) }
+// shorter and longer are in the reference's seconds, like all times here.
+func (f findings) shorter() float64 { return min(f.queryDuration(), f.in.ref.duration()) }
+func (f findings) longer() float64  { return max(f.queryDuration(), f.in.ref.duration()) }
 
-const (
-	// minSeconds and minChanges are the least that picture alone must show.
-	minSeconds = 2.5
-	minChanges = 3
-	// longSeconds in common allow another intro or ending, and a deeper cut.
-	longSeconds = 120
-)
+func (f findings) queryDuration() float64 { return f.in.query.duration() * f.in.speed() }
 
-// freeEnd is how much at each end of a long overlap may be another intro or ending.
-func freeEnd(overlap span) float64 { return min(0.1*overlap.length(), 120) }
+func (f findings) long() bool { return f.sameScene >= longSeconds }
+
+// freeEnd is how much at each end of the overlap may be another intro or ending.
+func (f findings) freeEnd() float64 {
+	if !f.long() {
+		return freeEndSeconds
+	}
+	return min(longFreeEndShare*f.in.timeline[0].length(), longFreeEndSeconds)
+}
+
+// differs reports whether anything is seen in one video and not in the other.
+func (f findings) differs() bool {
+	return f.marks.captioned || f.marks.recoloured || f.momentsDiffer()
+}
+
+func (f findings) momentsDiffer() bool {
+	return f.interrupted || f.alikeSeconds < alikeShare*f.sameScene
+}
+
+// ruling is a verdict with its grounds.
+type ruling struct {
+	verdict     Verdict
+	reason      Reason
+	explanation string
+}
 
 // decide merges only a pair against which nothing can be said.
-func (f findings) decide() (Verdict, string) {
-	changes := f.motion.agreed + f.motion.disagreed
-	moving := f.motion.agreed >= minChanges && f.motion.unproven < 0.25*f.sameScene
-	differs := f.marks.captioned || f.marks.recoloured || f.interrupted || f.alikeSeconds < 0.85*f.sameScene
-	long := f.common.length() >= longSeconds
-	same := fmt.Sprintf("%s of the picture match", clock(f.sameScene))
-
-	switch {
-	case f.sameScene == 0:
-		return Different, "The pictures do not match."
-	case f.sameScene < 0.6*f.shorter() && (f.conflict > 0.5 || f.interrupted || f.sameScene < 10):
-		return Different, fmt.Sprintf("Only %s.", same)
-	case f.motion.disagreed > 0 && 3*f.motion.disagreed >= changes && (changes >= minChanges || differs):
-		return Different, "The scene is alike, but different things happen in it."
-	case f.motion.agreed < minChanges && f.heard == otherSound:
-		return Different, "The picture hardly moves and the sound differs."
-	case f.motion.agreed < minChanges && differs && f.heard != sameSound && (f.marks.captioned || f.marks.recoloured || 2*f.matched <= f.checked):
-		return Different, "The picture hardly moves and a part of it differs."
-
-	case f.conflict > 0.35 && (!long || f.conflict > freeEnd(f.in.overlap())):
-		return Possible, same + ", but the videos start or end differently."
-	case f.marks.recoloured:
-		return Possible, same + ", but the colours differ."
-	case f.marks.captioned:
-		return Possible, same + ", but a title or another lasting detail differs."
-	case differs, 10*f.motion.disagreed > changes:
-		return Possible, same + ", but some moments differ."
-	case f.heard == otherSound:
-		return Possible, same + ", but the sound differs."
-	case f.heard == partlySameSound:
-		return Possible, same + ", but a part of the sound differs."
-	case !f.coversBoth(long):
-		return Possible, fmt.Sprintf("%s, out of %s in the longer video.", same, clock(f.longer()))
-	case !f.in.nested():
-		return Possible, same + ", but the videos show different parts of the frame."
-	case !f.marks.examined:
-		return Possible, same + ", but no frame could be compared in detail."
-	case f.heard != sameSound && !moving:
-		return Possible, same + ", but too little moves to be sure, and no sound confirms it."
-	case f.heard != sameSound && f.vague:
-		return Possible, same + ", but it has too few features to be sure, and no sound confirms it."
-	case f.heard != sameSound && f.sameScene < minSeconds:
-		return Possible, same + ", which is too short to be sure, and no sound confirms it."
-	case !moving && f.marks.watermark() && f.sameScene < minSeconds:
-		return Possible, same + ", but a corner differs."
+func (f findings) decide() ruling {
+	if reason, why := f.whyDifferent(); reason != "" {
+		return ruling{Different, reason, why}
 	}
-	sound := map[hearing]string{sameSound: ", and so does the sound", unheard: ", with no sound to compare"}[f.heard]
-	return Duplicate, same + cmp.Or(sound, ", and the sound does not differ") + "."
+	same := clock(f.sameScene) + " of the picture match"
+	if reason, why := f.whyNotMerge(); reason != "" {
+		return ruling{Possible, reason, same + ", " + why + "."}
+	}
+	sound := map[soundMatch]string{sameSound: "and so does the sound", unheard: "with no sound to compare"}[f.sound]
+	return ruling{Duplicate, ReasonSame, same + ", " + cmp.Or(sound, "and the sound does not differ") + "."}
+}
+
+// whyDifferent finds a reason why the pair is not worth a person's look.
+func (f findings) whyDifferent() (Reason, string) {
+	if f.in == nil {
+		return ReasonNoMatch, "Neither the pictures nor the sound match."
+	}
+	if f.sameScene == 0 {
+		return ReasonNoMatch, "The pictures do not match."
+	}
+	still := f.motion.agreed < leastChanges
+	partial := f.sameScene < wholeShare*f.shorter()
+	switch {
+	case f.motion.disagreement() >= otherMotionShare && (f.motion.changes() >= leastChanges || f.differs()):
+		return ReasonOtherMotion, "The scene is alike, but different things happen in it."
+	case partial && !f.sharesScene():
+		return ReasonLittleShared, fmt.Sprintf("Only %s of the picture match.", clock(f.sameScene))
+	case f.sharesOnlyEnds():
+		return ReasonSharedIntro, "The videos share only an intro or an ending."
+	case f.marks.retitled:
+		return ReasonOtherTitle, "The pictures are alike, but their titles read differently."
+	case still && f.sound == otherSound:
+		return ReasonStillDiffers, "The picture hardly moves and the sound differs."
+	case still && f.differs() && f.sound != sameSound && (f.marks.captioned && !f.marks.subtitled || f.marks.recoloured || 2*f.matched <= f.checked):
+		return ReasonStillDiffers, "The picture hardly moves and a part of it differs."
+	}
+	return "", ""
+}
+
+// whyNotMerge finds a reason to leave the pair to a person.
+func (f findings) whyNotMerge() (Reason, string) {
+	moving := f.motion.agreed >= leastChanges && f.motion.unproven < unprovenShare*f.sameScene
+	switch {
+	case !f.coversBoth() && f.sameScene >= wholeShare*f.shorter() && len(f.in.timeline) == 1:
+		return ReasonClip, fmt.Sprintf("out of %s in the longer video", clock(f.longer()))
+	case len(f.in.timeline) > 1 && f.sameScene >= cutCopyShare*f.longer():
+		return ReasonCut, fmt.Sprintf("in %s, with cuts or breaks between them", count(len(f.stretches), "stretch", "stretches"))
+	case len(f.in.timeline) > 1, !f.coversBoth():
+		return ReasonSharedScenes, fmt.Sprintf("out of %s in one video and %s in the other", clock(f.shorter()), clock(f.longer()))
+	case f.conflict > f.freeEnd():
+		return ReasonOtherEnds, "but the videos start or end differently"
+	case f.marks.recoloured:
+		return ReasonOtherColours, "but the colours differ"
+	case f.marks.captioned:
+		return ReasonOverlay, "but a title or another lasting detail differs"
+	case f.momentsDiffer(), f.motion.disagreement() > strayMotionShare:
+		return ReasonOtherMoments, "but some moments differ"
+	case f.sound == otherSound:
+		return ReasonOtherSound, "but the sound differs"
+	case f.sound == partlySameSound:
+		return ReasonOtherSound, "but a part of the sound differs"
+	case f.in.transform.tilted():
+		return ReasonOtherFraming, "but one video is tilted"
+	case !f.in.nested():
+		return ReasonOtherFraming, "but the videos show different parts of the frame"
+	case !f.marks.examined:
+		return ReasonLittleToGoOn, "but no frame could be compared in detail"
+	case f.sound != sameSound && !moving:
+		return ReasonLittleToGoOn, "but too little moves to be sure, and no sound confirms it"
+	case f.sound != sameSound && f.vague:
+		return ReasonLittleToGoOn, "but it has too few features to be sure, and no sound confirms it"
+	case f.sound != sameSound && f.sameScene < leastSeconds:
+		return ReasonLittleToGoOn, "which is too short to be sure, and no sound confirms it"
+	case !moving && f.marks.watermark() && f.sameScene < leastSeconds:
+		return ReasonLittleToGoOn, "but a corner differs"
+	}
+	return "", ""
+}
+
+// sharesScene reports whether a part of both videos is surely the same footage,
+// and not just the same place.
+func (f findings) sharesScene() bool {
+	proven := f.sound == sameSound || f.motion.agreed >= leastChanges && f.motion.disagreement() <= strayMotionShare
+	// Of a long reference only a keyframe or two fall within a short scene.
+	sparse := float64(f.checked) < f.sameScene && f.likeness > sameFrameCorrelation
+	return f.sameScene >= leastSeconds && f.alikeSeconds >= f.sameScene/2 && !f.vague && (proven || sparse)
+}
+
+// sharesOnlyEnds reports whether both videos have a body of their own, and cut to
+// it from a shared intro or from it to a shared ending.
+func (f findings) sharesOnlyEnds() bool {
+	if f.sameScene > (1-ownBodyShare)*f.shorter() || len(f.stretches) == 1 && f.sameScene > otherEndShare*f.shorter() {
+		return false
+	}
+	query, ref := f.in.query, f.in.ref
+	return !slices.ContainsFunc(f.stretches, func(s segment) bool {
+		q := s.inQuery()
+		intro := max(s.from-ref.start, q.from-query.start) < atEndSeconds && cutsAt(ref.moments, ref.inset, s.to) && cutsAt(f.frames, query.inset, q.to)
+		ending := max(ref.end-s.to, query.end-q.to) < atEndSeconds && cutsAt(ref.moments, ref.inset, s.from) && cutsAt(f.frames, query.inset, q.from)
+		return !intro && !ending
+	})
 }
 
 // coversBoth reports whether merging would lose little of either video.
-func (f findings) coversBoth(long bool) bool {
-	const introSeconds = 5.5
-	share := 0.74
-	if long {
-		share = 0.65
+func (f findings) coversBoth() bool {
+	share := coveredShare
+	if f.long() {
+		share = longCoveredShare
 	}
 	if f.sameScene >= share*f.longer() {
 		return true
 	}
 	// A short video may have gained an intro or an ending as long as itself.
-	return f.sameScene >= 0.85*f.shorter() && f.longer()-f.sameScene <= min(introSeconds, 1.25*f.sameScene) && f.surplusIsOtherShot()
+	return f.sameScene >= wholeShare*f.shorter() && f.longer()-f.sameScene <= min(introSeconds, introRatio*f.sameScene) && f.surplusIsOtherShot()
 }
 
 // surplusIsOtherShot tells an added intro or ending from more of the same take.
 func (f findings) surplusIsOtherShot() bool {
-	frames, content, common := f.in.stored.moments, f.in.stored.content, f.common
-	if f.in.fresh.duration() > f.in.stored.duration() {
-		frames, content, common = f.in.frames, f.in.fresh.content, span{common.from - f.in.offset, common.to - f.in.offset}
+	first, last := f.stretches[0], f.stretches[len(f.stretches)-1]
+	if f.queryDuration() > f.in.ref.duration() {
+		return cutsAt(f.frames, f.in.query.inset, first.inQuery().from) && cutsAt(f.frames, f.in.query.inset, last.inQuery().to)
 	}
-	l := newLens(thumbSide, content, patchSide, patchSide)
-	cutAt := func(t float64) bool {
-		before, after := firstAfter(frames, t-0.2)-1, firstAfter(frames, t+0.1)
-		if before < 0 || after == len(frames) {
-			return true // no surplus on this side
-		}
-		a, b := l.view(frames[before].thumb).standardise(), l.view(frames[after].thumb).standardise()
-		return a == nil || b == nil || dot(a, b) < 0.5
+	return cutsAt(f.in.ref.moments, f.in.ref.inset, first.from) && cutsAt(f.in.ref.moments, f.in.ref.inset, last.to)
+}
+
+// cutsAt reports whether a video starts, ends or goes to another shot at about time t.
+func cutsAt(frames []frame, picture rect, t float64) bool {
+	before, after := firstAfter(frames, t-cutReachSeconds)-1, firstAfter(frames, t+cutReachSeconds)
+	if before < 0 || after == len(frames) {
+		return true
 	}
-	return cutAt(common.from) && cutAt(common.to)
+	r := newResampler(thumbSide, picture.affine(), patchSide, patchSide)
+	a, b := r.resample(frames[before].thumb).standardise(), r.resample(frames[after].thumb).standardise()
+	return a == nil || b == nil || dot(a, b) < sameShotCorrelation
 }
 
 // clock words a length of time.
 func clock(seconds float64) string {
-	if seconds < longSeconds {
+	if seconds < 120 {
 		return fmt.Sprintf("%.1f s", seconds)
 	}
 	return fmt.Sprintf("%.1f min", seconds/60)
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
 }

@@ -30,10 +30,10 @@ type couple map[*side]frame
 // eachBurst calls visit with a burst of each file, at a few places in their
 // common stretch.
 func (p *pair) eachBurst(ctx context.Context, visit func(a, b burst)) error {
-	rate := min(max(p.a.Info.FPS, p.b.Info.FPS, 1), maxFrameRate)
+	rate := min(max(p.a.fps(), p.b.fps(), 1), maxFrameRate)
 	affordable := maxBurstBytes / max(p.a.frameBytes(), p.b.frameBytes())
 	count := max(minBurstFrames, min(int(math.Ceil(burstSeconds*rate))+1, affordable))
-	reach := max(0, p.alignment.Seconds-float64(count)/rate)
+	reach := max(0, p.a.To-p.a.From-float64(count)/rate)
 	if p.a.Info.Sequential || p.b.Info.Sequential {
 		reach = min(reach, sequentialSeconds)
 	}
@@ -58,9 +58,22 @@ func (p *pair) eachBurst(ctx context.Context, visit func(a, b burst)) error {
 	return nil
 }
 
-// frameSize is the size at which a file is decoded.
+// frameSize is the size at which a file is decoded, once it is turned back.
 func (s *side) frameSize() (w, h int) {
-	return min(max(s.Info.Width, 2), maxFrameSide), min(max(s.Info.Height, 2), maxFrameSide)
+	w, h = min(max(s.Info.Width, 2), maxFrameSide), min(max(s.Info.Height, 2), maxFrameSide)
+	if s.turned%180 != 0 {
+		return h, w
+	}
+	return w, h
+}
+
+// turnBack returns the filters that undo a file's turn and mirroring, each with a comma after it.
+func (s *side) turnBack() string {
+	filters := map[int]string{90: "transpose=cclock,", 180: "hflip,vflip,", 270: "transpose=clock,"}[s.turned]
+	if s.mirrored {
+		filters += "hflip,"
+	}
+	return filters
 }
 
 func (s *side) frameBytes() int {
@@ -68,28 +81,25 @@ func (s *side) frameBytes() int {
 	return w*h + 2*((w+1)/2)*((h+1)/2)
 }
 
-// decodeBursts returns count frames from each place, in seconds into the common
+// decodeBursts returns count frames from each place, in a's seconds into the common
 // stretch. The last bursts are missing if the file has no frames that late.
 func (p *pair) decodeBursts(ctx context.Context, s *side, places []float64, rate float64, count int) ([]burst, error) {
 	w, h := s.frameSize()
 	args := []string{"-filter_complex_threads", "1"}
 	var chains, labels string
 	for i, place := range places {
-		from := max(0, s.From+place)
+		from := max(0, s.From+place*s.pace)
 		seek := s.seekBefore(from)
 		options := []string{"-threads", "1"}
 		if seek > 0 {
 			options = append(options, "-ss", decimal(seek))
 		}
 		args = append(args, media.Input(s.Path, options...)...)
-		chains += fmt.Sprintf("[%d:%d]trim=start=%s,setpts=PTS-STARTPTS,fps=%s,", i, s.Info.VideoStream, decimal(from-seek), decimal(rate))
-		chains += fmt.Sprintf("tpad=stop=%d:stop_mode=clone,trim=end_frame=%[1]d,scale=%d:%d,setsar=1,format=yuv420p[v%d];", count, w, h, i)
+		chains += fmt.Sprintf("[%d:%d]trim=start=%s,setpts=(PTS-STARTPTS)/%s,fps=%s,", i, s.Info.VideoStream, decimal(from-seek), decimal(s.pace), decimal(rate))
+		chains += fmt.Sprintf("tpad=stop=%d:stop_mode=clone,trim=end_frame=%[1]d,%sscale=%d:%d,setsar=1,format=yuv420p[v%d];", count, s.turnBack(), w, h, i)
 		labels += fmt.Sprintf("[v%d]", i)
 	}
 	graph := fmt.Sprintf("%s%sconcat=n=%d,setpts=N/TB", chains, labels, len(places))
-	if s.mirrored {
-		graph += ",hflip"
-	}
 	total := count * len(places)
 	args = append(args, "-filter_complex", graph, "-an", "-frames:v", strconv.Itoa(total),
 		"-max_error_rate", "1", "-fps_mode", "passthrough", "-threads", "1", "-f", "rawvideo", "pipe:1")

@@ -117,6 +117,10 @@ func (p *pair) compareDetail(couples []couple, marked zones) {
 		p.bothHave("picture detail of its own")
 	case apart > visibleApart && lead > sureLead:
 		ahead.has(earlierCopy, "a cleaner picture")
+	case p.alignment.Turned != 0, p.b.pace != 1:
+		// Which is the right way up, or at the right speed, must not rest on a slight lead.
+		ahead.has(slightDetail, "a slightly cleaner picture")
+		p.bothHave("the picture turned another way, or at another speed")
 	case lead > likelyLead:
 		ahead.has(slightDetail, "a slightly cleaner picture")
 	case p.alignment.Mirrored:
@@ -174,8 +178,12 @@ func blockiness(s *side, couples []couple) float64 {
 		firstBorder := func(share float64, pixels int) int { return (int(max(0, share)*float64(pixels))/block + 1) * block }
 		left, right := firstBorder(s.Shared.X, luma.w), min(luma.w, int((s.Shared.X+s.Shared.W)*float64(luma.w)))
 		top, bottom := firstBorder(s.Shared.Y, luma.h), min(luma.h, int((s.Shared.Y+s.Shared.H)*float64(luma.h)))
-		if s.mirrored {
+		// The blocks start from what was the top left corner.
+		if s.mirrored != (s.turned >= 180) {
 			left += luma.w % block
+		}
+		if s.turned == 90 || s.turned == 180 {
+			top += luma.h % block
 		}
 		for y := top; y+block <= bottom; y += block {
 			for x := left; x+block <= right; x += block {

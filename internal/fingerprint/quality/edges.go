@@ -28,11 +28,15 @@ func (p *pair) compareEdges(couples []couple) {
 			if own-others < marginShare {
 				continue
 			}
-			switch strip, seam := e.look(s, couples, others, own), e.hasSeam(s, couples, others); {
+			border := own - e.reach(s.Picture, s.Shared)
+			seam := e.hasSeam(s, couples, others) || border > borderShare && math.Abs(own-border) < borderShare
+			switch strip := e.look(s, couples, others, own); {
 			case strip.blank() && (seam || strip.level < blackLevel):
 				other.has(noBars, "no bars")
 			case strip.blank():
 				s.has(slightFootage, "more of the backdrop")
+			case seam && border > borderShare && e.blurred(s, couples, others, own):
+				other.has(noMark, "no border")
 			case seam:
 				s.has(otherContent, "a border around the picture")
 				other.has(noMark, "no border")
@@ -44,27 +48,32 @@ func (p *pair) compareEdges(couples []couple) {
 }
 
 // margin is how far a file's frame reaches beyond the edge.
-func (e edge) margin(s *side) float64 {
-	from, length := s.Shared.Y, s.Shared.H
+func (e edge) margin(s *side) float64 { return e.reach(fingerprint.Rect{W: 1, H: 1}, s.Shared) }
+
+// reach is how far a part of the frame reaches beyond the edge of the shared picture.
+func (e edge) reach(r, shared fingerprint.Rect) float64 {
+	from, length, sharedFrom, sharedLength := r.Y, r.H, shared.Y, shared.H
 	if e.upright {
-		from, length = s.Shared.X, s.Shared.W
+		from, length, sharedFrom, sharedLength = r.X, r.W, shared.X, shared.W
 	}
 	if e.far {
-		return (1 - from - length) / length
+		return (from + length - sharedFrom - sharedLength) / sharedLength
 	}
-	return from / length
+	return (sharedFrom - from) / sharedLength
 }
+
+// lineCells is how many grey levels a line along an edge has.
+const lineCells = 64
 
 // line returns the grey levels along the edge between two distances, in all couples.
 func (e edge) line(s *side, couples []couple, from, to float64) (levels grid) {
-	const cells = 32
 	start := -to
 	if e.far {
 		start = 1 + from
 	}
-	r, w, h := fingerprint.Rect{Y: start, W: 1, H: to - from}, cells, 1
+	r, w, h := fingerprint.Rect{Y: start, W: 1, H: to - from}, lineCells, 1
 	if e.upright {
-		r, w, h = fingerprint.Rect{X: start, W: to - from, H: 1}, 1, cells
+		r, w, h = fingerprint.Rect{X: start, W: to - from, H: 1}, 1, lineCells
 	}
 	for _, c := range couples {
 		levels = append(levels, c[s].luma.shrink(part(s.Shared, r), w, h)...)
@@ -93,6 +102,24 @@ func (e edge) look(s *side, couples []couple, from, to float64) strip {
 		spreads = append(spreads, math.Sqrt(max(0, covariance(line, line))))
 	}
 	return strip{mean(levels), quantile(spreads, 0.5), slices.Max(spreads)}
+}
+
+// blurred reports whether a margin is too smooth to show anything, as one that
+// is filled with a blurred copy of the picture is.
+func (e edge) blurred(s *side, couples []couple, from, to float64) bool {
+	const lines = 32
+	from += min(bleedShare, (to-from)/2)
+	step := (to - from) / lines
+	for i := range lines {
+		for line := range slices.Chunk(e.line(s, couples, from+float64(i)*step, from+float64(i+1)*step), lineCells) {
+			for k := 2; k < len(line); k++ {
+				if math.Abs(line[k]+line[k-2]-2*line[k-1]) > blurredLevels {
+					return false
+				}
+			}
+		}
+	}
+	return true
 }
 
 // hasSeam reports whether the picture breaks off at a distance from the edge, all

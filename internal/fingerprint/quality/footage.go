@@ -11,6 +11,9 @@ import (
 // other, and the library may have merged them either way.
 func (p *pair) align(ctx context.Context) error {
 	stored, fresh := p.a, p.b
+	if fresh.Print != nil && stored.Print == nil && stored.Sample != nil {
+		stored, fresh = fresh, stored
+	}
 	best, err := p.alignOnto(ctx, fresh, stored)
 	if err != nil {
 		return err
@@ -24,9 +27,12 @@ func (p *pair) align(ctx context.Context) error {
 			best, stored, fresh = second, fresh, stored
 		}
 	}
-	p.alignment = best
+	p.alignment, p.stored = best, stored
 	stored.Extent, fresh.Extent = best.Stored, best.New
-	fresh.mirrored = best.Mirrored
+	fresh.mirrored, fresh.turned = best.Mirrored, best.Turned
+	if p.aligned() && best.Speed != 1 {
+		p.b.pace = (p.b.To - p.b.From) / (p.a.To - p.a.From)
+	}
 	return nil
 }
 
@@ -54,21 +60,39 @@ func (p *pair) sample(ctx context.Context, s *side) (err error) {
 func (p *pair) aligned() bool { return p.alignment.Verdict != fingerprint.Different }
 
 // compareFootage weighs what each file shows outside the common stretch. It comes
-// after the pictures are compared.
-func (p *pair) compareFootage() {
+// last, as only a file that is about to go is worth looking at from end to end.
+func (p *pair) compareFootage(ctx context.Context) error {
 	if !p.aligned() {
 		p.bothHave("other footage")
 		if p.b.Info.VideoDuration < (1-muchFootageShare)*p.a.Info.VideoDuration {
 			p.a.has(muchFootage, duration(p.a.Info.VideoDuration-p.b.Info.VideoDuration)+" more footage")
 		}
-		return
+		return nil
+	}
+	p.compareLengths()
+	if !p.a.stays() || !p.b.stays() {
+		known := p.alignment.SoundDiffers
+		if err := p.alignment.Complete(ctx, p.stored.Path, p.stored.Info); err != nil {
+			return err
+		}
+		if p.alignment.SoundDiffers && !known {
+			p.bothHave("other sound")
+		}
 	}
 	if p.alignment.MomentsDiffer {
 		p.bothHave("moments that differ")
 	}
+	return nil
+}
+
+func (p *pair) compareLengths() {
 	frame := 1 / max(1, min(p.a.Info.FPS, p.b.Info.FPS))
+	if p.b.pace != 1 {
+		// Each end is placed to within a frame or two, and no longer by the other.
+		frame *= retimedSlackFrames
+	}
 	for s, other := range p.bothWays() {
-		own, others := p.ownSeconds(s), p.ownSeconds(other)
+		own, others := s.ownSeconds(), other.ownSeconds()
 		phrase := duration(own) + " more footage"
 		if others > footageSeconds+frame {
 			phrase = duration(own) + " of other footage"
@@ -97,8 +121,8 @@ func (p *pair) compareFootage() {
 	}
 }
 
-// ownSeconds is how much of a file lies outside the common stretch.
-func (p *pair) ownSeconds(s *side) float64 { return s.End - s.Start - p.alignment.Seconds }
+// ownSeconds is how much of a file lies outside the common stretches.
+func (s *side) ownSeconds() float64 { return s.End - s.Start - s.Common }
 
 func duration(seconds float64) string {
 	if seconds < 120 {

@@ -5,6 +5,8 @@ const (
 	// footageSeconds, plus one frame, is the least footage that keeps a file.
 	// The matcher places a copy to within 0.2 s.
 	footageSeconds = 0.25
+	// retimedSlackFrames take the place of that one frame between files of other speeds.
+	retimedSlackFrames = 3
 	// slightFootageFrames chooses between files that are otherwise equal. A remux
 	// may move the end by one frame.
 	slightFootageFrames = 2.5
@@ -21,10 +23,8 @@ const (
 	// maxAudioTracks and maxChannels bound the work. A file with more tracks stays.
 	maxAudioTracks = 16
 	maxChannels    = 8
-	// measureSoundSeconds of a track are measured, and matchSoundSeconds tell
-	// whether two tracks that do not play by default are the same.
+	// measureSoundSeconds of a track are measured.
 	measureSoundSeconds = 12
-	matchSoundSeconds   = 120
 	// silentPeak is a share of full scale: -60 dB. Encoded silence stays under -80.
 	silentPeak = 0.001
 	// soundSeconds is the least extra sound that keeps a file. Encoders pad a
@@ -104,6 +104,11 @@ const (
 	blankLevels  = 1.5
 	markedLevels = 6
 	blackLevel   = 32
+	// No line of a blurred border bends by blurredLevels from one 64th to the next.
+	// Small lettering does by over 20.
+	blurredLevels = 9
+	// The matcher finds a border to within borderShare.
+	borderShare = 0.04
 	// A seam is a step seamRatio times that between other lines, each seamLineShare thick.
 	seamRatio     = 2.5
 	seamLineShare = 0.005

@@ -13,6 +13,10 @@ func (p *pair) comparePictures(ctx context.Context) error {
 	if !p.aligned() {
 		return nil
 	}
+	if p.alignment.Tilted {
+		p.bothHave("the picture at another angle")
+		return nil
+	}
 	var couples []couple
 	err := p.eachBurst(ctx, func(a, b burst) {
 		found := p.couples(a, b)
@@ -76,7 +80,7 @@ func (p *pair) compareFrameRates() {
 		own, others := s.movement, other.movement
 		more := float64(own.changes) > moreFramesRatio*float64(others.changes)+1
 		trusted := own.total > livelyLevels*own.count || others.jerk > math.Sqrt(float64(own.changes)/float64(max(1, others.changes)))*own.jerk
-		faster := s.Info.FPS >= moreFramesRatio*other.Info.FPS
+		faster := s.fps() >= moreFramesRatio*other.fps()
 		switch {
 		case other.hasRank(detail) && !faster:
 			// Rough compression makes a picture flicker where its source holds still.

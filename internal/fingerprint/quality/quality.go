@@ -22,7 +22,8 @@ type File struct {
 	Path string
 	Info media.Info
 	// Sample and Print are optional, and spare decoding. A Sample must have been
-	// extracted from a file that is still in place.
+	// extracted from a file that is still in place. If it has been compared with
+	// the other file's Print, the two are not lined up again.
 	Sample *fingerprint.Sample
 	Print  *fingerprint.Print
 }
@@ -40,7 +41,7 @@ type Comparison struct {
 // depend on which comes first. Files that cannot be lined up both have "other
 // footage". A file that cannot be decoded is a fault.MediaError.
 func Compare(ctx context.Context, tools *media.Tools, a, b File) (Comparison, error) {
-	p := &pair{tools: tools, a: &side{File: a}, b: &side{File: b}}
+	p := &pair{tools: tools, a: &side{File: a, pace: 1}, b: &side{File: b, pace: 1}}
 	sideA, sideB := p.a, p.b
 	if fixedOrder(a, b) < 0 {
 		p.a, p.b = p.b, p.a
@@ -53,12 +54,12 @@ func Compare(ctx context.Context, tools *media.Tools, a, b File) (Comparison, er
 		{"comparing the files' tracks", p.compareTracks},
 		{"comparing the files' sound", p.compareSound},
 		{"comparing the files' pictures", p.comparePictures},
+		{"comparing the files from end to end", p.compareFootage},
 	} {
 		if err := step.do(ctx); err != nil {
 			return Comparison{}, fmt.Errorf("%s: %w", step.doing, err)
 		}
 	}
-	p.compareFootage()
 	preferred := p.decide()
 	return Comparison{AHas: sideA.phrases(), BHas: sideB.phrases(), PreferA: preferred == sideA}, nil
 }
@@ -78,14 +79,19 @@ type pair struct {
 	tools     *media.Tools
 	a, b      *side
 	alignment fingerprint.Alignment
+	// stored is the side that the alignment takes for the library's.
+	stored *side
 }
 
 // side is one file of a pair, with what has been found out about it.
 type side struct {
 	File
 	fingerprint.Extent
-	// mirrored is set if its frames must be turned back to fit the other's.
-	mirrored   bool
+	// mirrored and turned, in degrees clockwise, are undone to make its frames fit the other's.
+	mirrored bool
+	turned   int
+	// pace is how many of its seconds pass in one of a's.
+	pace       float64
 	tracks     []media.Track
 	movement   movement
 	advantages []advantage
@@ -138,6 +144,14 @@ func (s *side) has(r rank, phrase string) {
 func (s *side) hasRank(r rank) bool {
 	return slices.ContainsFunc(s.advantages, func(a advantage) bool { return a.rank == r })
 }
+
+// stays reports whether the side has a major advantage.
+func (s *side) stays() bool {
+	return slices.ContainsFunc(s.advantages, func(a advantage) bool { return !a.minor() })
+}
+
+// fps is how many frames it shows in one of a's seconds.
+func (s *side) fps() float64 { return s.Info.FPS * s.pace }
 
 func (p *pair) bothHave(phrase string) {
 	p.a.has(otherContent, phrase)

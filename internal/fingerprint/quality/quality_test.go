@@ -117,6 +117,10 @@ func TestPicture(t *testing.T) {
 		{file: "grey.mp4", options: "-vf hue=s=0 -qp 0", originalHas: "colour"},
 		{file: "half-the-frames.mp4", options: "-vf fps=10 -qp 0", originalHas: "more frames a second"},
 		{file: "doubled-frames.mp4", options: "-vf fps=40 -qp 0", originalHas: "no repeated frames"},
+		{file: "turned.mp4", options: "-vf transpose=clock -crf 25", originalHas: "a cleaner picture"},
+		{file: "faster.mp4", options: "-vf setpts=PTS/1.3 -crf 25", originalHas: "more frames a second"},
+		{file: "slower.mp4", options: "-vf setpts=PTS/0.8 -crf 25", originalHas: "a cleaner picture"},
+		{file: "over-a-blur.mp4", options: "-vf split[a][b];[a]scale=240:426,gblur=16:steps=3[a];[a][b]overlay=0:122 -crf 36", originalHas: "more picture detail"},
 		{file: "intro.mp4", options: "-vf tpad=start_duration=1:color=navy -crf 25", originalHas: "a cleaner picture", copyHas: "1.0 s of intro or ending"},
 	})
 }
@@ -148,4 +152,20 @@ func TestAnswerDoesNotDependOnTheOrder(t *testing.T) {
 			assert.Equal(t, quality.Comparison{AHas: c.want.BHas, BHas: c.want.AHas, PreferA: !c.want.PreferA}, compare(t, other, early))
 		})
 	}
+}
+
+// Keyframes 14 s apart leave the print of the original blind to the scene.
+func TestSceneBetweenTheKeyframesOfALongVideoIsKept(t *testing.T) {
+	t.Parallel()
+	path := mediatest.Clip(t, mediatest.Spec{Seed: 3, Seconds: 100, FPS: 5, Width: 96, Height: 54, Args: []string{"-g", "70"}})
+	original := probe(t, path)
+	original.Print = sampled(t, path).Sample.Print()
+	other := sampled(t, mediatest.FFmpeg(t, "other.mp4", "-i", path, "-vf", "vflip=enable='between(t,2,12)'", "-preset", "ultrafast", "-g", "20", "-threads", "1"))
+	match, err := other.Sample.Compare(t.Context(), original.Print)
+	require.NoError(t, err)
+	require.Equal(t, fingerprint.Duplicate, match.Verdict, match.Explanation)
+
+	got := compare(t, original, other)
+	assert.Contains(t, got.AHas, "moments that differ")
+	assert.Contains(t, got.BHas, "moments that differ")
 }

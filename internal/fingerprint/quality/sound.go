@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/reelin-dev/reelin/internal/fingerprint"
 	"github.com/reelin-dev/reelin/internal/media"
 )
 
@@ -22,7 +21,6 @@ type audio struct {
 	// channels and spectrum are measured in the middle of the common stretch.
 	channels int
 	spectrum spectrum
-	print    *fingerprint.Sound
 }
 
 func (a *audio) isDefault() bool { return a.Stream == a.side.Info.AudioStream }
@@ -100,24 +98,16 @@ func (p *pair) findTwin(ctx context.Context, track *audio, candidates []*audio) 
 			}
 			return candidate, nil
 		}
-		if err := errors.Join(p.printSound(ctx, track), p.printSound(ctx, candidate)); err != nil {
-			return nil, err
+		fresh, stored := track, candidate
+		if track.side == p.stored {
+			fresh, stored = candidate, track
 		}
-		if track.print.Same(*candidate.print) {
-			return candidate, nil
+		same, err := p.alignment.SameSound(ctx, fresh.Stream, stored.side.Path, stored.side.Info, stored.Stream)
+		if err != nil || same {
+			return candidate, err
 		}
 	}
 	return nil, nil
-}
-
-func (p *pair) printSound(ctx context.Context, a *audio) error {
-	if a.print != nil {
-		return nil
-	}
-	from, length := p.middle(a.side, matchSoundSeconds)
-	sound, err := fingerprint.ExtractSound(ctx, p.tools, a.side.Path, a.Stream, from, length)
-	a.print = &sound
-	return err
 }
 
 // compareTwins credits track with what it has over another of the same sound.
@@ -132,11 +122,13 @@ func (p *pair) compareTwins(track, twin *audio) {
 	default:
 		s.has(betterSound, "surround sound")
 	}
-	if track.spectrum.reachesHigher(twin.spectrum) {
+	// Sound that is sped up like a tape reaches higher, and has gained nothing.
+	slower := s.pace / twin.side.pace
+	if track.spectrum.reachesHigher(twin.spectrum) && track.spectrum.scaled(min(1, slower)).reachesHigher(twin.spectrum) {
 		s.has(betterSound, "clearer sound")
 	}
 	// A track may stop before its picture does, or play on after it.
-	more := track.Seconds - twin.Seconds - max(0, p.ownSeconds(s)-p.ownSeconds(twin.side))
+	more := track.Seconds - twin.Seconds*slower - max(0, s.ownSeconds()-twin.side.ownSeconds()*slower)
 	if twin.Seconds > 0 && more > soundSeconds {
 		s.has(betterSound, duration(more)+" more sound")
 	}
@@ -148,8 +140,8 @@ func (p *pair) middle(s *side, longest float64) (from, length float64) {
 	if !p.aligned() {
 		return 0, longest
 	}
-	length = min(longest, p.alignment.Seconds)
-	return max(0, s.From+(p.alignment.Seconds-length)/2), length
+	length = min(longest*s.pace, s.To-s.From)
+	return max(0, (s.From+s.To-length)/2), length
 }
 
 // listen measures a track. It returns nil for one that is silent throughout.

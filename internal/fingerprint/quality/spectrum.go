@@ -82,3 +82,14 @@ func (s spectrum) reachesHigher(other spectrum) bool {
 	}
 	return lostHz >= lostBandwidthHz
 }
+
+// scaled returns the spectrum with every frequency multiplied by a factor of up to 1.
+func (s spectrum) scaled(factor float64) (out spectrum) {
+	for band := range out {
+		out[band] = math.Inf(-1)
+		if from := int(math.Round(float64(band+1)/factor)) - 1; from < bands {
+			out[band] = s[from]
+		}
+	}
+	return out
+}

@@ -1,0 +1,73 @@
+package fingerprint
+
+import "math"
+
+const neutralChroma = 128
+
+// swatch is the shared part of a frame, in a few cells of brightness and colour.
+type swatch struct{ luma, u, v grid }
+
+func newSwatch(v viewer, f *frame) swatch { return swatch{v.view(f.thumb), v.view(f.u), v.view(f.v)} }
+
+func (s swatch) chroma(i int) (u, v float32) { return s.u[i] - neutralChroma, s.v[i] - neutralChroma }
+
+func length(u, v float32) float32 { return float32(math.Hypot(float64(u), float64(v))) }
+
+// recoloured reports whether colours differ by more than a change of saturation
+// or of colour matrix explains. Grey or sepia has only lost its colours.
+func (in *inspector) recoloured(pairs []framePair, found marks) bool {
+	c := in.newCanvas(in.shared.zoom(colourShare), colourCells, colourCells)
+	pixels := c.pixels(found.unmarked(c))
+	var refs, queries []swatch
+	differing := 0
+	for _, p := range pairs {
+		ref, query := newSwatch(c.ref, p.moment), newSwatch(c.query, p.best)
+		refs, queries = append(refs, ref), append(queries, query)
+		if coloursDiffer(c, ref, query, pixels) {
+			differing++
+		}
+	}
+	return float64(differing) > recolouredShare*float64(len(pairs)) && !monochrome(refs, pixels) && !monochrome(queries, pixels)
+}
+
+func coloursDiffer(c canvas, ref, query swatch, pixels []int) bool {
+	var refSum, querySum float32 = 1, 1
+	for _, i := range pixels {
+		refSum, querySum = refSum+length(ref.chroma(i)), querySum+length(query.chroma(i))
+	}
+	gain := clamp(refSum/querySum, 1/maxSaturationGain, maxSaturationGain)
+	off := 0
+	for _, i := range pixels {
+		u, v := ref.chroma(i)
+		queryU, queryV := query.chroma(i)
+		leeway := colourLevels + saturationLeeway*length(u, v) + colourEdgeLeeway*length(c.contrast(ref.u, i), c.contrast(ref.v, i))
+		if length(u-gain*queryU, v-gain*queryV) > leeway {
+			off++
+		}
+	}
+	return off >= leastRecolouredCells
+}
+
+// monochrome reports whether every cell is grey, or is the faint brown of sepia
+// to the degree that it is bright.
+func monochrome(swatches []swatch, pixels []int) bool {
+	var tint [2]regression
+	var warmest, coldest float32
+	for _, s := range swatches {
+		for _, i := range pixels {
+			u, v := s.chroma(i)
+			warmest, coldest = max(warmest, -u, v), max(coldest, u, -v)
+			// Sepia burns out in the highlights, where it turns white again.
+			if s.luma[i] < sepiaHighlightLevel {
+				tint[0].add(s.luma[i], u)
+				tint[1].add(s.luma[i], v)
+			}
+		}
+	}
+	var unexplained float64
+	for _, r := range tint {
+		varLuma, varChroma, covariance := r.moments()
+		unexplained += varChroma - covariance*covariance/(varLuma+1)
+	}
+	return coldest < colourLevels && warmest < sepiaLevels && unexplained < monochromeLevels*monochromeLevels
+}

@@ -1,0 +1,113 @@
+package fingerprint_test
+
+import (
+	"fmt"
+	"math/bits"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/internal/fingerprint"
+	"github.com/reelin-dev/reelin/internal/media/mediatest"
+)
+
+// indexWouldFind reports whether a probe is as near to a key as the index asks.
+func indexWouldFind(stored *fingerprint.Print, fresh *fingerprint.Sample) bool {
+	probes := fresh.Probes()
+	return slices.ContainsFunc(stored.Keys(), func(key fingerprint.Hash) bool {
+		return slices.ContainsFunc(probes, func(probe fingerprint.Hash) bool {
+			return key>>44 == probe>>44 && bits.OnesCount64(uint64(key^probe)) <= 9
+		})
+	})
+}
+
+func TestReposts(t *testing.T) {
+	t.Parallel()
+	path := mediatest.Clip(t, spec{Seed: 12, Seconds: 6, Sound: true})
+	original := extract(t, path)
+	for name, c := range map[string]struct {
+		options string
+		reason  fingerprint.Reason
+		speed   float64
+		turned  int
+	}{
+		"faster":              {"-vf setpts=PTS/1.4 -af atempo=1.4", fingerprint.ReasonSame, 1.4, 0},
+		"slower, as a tape":   {"-vf setpts=PTS/0.8 -af asetrate=12800", fingerprint.ReasonSame, 0.8, 0},
+		"turned and mirrored": {"-an -vf hflip,transpose=clock", fingerprint.ReasonSame, 1, 90},
+		"cropped and turned":  {"-an -vf crop=126:72:30:2,transpose=cclock", fingerprint.ReasonSame, 1, 270},
+		"over a blur":         {"-an -vf split[a][b];[a]scale=160:284,gblur=12[a];[a][b]overlay=0:96", fingerprint.ReasonSame, 1, 0},
+		"under a bar, grey":   {"-an -vf hue=s=0,pad=160:120:0:30:white", fingerprint.ReasonSame, 1, 0},
+		"tilted":              {"-an -vf rotate=0.06", fingerprint.ReasonOtherFraming, 1, 0},
+		"its upright middle":  {"-an -vf crop=50:90", fingerprint.ReasonOtherFraming, 1, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			repost := extract(t, remake(t, "repost.mp4", c.options, path))
+			forward, backward := arrive(t, original, repost), arrive(t, repost, original)
+			assert.Equal(t, c.reason, forward.Reason, forward.Explanation)
+			assert.Equal(t, c.reason, backward.Reason, backward.Explanation)
+			assert.InDelta(t, c.speed, forward.Speed, 0.04)
+			assert.Equal(t, c.turned, forward.Turned)
+			assert.True(t, indexWouldFind(original.Print(), repost), "the repost finds the original")
+			assert.True(t, indexWouldFind(repost.Print(), original), "the original finds the repost")
+		})
+	}
+}
+
+func TestStretches(t *testing.T) {
+	t.Parallel()
+	path, otherPath := mediatest.Clip(t, spec{Seed: 13, Seconds: 9}), mediatest.Clip(t, spec{Seed: 14, Seconds: 9})
+	original := extract(t, path)
+	// join takes pieces such as "0:v]trim=2:5" of the two clips.
+	join := func(pieces ...string) string {
+		var graph, labels string
+		for i, piece := range pieces {
+			graph += fmt.Sprintf("[%s,setpts=PTS-STARTPTS[v%d];", piece, i)
+			labels += fmt.Sprintf("[v%d]", i)
+		}
+		return fmt.Sprintf("-filter_complex %s%sconcat=n=%d -r 10", graph, labels, len(pieces))
+	}
+	for name, c := range map[string]struct {
+		options string
+		reason  fingerprint.Reason
+		// want has the start and the end in the new video, and the start in the original.
+		want [][3]float64
+	}{
+		"a scene cut":            {join("0:v]trim=0:3", "0:v]trim=5:9"), fingerprint.ReasonCut, [][3]float64{{0, 3, 0}, {3, 7, 5}}},
+		"a break inserted":       {join("0:v]trim=0:4", "1:v]trim=0:3", "0:v]trim=4:9"), fingerprint.ReasonCut, [][3]float64{{0, 4, 0}, {7, 12, 4}}},
+		"whole in a compilation": {join("1:v]trim=0:4", "0:v]trim=0:9", "1:v]trim=4:9"), fingerprint.ReasonClip, [][3]float64{{4, 13, 0}}},
+		"opening a compilation":  {join("0:v]trim=0:4", "1:v]trim=0:6"), fingerprint.ReasonSharedScenes, [][3]float64{{0, 4, 0}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			match := expect(t, fingerprint.Possible, "of the picture match", original, extract(t, remake(t, "joined.mp4", c.options, path, otherPath)))
+			assert.Equal(t, c.reason, match.Reason)
+			require.Len(t, match.Stretches, len(c.want))
+			for i, s := range match.Stretches {
+				assert.InDeltaSlice(t, c.want[i][:], []float64{s.Start, s.End, s.StoredStart}, 0.35)
+			}
+		})
+	}
+	t.Run("episodes with one intro are not flagged", func(t *testing.T) {
+		t.Parallel()
+		episode := func(body string) *fingerprint.Sample {
+			return extract(t, remake(t, "episode.mp4", join("0:v]trim=0:4", body), path, otherPath))
+		}
+		expect(t, fingerprint.Different, "only an intro", episode("1:v]trim=0:4"), episode("1:v]trim=0:4,negate"))
+	})
+}
+
+func TestPrintOfVersion1MatchesAFasterTurnedCopy(t *testing.T) {
+	t.Parallel()
+	data, err := os.ReadFile(filepath.Join("testdata", "v1.print"))
+	require.NoError(t, err)
+	var stored fingerprint.Print
+	require.NoError(t, stored.UnmarshalBinary(data))
+	match, err := clip(t, spec{Seed: 9, Seconds: 4, Filter: "transpose=clock,setpts=PTS/1.25"}).Compare(t.Context(), &stored)
+	require.NoError(t, err)
+	assert.Equal(t, fingerprint.Duplicate, match.Verdict, match.Explanation)
+}

@@ -9,23 +9,36 @@ import (
 )
 
 const (
-	masterSeconds = 20
+	masterSeconds = 15
 	// minEditSeconds leaves enough of a clip to merge after a 20% cut.
 	minEditSeconds = 4
 	// remux is the one class of copy that is its original's equal.
 	remux = "remux"
+	// unrelated is the one class of different videos that are no lookalikes.
+	unrelated = "unrelated"
 )
 
 // kind is what should become of a pair.
 type kind int
 
 const (
-	copied     kind = iota // merge; counts toward the target
-	copiedLong             // merge; a target of its own
-	extra                  // merge; reported apart
-	excerpt                // flag
-	distinct               // never merge
+	copied      kind = iota // merge; counts toward the target
+	reposted                // merge; an edit of a reposter's that adds nothing
+	altered                 // merge or flag; an edit of a reposter's that adds or takes away
+	copiedLong              // merge; a target of its own
+	alteredLong             // merge or flag
+	nearCopy                // flag, or merge and keep both files
+	extra                   // merge; reported apart
+	excerpt                 // flag
+	distinct                // never merge
 )
+
+func (k kind) String() string {
+	return [...]string{
+		"MILD EDITS", "REPOSTS THAT ADD NOTHING", "OTHER REPOSTS", "LONG COPIES", "LONG COPIES WITH BREAKS",
+		"MUST LOSE NOTHING", "OTHER COPIES", "CLIPS, TO FLAG", "MUST STAY APART",
+	}[k]
+}
 
 // pair is two files, judged in both orders of arrival.
 type pair struct {
@@ -116,10 +129,10 @@ func edits(s *studio.Studio, src source) (pairs []pair) {
 func footagePairs(s *studio.Studio, footage []studio.Source, sources []source) (pairs []pair) {
 	for i, src := range sources {
 		for _, other := range sources[:i] {
-			pairs = append(pairs, pair{distinct, "unrelated", other.master, src.master, other.tuning && src.tuning})
+			pairs = append(pairs, pair{distinct, unrelated, other.master, src.master, other.tuning && src.tuning})
 		}
 		if src.seconds >= minEditSeconds {
-			pairs = append(pairs, edits(s, src)...)
+			pairs = slices.Concat(pairs, edits(s, src), repostsOf(s, src))
 		}
 		for _, twin := range footage {
 			if twin.TwinOf == src.Name {
@@ -129,7 +142,9 @@ func footagePairs(s *studio.Studio, footage []studio.Source, sources []source) (
 	}
 	for _, tuning := range []bool{true, false} {
 		half := slices.DeleteFunc(slices.Clone(sources), func(src source) bool { return src.tuning != tuning })
-		pairs = append(pairs, lookalikes(s, half, tuning)...)
+		pairs = slices.Concat(pairs, lookalikes(s, half, tuning), templates(s, half, tuning))
+		half = slices.DeleteFunc(half, func(src source) bool { return src.seconds < minEditSeconds })
+		pairs = append(pairs, compilations(s, half)...)
 	}
 	return pairs
 }

@@ -34,6 +34,9 @@ type judge struct {
 	studio *studio.Studio
 	tools  *media.Tools
 	pool   *pgxpool.Pool
+	// baseline says whether Stash's method is run, and keeps of which pairs the files are compared.
+	baseline bool
+	keeps    func(pair) bool
 
 	mu sync.Mutex
 	// open holds each file from its first use to its last, and uses counts those to come.
@@ -58,7 +61,7 @@ func (j *judge) judgeAll(ctx context.Context, rivals []string, pairs []pair) ([]
 		if err != nil {
 			return err
 		}
-		return db.InTx(ctx, j.pool, func(q *dbgen.Queries) error { return index.Add(ctx, q, int64(-1-i), v.file.Sample.Print()) })
+		return db.InTx(ctx, j.pool, func(q *dbgen.Queries) error { return index.Add(ctx, q, int64(-1-i), v.file.Print) })
 	})
 	if err != nil {
 		return nil, err
@@ -98,12 +101,16 @@ func (j *judge) read(ctx context.Context, path string) (video, error) {
 	if err != nil {
 		return video{}, err
 	}
+	file := quality.File{Path: path, Info: sampled.Info, Sample: sampled.Sample, Print: sampled.Print()}
+	if !j.baseline {
+		return video{file: file}, nil
+	}
 	baseline := stash.InOnePass
 	if sampled.Info.Duration > 1200 {
 		baseline = stash.BySeeking
 	}
 	theirs, err := baseline(ctx, path, sampled.Info.Duration)
-	return video{quality.File{Path: path, Info: sampled.Info, Sample: sampled.Sample}, theirs}, err
+	return video{file, theirs}, err
 }
 
 func (j *judge) judge(ctx context.Context, seq int64, p pair) (s score, err error) {
@@ -118,20 +125,20 @@ func (j *judge) judge(ctx context.Context, seq int64, p pair) (s score, err erro
 		var match fingerprint.Match
 		if p.kind == distinct {
 			// These are compared even if the index would not propose them.
-			match, err = fresh.Sample.Compare(ctx, stored.Sample.Print())
+			match, err = fresh.Sample.Compare(ctx, stored.Print)
 		} else {
-			match, err = j.arrive(ctx, seq, stored.Sample.Print(), fresh.Sample)
+			match, err = j.arrive(ctx, seq, stored.Print, fresh.Sample)
 		}
 		if err != nil {
 			return s, err
 		}
-		s.count(match.Verdict, a.stash.Matches(b.stash))
+		s.count(match.Verdict, j.baseline && a.stash.Matches(b.stash))
 		merged[i] = match.Verdict == fingerprint.Duplicate
 		if !p.kind.expects(match.Verdict) {
 			fmt.Fprintf(os.Stderr, "%s: %s after %s: %s. %s\n", p.class, filepath.Base(fresh.Path), filepath.Base(stored.Path), match.Verdict, match.Explanation)
 		}
 	}
-	if p.kind != distinct {
+	if p.kind == nearCopy || p.kind != distinct && j.keeps(p) {
 		s.keeping, err = j.keep(ctx, p, a, b, merged[0], merged[1])
 	}
 	return s, err
@@ -162,7 +169,9 @@ func (j *judge) arrive(ctx context.Context, seq int64, stored *fingerprint.Print
 func (k kind) expects(v fingerprint.Verdict) bool {
 	switch k {
 	case distinct:
-		return v != fingerprint.Duplicate
+		return v == fingerprint.Different
+	case altered, alteredLong, nearCopy:
+		return v != fingerprint.Different
 	case excerpt:
 		return v == fingerprint.Possible
 	default:

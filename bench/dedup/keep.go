@@ -19,6 +19,8 @@ type keeping struct {
 	// the original discarded, and plays ended with the original as the main file.
 	// The original of a remux counts as kept and playing if the two are equals.
 	beforeOriginal, lost, plays int
+	// dropped counts the merged pairs of which only one file stays.
+	dropped int
 }
 
 func (k *keeping) add(o keeping) {
@@ -27,6 +29,7 @@ func (k *keeping) add(o keeping) {
 	k.beforeOriginal += o.beforeOriginal
 	k.lost += o.lost
 	k.plays += o.plays
+	k.dropped += o.dropped
 }
 
 // keep compares an original with its copy. The flags say in which orders of
@@ -40,6 +43,9 @@ func (j *judge) keep(ctx context.Context, p pair, original, copied video, origin
 		return k, fmt.Errorf("%s: %w", p.b, err)
 	}
 	bothStay := len(c.AHas) > 0 && len(c.BHas) > 0
+	if !bothStay {
+		k.dropped = 1
+	}
 	sameStreams := p.class == remux && len(c.AHas) == 0 && len(c.BHas) == 0
 	if originalFirst {
 		k.afterOriginal = 1

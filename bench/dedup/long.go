@@ -3,101 +3,96 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reelin-dev/reelin/bench/internal/studio"
 )
 
-// Long videos are small, since length and not size is what they test.
+// A long video is joined, without encoding, from shots and tunes that are drawn
+// at random. So each recurs many times, which makes lining up no easier.
 const (
-	longShape = "scale=160:90,setsar=1,fps=12"
-	longSound = " -c:a aac -aac_coder fast -b:a 16k "
+	longFPS      = 15
+	sceneSeconds = 10
+	tunes        = 16
+	quietSound   = " -c:a aac -aac_coder fast -b:a 16k "
 )
 
-// reel joins the sources into one video.
-func reel(s *studio.Studio, sources []source) (path string, seconds float64) {
-	var inputs []string
-	var graph, parts strings.Builder
-	for i, src := range sources {
-		inputs = append(inputs, studio.Files(src.Path)...)
-		length := min(src.VideoDuration, 90)
-		sound := "anullsrc"
-		if src.AudioCodec != "" {
-			sound = fmt.Sprintf("[%d:a]apad", i)
+// piece is a shot or a tune, as it is in a film and as it is in a copy of that.
+type piece struct {
+	original, copied string
+	seconds          float64
+}
+
+// shot is a source at 640×360. The copy has a watermark, and its keyframes at other times.
+func shot(s *studio.Studio, src source, filter string, seconds int) piece {
+	inputs := append([]string{"-stream_loop", "-1"}, studio.Files(src.master)...)
+	original := s.Render("shot.h264", inputs, fmt.Sprintf("-t %d -vf fps=%d,%s,scale=640:360,setsar=1", seconds, longFPS, filter)+studio.X264("ultrafast", 24, 2*longFPS))
+	return piece{original, s.Render("shot-copy.h264", studio.Files(original), "-vf "+watermark+studio.X264("ultrafast", 29, 47)), float64(seconds)}
+}
+
+func tune(s *studio.Studio, n int) piece {
+	notes := fmt.Sprintf("aevalsrc='0.4*sin(2*PI*t*180*pow(2,mod(pow(trunc(t*4)+%d,3),43)/12))*(1-mod(t*4,1))':s=16000:d=%d", 50*n, sceneSeconds)
+	encode := func(rate string) string {
+		return s.Render("tune.aac", studio.Lavfi(notes), "-aac_coder fast -b:a "+rate)
+	}
+	return piece{encode("48k"), encode("32k"), sceneSeconds}
+}
+
+// draw returns pieces at random, until they last the given minutes.
+func draw(d dice, from []piece, minutes int) (pieces []piece) {
+	for seconds := 0.0; seconds < 60*float64(minutes); seconds += pieces[len(pieces)-1].seconds {
+		pieces = append(pieces, from[d.IntN(len(from))])
+	}
+	return pieces
+}
+
+// film joins the shots under the tunes: their originals, or their copies.
+func film(s *studio.Studio, shots, sound []piece, asCopy bool, options string) string {
+	join := func(pieces []piece) []string {
+		var paths []string
+		for _, p := range pieces {
+			paths = append(paths, map[bool]string{false: p.original, true: p.copied}[asCopy])
 		}
-		fmt.Fprintf(&graph, "[%[1]d:v]trim=duration=%[2]g,%[3]s[v%[1]d];%[4]s,atrim=duration=%[2]g,aformat=fltp:8000:mono[a%[1]d];", i, length, longShape, sound)
-		fmt.Fprintf(&parts, "[v%[1]d][a%[1]d]", i)
-		seconds += length
+		return studio.Joined(paths)
 	}
-	options := fmt.Sprintf("-filter_complex %s%sconcat=n=%d:a=1 -r 12", &graph, &parts, len(sources))
-	return s.Render("reel.mp4", inputs, options+longSound+studio.X264("ultrafast", 18, 48)), seconds
+	inputs := slices.Concat([]string{"-r", fmt.Sprint(longFPS)}, join(shots))
+	if sound != nil {
+		inputs = append(inputs, join(sound)...)
+	}
+	return s.Render("long.mp4", inputs, "-c copy "+options)
 }
 
-// feature plays the reel over and over for the given minutes, turned, negated,
-// cropped and pitched differently each time so that nothing repeats. Features
-// with different values of first share no picture until their passes meet.
-func feature(s *studio.Studio, reel string, reelSeconds float64, first, minutes int) string {
-	turns := []string{"null", "vflip", "transpose=1", "transpose=2"}
-	tones := []string{"null", "negate"}
-	crops := []string{"null", "crop=iw/2:ih:0:0", "crop=iw/2:ih:iw/2:0", "crop=iw:ih/2:0:0", "crop=iw:ih/2:0:ih/2", "crop=iw/2:ih/2"}
-	var inputs []string
-	var graph, parts strings.Builder
-	passes := int(float64(60*minutes)/reelSeconds) + 1
-	for i := range passes {
-		n := first + i
-		inputs = append(inputs, studio.Files(reel)...)
-		fmt.Fprintf(&graph, "[%[1]d:v]%[2]s,%[3]s,%[4]s,%[5]s[v%[1]d];", i, crops[n/8%len(crops)], turns[n%4], tones[n/4%2], longShape)
-		fmt.Fprintf(&graph, "[%[1]d:a]asetrate=%[2]d,aresample=8000,apad,atrim=duration=%[3]g[a%[1]d];", i, 6000+(n*1370)%5000, reelSeconds)
-		fmt.Fprintf(&parts, "[v%[1]d][a%[1]d]", i)
-	}
-	options := fmt.Sprintf("-filter_complex %s%sconcat=n=%d:a=1 -r 12 -t %d", &graph, &parts, passes, 60*minutes)
-	return s.Render(fmt.Sprintf("feature-%d.mp4", minutes), inputs, options+longSound+studio.X264("ultrafast", 22, 48))
-}
-
-// longPairs makes copies, clips and near misses of long videos. No two files
-// have their keyframes at the same moments.
+// longPairs makes copies, clips and near misses of long videos.
 func longPairs(s *studio.Studio, sources []source, lengths []int) (pairs []pair) {
-	sources = slices.DeleteFunc(slices.Clone(sources), func(src source) bool { return src.tuning })
-	reelPath, reelSeconds := reel(s, sources)
+	var allShots, allTunes []piece
+	sources = slices.DeleteFunc(slices.Clone(sources), func(src source) bool { return src.seconds < minEditSeconds })
+	for i, src := range sources {
+		allShots = append(allShots, shot(s, src, "null", 7+i%7), shot(s, src, "negate", 13-i%7))
+	}
+	for n := range tunes {
+		allTunes = append(allTunes, tune(s, n))
+	}
+	scene, otherScene := shot(s, sources[0], "vflip", sceneSeconds), shot(s, sources[1], "vflip", sceneSeconds)
+
 	for _, minutes := range lengths {
-		film := feature(s, reelPath, reelSeconds, 0, minutes)
-		encode := func() string { return studio.X264("ultrafast", 27, 24+13*(len(pairs)%8)) }
-		add := func(k kind, class string, inputs []string, options string) {
-			class = fmt.Sprintf("%d min: %s", minutes, class)
-			pairs = append(pairs, pair{k, class, film, s.Render("long.mp4", inputs, options+encode()), false})
+		d := newDice(fmt.Sprint(minutes))
+		shots, sound := draw(d, allShots, minutes), draw(d, allTunes, minutes)
+		at := int(d.between(0.1, 0.9) * float64(len(shots)))
+		shots[at] = scene
+		original := film(s, shots, sound, false, "")
+		add := func(k kind, class, path string) {
+			pairs = append(pairs, pair{k, fmt.Sprintf("%d min: %s", minutes, class), original, path, false})
 		}
-		from := func(share float64) []string {
-			return append([]string{"-ss", fmt.Sprintf("%.2f", share*60*float64(minutes)+0.37)}, studio.Files(film)...)
+		with := func(pieces []piece, at int, p piece) []piece {
+			return slices.Replace(slices.Clone(pieces), at, at+1, p)
 		}
-		add(copiedLong, "first 20% cut, silent", from(0.2), "-an")
-		add(excerpt, "a 40 s clip", from(0.41), "-t 40 -c:a copy")
-		add(excerpt, "a 40 s clip, silent", from(0.63), "-t 40 -an")
-		if minutes > 60 {
-			continue
-		}
-		add(copiedLong, "stacked", from(0.1), "-c:a copy -vf "+watermark+","+letterbox)
-		if minutes > 10 {
-			continue
-		}
-		other := feature(s, reelPath, reelSeconds, 12, minutes)
-		splice := func(pieces ...string) string {
-			var graph, parts strings.Builder
-			for i, piece := range pieces {
-				input, times, _ := strings.Cut(piece, " ")
-				fmt.Fprintf(&graph, "[%[2]s:v]trim=%[3]s,setpts=PTS-STARTPTS[v%[1]d];[%[2]s:a]atrim=%[3]s,asetpts=PTS-STARTPTS[a%[1]d];", i, input, times)
-				fmt.Fprintf(&parts, "[v%[1]d][a%[1]d]", i)
-			}
-			return fmt.Sprintf("-filter_complex %s%sconcat=n=%d:a=1 -r 12", &graph, &parts, len(pieces)) + longSound
-		}
-		add(copiedLong, "other GOP", studio.Files(film), "-c:a copy")
-		add(copiedLong, "mirror, silent", from(0), "-an -vf hflip")
-		add(copiedLong, "10% crop, silent", from(0), "-an -vf "+crop(0.9, ""))
-		add(copiedLong, "other intro", studio.Files(film, other), splice("1 100:125", "0 15:600"))
-		add(excerpt, "a third of it", from(0.3), "-t 200 -c:a copy")
-		add(distinct, "shared 1 min intro", studio.Files(film, other), splice("0 0:60", "1 60:600"))
-		add(distinct, "other second half", studio.Files(film, other), splice("0 0:300", "1 300:600"))
-		add(distinct, "1 min replaced", studio.Files(film, other), splice("0 0:200", "1 200:260", "0 260:600"))
-		add(distinct, "other sound", studio.Files(film, other), "-map 0:v -map 1:a -c:a copy")
+
+		add(copiedLong, "watermarked, first 10% cut", film(s, shots, sound, true, fmt.Sprint("-ss ", 6*minutes)))
+		add(excerpt, "a 40 s clip, silent", film(s, shots[len(shots)/3:][:5], nil, true, "-t 40"))
+		add(alteredLong, "a break inserted, silent", film(s, slices.Insert(slices.Clone(shots), at, otherScene, otherScene), nil, true, ""))
+		add(nearCopy, "a 10 s scene replaced", film(s, with(shots, at, otherScene), sound, true, ""))
+		add(nearCopy, "10 s of other sound near the end", film(s, shots, with(sound, len(sound)*9/10, tune(s, tunes)), true, ""))
+		episode := slices.Concat(shots[:6], draw(d, allShots, minutes-1))
+		add(distinct, "shared 1 min intro", film(s, episode, nil, true, ""))
 	}
 	return pairs
 }
@@ -109,9 +104,9 @@ func quietPairs(s *studio.Studio) (pairs []pair) {
 	family := func(class string, video func(n int) (inputs []string)) {
 		var paths []string
 		for n := range 2 {
-			paths = append(paths, s.Render("quiet.mp4", video(n), "-t 600 -ar 8000"+longSound+studio.X264("ultrafast", 22, 40)))
+			paths = append(paths, s.Render("quiet.mp4", video(n), "-t 600 -ar 8000"+quietSound+studio.X264("ultrafast", 22, 40)))
 		}
-		trimmed := s.Render("quiet-copy.mp4", append([]string{"-ss", "71.3"}, studio.Files(paths[0])...), longSound+studio.X264("ultrafast", 27, 27))
+		trimmed := s.Render("quiet-copy.mp4", append([]string{"-ss", "71.3"}, studio.Files(paths[0])...), quietSound+studio.X264("ultrafast", 27, 27))
 		pairs = append(pairs, pair{copiedLong, "10 min: " + class + ", trimmed", paths[0], trimmed, true},
 			pair{distinct, "10 min: another " + class, paths[0], paths[1], true})
 	}

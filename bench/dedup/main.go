@@ -2,7 +2,7 @@
 // apart, with Stash's method as the baseline in the same run. Of each merged
 // pair it also counts which file stays, and which plays.
 //
-//	go run ./dedup [-long 10,60,120] [-only REGEXP] [-copies] [-held-out] [FOOTAGE]
+//	go run ./dedup [-long 30,120] [-only REGEXP] [-tuning|-held-out] [FOOTAGE]
 //
 // FOOTAGE, or $FOOTAGE, is a folder of different videos; without it they are
 // generated. Each miss is explained on stderr. A false merge fails the run.
@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"log"
 	"os"
 	"os/signal"
@@ -29,13 +30,15 @@ import (
 )
 
 type options struct {
-	longMinutes     []int
-	only            *regexp.Regexp
-	copies, heldOut bool
+	longMinutes                   []int
+	only                          *regexp.Regexp
+	copies, tuning, heldOut, list bool
+	baseline                      bool
+	keep                          *regexp.Regexp
 }
 
 func (o options) selects(p pair) bool {
-	if o.copies && (p.kind == distinct || p.kind == excerpt) || o.heldOut && p.tuning {
+	if o.copies && (p.kind == distinct || p.kind == excerpt) || o.heldOut && p.tuning || o.tuning && !p.tuning {
 		return false
 	}
 	return o.only.MatchString(p.class + " " + filepath.Base(p.b))
@@ -43,11 +46,15 @@ func (o options) selects(p pair) bool {
 
 func main() {
 	s := studio.FromFlags()
-	o := options{only: regexp.MustCompile("")}
+	o := options{only: regexp.MustCompile(""), keep: regexp.MustCompile("")}
 	flag.TextVar(o.only, "only", regexp.MustCompile(""), "judge only the pairs whose class or file name matches this `regexp`")
+	flag.TextVar(o.keep, "keep", regexp.MustCompile(""), "choose which file stays only for the classes that match this `regexp`")
+	flag.BoolVar(&o.baseline, "baseline", true, "also run Stash's method")
 	flag.BoolVar(&o.copies, "copies", false, "judge only copies, and no lookalikes or clips")
 	flag.BoolVar(&o.heldOut, "held-out", false, "judge only the half of the footage that is not for tuning")
-	flag.Func("long", "also judge long videos of these `minutes`, such as 10,60,120", func(list string) error {
+	flag.BoolVar(&o.tuning, "tuning", false, "judge only the half of the footage that is for tuning, and the generated clips")
+	flag.BoolVar(&o.list, "list", false, "make the videos and list the pairs, without judging them")
+	flag.Func("long", "also judge long videos of these `minutes`, such as 30,120", func(list string) error {
 		for field := range strings.SplitSeq(list, ",") {
 			minutes, err := strconv.Atoi(field)
 			if err != nil || minutes < 10 {
@@ -82,13 +89,17 @@ func run(ctx context.Context, s *studio.Studio, o options) error {
 		pairs = slices.Concat(pairs, quietPairs(s), longPairs(s, sources, o.longMinutes))
 	}
 	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return !o.selects(p) })
+	if o.list {
+		return list(ctx, s, pairs)
+	}
 	var masters []string
 	for _, src := range sources {
 		masters = append(masters, src.master)
 	}
 
 	return scratchdb.With(ctx, func(pool *pgxpool.Pool) error {
-		scores, err := (&judge{studio: s, tools: tools, pool: pool}).judgeAll(ctx, masters, pairs)
+		j := &judge{studio: s, tools: tools, pool: pool, baseline: o.baseline, keeps: func(p pair) bool { return o.keep.MatchString(p.class) }}
+		scores, err := j.judgeAll(ctx, masters, pairs)
 		if err != nil {
 			return err
 		}
@@ -97,7 +108,21 @@ func run(ctx context.Context, s *studio.Studio, o options) error {
 			if p.kind == distinct && scores[i].merged > 0 {
 				return errors.New("different videos were merged")
 			}
+			if p.kind == nearCopy && scores[i].keeping.dropped > 0 {
+				return errors.New("a file was discarded that has a scene or a sound of its own")
+			}
 		}
 		return nil
 	})
+}
+
+// list prints a line for each pair, once its two files exist.
+func list(ctx context.Context, s *studio.Studio, pairs []pair) error {
+	for _, p := range pairs {
+		if err := errors.Join(s.Make(ctx, p.a), s.Make(ctx, p.b)); err != nil {
+			return err
+		}
+		fmt.Printf("%s\t%s\t%s\t%s\n", p.kind, p.class, p.a, p.b)
+	}
+	return nil
 }

@@ -75,34 +75,57 @@ func report(pairs []pair, scores []score) {
 func (t *table) print() {
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer w.Flush()
-	for k, heading := range []string{copied: "COPIES", copiedLong: "LONG COPIES", extra: "OTHER COPIES", excerpt: "CLIPS, TO FLAG", distinct: "MUST STAY APART"} {
-		fmt.Fprintf(w, "%s\tarrivals\tmerged\tflagged\tStash merges\n", heading)
+	for k := range distinct + 1 {
+		fmt.Fprintf(w, "%s\tarrivals\tmerged\tflagged\tStash merges\n", k)
 		for _, r := range *t {
-			if r.kind == kind(k) {
+			if r.kind == k {
 				fmt.Fprintf(w, "  %s\t%d\t%d\t%d\t%d\n", r.class, r.arrivals, r.merged, r.flagged, r.stashMerged)
 			}
 		}
 	}
 }
 
-func (t *table) summarise(title string) {
-	var totals [distinct + 1]score
-	worst := 100.0
+// total sums the rows that pass the test.
+func (t *table) total(test func(r row) bool) (s score) {
 	for _, r := range *t {
-		totals[r.kind].add(r.score)
-		if r.kind == copied {
-			worst = min(worst, r.share(r.merged))
+		if test(r) {
+			s.add(r.score)
 		}
 	}
+	return s
+}
+
+func (t *table) totalOf(kinds ...kind) score {
+	return t.total(func(r row) bool { return slices.Contains(kinds, r.kind) })
+}
+
+func (t *table) summarise(title string) {
 	fmt.Printf("\n%s\n", title)
-	if s := totals[copied]; s.arrivals > 0 {
-		fmt.Printf("  Copies merged: %.1f%% of %d (target 93%%); Stash %.1f%%\n", s.share(s.merged), s.arrivals, s.share(s.stashMerged))
-		fmt.Printf("  Worst edit: %.1f%% (target 80%%)\n", worst)
-		fmt.Printf("  Merged or flagged: %.1f%% (target 97%%)\n", s.share(s.merged+s.flagged))
+	if s := t.totalOf(copied); s.arrivals > 0 {
+		fmt.Printf("  Mild edits merged: %.1f%% of %d (target 97%%); Stash %.1f%%\n", s.share(s.merged), s.arrivals, s.share(s.stashMerged))
 	}
-	if s := totals[copiedLong]; s.arrivals > 0 {
+	if s := t.totalOf(reposted, altered); s.arrivals > 0 {
+		worst := 100.0
+		for _, r := range *t {
+			if r.kind == reposted || r.kind == altered {
+				worst = min(worst, r.share(r.merged+r.flagged))
+			}
+		}
+		fmt.Printf("  Reposts recognised: %.1f%% of %d (target 90%%); Stash %.1f%%\n", s.share(s.merged+s.flagged), s.arrivals, s.share(s.stashMerged))
+		fmt.Printf("  Worst kind: %.1f%% (target 75%%)\n", worst)
+	}
+	if s := t.totalOf(reposted); s.arrivals > 0 {
+		fmt.Printf("  Reposts that add nothing, merged: %.1f%% of %d (target 80%%)\n", s.share(s.merged), s.arrivals)
+	}
+	if s := t.totalOf(excerpt); s.arrivals > 0 {
+		fmt.Printf("  Clips recognised: %d of %d\n", s.merged+s.flagged, s.arrivals)
+	}
+	if s := t.totalOf(copiedLong); s.arrivals > 0 {
 		fmt.Printf("  Long copies merged: %d of %d; Stash %d\n", s.merged, s.arrivals, s.stashMerged)
 	}
-	s := totals[distinct]
+	if s := t.total(func(r row) bool { return r.kind == distinct && r.class != unrelated }); s.arrivals > 0 {
+		fmt.Printf("  Lookalikes flagged: %.1f%% of %d (target 15%%)\n", s.share(s.flagged), s.arrivals)
+	}
+	s := t.totalOf(distinct)
 	fmt.Printf("  False merges: %d of %d (target 0); Stash %d\n", s.merged, s.arrivals, s.stashMerged)
 }

@@ -80,9 +80,11 @@ func (s *Studio) Make(ctx context.Context, path string) error {
 }
 
 func (s *Studio) run(ctx context.Context, command []string, path string) error {
-	for _, input := range command {
-		if err := s.Make(ctx, input); err != nil {
-			return err
+	for _, arg := range command {
+		for input := range strings.SplitSeq(strings.TrimPrefix(arg, joinPrefix), "|") {
+			if err := s.Make(ctx, input); err != nil {
+				return err
+			}
 		}
 	}
 	if err := os.MkdirAll(s.dir, 0o755); err != nil {
@@ -103,6 +105,11 @@ func Files(paths ...string) (args []string) {
 	}
 	return args
 }
+
+const joinPrefix = "concat:"
+
+// Joined returns the arguments that open raw streams as one, end to end.
+func Joined(paths []string) []string { return []string{"-i", joinPrefix + strings.Join(paths, "|")} }
 
 // Lavfi returns the arguments that open a filter graph.
 func Lavfi(graph string) []string { return []string{"-f", "lavfi", "-i", graph} }

@@ -1065,7 +1065,12 @@ components:
     CrawlerKind:
       type: string
       description: What yields a run's items. Imports use a list or folders, and folders can be a registered crawler too.
-      enum: [script, recipe, list, folder]
+      enum: [script, recipe, yt-dlp, list, folder]
+
+    Via:
+      type: string
+      enum: [yt-dlp, finder]
+      description: What looks for the videos at a URL. If absent, yt-dlp does where it has an extractor of its own, and a saved crawler keeps its kind.
 
     Crawler:
       type: object
@@ -1130,6 +1135,7 @@ components:
         source_url: { type: string, maxLength: 8000, description: Where to fetch a script or recipe. }
         site_url: { type: string, maxLength: 8000, description: A site to crawl with no recipe. }
         render: { type: boolean, description: Crawl `site_url` in a browser. }
+        via: { $ref: "#/components/schemas/Via" }
         id: { type: string, maxLength: 80, description: Made from the crawler's name if absent. }
         new: { type: boolean, description: "Add a crawler, and never update one. A taken `id` is a 409, and one made from the name gets a number." }
         replace: { type: boolean, description: "Replace the source of the crawler with this `id`, keeping its seen list." }
@@ -1210,15 +1216,17 @@ components:
         remove_config: { type: array, maxItems: 1000, items: { type: string }, description: Keys to remove from the config. }
         proxy: { type: string, maxLength: 4096, description: "An http, https, socks5 or socks5h URL." }
         cookies: { type: string, description: The text of a Netscape cookies.txt. }
+        ytdlp_args: { type: string, maxLength: 16384, description: "More options for yt-dlp, as they are written in a shell." }
 
     SecretsSummary:
       type: object
       description: Which secrets are set.
-      required: [config, proxy, cookies]
+      required: [config, proxy, cookies, ytdlp_args]
       properties:
         config: { type: boolean }
         proxy: { type: boolean }
         cookies: { type: boolean }
+        ytdlp_args: { type: boolean }
 
     SourceIDs:
       type: object
@@ -1426,7 +1434,7 @@ components:
             A stable code; later versions may add some. For a duplicate: exact, perceptual, deleted_before, seen_before.
             For a failure: invalid_item, not_a_video, http_error, network_error, link_expired, incomplete, too_large,
             live_stream, drm, unsupported, private_address, infected, media_error, internal_error,
-            not_found, sign_in_needed, rate_limited, source_error.
+            not_found, sign_in_needed, rate_limited, source_error, private, not_yet_live, geo_blocked.
             For a skipped item: filtered, run_ended.
         message: { type: string, description: "A sentence for a person: why it ended so, or why it waits." }
         bytes_done: { type: integer, format: int64 }
@@ -1488,6 +1496,7 @@ components:
           maxItems: 10000
           description: Items as a script would print them, without local files.
           items: { type: object, x-go-type: json.RawMessage }
+        via: { $ref: "#/components/schemas/Via" }
         allow_private: { type: boolean }
         settings: { $ref: "#/components/schemas/Settings" }
         secrets: { $ref: "#/components/schemas/Secrets" }

@@ -76,8 +76,11 @@ func New(cfg Config) (*App, error) {
 		Scans:    domainscan.NewLedger(pool, vault, shelf, httpx.Options{}),
 		Jobs:     &jobs.Jobs{Pool: pool, Vault: vault, Versions: versions, KeepHistory: settings.KeepHistory},
 		Hooks:    &webhook.Hooks{Pool: pool, Listener: cfg.Listener, Ledger: ledger, Library: videos, Writer: notify.Writer{PagesURL: settings.PublicURL}},
-		Checker:  source.Checker{Hosts: cfg.Hosts, Media: tools, Chromium: settings.Chromium, Secrets: cfg.Secrets, Scripts: script.NewHost(settings)},
-		Hosts:    cfg.Hosts,
+		Checker: source.Checker{
+			Hosts: cfg.Hosts, Media: tools, Chromium: settings.Chromium, Secrets: cfg.Secrets,
+			Scripts: script.NewHost(settings), Ytdlp: source.NewYtdlp(settings.Ytdlp, cfg.Secrets),
+		},
+		Hosts: cfg.Hosts,
 
 		StoreConfigs: settings.AllStores(),
 		Temporal:     cfg.Temporal,

@@ -30,8 +30,17 @@ import (
 // key, or empty.
 func (a *App) ImportItems(ctx context.Context, in model.ImportInput, key string) (model.Run, error) {
 	var list source.List
-	for i, link := range optional.Value(in.Urls) {
-		if err := list.AddURL(link); err != nil {
+	links := optional.Value(in.Urls)
+	forYtdlp, err := a.chooser().WantYtdlp(ctx, optional.Value(in.Via), in.Secrets, links)
+	if err != nil {
+		return model.Run{}, problem.Invalid("secrets.ytdlp_args", "%v", err)
+	}
+	for i, link := range links {
+		add := list.AddURL
+		if forYtdlp[i] {
+			add = list.AddForYtdlp
+		}
+		if err := add(link); err != nil {
 			return model.Run{}, problem.Invalid(fmt.Sprintf("urls.%d", i), "URL %d: %v", i+1, err)
 		}
 	}

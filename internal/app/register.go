@@ -152,13 +152,18 @@ func (a *App) readSource(ctx context.Context, in model.CrawlerInput) (d source.D
 	switch {
 	case given != 1:
 		return d, "", problem.Invalid(field, "give exactly one of source, source_base64, source_url and site_url")
+	case in.Via != nil && in.SiteURL == nil:
+		return d, "", problem.Invalid("via", "via applies only to site_url")
 	case in.Source != nil:
 		d, err = source.Inspect(fileName, textfile.Encode(*in.Source))
 	case in.SourceBase64 != nil:
 		d, err = source.Inspect(fileName, *in.SourceBase64)
 	case in.SiteURL != nil:
 		field, origin = "site_url", cmp.Or(origin, withoutSecrets(*in.SiteURL))
-		d, err = source.ForSite(*in.SiteURL, optional.Value(in.Render))
+		if in, err = a.withSavedVia(ctx, in, origin); err != nil {
+			return d, "", err
+		}
+		d, err = a.chooser().ForSite(ctx, in)
 	default:
 		field, origin = "source_url", cmp.Or(origin, withoutSecrets(*in.SourceURL))
 		d, err = source.Fetch(ctx, in, a.Hosts, a.AllowPrivate)

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/crawler"
@@ -76,10 +77,16 @@ func (a *App) resolveAgain(ctx context.Context, run *runs.NewRun, c dbgen.Crawle
 func (a *App) runOfFailures(ctx context.Context, before runs.Plan) (runs.NewRun, error) {
 	var list source.List
 	var paths []string
-	err := a.Ledger.EachItem(ctx, before.RunID, model.ItemStatusFailed, func(item protocol.Item, reason fault.Reason) {
+	late, err := a.Ledger.FailedLate(ctx, before.RunID)
+	if err != nil {
+		return runs.NewRun{}, err
+	}
+	err = a.Ledger.EachItem(ctx, before.RunID, model.ItemStatusFailed, func(item protocol.Item, reason fault.Reason) {
 		switch {
 		case before.Kind == model.CrawlerKindFolder:
 			paths = append(paths, item.MediaLocalFile)
+		case before.Kind == model.CrawlerKindList && item.DetailURL != "" && slices.Contains(late, item.SeenID()):
+			_ = list.AddForYtdlp(item.DetailURL) // it was checked when it was read
 		case reason != fault.InvalidItem && item.MediaLocalFile == "" && item.MediaURL != "":
 			item.ThumbnailLocalFile = ""
 			_ = list.Add(item) // it was read from JSON

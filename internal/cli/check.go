@@ -110,7 +110,17 @@ func (p *program) checkHere(ctx context.Context, in model.CrawlerInput, trial so
 	tools, _ := media.New(media.Config{FFmpeg: p.cfg.FFmpeg, FFprobe: p.cfg.FFprobe}) // without them, local files pass untried
 	scripts := script.NewHost(p.cfg)
 	scripts.Homes = "" // a file is no crawler, whatever id it is given
-	return source.Checker{Hosts: hosts, Media: tools, Chromium: p.cfg.Chromium, Secrets: p.cfg.Secrets(), Scripts: scripts}.Check(ctx, trial)
+	checker := source.Checker{
+		Hosts: hosts, Media: tools, Chromium: p.cfg.Chromium, Secrets: p.cfg.Secrets(),
+		Scripts: scripts, Ytdlp: source.NewYtdlp(p.cfg.Ytdlp, p.cfg.Secrets()),
+	}
+	if in.SiteURL != nil {
+		chooser := source.Chooser{Checker: checker, Warn: func(err error) { p.notef("%v", err) }}
+		if trial.Definition, err = chooser.ForSite(ctx, in); err != nil {
+			return report, err
+		}
+	}
+	return checker.Check(ctx, trial)
 }
 
 func writeReport(w io.Writer, r model.CheckReport) {

@@ -30,8 +30,11 @@ func newCrawlCommand(p *program) *cobra.Command {
 		Long: `Run a crawler until it has imported enough new videos.
 
 SOURCE is a Python script, a YAML recipe, the URL of either, the URL of a site,
-or the id of a registered crawler. If that crawler has an unfinished run, it is
-carried on: after Ctrl-C or a crash, give the same command again.
+or the id of a registered crawler. A site goes to yt-dlp, if that is installed
+and knows it, and else to reelin's own page finder.
+
+If the crawler has an unfinished run, it is carried on: after Ctrl-C or a crash,
+give the same command again.
 
 --target, --budget, --max-rounds and --recrawl apply to this run. The flags
 after --all are saved with the crawler; 0 for a number, or "" for a text,

@@ -169,7 +169,7 @@ func writeCrawler(w io.Writer, c model.Crawler) {
 		feeds = append(feeds, fmt.Sprintf("%s (%s%s)", feed.ID, feed.Label, when(feed.Default, ", the default")))
 	}
 	t.Field("feeds", strings.Join(feeds, ", "))
-	t.Field("secrets", joinSet(", ", when(c.Secrets.Config, "config"), when(c.Secrets.Proxy, "proxy"), when(c.Secrets.Cookies, "cookies")))
+	t.Field("secrets", joinSet(", ", when(c.Secrets.Config, "config"), when(c.Secrets.Proxy, "proxy"), when(c.Secrets.Cookies, "cookies"), when(c.Secrets.YtdlpArgs, "yt-dlp arguments")))
 	t.Field("config keys", strings.Join(c.ConfigKeys, ", "))
 	t.Field("schedule", describeSchedule(c.Schedule))
 	if next := optional.Value(c.Schedule).NextRuns; len(next) > 0 {

@@ -35,6 +35,8 @@ type crawlerFlags struct {
 	config, proxy, cookies *string
 	id                     string
 	render                 bool
+	via                    *model.Via
+	ytdlpArgs              *string
 }
 
 // declare declares the flags of the phases that a command does.
@@ -47,6 +49,8 @@ func (f *crawlerFlags) declare(flags *pflag.FlagSet, phases ...crawler.Phase) {
 	if slices.Contains(phases, crawler.PhaseFetch) {
 		optionalFlag(flags, &f.proxy, "proxy", verbatim, "fetch through this http, https, socks5 or socks5h `URL`")
 		optionalFlag(flags, &f.cookies, "cookies", verbatim, "send the cookies of this Netscape cookies.txt `FILE`")
+		optionalFlag(flags, &f.via, "via", parseVia, "`WHAT` looks for the videos at a URL: yt-dlp or finder (default: yt-dlp if it knows the site)")
+		optionalFlag(flags, &f.ytdlpArgs, "ytdlp-args", verbatim, "more `OPTIONS` for yt-dlp, in one pair of quotes")
 	}
 	if slices.Contains(phases, crawler.PhaseTarget) {
 		flags.Func("target", "import `N` new videos a run, or \"all\" (default 10)", f.setTarget)
@@ -159,11 +163,14 @@ func existingPath(name string) (string, error) {
 }
 
 func (f *crawlerFlags) secrets(p *program) (model.Secrets, error) {
-	secrets := model.Secrets{Proxy: f.proxy, Cookies: f.cookies}
+	secrets := model.Secrets{Proxy: f.proxy, Cookies: f.cookies, YtdlpArgs: f.ytdlpArgs}
 	if proxy := optional.Value(f.proxy); proxy != "" {
 		if _, err := httpx.ParseProxy(proxy); err != nil {
 			return secrets, usagef("--proxy: %w", err)
 		}
+	}
+	if _, err := (crawler.Secrets{YtdlpArgs: optional.Value(f.ytdlpArgs)}).YtdlpWords(); err != nil {
+		return secrets, usagef("--ytdlp-args: %w", err)
 	}
 	if name := optional.Value(f.cookies); name != "" {
 		text, err := p.readText(name, maxCookieBytes)

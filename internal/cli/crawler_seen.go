@@ -53,6 +53,9 @@ func newSeenImportCommand(p *program) *cobra.Command {
 	return &cobra.Command{
 		Use:   "import ID [FILE]",
 		Short: "Add the source ids in FILE or stdin, one a line, to a crawler's seen list",
+		Long: `Add the source ids in FILE or stdin, one a line, to a crawler's seen list.
+
+For a crawler that uses yt-dlp, FILE may be one of yt-dlp's download archives.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := append(args, "-")[1]
 			file, err := p.readFile(name, maxSeenFileBytes)

@@ -111,6 +111,7 @@ func (p *program) examine(ctx context.Context, python string) []finding {
 	}
 	add("uv", ailing, p.examineUV)
 	add("sandbox", ailing, p.examineSandbox)
+	add("yt-dlp", ailing, p.examineYtdlp)
 	add("chromium", ailing, p.examineChromium)
 	return append(findings, p.examineStores(ctx)...)
 }

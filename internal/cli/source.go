@@ -60,10 +60,12 @@ func (p *program) readSource(arg string, f *crawlerFlags) (src sourceArg, err er
 		return src, err
 	case f.render && in.SiteURL == nil:
 		return src, usagef("--render applies to a site's URL; a recipe says for itself whether to render")
+	case f.via != nil && in.SiteURL == nil:
+		return src, usagef("--via applies to a site's URL; to change a saved crawler, give its URL again")
 	case src.registered != "" && f.id != "" && f.id != arg:
 		return src, usagef("--id names the crawler for a file or URL, and %s is neither", arg)
 	}
-	in.Render = ifSet(f.render)
+	in.Render, in.Via = ifSet(f.render), f.via
 	return src, nil
 }
 

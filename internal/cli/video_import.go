@@ -105,7 +105,7 @@ An item is a JSON object, as a script would print it.`,
 				}
 				return p.upload(ctx, args[0], title)
 			}
-			input := model.ImportInput{AllowPrivate: ifSet(p.cfg.AllowPrivate)}
+			input := model.ImportInput{AllowPrivate: ifSet(p.cfg.AllowPrivate), Via: saved.via}
 			if input.Settings, input.Secrets, err = saved.resolve(p); err != nil {
 				return err
 			}

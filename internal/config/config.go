@@ -54,6 +54,7 @@ type Config struct {
 	PostgresBin string
 	Clamd       string
 	UV          string
+	Ytdlp       string
 
 	ScriptSandbox bool
 	ScriptRead    []string

@@ -66,6 +66,7 @@ func (c *Config) Settings() []Setting {
 		{Name: "chromium", value: program(&c.Chromium), Help: "the Chromium `PROGRAM` that renders pages (default: found on PATH)"},
 		{Name: "postgres-bin", value: path(&c.PostgresBin), Help: "the `DIR` with initdb and postgres (default: searched for)"},
 		{Name: "clamd", value: text(&c.Clamd), Help: "scan with the clamd at this `ADDR`, a socket or HOST:PORT"},
+		{Name: "ytdlp", value: program(&c.Ytdlp), Help: "the yt-dlp `PROGRAM`, for the sites that it knows (default: found on PATH)"},
 		{Name: "uv", value: program(&c.UV), Help: "the uv `PROGRAM` that installs scripts' dependencies (default: found on PATH)"},
 
 		{Name: "script-sandbox", value: boolean(&c.ScriptSandbox), Default: "true", Help: "keep scripts from the data folder and from changing your files; on unless set to false"},

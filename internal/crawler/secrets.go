@@ -2,6 +2,7 @@ package crawler
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -16,6 +17,8 @@ type Secrets struct {
 	Config  json.RawMessage `json:"config,omitempty"`
 	Proxy   string          `json:"proxy,omitempty"`
 	Cookies string          `json:"cookies,omitempty"`
+	// YtdlpArgs are the user's arguments for yt-dlp, which may hold a password.
+	YtdlpArgs string `json:"ytdlp_args,omitempty"`
 }
 
 // With returns s changed by the fields that patch has. patch may be nil.
@@ -43,12 +46,18 @@ func (s Secrets) With(patch *model.Secrets) (Secrets, error) {
 			return s, problem.Invalid("secrets.cookies", "%v", err)
 		}
 	}
+	if patch.YtdlpArgs != nil {
+		s.YtdlpArgs = strings.TrimSpace(*patch.YtdlpArgs)
+		if _, err := s.YtdlpWords(); err != nil {
+			return s, problem.Invalid("secrets.ytdlp_args", "%v", err)
+		}
+	}
 	return s, nil
 }
 
 // Summary says which secrets are set.
 func (s Secrets) Summary() model.SecretsSummary {
-	return model.SecretsSummary{Config: len(s.Config) > 0, Proxy: s.Proxy != "", Cookies: s.Cookies != ""}
+	return model.SecretsSummary{Config: len(s.Config) > 0, Proxy: s.Proxy != "", Cookies: s.Cookies != "", YtdlpArgs: s.YtdlpArgs != ""}
 }
 
 // ConfigKeys returns the keys at the top of the config, as they were written.
@@ -63,7 +72,7 @@ func (s Secrets) ConfigKeys() []string {
 
 // Mask returns what hides these secrets.
 func (s Secrets) Mask() *secret.Mask {
-	sources := secret.Sources{Config: s.Config, Proxy: s.Proxy}
+	sources := secret.Sources{Config: s.Config, Proxy: s.Proxy, Others: s.ytdlpValues()}
 	cookies, _ := httpx.ParseCookies([]byte(s.Cookies)) // they were checked when they were saved
 	for _, cookie := range cookies {
 		sources.Cookies = append(sources.Cookies, cookie.Name+"="+cookie.Value)

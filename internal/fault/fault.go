@@ -49,6 +49,9 @@ const (
 	SignInNeeded Reason = "sign_in_needed"
 	RateLimited  Reason = "rate_limited"
 	SourceError  Reason = "source_error"
+	Private      Reason = "private"
+	NotYetLive   Reason = "not_yet_live"
+	GeoBlocked   Reason = "geo_blocked"
 )
 
 // Reasons for a skipped item.

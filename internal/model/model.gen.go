@@ -95,6 +95,7 @@ const (
 	CrawlerKindList   CrawlerKind = "list"
 	CrawlerKindRecipe CrawlerKind = "recipe"
 	CrawlerKindScript CrawlerKind = "script"
+	CrawlerKindYtDlp  CrawlerKind = "yt-dlp"
 )
 
 // Valid indicates whether the value is a known member of the CrawlerKind enum.
@@ -107,6 +108,8 @@ func (e CrawlerKind) Valid() bool {
 	case CrawlerKindRecipe:
 		return true
 	case CrawlerKindScript:
+		return true
+	case CrawlerKindYtDlp:
 		return true
 	default:
 		return false
@@ -524,6 +527,24 @@ func (e Trigger) Valid() bool {
 	}
 }
 
+// Defines values for Via.
+const (
+	ViaFinder Via = "finder"
+	ViaYtDlp  Via = "yt-dlp"
+)
+
+// Valid indicates whether the value is a known member of the Via enum.
+func (e Via) Valid() bool {
+	switch e {
+	case ViaFinder:
+		return true
+	case ViaYtDlp:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for VideoSort.
 const (
 	VideoSortLargest VideoSort = "largest"
@@ -780,6 +801,9 @@ type CrawlerInput struct {
 
 	// SourceURL Where to fetch a script or recipe.
 	SourceURL *string `json:"source_url,omitempty"`
+
+	// Via What looks for the videos at a URL. If absent, yt-dlp does where it has an extractor of its own, and a saved crawler keeps its kind.
+	Via *Via `json:"via,omitempty"`
 }
 
 // CrawlerKind What yields a run's items. Imports use a list or folders, and folders can be a registered crawler too.
@@ -933,6 +957,9 @@ type ImportInput struct {
 
 	// Urls Links to video files or playlists.
 	Urls *[]string `json:"urls,omitempty"`
+
+	// Via What looks for the videos at a URL. If absent, yt-dlp does where it has an extractor of its own, and a saved crawler keeps its kind.
+	Via *Via `json:"via,omitempty"`
 }
 
 // Item defines model for Item.
@@ -946,7 +973,7 @@ type Item struct {
 	// Message A sentence for a person: why it ended so, or why it waits.
 	Message string `json:"message"`
 
-	// Reason A stable code; later versions may add some. For a duplicate: exact, perceptual, deleted_before, seen_before. For a failure: invalid_item, not_a_video, http_error, network_error, link_expired, incomplete, too_large, live_stream, drm, unsupported, private_address, infected, media_error, internal_error, not_found, sign_in_needed, rate_limited, source_error. For a skipped item: filtered, run_ended.
+	// Reason A stable code; later versions may add some. For a duplicate: exact, perceptual, deleted_before, seen_before. For a failure: invalid_item, not_a_video, http_error, network_error, link_expired, incomplete, too_large, live_stream, drm, unsupported, private_address, infected, media_error, internal_error, not_found, sign_in_needed, rate_limited, source_error, private, not_yet_live, geo_blocked. For a skipped item: filtered, run_ended.
 	Reason   string `json:"reason"`
 	SourceID string `json:"source_id"`
 
@@ -1377,13 +1404,17 @@ type Secrets struct {
 
 	// SetConfig Keys to add to the config or to change. The others stay.
 	SetConfig *json.RawMessage `json:"set_config,omitempty"`
+
+	// YtdlpArgs More options for yt-dlp, as they are written in a shell.
+	YtdlpArgs *string `json:"ytdlp_args,omitempty"`
 }
 
 // SecretsSummary Which secrets are set.
 type SecretsSummary struct {
-	Config  bool `json:"config"`
-	Cookies bool `json:"cookies"`
-	Proxy   bool `json:"proxy"`
+	Config    bool `json:"config"`
+	Cookies   bool `json:"cookies"`
+	Proxy     bool `json:"proxy"`
+	YtdlpArgs bool `json:"ytdlp_args"`
 }
 
 // Seeds defines model for Seeds.
@@ -1659,6 +1690,9 @@ type Version struct {
 	Store string `json:"store"`
 	Width int    `json:"width"`
 }
+
+// Via What looks for the videos at a URL. If absent, yt-dlp does where it has an extractor of its own, and a saved crawler keeps its kind.
+type Via string
 
 // Video defines model for Video.
 type Video struct {

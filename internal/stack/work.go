@@ -25,14 +25,14 @@ import (
 
 func (s *services) startWorker(ctx context.Context, a *app.App) error {
 	sessions := session.NewCache(a.Ledger, a.Hosts)
-	runner := &source.Runner{
-		Pool: a.Pool, Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Scanner: clamd.New(s.cfg.Clamd),
-		Dir: s.cfg.Scratch("rounds"), CacheDir: s.cfg.Scratch("pages"), Chromium: s.cfg.Chromium, Secrets: s.secrets(),
-		Scripts: a.Checker.Scripts,
-	}
 	pipeline, err := s.newPipeline(ctx, a, sessions)
 	if err != nil {
 		return err
+	}
+	runner := &source.Runner{
+		Pool: a.Pool, Ledger: a.Ledger, Library: a.Library, Vault: a.Vault, Sessions: sessions, Shelf: a.Shelf, Scanner: clamd.New(s.cfg.Clamd),
+		Dir: s.cfg.Scratch("rounds"), CacheDir: s.cfg.Scratch("pages"), Chromium: s.cfg.Chromium, Secrets: s.secrets(),
+		Scripts: a.Checker.Scripts, Ytdlp: a.Checker.Ytdlp, Downloader: pipeline.Downloader,
 	}
 	cfg := worker.Config{
 		Crawl: &activities.Crawl{

@@ -29,7 +29,7 @@ func Program(t testing.TB, name string) string {
 func lookAll(name string) []string {
 	home, _ := os.UserHomeDir()
 	var paths []string
-	for _, dir := range []string{"", filepath.Join(home, ".cache/reelin/tools/bin"), "/usr/bin", "/usr/sbin"} {
+	for _, dir := range []string{"", filepath.Join(home, ".cache/reelin/tools/bin"), filepath.Join(home, ".cache/reelin/bench/bin"), "/usr/bin", "/usr/sbin"} {
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
 			paths = append(paths, path)
 		}

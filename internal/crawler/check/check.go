@@ -32,6 +32,8 @@ type Options struct {
 	// FixFailure and FixEmpty replace the advice, meant for a script, on a
 	// crawler that failed and on one that found nothing.
 	FixFailure, FixEmpty string
+	// FixItem replaces the advice on each item that gives no video.
+	FixItem string
 	// Client tries the items' links and Media their local files. Where one is
 	// nil, such items pass untried.
 	Client *httpx.Client

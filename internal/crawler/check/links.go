@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -60,7 +61,7 @@ func (t *trial) judgeLinks() {
 	for i, e := range t.entries {
 		// An invalid item has been reported already.
 		if !e.Ok && !e.invalid {
-			t.problem(severity, 0, fmt.Sprintf("%s: %s", itemLabel(i+1, e.item), e.Message), fixFor(fault.Reason(e.Reason), e.item))
+			t.problem(severity, 0, fmt.Sprintf("%s: %s", itemLabel(i+1, e.item), e.Message), cmp.Or(t.opts.FixItem, fixFor(fault.Reason(e.Reason), e.item)))
 		}
 	}
 }

@@ -61,12 +61,14 @@ func (r *resolver) resolveAll(ctx context.Context) error {
 }
 
 func (r *resolver) resolve(ctx context.Context, c protocol.Candidate) error {
-	if r.seen[c.ID()] || r.seen[protocol.Digest(c.ID())] {
+	if r.seen[c.ID()] || r.seen[protocol.Digest(c.ID())] || r.seen[c.Alias] {
 		return nil
 	}
 	item, err := r.reader.Resolve(ctx, c)
 	_, failed := fault.As(err)
 	switch {
+	case errors.Is(err, protocol.ErrNoItem):
+		return nil
 	case failed:
 		r.emitted++
 		return r.sink.Invalid(ctx, item, err)

@@ -21,7 +21,7 @@ import (
 // Sight is what a crawler could see in a run that got no item.
 type Sight string
 
-// The sights. The last four are ways of seeing nothing.
+// The sights. The last five are ways of seeing nothing.
 const (
 	// Unsure means that nothing was learned, as when a probe ran out of time.
 	Unsure Sight = ""
@@ -43,6 +43,8 @@ const (
 	SignIn Sight = "sign_in"
 	// RateLimited means that the site kept telling it to slow down.
 	RateLimited Sight = "rate_limited"
+	// Withheld means that the site calls the listing private, gone or blocked.
+	Withheld Sight = "withheld"
 )
 
 // Of returns a crawler's health.
@@ -118,6 +120,8 @@ type tally struct {
 	worked, imported int
 	// filtered and seen count what was left out for a good reason.
 	filtered, seen int
+	// upcoming counts the streams that a later run can get.
+	upcoming int
 	// deadBefore counts the failures of links that were known to be dead.
 	deadBefore int
 	// failed counts all other failures, and reasons has them by reason.
@@ -141,6 +145,8 @@ func tallyItems(ctx context.Context, q *dbgen.Queries, run dbgen.Run) (tally, er
 		case row.Placeholder:
 			t.failed += row.Items
 			t.reasons[fault.Placeholder] += row.Items
+		case row.Reason == fault.NotYetLive:
+			t.upcoming += row.Items
 		case row.Reason == fault.Filtered:
 			t.filtered += row.Items
 		case row.Status == model.ItemStatusFailed && row.DeadBefore && !isOurs(row.Reason):

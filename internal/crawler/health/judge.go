@@ -49,6 +49,8 @@ func judge(e evidence) (verdict, bool) {
 		return broken("its site asks it to sign in. Give it fresh cookies, or a config that signs it in."), true
 	case e.failed && e.sight == RateLimited:
 		return warning("its site says that it asks too often, and ended its last run. Run it less often, or for fewer videos."), true
+	case e.failed && e.sight == Withheld && items.imported == 0:
+		return broken("its site says that what it lists is private, is gone, or is not offered in this country."), true
 	case e.failed && items.imported > 0:
 		return warning("its last run got some videos, and then failed. " + WhyFailed(e.stop)), true
 	case e.failed:
@@ -63,6 +65,8 @@ func judge(e evidence) (verdict, bool) {
 		return judgeDownloads(items), true
 	case items.failed > 0:
 		return judgeFailures(e), true
+	case items.upcoming > 0:
+		return ok("its last run found nothing new, but for " + units.Count(items.upcoming, "stream") + " that had not begun."), true
 	case items.filtered > 0:
 		return ok("its last run found only videos that its filters leave out."), true
 	case items.deadBefore > 0:
@@ -153,6 +157,8 @@ var itemFailures = map[fault.Reason]string{
 	fault.Placeholder:    "The site sends a placeholder clip. " + freshCookies,
 	fault.NotFound:       "The site lists videos that it then does not have.",
 	fault.SignInNeeded:   "The videos are only for those who sign in. " + freshCookies,
+	fault.Private:        "They are private, or only for members.",
+	fault.GeoBlocked:     "The site does not offer them in this country. A proxy elsewhere may get them.",
 	fault.RateLimited:    "The site says that the crawler asks too often.",
 	fault.SourceError:    "The crawler cannot find the videos' links. Its site may have changed.",
 	fault.StoreError:     "The store does not take the files.",

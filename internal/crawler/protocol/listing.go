@@ -28,9 +28,10 @@ type Listing interface {
 	Close(exhausted bool)
 }
 
-// ErrNoItem is what Resolve returns for a candidate that has turned out to be a
-// list. Its entries come with later pages, even if the last had been given.
-var ErrNoItem = errors.New("the candidate is a list, not a video")
+// ErrNoItem is what Resolve returns for a candidate that has turned out to be seen
+// under another id, or to be a list. A list's entries come with later pages, even
+// if the last had been given.
+var ErrNoItem = errors.New("the candidate is no video to get")
 
 // A Fetcher is a [Listing] that downloads some videos itself.
 type Fetcher interface {
@@ -58,6 +59,8 @@ type Candidate struct {
 	Key string
 	// SourceID is empty if only Resolve can tell. If set, it is the item's id.
 	SourceID string
+	// Alias is another id under which a seen list that was imported may have it.
+	Alias string
 	// These are set where the listing tells them, for the filters to go by.
 	Title           string
 	PublishedAt     *time.Time

@@ -18,14 +18,22 @@ var (
 // shortestSecret keeps a value such as "1" from costing a script its other variables.
 const shortestSecret = 4
 
+// WithoutOurs returns the variables that another program may inherit: none that
+// configures reelin, or that holds one of its secrets.
+func WithoutOurs(inherited, secrets []string) []string {
+	return slices.DeleteFunc(slices.Clone(inherited), func(variable string) bool {
+		_, value, _ := strings.Cut(variable, "=")
+		renamedSecret := len(value) >= shortestSecret && slices.Contains(secrets, value)
+		return ourVariable.MatchString(variable) || renamedSecret
+	})
+}
+
 // environment returns a script's variables, given ours.
 func (s Spec) environment(inherited []string) []string {
-	env := slices.DeleteFunc(slices.Clone(inherited), func(variable string) bool {
-		_, value, _ := strings.Cut(variable, "=")
-		replacedProxy := s.ProxyURL != "" && proxyVariable.MatchString(variable)
-		renamedSecret := len(value) >= shortestSecret && slices.Contains(s.Secrets, value)
-		return ourVariable.MatchString(variable) || replacedProxy || renamedSecret
-	})
+	env := WithoutOurs(inherited, s.Secrets)
+	if s.ProxyURL != "" {
+		env = slices.DeleteFunc(env, proxyVariable.MatchString)
+	}
 	env = append(env,
 		"PYTHONUTF8=1",
 		// A lone surrogate becomes a JSON escape instead of an exception.

@@ -8,6 +8,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/check"
 	"github.com/reelin-dev/reelin/internal/crawler/script"
+	"github.com/reelin-dev/reelin/internal/crawler/ytdlp"
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -23,6 +24,7 @@ type Checker struct {
 	// Secrets are the product's own, which no script may inherit or log.
 	Secrets []string
 	Scripts script.Host
+	Ytdlp   ytdlp.Program
 }
 
 // Trial is a crawler to try.

@@ -11,6 +11,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
+	"github.com/reelin-dev/reelin/internal/model"
 )
 
 const (
@@ -28,6 +29,7 @@ const (
 var lastingFailures = []string{
 	string(fault.NotFound), string(fault.SignInNeeded), string(fault.InvalidItem),
 	string(fault.DRM), string(fault.Unsupported), string(fault.Infected),
+	string(fault.Private), string(fault.GeoBlocked),
 }
 
 // A bookmark lets a run stop early in a listing that has the newest first.
@@ -45,6 +47,7 @@ type bookmark struct {
 	top []string
 	// How many of the latest candidates were in saved, and how many were too old.
 	savedInARow, oldInARow int
+	importedTop
 }
 
 func (b *bookmark) pass(hash string, tooOld bool) {
@@ -63,7 +66,7 @@ func (b *bookmark) pass(hash string, tooOld bool) {
 
 // reached reports whether the rest of the listing has nothing for the run.
 func (b *bookmark) reached() bool {
-	return b.newestFirst && max(b.savedInARow, b.oldInARow) >= stretch
+	return b.newestFirst && max(b.savedInARow, b.oldInARow, b.importedInARow) >= stretch
 }
 
 func (s *scan) loadBookmark(ctx context.Context) error {
@@ -78,6 +81,7 @@ func (s *scan) loadBookmark(ctx context.Context) error {
 
 	saved, err := s.q.GetBookmark(ctx, s.job.CrawlerID)
 	if db.NoRows(err) {
+		s.mark.trustsImport = s.run.Trigger == model.TriggerSchedule
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("read the bookmark of %s: %w", s.job.CrawlerID, err)
@@ -104,6 +108,9 @@ func (s *scan) saveBookmark(ctx context.Context) error {
 	}
 
 	next := dbgen.SaveBookmarkParams{CrawlerID: s.job.CrawlerID, Terms: b.terms, Candidates: b.top, ReadAt: time.Now()}
+	if b.importedInARow >= stretch {
+		next.ReadAt = time.Now().Add(importLasts - bookmarkLasts)
+	}
 	if b.savedInARow >= stretch {
 		next.ReadAt = b.saved.ReadAt
 		for _, hash := range b.saved.Candidates {

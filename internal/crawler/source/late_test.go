@@ -18,6 +18,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/health"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/source"
+	"github.com/reelin-dev/reelin/internal/crawler/ytdlp"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
@@ -36,6 +37,7 @@ type channel struct {
 	resolve func(*protocol.Item) error
 	// download has items go through their real steps, and not just end as imported.
 	download bool
+	ytdlp    ytdlp.Program
 
 	at, pages int
 	resolved  []string
@@ -110,7 +112,9 @@ func (c *channel) play(runID string, stop func(runs.Load) bool) {
 	go func() {
 		defer close(ended)
 		var err error
-		c.outcome, err = c.Runner().Run(ctx, source.Round{RunID: runID, Number: 1, Budget: 1000})
+		runner := c.Runner()
+		runner.Ytdlp = c.ytdlp
+		c.outcome, err = runner.Run(ctx, source.Round{RunID: runID, Number: 1, Budget: 1000})
 		assert.True(c.t, err == nil || ctx.Err() != nil, err)
 	}()
 	for over := false; ; {

@@ -78,7 +78,7 @@ type listSource struct{}
 
 func (listSource) Kind() model.CrawlerKind { return model.CrawlerKindList }
 
-func (listSource) Play(ctx context.Context, _ *Runner, j job, sink protocol.Sink) (protocol.Outcome, error) {
+func (listSource) playItems(ctx context.Context, _ *Runner, j job, sink protocol.Sink) (protocol.Outcome, error) {
 	namer := identity.New()
 	sink = namer.Sink(sink)
 	outcome := protocol.Outcome{Ending: protocol.Finished}

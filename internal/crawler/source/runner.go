@@ -15,6 +15,8 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/script"
+	"github.com/reelin-dev/reelin/internal/crawler/ytdlp"
+	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media/clamd"
@@ -41,6 +43,9 @@ type Runner struct {
 	// Secrets are the product's own, which no script may inherit or log.
 	Secrets []string
 	Scripts script.Host
+	Ytdlp   ytdlp.Program
+	// Downloader joins the picture and the sound that yt-dlp has fetched.
+	Downloader *download.Downloader
 }
 
 // Round names one round of a run.

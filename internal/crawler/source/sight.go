@@ -51,7 +51,10 @@ func (r *Runner) noteSight(ctx context.Context, j job, outcome protocol.Outcome,
 
 // noteRefusal records why a site has ended a run, where the crawler's health can tell of it.
 func (r *Runner) noteRefusal(ctx context.Context, j job, reason fault.Reason) error {
-	sight := map[fault.Reason]health.Sight{fault.SignInNeeded: health.SignIn, fault.RateLimited: health.RateLimited}[reason]
+	sight := map[fault.Reason]health.Sight{
+		fault.SignInNeeded: health.SignIn, fault.RateLimited: health.RateLimited,
+		fault.Private: health.Withheld, fault.NotFound: health.Withheld, fault.GeoBlocked: health.Withheld,
+	}[reason]
 	if err := dbgen.New(r.Pool).SetRunSight(ctx, string(sight), j.RunID); err != nil {
 		return fmt.Errorf("record why the crawler of run %s stopped: %w", j.RunID, err)
 	}

@@ -69,7 +69,8 @@ func (s *sink) Invalid(ctx context.Context, item protocol.Item, problem error) e
 }
 
 func (s *sink) add(ctx context.Context, find runs.NewItem) error {
-	if s.job.isCrawler && find.Problem == nil {
+	madeHere := s.job.isCrawler || find.Link == runs.LinkFinal
+	if madeHere && find.Problem == nil {
 		if err := s.storeLocalFiles(ctx, &find); err != nil {
 			return err
 		}

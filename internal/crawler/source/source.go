@@ -1,5 +1,5 @@
-// Package source runs whatever yields a run's items: a script, a recipe, a
-// list or some folders. Each is a [Source], and all feed the same queue.
+// Package source runs whatever yields a run's items: a script, a recipe, yt-dlp,
+// a list or some folders. Each is a [Source], and all feed the same queue.
 package source
 
 import (
@@ -18,6 +18,7 @@ import (
 var sources = []Source{
 	listSource{},
 	folderSource{},
+	ytdlpSource{},
 	recipeSource{},
 	scriptSource{},
 }

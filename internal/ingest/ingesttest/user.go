@@ -83,7 +83,7 @@ func (r *Rig) ImportFolder(dir string, settings crawler.Settings) []model.Item {
 // Runner returns what plays a run's rounds.
 func (r *Rig) Runner() *source.Runner {
 	return &source.Runner{
-		Pool: r.Pool, Ledger: r.Ledger, Library: r.Library, Vault: r.Vault, Sessions: r.Sessions,
+		Pool: r.Pool, Ledger: r.Ledger, Library: r.Library, Vault: r.Vault, Sessions: r.Sessions, Downloader: r.Downloader,
 		Dir: r.Folder("scratch/rounds"), CacheDir: r.Folder("scratch/pages"),
 	}
 }

@@ -68,6 +68,7 @@ func TestManyWorkers(t *testing.T) {
 			assert.NoDirExists(t, filepath.Join(host.data, "library"))
 		}
 	})
+	t.Run("a link that expires on one is resolved again on another", func(t *testing.T) { resolvesAgainInASecondRound(t, remoteUser.in(t)) })
 
 	t.Run("the server and a plain worker have the SDK's metrics", func(t *testing.T) {
 		api := server.client(t)

@@ -78,3 +78,21 @@ func TestVersion3ScriptThroughACrashAnExpiryAndARetry(t *testing.T) {
 	assert.Equal(t, "failed script_failed", refused.run().ending())
 	assert.Equal(t, []int{1, 1, 1}, []int{s.hits("watch/c"), s.hits("watch/teaser"), s.hits("watch/b") - 1})
 }
+
+// resolvesAgainInASecondRound crawls a site whose first link to each video has expired.
+func resolvesAgainInASecondRound(t *testing.T, u *user) {
+	s, clip := newSite(t), newClip(t)
+	s.handle("watch/b", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, s.hits("watch/b")) })
+	s.handle("b", func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("token") == "1" {
+			http.Error(w, "expired", http.StatusGone)
+			return
+		}
+		serving(clip)(w, r)
+	})
+	script := write(t, filepath.Join(t.TempDir(), "late.py"), fmt.Appendf(nil, listingScript, s.URL))
+	r := u.crawl(script, "--feed", "a teaser b c", "--target", "1", "--budget", "2")
+	assert.Equal(t, map[string]string{"key:a": "failed not_found", "key:teaser": "failed not_found", "b": "imported"}, r.outcomes())
+	assert.Equal(t, []int{2, 4}, r.budgets())
+	assert.Equal(t, []int{1, 2, 0}, []int{s.hits("watch/a"), s.hits("watch/b"), s.hits("watch/c")})
+}

@@ -44,11 +44,6 @@ func Table() []Group {
 		}},
 		{Title: "Filters", Hint: "Videos outside these limits are skipped. Loosen a limit, and a later run takes them.", VideosOnly: true, Settings: []Setting{
 			{
-				Name: "published_after", Flag: "published-after", Label: "Published on or after", Phase: PhaseImport,
-				Type: TypeText, Max: 40, Check: checkDate,
-				Help: "skip videos published before this `DATE`, such as 2026-01-31",
-			},
-			{
 				Name: "title_match", Flag: "title-match", Label: "Title must match", Phase: PhaseImport,
 				Type: TypeText, Max: maxPatternLength, Check: checkPattern,
 				Help: "skip videos whose title does not match this `REGEXP`, in any letter case",
@@ -77,6 +72,11 @@ func Table() []Group {
 				Name: "max_size_bytes", Flag: "max-size", Label: "Largest", Phase: PhaseImport,
 				Type: TypeSize,
 				Help: "skip files above this `SIZE`",
+			},
+			{
+				Name: "published_after", Flag: "published-after", Label: "Published on or after", Phase: PhaseImport,
+				Type: TypeText, Max: 40, Check: checkDate,
+				Help: "skip videos published before this `DATE`, such as 2026-01-31",
 			},
 			{
 				Name: "max_height", Flag: "max-height", Label: "Tallest stream", Phase: PhaseFetch,

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/reelin-dev/reelin/internal/model"
 )
 
 // listingScript can resolve only what this very process has discovered.
@@ -91,8 +93,12 @@ func resolvesAgainInASecondRound(t *testing.T, u *user) {
 		serving(clip)(w, r)
 	})
 	script := write(t, filepath.Join(t.TempDir(), "late.py"), fmt.Appendf(nil, listingScript, s.URL))
-	r := u.crawl(script, "--feed", "a teaser b c", "--target", "1", "--budget", "2")
+	r := u.crawl(script, "--feed", "a teaser b c", "--target", "1", "--budget", "2", "--archive", "pages")
 	assert.Equal(t, map[string]string{"key:a": "failed not_found", "key:teaser": "failed not_found", "b": "imported"}, r.outcomes())
 	assert.Equal(t, []int{2, 4}, r.budgets())
+
+	replayed := decode[model.CheckReport](u.do("check", r.CrawlerID, "--replay", r.RunID))
+	assert.Len(t, replayed.Items, 3)
+	assert.Len(t, *replayed.Changes, 1, "the link is the one that expired")
 	assert.Equal(t, []int{1, 2, 0}, []int{s.hits("watch/a"), s.hits("watch/b"), s.hits("watch/c")})
 }

@@ -41,6 +41,9 @@ func sample(s crawler.Setting) (value any, schemaType string) {
 	case crawler.TypeChoice:
 		return s.Choices[len(s.Choices)-1].Value, "string"
 	}
+	if s.Name == "audio_languages" {
+		return "en,de", "string"
+	}
 	// A text that passes the checks of a date, a pattern and a path alike.
 	return "2026-01-31", "string"
 }

@@ -168,6 +168,11 @@ func (l *lateRound) readPage(ctx context.Context) error {
 
 // take resolves a candidate, and queues its item or its failure.
 func (l *lateRound) take(ctx context.Context, next entry) (protocol.Item, error) {
+	if owned, err := l.isOwned(ctx, next.told); err != nil {
+		return next.told, err
+	} else if owned {
+		return next.told, l.enqueue(ctx, next.told, nil)
+	}
 	c := next.Candidate
 	item, problem := l.reader.Resolve(ctx, c)
 	if errors.Is(problem, protocol.ErrNoItem) {
@@ -184,8 +189,8 @@ func (l *lateRound) take(ctx context.Context, next entry) (protocol.Item, error)
 			return item, err
 		}
 	}
-	if problem == nil {
-		item, problem = l.reader.Fetch(ctx, c, item)
+	if problem == nil && item.MediaURL == "" {
+		item, problem = l.fetch(ctx, c, item)
 	}
 	problem, then := l.blame(c, problem)
 	if problem == nil && then != nil {
@@ -197,6 +202,14 @@ func (l *lateRound) take(ctx context.Context, next entry) (protocol.Item, error)
 	l.emitted++
 	l.log.Progress(protocol.Progress{Checked: l.reader.Listed(), Emitted: l.emitted})
 	return item, then
+}
+
+// fetch has the listing download an item that has no link, unless the user has its video.
+func (l *lateRound) fetch(ctx context.Context, c protocol.Candidate, item protocol.Item) (protocol.Item, error) {
+	if owned, err := l.isOwned(ctx, item); owned || err != nil {
+		return item, err
+	}
+	return l.reader.Fetch(ctx, c, item)
 }
 
 // blame splits an error of resolving into what fails the item and what stops the

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -350,6 +352,17 @@ func TestACandidateMayTurnOutToBeAList(t *testing.T) {
 		return protocol.ErrNoItem
 	}
 	assert.Equal(t, map[string]string{"entry": "imported"}, c.crawl(10))
+}
+
+func TestAVideoThatTheUserOwnsIsNotResolved(t *testing.T) {
+	c, dir := newChannel(t, "youtube abc123"), t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "a.mp4"), []byte(clip(t, 1)), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "a.info.json"), []byte(`{"id": "abc123", "extractor_key": "Youtube", "title": "Herons"}`), 0o600))
+	c.ImportFolder(dir, crawler.Settings{})
+	c.download = true
+	assert.Equal(t, map[string]string{"youtube abc123": "duplicate seen_before"}, c.crawl(10))
+	assert.Empty(t, c.resolved)
+	assert.Equal(t, "Herons", c.Videos()[0].Title)
 }
 
 func TestARetryResolvesOnlyItsItems(t *testing.T) {

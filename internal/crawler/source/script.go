@@ -43,14 +43,14 @@ func (s scriptSource) Inspect(fileName string, text []byte) (Definition, error) 
 func (scriptSource) ResolvesLate(d Definition) bool { return d.Protocol == protocol.V3 }
 
 func (scriptSource) Fit(d Definition, settings *crawler.Settings, _ crawler.Secrets) error {
+	if settings.ScopeFile != "" || settings.SeedsFile != "" {
+		return problem.Invalid("settings", "a scope file or a seeds file steers a recipe or a site's crawl, and this crawler is a script")
+	}
 	manifest, err := protocol.Inspect(d.Source)
 	if err != nil {
 		return problem.Invalid("source", "%v", err)
 	}
 	settings.NoVideos, settings.Feeds = false, manifest.Feeds
-	if settings.ScopeFile != "" || settings.SeedsFile != "" {
-		return problem.Invalid("settings", "a scope file or a seeds file steers a recipe or a site's crawl, and this crawler is a script")
-	}
 	return nil
 }
 

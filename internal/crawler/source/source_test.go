@@ -20,7 +20,7 @@ func TestEveryKindInTheAPIHasOneSource(t *testing.T) {
 	for _, s := range sources {
 		registered = append(registered, string(s.Kind()))
 	}
-	assert.ElementsMatch(t, strings.Split(string(enum[1]), ", "), registered)
+	assert.ElementsMatch(t, append(strings.Split(string(enum[1]), ", "), string(ListingKind)), registered)
 
 	_, err = lookUp[Source]("newer")
 	assert.ErrorContains(t, err, `no crawler of the kind "newer"`)

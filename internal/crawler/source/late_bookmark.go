@@ -11,7 +11,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
-	"github.com/reelin-dev/reelin/internal/model"
 )
 
 const (
@@ -47,7 +46,6 @@ type bookmark struct {
 	top []string
 	// How many of the latest candidates were in saved, and how many were too old.
 	savedInARow, oldInARow int
-	importedTop
 }
 
 func (b *bookmark) pass(hash string, tooOld bool) {
@@ -66,7 +64,7 @@ func (b *bookmark) pass(hash string, tooOld bool) {
 
 // reached reports whether the rest of the listing has nothing for the run.
 func (b *bookmark) reached() bool {
-	return b.newestFirst && max(b.savedInARow, b.oldInARow, b.importedInARow) >= stretch
+	return b.newestFirst && max(b.savedInARow, b.oldInARow) >= stretch
 }
 
 func (s *scan) loadBookmark(ctx context.Context) error {
@@ -81,7 +79,6 @@ func (s *scan) loadBookmark(ctx context.Context) error {
 
 	saved, err := s.q.GetBookmark(ctx, s.job.CrawlerID)
 	if db.NoRows(err) {
-		s.mark.trustsImport = s.run.Trigger == model.TriggerSchedule
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("read the bookmark of %s: %w", s.job.CrawlerID, err)
@@ -108,9 +105,6 @@ func (s *scan) saveBookmark(ctx context.Context) error {
 	}
 
 	next := dbgen.SaveBookmarkParams{CrawlerID: s.job.CrawlerID, Terms: b.terms, Candidates: b.top, ReadAt: time.Now()}
-	if b.importedInARow >= stretch {
-		next.ReadAt = time.Now().Add(importLasts - bookmarkLasts)
-	}
 	if b.savedInARow >= stretch {
 		next.ReadAt = b.saved.ReadAt
 		for _, hash := range b.saved.Candidates {

@@ -42,8 +42,6 @@ type entry struct {
 	told protocol.Item
 	// needless means that it is seen, is in the run already, or is not one to retry.
 	needless bool
-	// imported is set, where the bookmark asks, if the user has put it on the seen list.
-	imported bool
 }
 
 func (r *Runner) newScan(ctx context.Context, j job, run dbgen.Run) (*scan, error) {
@@ -75,7 +73,6 @@ func (s *scan) peek() (entry, bool) {
 // pass moves past the next candidate. item is all that is known of it.
 func (s *scan) pass(item protocol.Item) {
 	s.mark.pass(protocol.Digest(s.ahead[0].ID()), s.job.Filter.TooOld(item))
-	s.mark.passImported(s.ahead[0])
 	s.ahead = s.ahead[1:]
 }
 
@@ -104,9 +101,6 @@ func (s *scan) add(ctx context.Context, page protocol.Page) error {
 			s.underWay[id] = e.Candidate
 		}
 		e.needless = s.notRetried(e) || known[id] != runs.Unknown || known[e.Alias] == runs.Done
-		if e.imported, err = s.isImported(ctx, e); err != nil {
-			return err
-		}
 		s.ahead = append(s.ahead, e)
 	}
 	s.lastPage, s.mark.newestFirst = page.Last, page.NewestFirst

@@ -22,7 +22,7 @@ func TestAScheduledRunOfALongChannelCostsLittle(t *testing.T) {
 	c, site := newChannel(t), ytdlptest.New(t, httptest.NewServer)
 	var entries []ytdlptest.Info
 	var archive string
-	for _, id := range numbered("old", 5000) {
+	for _, id := range numbered("old", 500) {
 		entries = append(entries, site.Entry(id))
 		archive += "birds " + id + "\r\n"
 	}
@@ -31,9 +31,9 @@ func TestAScheduledRunOfALongChannelCostsLittle(t *testing.T) {
 	c.see(seen...)
 	c.ytdlp = site.Program
 
-	// The first has only the download archive to go by, and the second its bookmark.
-	for _, fresh := range [][]string{{"a", "b"}, {"c", "d"}} {
-		for _, id := range fresh {
+	// The first run makes sure that the archive lacks no older video.
+	for i, pages := range []int{11, 1} {
+		for _, id := range numbered(fmt.Sprint("new", i), 2) {
 			entries = append([]ytdlptest.Info{site.Video(id, ytdlptest.Info{"url": site.URL + "/" + id + ".mp4"})}, entries...)
 		}
 		site.Forget()
@@ -44,7 +44,7 @@ func TestAScheduledRunOfALongChannelCostsLittle(t *testing.T) {
 		c.finish(runID)
 
 		assert.Equal(t, protocol.Outcome{Ending: protocol.Finished, Emitted: 2}, c.outcome)
-		assert.Len(t, site.Requests("/birds/channel/"), 1)
+		assert.Len(t, site.Requests("/birds/channel/"), pages)
 		assert.Len(t, site.Requests("/birds/watch/"), 2)
 	}
 }

@@ -33,6 +33,7 @@ func main() {
 	as := flag.String("as", "", "crawl the URL given as `crawler` (used by the benchmark itself)")
 	runs := flag.Int("runs", 3, "runs of each crawler, of which the median counts")
 	only := flag.String("only", "", "run one `part`: speed, scale or memory")
+	with := flag.String("with", "", "in the part speed, run only Colly and the crawlers whose name has this `text`")
 	flag.Parse()
 	if *as != "" {
 		if err := crawlAs(*as, flag.Arg(0)); err != nil {
@@ -40,7 +41,7 @@ func main() {
 		}
 		return
 	}
-	if err := run(*only, *runs); err != nil {
+	if err := run(*only, *with, *runs); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -49,6 +50,8 @@ func main() {
 type crawler struct {
 	name string
 	args []string
+	// head is added to each page that it is served.
+	head string
 }
 
 const startURL = "START_URL"
@@ -62,7 +65,7 @@ videos: %[1]t
 politeness: {delay: 0s, host_concurrency: %[2]d}
 `
 
-func run(only string, runs int) error {
+func run(only, with string, runs int) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -88,25 +91,31 @@ func run(only string, runs int) error {
 	home, _ := os.UserHomeDir()
 	python := cmp.Or(os.Getenv("SCRAPY_PYTHON"), filepath.Join(home, ".cache/reelin/bench/bin/python"))
 	var (
-		colly   = crawler{"Colly", []string{self, "-as", "colly", startURL}}
-		scrapy  = crawler{"Scrapy", []string{python, script, startURL}}
-		library = crawler{"spider package", []string{self, "-as", "library", startURL}}
-		command = crawler{"reelin spider", []string{
+		colly   = crawler{name: "Colly", args: []string{self, "-as", "colly", startURL}}
+		scrapy  = crawler{name: "Scrapy", args: []string{python, script, startURL}}
+		library = crawler{name: "spider package", args: []string{self, "-as", "library", startURL}}
+		command = crawler{name: "reelin spider", args: []string{
 			binary, "spider", startURL, "--allow-private", "--json", "--delay", "0", "--concurrency", strconv.Itoa(connections),
 		}}
 	)
 	// It waits for the Postgres that it starts, whose CPU time then counts as its own.
 	product := func(name, file string) crawler {
-		return crawler{name, []string{binary, "crawl", file, "--allow-private", "--data", data, "--config", `{"url": "` + startURL + `"}`}}
+		return crawler{name: name, args: []string{binary, "crawl", file, "--allow-private", "--data", data, "--config", `{"url": "` + startURL + `"}`}}
 	}
-	all := []crawler{colly, scrapy, library, command, product("reelin crawl", links), product("  with videos", videos)}
+	// The finder builds no tree of a page on which nothing hints at a video.
+	hinted := product("  with videos, on hints", videos)
+	hinted.head = `<meta name="keywords" content="video"><script>var tracking = {"player": false, "page": "card"};</script>`
+	all := []crawler{scrapy, library, command, product("reelin crawl", links), product("  with videos", videos), hinted}
+	all = append([]crawler{colly}, slices.DeleteFunc(all, func(c crawler) bool { return !strings.Contains(c.name, with) })...)
 	for _, part := range []struct {
 		name string
 		run  func() error
 	}{
 		{"speed", func() error { return speed(all, runs) }},
 		{"scale", func() error { return scale(command) }},
-		{"memory", func() error { return memory(crawler{library.name, []string{self, "-as", "queue", startURL}}) }},
+		{"memory", func() error {
+			return memory(crawler{name: library.name, args: []string{self, "-as", "queue", startURL}})
+		}},
 	} {
 		if only == "" || only == part.name {
 			if err := part.run(); err != nil {
@@ -124,7 +133,7 @@ func speed(crawlers []crawler, runs int) error {
 	cpu := make([][]time.Duration, len(crawlers))
 	for range runs {
 		for i, c := range crawlers {
-			used, err := c.measure(meshSite(pages))
+			used, err := c.measure(meshSite(pages, c.head))
 			if err != nil {
 				return err
 			}
@@ -137,7 +146,7 @@ func speed(crawlers []crawler, runs int) error {
 		slices.Sort(cpu[i])
 		rate := pages / cpu[i][runs/2].Seconds()
 		peer = cmp.Or(peer, rate)
-		fmt.Printf("  %-15s %5.0f pages per CPU-second  %5.2f× %s\n", c.name, rate, rate/peer, crawlers[0].name)
+		fmt.Printf("  %-24s %5.0f pages per CPU-second  %5.2f× %s\n", c.name, rate, rate/peer, crawlers[0].name)
 	}
 	return nil
 }
@@ -145,7 +154,7 @@ func speed(crawlers []crawler, runs int) error {
 func scale(c crawler) error {
 	var first time.Duration
 	for _, pages := range []int{10_000, 100_000} {
-		used, err := c.measure(meshSite(pages))
+		used, err := c.measure(meshSite(pages, c.head))
 		if err != nil {
 			return err
 		}

@@ -51,12 +51,12 @@ func (s *site) missed() (n int) {
 
 // meshSite has pages of cards, each with a link and some marked-up prose. Two
 // links of a page make a tree that reaches every page; the rest go anywhere.
-func meshSite(pages int) *site {
+func meshSite(pages int, head string) *site {
 	const sentence = `<p class="note">The tide goes out, and <em>small pools</em> stay behind among the rocks &amp; weed, each with its own snails.</p>`
 	prose := strings.Repeat(sentence, pageBytes/linksPerPage/len(sentence))
 	return serve(pages, func(page int) []byte {
 		rnd := rand.New(rand.NewPCG(uint64(page), 0))
-		b := fmt.Appendf(make([]byte, 0, pageBytes), "<!DOCTYPE html><html><head><title>Page %d</title></head><body>", page)
+		b := fmt.Appendf(make([]byte, 0, pageBytes), "<!DOCTYPE html><html><head><title>Page %d</title>%s</head><body>", page, head)
 		for i := range linksPerPage {
 			to := rnd.IntN(pages)
 			if i < 2 {

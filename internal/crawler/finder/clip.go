@@ -15,7 +15,9 @@ type part struct {
 
 var (
 	// variantKeys name a list of one video's files, and playlistKeys one of videos.
-	variantKeys  = setOf(`sources src source renditions formats qualities quality variants encodings flavors levels bitrates resolutions`)
+	variantKeys = setOf(`sources src source renditions formats qualities quality variants encodings flavors levels bitrates resolutions`)
+	// fileListKeys may name either.
+	fileListKeys = setOf(`files assets streams urls`)
 	playlistKeys = setOf(`playlist items episodes clips entries`)
 )
 
@@ -68,6 +70,8 @@ func areVariants(l *literal, parts []part, at setting) bool {
 		return false
 	case variantKeys.hasAny(name):
 		return at.inPlayer || sized || distinct
+	case fileListKeys.hasAny(name):
+		return sized && len(looks) > 1
 	}
 	return distinct && (sized || at.inPlayer)
 }

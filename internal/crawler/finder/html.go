@@ -23,6 +23,8 @@ type document struct {
 	// heading says what the page is about. It may be nil.
 	heading *html.Node
 	title   string
+	// headingIsTitle says that the title element agrees with the heading.
+	headingIsTitle bool
 	// spine holds the elements around the page's main part.
 	spine  map[*html.Node]bool
 	places map[*html.Node]place

@@ -74,6 +74,8 @@ func TestOnlyThePagesOwnVideosAreTaken(t *testing.T) {
 		"an advert, by URL":                 {heading + `<video src=/ads/x.mp4></video>` + kitePlayer, kite},
 		"an advert, by its link":            {heading + `<a href=https://shop.test/><video autoplay src=/x.mp4></video></a>` + kitePlayer, kite},
 		"an advert in a player's options":   {heading + script(`jwplayer("p").setup({file: "/k.mp4", advertising: {schedule: [{file: "/x.mp4"}]}})`), kite},
+		"the next story":                    {`<title>Tides</title>` + story + `<article><h2>Owls</h2><video controls src=/o.mp4></video></article>`, ""},
+		"a blog's posts":                    {`<title>Blog</title><article><h1>Owl</h1><video src=/o.mp4></video></article><article><h1>Wren</h1><video src=/w.mp4></video></article>`, "Owl|/o.mp4, Wren|/w.mp4"},
 		"a sidebar":                         {story + `<aside><video controls src=/x.mp4></video></aside>`, ""},
 		"a section's heading":               {heading + kitePlayer + `<div><h2>You may also like</h2><a href=/x.mp4>Owl</a></div>`, kite},
 		"a player set up in such a section": {story + `<div class=recommended><div id=p></div></div>` + script(`jwplayer("p").setup({file: "/x.mp4"})`), ""},

@@ -118,6 +118,9 @@ func (d *document) ownPlace(n *html.Node) place {
 	if isEdge(n) {
 		p = atEdge
 	}
+	if is(n, "article") && d.isOtherPost(n) {
+		p = inRelated
+	}
 	for _, said := range namesOf(n) {
 		p = max(p, placeOfWords(said))
 	}
@@ -138,6 +141,21 @@ func (d *document) ownPlace(n *html.Node) place {
 		}
 	}
 	return p
+}
+
+// isOtherPost reports whether an article follows the one that the page is about,
+// as on a site that scrolls on to its next story.
+func (d *document) isOtherPost(article *html.Node) bool {
+	own := closest(d.heading, "article")
+	if own == nil || !d.headingIsTitle {
+		return false
+	}
+	for n := range article.Ancestors() {
+		if n == own {
+			return false
+		}
+	}
+	return true
 }
 
 func isEdge(n *html.Node) bool {

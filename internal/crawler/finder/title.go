@@ -45,6 +45,7 @@ func (d *document) readTitle() {
 	}
 	site = append(site, banners...)
 	heading := text(d.heading)
+	d.headingIsTitle = isPartOf(heading, element)
 	if shared = withoutSite(shared, site); isPartOf(heading, shared) {
 		shared = heading
 	}

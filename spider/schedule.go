@@ -8,8 +8,13 @@ import (
 	"time"
 )
 
-// lookahead is how many of a host's requests are read from the queue at once.
-const lookahead = 64
+const (
+	// lookahead is how many of a host's requests are read from the queue at once.
+	lookahead = 64
+	// With busy requests in flight, a commit waits up to gatherTime for company.
+	busy       = 8
+	gatherTime = 10 * time.Millisecond
+)
 
 // A scheduler is the one goroutine that talks to the queue. It hands requests
 // to workers as their hosts allow, and commits what they bring back. A worker's
@@ -80,14 +85,34 @@ func (s *scheduler) run(ctx context.Context) error {
 		batch = nil
 		select {
 		case v := <-s.back:
-			for batch = append(batch, v); len(s.back) > 0; {
-				batch = append(batch, <-s.back)
-			}
+			batch = s.gather(v)
 		case <-s.wake:
 		case <-timer.C:
 		case <-cancelled:
 		}
 	}
+}
+
+// gather returns first with the other results that are in. When many requests are
+// in flight it waits a moment for half of them, since a commit of several pages
+// costs a database little more than a commit of one.
+func (s *scheduler) gather(first visited) []visited {
+	batch := []visited{first}
+	if s.active >= busy {
+		timeout := time.After(gatherTime)
+		for waiting := true; waiting && len(batch) < s.active/2; {
+			select {
+			case v := <-s.back:
+				batch = append(batch, v)
+			case <-timeout:
+				waiting = false
+			}
+		}
+	}
+	for len(s.back) > 0 {
+		batch = append(batch, <-s.back)
+	}
+	return batch
 }
 
 // announce notes that the queue has requests for a host.

@@ -102,9 +102,9 @@ func run(only, with string, runs int) error {
 	product := func(name, file string) crawler {
 		return crawler{name: name, args: []string{binary, "crawl", file, "--allow-private", "--data", data, "--config", `{"url": "` + startURL + `"}`}}
 	}
-	// The finder builds no tree of a page on which nothing hints at a video.
-	hinted := product("  with videos, on hints", videos)
-	hinted.head = `<meta name="keywords" content="video"><script>var tracking = {"player": false, "page": "card"};</script>`
+	// The finder builds a tree only of a page whose tags or scripts hint at a video.
+	hinted := product("  with videos, in full", videos)
+	hinted.head = `<script>var page = {"player": false, "kind": "cards"};</script>`
 	all := []crawler{scrapy, library, command, product("reelin crawl", links), product("  with videos", videos), hinted}
 	all = append([]crawler{colly}, slices.DeleteFunc(all, func(c crawler) bool { return !strings.Contains(c.name, with) })...)
 	for _, part := range []struct {

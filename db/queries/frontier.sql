@@ -100,3 +100,6 @@ SELECT count(*)::integer FROM cleared;
 
 -- name: DeleteCrawl :exec
 DELETE FROM crawls WHERE id = @id;
+
+-- name: ListDetailPages :many
+SELECT page FROM detail_pages WHERE crawler_id = @crawler_id;

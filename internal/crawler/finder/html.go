@@ -98,7 +98,7 @@ type reader struct {
 }
 
 func readHTML(p *spider.Page, markupText string) (Result, error) {
-	if len(p.Media) == 0 && !containsAny(strings.ToLower(markupText), pageHints) {
+	if len(p.Media) == 0 && !mayHaveVideo(markupText) {
 		return Result{}, nil
 	}
 	d, err := parse(p, markupText)
@@ -126,20 +126,6 @@ func (r *reader) result() Result {
 	own, left := r.choose()
 	videos := r.describe(own)
 	return Result{Videos: videos, Leads: r.chooseLeads(own), Left: left}
-}
-
-var (
-	// mediaHints are in any lower-case text that names a video file, however it
-	// is encoded. "ahr0c" is how "http" begins in base64.
-	mediaHints = strings.Fields(`.mp4 .m4v .mov .mkv .webm .avi .flv .wmv .ogv .mpg .mpeg .3gp .m3u8 .mpd
-		video mpegurl dash+xml player plyr loadsource .setup( atob( ahr0c %2e`)
-	// pageHints are in any page on which there is something to find. A page
-	// without them is not worth building a tree of.
-	pageHints = append(strings.Fields(`<iframe <frame embed download data-`), mediaHints...)
-)
-
-func containsAny(text string, parts []string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 // mention records a find, if it has a source.

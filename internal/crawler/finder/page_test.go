@@ -247,6 +247,14 @@ func TestTracksAndDates(t *testing.T) {
 	assert.Empty(t, v.Published, "either may be a comment's")
 }
 
+func TestAPageThatOnlySpeaksOfVideosGetsNoTree(t *testing.T) {
+	t.Parallel()
+	assert.False(t, mayHaveVideo(`<title>Videos</title><a class=video-card href=/video/7>A video of a player, as MP4</a><script>count()</script>`))
+	for _, html := range []string{"<VIDEO\nsrc=/7>", `<noscript><video src=/7></video></noscript>`, `<a type=video/ogg href=/7>`, `<div data-hls=/7>`} {
+		assert.Len(t, findIn(t, html).Videos, 1, html)
+	}
+}
+
 func TestARenderedPagesRequestsForItsBackdropAndAdvertsAreLeft(t *testing.T) {
 	t.Parallel()
 	p := page("/w/1", "text/html", heading+`<video class=bg autoplay muted src=/sky.mp4></video><video src=blob:1></video>`)

@@ -1,6 +1,7 @@
 package frontier
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -50,13 +51,27 @@ func (f *Frontier) NoteDetailPage(ctx context.Context, url, sourceID string) err
 	return nil
 }
 
-// IsSeenDetailPage reports whether url is the only page of a video on the seen list.
-func (f *Frontier) IsSeenDetailPage(ctx context.Context, url string) (bool, error) {
-	seen, err := f.q.IsSeenDetailPage(ctx, hash(url), f.crawl.CrawlerID)
+// SeenDetailPages returns a test of whether a URL is the only page of a video on
+// the seen list. It asks the database only about the pages that were known by now
+// to have a video, which spares most of a crawl's pages a query.
+func (f *Frontier) SeenDetailPages(ctx context.Context) (func(ctx context.Context, url string) (bool, error), error) {
+	pages, err := f.q.ListDetailPages(ctx, f.crawl.CrawlerID)
 	if err != nil {
-		return false, fmt.Errorf("look up whether a page's video is seen: %w", err)
+		return nil, fmt.Errorf("list the pages that had a video: %w", err)
 	}
-	return seen, nil
+	compare := func(a, b pgtype.UUID) int { return bytes.Compare(a.Bytes[:], b.Bytes[:]) }
+	slices.SortFunc(pages, compare)
+	return func(ctx context.Context, url string) (bool, error) {
+		page := hash(url)
+		if _, known := slices.BinarySearchFunc(pages, page, compare); !known {
+			return false, nil
+		}
+		seen, err := f.q.IsSeenDetailPage(ctx, page, f.crawl.CrawlerID)
+		if err != nil {
+			return false, fmt.Errorf("look up whether a page's video is seen: %w", err)
+		}
+		return seen, nil
+	}, nil
 }
 
 // AddLeads queues what detail pages have led to in the earlier runs of this

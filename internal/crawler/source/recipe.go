@@ -133,12 +133,14 @@ func (r *Runner) remember(ctx context.Context, j job, round *recipeRound, queue 
 		return queue.NoteFind(ctx, find.Item.SourceID, &find.Page.Request)
 	}
 	round.onOwnPage = queue.NoteDetailPage
-	if !j.Settings.Recrawl {
-		round.seenPage = queue.IsSeenDetailPage
-	}
 	run, err := r.Ledger.Record(ctx, j.RunID)
 	if err != nil {
 		return err
+	}
+	if !j.Settings.Recrawl {
+		if round.seenPage, err = queue.SeenDetailPages(ctx); err != nil {
+			return err
+		}
 	}
 	round.env.Namer = r.namer(j, run.StartedAt)
 	if round.expired, err = queue.ReopenExpired(ctx, j.Number); err != nil {

@@ -190,6 +190,30 @@ func (q *Queries) ListCrawlSeeds(ctx context.Context, crawl int, after int64) ([
 	return items, nil
 }
 
+const listDetailPages = `-- name: ListDetailPages :many
+SELECT page FROM detail_pages WHERE crawler_id = $1
+`
+
+func (q *Queries) ListDetailPages(ctx context.Context, crawlerID string) ([]pgtype.UUID, error) {
+	rows, err := q.db.Query(ctx, listDetailPages, crawlerID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []pgtype.UUID{}
+	for rows.Next() {
+		var page pgtype.UUID
+		if err := rows.Scan(&page); err != nil {
+			return nil, err
+		}
+		items = append(items, page)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listEndedCrawls = `-- name: ListEndedCrawls :many
 SELECT id, run_id, crawler_id, recipe FROM crawls c WHERE NOT EXISTS (SELECT FROM runs r WHERE r.id = c.run_id AND r.finished_at IS NULL) ORDER BY id
 `

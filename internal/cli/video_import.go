@@ -93,6 +93,7 @@ func newVideoAddCommand(p *program) *cobra.Command {
 		Use:   "add [URL...|FILE]",
 		Short: "Download links, or upload a file, with no crawler",
 		Long: `Download links to video files and playlists, or upload one file, with no crawler.
+A link to a page or a feed gives the videos that a crawl would find on it.
 
 The file of --list holds a link or an item a line, or a JSON array of them.
 An item is a JSON object, as a script would print it.`,

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
+	"github.com/reelin-dev/reelin/bench/internal/served"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/stack/postgres"
 )
@@ -59,21 +59,21 @@ func (b *bench) onCluster(workers int) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	defer stop(temporal)
+	defer served.Stop(temporal)
 
 	shared := []string{"--database-url", database.URL(), "--temporal-address", address, "--store-dir", filepath.Join(dir, "store")}
 	s, err := b.serve(filepath.Join(dir, "0"), shared...)
 	if err != nil {
 		return 0, err
 	}
-	defer s.stop()
+	defer s.Stop()
 	for i := 1; i < workers; i++ {
-		worker := exec.Command(b.binary, slices.Concat([]string{"worker", "--log-level", "warn", "--data", filepath.Join(dir, strconv.Itoa(i))}, shared)...)
+		worker := exec.Command(served.Binary(), slices.Concat([]string{"worker", "--log-level", "warn", "--data", filepath.Join(dir, strconv.Itoa(i))}, shared)...)
 		worker.Stderr = os.Stderr
 		if err := worker.Start(); err != nil {
 			return 0, err
 		}
-		defer stop(worker)
+		defer served.Stop(worker)
 	}
 	time.Sleep(5 * time.Second) // for the workers to start
 
@@ -113,13 +113,8 @@ func startTemporal() (server *exec.Cmd, address string, err error) {
 		}
 		time.Sleep(200 * time.Millisecond)
 	}
-	stop(server)
+	served.Stop(server)
 	return nil, "", fmt.Errorf("no Temporal came up at %s", address)
-}
-
-func stop(cmd *exec.Cmd) {
-	_ = cmd.Process.Signal(syscall.SIGTERM)
-	_ = cmd.Wait()
 }
 
 // fairness times small runs of new videos, alone and beside a large run. One
@@ -129,7 +124,7 @@ func (b *bench) fairness() error {
 	if err != nil {
 		return err
 	}
-	defer s.stop()
+	defer s.Stop()
 	if _, err := s.crawlOnce("first", `emit("first", "/0.mp4")`); err != nil {
 		return err
 	}
@@ -154,7 +149,7 @@ func (b *bench) fairness() error {
 		if err != nil {
 			return err
 		}
-		if _, err := s.reelin(s.data, "run", "cancel", runID); err != nil {
+		if _, err := served.Command(s.Data, "run", "cancel", runID); err != nil {
 			return err
 		}
 		report(fmt.Sprintf("  beside %d %s downloads", largeItems, large.name), "%.2f s, %.2f× (target 2×)", beside.Seconds(), beside.Seconds()/alone.Seconds())
@@ -188,7 +183,7 @@ func (b *bench) heartbeats() error {
 	if err != nil {
 		return err
 	}
-	defer s.stop()
+	defer s.Stop()
 	if _, err := s.startRun("idle", "time.sleep(120)"); err != nil {
 		return err
 	}
@@ -231,7 +226,7 @@ func (s *server) startRun(name, body string) (runID string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err := s.reelin(s.data, "crawler", "add", script, "--id", name); err != nil {
+	if _, err := served.Command(s.Data, "crawler", "add", script, "--id", name); err != nil {
 		return "", err
 	}
 	out, err := s.call(http.MethodPost, "/api/v1/crawlers/"+name+"/runs", `{"all": true, "allow_private": true}`)

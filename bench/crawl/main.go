@@ -5,7 +5,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"flag"
 	"fmt"
 	"log"
@@ -14,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/reelin-dev/reelin/bench/internal/served"
 )
 
 const (
@@ -36,8 +37,8 @@ func main() {
 
 // bench is what the parts share.
 type bench struct {
-	binary, dir string
-	site        *site
+	dir  string
+	site *site
 }
 
 func run(only string, small, allNew, seen int) error {
@@ -51,7 +52,7 @@ func run(only string, small, allNew, seen int) error {
 		return err
 	}
 	defer site.Close()
-	b := &bench{binary: cmp.Or(os.Getenv("REELIN_TEST_BINARY"), "../bin/reelin"), dir: dir, site: site}
+	b := &bench{dir: dir, site: site}
 	parts := map[string]func() error{
 		"start": b.start,
 		"new":   func() error { return b.allNew(allNew) },
@@ -85,7 +86,7 @@ func (b *bench) start() error {
 	var toScript, toDownload []time.Duration
 	for i := range 1 + starts {
 		began := time.Now()
-		if _, err := b.reelin(data, "crawl", script, "--allow-private"); err != nil {
+		if _, err := served.Command(data, "crawl", script, "--allow-private"); err != nil {
 			return err
 		}
 		if firstLine, delays := b.site.take(); i > 0 {
@@ -99,9 +100,9 @@ func (b *bench) start() error {
 	if err != nil {
 		return err
 	}
-	defer s.stop()
+	defer s.Stop()
 	time.Sleep(20 * time.Second)
-	report("resident, idle server", "%d MB (target 250 MB)", s.residentMB())
+	report("resident, idle server", "%d MB (target 250 MB)", s.ResidentMB())
 	return nil
 }
 
@@ -131,7 +132,7 @@ func (b *bench) scale(items int) error {
 // cost is that of one run. Its durations are for an item.
 type cost struct {
 	time time.Duration
-	usage
+	served.Usage
 	peakMB, history int
 }
 
@@ -139,8 +140,8 @@ func (c cost) report(name string) {
 	fmt.Println(name)
 	report("  time an item", "%.0f ms", ms(c.time))
 	report("  CPU an item, without ffmpeg", "%.0f ms: reelin with Temporal %.0f, PostgreSQL %.0f (target 80 ms)",
-		ms(c.reelin+c.postgres), ms(c.reelin), ms(c.postgres))
-	report("  CPU an item, ffmpeg and Python", "%.0f ms", ms(c.programs))
+		ms(c.Reelin+c.Postgres), ms(c.Reelin), ms(c.Postgres))
+	report("  CPU an item, ffmpeg and Python", "%.0f ms", ms(c.Programs))
 	report("  peak resident", "%d MB", c.peakMB)
 	report("  longest history", "%d events (target 10,000)", c.history)
 }
@@ -157,8 +158,8 @@ func (b *bench) crawl(items, newOneIn int) (c cost, err error) {
 	if err != nil {
 		return c, err
 	}
-	defer s.stop()
-	before := s.usage()
+	defer s.Stop()
+	before := s.Usage()
 	r, peakMB, err := s.crawl(script)
 	if err != nil {
 		return c, err
@@ -166,9 +167,8 @@ func (b *bench) crawl(items, newOneIn int) (c cost, err error) {
 	if want := (items + newOneIn - 1) / newOneIn; r.Imported != want || r.Duplicates != items-want {
 		return c, fmt.Errorf("%d imported and %d duplicates, not %d and %d", r.Imported, r.Duplicates, want, items-want)
 	}
-	after, n := s.usage(), time.Duration(items)
-	c.time, c.peakMB = r.FinishedAt.Sub(r.StartedAt)/n, peakMB
-	c.usage = usage{(after.reelin - before.reelin) / n, (after.postgres - before.postgres) / n, (after.programs - before.programs) / n}
+	c.Usage = s.Usage().Since(before, items)
+	c.time, c.peakMB = r.FinishedAt.Sub(r.StartedAt)/time.Duration(items), peakMB
 	c.history, err = s.longestHistory(r.RunID)
 	return c, err
 }
@@ -187,11 +187,11 @@ func (b *bench) seen(ids int) error {
 		return err
 	}
 	data := filepath.Join(b.dir, "seen")
-	if _, err := b.reelin(data, "crawler", "add", script, "--id", "seen"); err != nil {
+	if _, err := served.Command(data, "crawler", "add", script, "--id", "seen"); err != nil {
 		return err
 	}
 	began := time.Now()
-	if _, err := b.reelin(data, "crawler", "seen", "import", "seen", file); err != nil {
+	if _, err := served.Command(data, "crawler", "seen", "import", "seen", file); err != nil {
 		return err
 	}
 	fmt.Printf("a seen list of %d ids, %d MB\n", ids, list.Len()>>20)
@@ -201,8 +201,8 @@ func (b *bench) seen(ids int) error {
 	if err != nil {
 		return err
 	}
-	defer s.stop()
-	idleMB := s.residentMB()
+	defer s.Stop()
+	idleMB := s.ResidentMB()
 	r, peakMB, err := s.crawl("seen")
 	if err != nil {
 		return err

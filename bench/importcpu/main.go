@@ -1,7 +1,7 @@
-// Command importcpu measures the CPU time of importing a 720p file, over that of
-// the ffmpeg calls that Stash makes for one.
+// Command importcpu measures the CPU time of a whole import of a 720p file, over
+// that of the ffmpeg calls that Stash makes for one. It runs the built binary.
 //
-//	go run ./importcpu [-gop FRAMES] [FOOTAGE]
+//	go run ./importcpu [-gop FRAMES] [-minutes N] [FOOTAGE]
 //
 // The file is cut from the videos in the folder FOOTAGE, or $FOOTAGE, or else
 // from generated ones.
@@ -9,55 +9,46 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/signal"
-	"runtime"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"text/tabwriter"
 	"time"
 
+	"github.com/reelin-dev/reelin/bench/internal/served"
 	"github.com/reelin-dev/reelin/bench/internal/stash"
 	"github.com/reelin-dev/reelin/bench/internal/studio"
-	"github.com/reelin-dev/reelin/internal/fingerprint"
 	"github.com/reelin-dev/reelin/internal/media"
-	"github.com/reelin-dev/reelin/internal/storage/backend"
+	"github.com/reelin-dev/reelin/internal/model"
 )
+
+// targets are the most that an import may cost over Stash's calls, by its minutes.
+var targets = map[int]float64{1: 0.25, 10: 0.4, 60: 0.6}
 
 func main() {
 	s := studio.FromFlags()
 	gop := flag.Int("gop", 250, "the most `frames` between keyframes")
+	only := flag.Int("minutes", 0, "measure only this length, and not 1, 10 and 60")
 	flag.Parse()
+	lengths := []int{1, 10, 60}
+	if *only > 0 {
+		lengths = []int{*only}
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, s, *gop)
+	err := run(ctx, s, *gop, lengths)
 	stop()
 	if err != nil {
 		log.Fatal(err)
 	}
-}
-
-// meter adds up the CPU time of this process and its children, step by step.
-// After a step fails it runs no more.
-type meter struct{ err error }
-
-func (m *meter) time(step func() error) float64 {
-	used := func() (total time.Duration) {
-		for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
-			var u syscall.Rusage
-			_ = syscall.Getrusage(who, &u) // fails only on a bad argument
-			total += time.Duration(u.Utime.Nano() + u.Stime.Nano())
-		}
-		return total
-	}
-	before := used()
-	if m.err == nil {
-		m.err = step()
-	}
-	return (used() - before).Seconds()
 }
 
 // minuteAt720p joins five seconds of each of twelve sources, with stereo sound.
@@ -76,7 +67,7 @@ func minuteAt720p(s *studio.Studio, sources []studio.Source, gop int) string {
 	return s.Render("720p.mp4", inputs, options+studio.X264("veryfast", 23, gop))
 }
 
-func run(ctx context.Context, s *studio.Studio, gop int) error {
+func run(ctx context.Context, s *studio.Studio, gop int, lengths []int) error {
 	tools, err := media.New(media.Config{})
 	if err != nil {
 		return err
@@ -92,83 +83,76 @@ func run(ctx context.Context, s *studio.Studio, gop int) error {
 	fmt.Printf("CPU-seconds to import 720p30 H.264 with keyframes at most %d frames apart\n", gop)
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer w.Flush()
-	fmt.Fprintln(w, "length\thash, probe\tfingerprint\tpreviews\treelin\tStash\tratio\ttarget\tratio at our preview settings\tsample in memory\tstored print")
-	for _, length := range []struct {
-		minutes int
-		target  float64
-	}{{1, 0.35}, {10, 0.5}, {60, 1}} {
-		c, err := importCost(ctx, tools, minute, length.minutes)
+	fmt.Fprintln(w, "length\tffmpeg\treelin, Temporal\tPostgreSQL\tin all\tStash\tratio\ttarget")
+	for _, minutes := range lengths {
+		used, theirs, err := measure(ctx, minute, minutes)
 		if err != nil {
 			return err
 		}
-		ours, theirs := c.probe+c.fingerprint+c.previews, c.stashHash+c.stashPreview
-		fmt.Fprintf(w, "%d min\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f\t%.2f\t%.2f\t%.2f\t%.1f MB\t%d kB\n",
-			length.minutes, c.probe, c.fingerprint, c.previews, ours, theirs, ours/theirs, length.target,
-			ours/(c.stashHash+c.stashQuickPreview), float64(c.sampleBytes)/1e6, c.printBytes/1000)
+		ours := (used.Programs + used.Reelin + used.Postgres).Seconds()
+		fmt.Fprintf(w, "%d min\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f\t%.2f\t%.2f\n", minutes,
+			used.Programs.Seconds(), used.Reelin.Seconds(), used.Postgres.Seconds(), ours, theirs.Seconds(), ours/theirs.Seconds(), targets[minutes])
 	}
 	return nil
 }
 
-type cost struct {
-	probe, fingerprint, previews               float64
-	stashHash, stashPreview, stashQuickPreview float64
-	sampleBytes, printBytes                    int
-}
-
-func importCost(ctx context.Context, tools *media.Tools, minute string, minutes int) (c cost, err error) {
+func measure(ctx context.Context, minute string, minutes int) (ours served.Usage, theirs time.Duration, err error) {
 	dir, err := os.MkdirTemp("", "importcpu")
 	if err != nil {
-		return c, err
+		return ours, 0, err
 	}
 	defer os.RemoveAll(dir)
 	scratch := studio.New(dir)
-	path := scratch.Render("looped.mp4", append([]string{"-stream_loop", fmt.Sprint(minutes - 1)}, studio.Files(minute)...), "-c copy")
-	m := meter{scratch.Make(ctx, path)}
-	var info media.Info
-	var sample *fingerprint.Sample
-	c.probe = m.time(func() error {
-		if _, _, err := backend.HashFile(path); err != nil {
-			return err
+	first := scratch.Render("first.mp4", studio.Lavfi("testsrc2=s=160x90:d=2"), studio.X264("ultrafast", 30, 250))
+	looped := scratch.Render("looped.mp4", append([]string{"-stream_loop", fmt.Sprint(minutes - 1)}, studio.Files(minute)...), "-c copy")
+	for _, path := range []string{first, looped} {
+		if err := scratch.Make(ctx, path); err != nil {
+			return ours, 0, err
 		}
-		info, err = tools.Probe(ctx, path)
-		return err
-	})
-	before := liveHeap()
-	c.fingerprint = m.time(func() error {
-		if sample, err = fingerprint.Extract(ctx, tools, path, info); err != nil {
-			return err
-		}
-		stored := sample.Print()
-		sample.Probes()
-		stored.Keys()
-		data, err := stored.MarshalBinary()
-		c.printBytes = len(data)
-		return err
-	})
-	c.sampleBytes = liveHeap() - before
-	runtime.KeepAlive(sample)
-	c.previews = m.time(func() error {
-		_, err := tools.Generate(ctx, path, info, dir, media.Options{})
-		return err
-	})
-	c.stashHash = m.time(func() error {
-		_, err := stash.BySeeking(ctx, path, info.Duration)
-		return err
-	})
-	c.stashPreview = m.time(func() error {
-		return stash.Preview(ctx, path, info.Duration, dir, "-preset", "slow", "-crf", "21", "-c:a", "aac", "-b:a", "128k")
-	})
-	c.stashQuickPreview = m.time(func() error {
-		return stash.Preview(ctx, path, info.Duration, dir, "-preset", "veryfast", "-crf", "26",
-			"-x264-params", "me=dia:subme=1:partitions=i8x8,i4x4:weightp=0", "-an")
-	})
-	return c, m.err
+	}
+	if ours, err = importCost(dir, first, looped); err != nil {
+		return ours, 0, err
+	}
+	theirs, err = stashCost(ctx, dir, looped, float64(60*minutes))
+	return ours, theirs, err
 }
 
-func liveHeap() int {
-	runtime.GC()
-	runtime.GC() // the second empties the pools
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	return int(stats.HeapAlloc)
+// importCost has a server download a file into a library that holds one other,
+// whose import has warmed the server up.
+func importCost(dir, first, path string) (used served.Usage, err error) {
+	site := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	defer site.Close()
+	server, err := served.Start(filepath.Join(dir, "data"))
+	if err != nil {
+		return used, err
+	}
+	defer server.Stop()
+	for _, file := range []string{first, path} {
+		before := server.Usage()
+		out, err := served.Command(server.Data, "video", "add", site.URL+"/"+filepath.Base(file), "--allow-private")
+		if err != nil {
+			return used, err
+		}
+		used = server.Usage().Since(before, 1)
+		var run model.Run
+		if err := json.Unmarshal(out, &run); err != nil || run.Imported != 1 {
+			return used, fmt.Errorf("%s was not imported: %s", file, out)
+		}
+	}
+	return used, nil
+}
+
+func stashCost(ctx context.Context, dir, path string, seconds float64) (time.Duration, error) {
+	before := childrenTime()
+	if _, err := stash.BySeeking(ctx, path, seconds); err != nil {
+		return 0, err
+	}
+	err := stash.Preview(ctx, path, seconds, dir, "-preset", "slow", "-crf", "21", "-c:a", "aac", "-b:a", "128k")
+	return childrenTime() - before, err
+}
+
+func childrenTime() time.Duration {
+	var u syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &u) // fails only on a bad argument
+	return time.Duration(u.Utime.Nano() + u.Stime.Nano())
 }

@@ -42,3 +42,7 @@ CROSS JOIN LATERAL (
 INSERT INTO fingerprint_buckets (low, entries)
 SELECT unnest(@lows::bigint[]), unnest(@entries::bytea[])
 ON CONFLICT (low) DO UPDATE SET entries = excluded.entries;
+
+-- A video's print is always that of its main file.
+-- name: GetFingerprintOfFile :one
+SELECT f.data FROM videos v JOIN fingerprints f ON f.video_seq = v.seq WHERE v.sha256 = @sha256 AND f.version = @version LIMIT 1;

@@ -14,8 +14,8 @@ import (
 	"github.com/reelin-dev/reelin/internal/model"
 )
 
-// maxFlags bounds the review that one video can cause. The clips that it holds
-// are not counted, since each tells something else.
+// maxFlags bounds the review that one video can cause. The clips of a
+// compilation are not counted, since each tells of another part of it.
 const maxFlags = 3
 
 // verdicts holds how a sample compares with some of the library's videos, by their ids.
@@ -87,21 +87,28 @@ func (found verdicts) matches(ctx context.Context, resolve matchOf, c library.Ca
 	return matches, nil
 }
 
-// worthFlagging picks the matches of c that a person should look at.
-func worthFlagging(matches []library.Match, c library.Candidate) []library.Match {
+// worthFlagging picks the matches that a person should look at.
+func worthFlagging(matches []library.Match) []library.Match {
 	var picked []library.Match
 	var counted int
+	var explained []model.Stretch
 	for _, m := range matches {
 		hasFiles := m.Video.Kept() || m.Video.InFlight() || m.Video.Trashed()
 		again := slices.ContainsFunc(picked, func(other library.Match) bool { return other.Video.ID == m.Video.ID })
-		holdsIt := library.IsClip(m.Evidence) && m.Video.DurationSeconds < c.Info.Duration
-		if !hasFiles || again || (counted == maxFlags && !holdsIt) {
-			continue
-		}
-		picked = append(picked, m)
-		if !holdsIt {
+		switch {
+		case !hasFiles || again:
+		case library.IsPartial(m.Evidence) && !middleIsIn(m.Evidence.Stretches[0], explained):
+			picked, explained = append(picked, m), append(explained, m.Evidence.Stretches...)
+		case counted < maxFlags:
+			picked = append(picked, m)
 			counted++
 		}
 	}
 	return picked
+}
+
+// middleIsIn goes by the times in the new video.
+func middleIsIn(s model.Stretch, others []model.Stretch) bool {
+	middle := (s.StartSeconds + s.EndSeconds) / 2
+	return slices.ContainsFunc(others, func(o model.Stretch) bool { return o.StartSeconds <= middle && middle <= o.EndSeconds })
 }

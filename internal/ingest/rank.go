@@ -111,7 +111,12 @@ func (v *Versions) compareFiles(ctx context.Context, a quality.File, kept librar
 			path = link
 		}
 	}
-	return quality.Compare(ctx, v.Media, a, quality.File{Path: path, Info: kept.Info})
+	// A stored print spares decoding the kept file, and lining the two up again.
+	stored, err := v.Library.PrintOfFile(ctx, kept.SHA256)
+	if err != nil {
+		return quality.Comparison{}, err
+	}
+	return quality.Compare(ctx, v.Media, a, quality.File{Path: path, Info: kept.Info, Print: stored})
 }
 
 // decode gives the contender its sample, and returns a local path of its file.

@@ -97,7 +97,7 @@ func (r *rescan) run(ctx context.Context) error {
 		return err
 	}
 	// Pairs that are known count toward the limit, or every rescan would flag more.
-	for _, m := range worthFlagging(similar, library.Candidate{Info: r.main.info}) {
+	for _, m := range worthFlagging(similar) {
 		if err := r.flag(ctx, m); err != nil {
 			return err
 		}

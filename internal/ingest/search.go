@@ -74,7 +74,7 @@ func (s *search) decide(ctx context.Context, step *runs.ItemTx, tx *library.Tx) 
 		return err
 	}
 	// An original that had no effect is in the trash. The flag shows if it is restored.
-	for _, m := range worthFlagging(append(similar, originals...), c) {
+	for _, m := range worthFlagging(append(similar, originals...)) {
 		if err := tx.Flag(ctx, m.Video.ID, s.reserved.ID, c, m.Evidence); err != nil {
 			return err
 		}

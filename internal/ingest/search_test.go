@@ -58,3 +58,35 @@ func TestCopiesThatAreLookedUpAtOnceGiveOneVideo(t *testing.T) {
 	assert.Len(t, r.Videos(), 1)
 	assert.Len(t, r.Copies(), copies-1)
 }
+
+func TestACompilationAndItsClipsAreFlaggedWhicheverCameFirst(t *testing.T) {
+	t.Parallel()
+	const clips, seconds, before = 6, 4, 5
+	r := ingesttest.New(t)
+	var paths, inputs []string
+	for i := range clips {
+		paths = append(paths, mediatest.Clip(t, mediatest.Spec{Seed: 1 + i, Seconds: seconds}))
+		inputs = append(inputs, "-i", paths[i])
+	}
+	compilation := mediatest.FFmpeg(t, "all.mp4", append(inputs, "-filter_complex", fmt.Sprint("concat=n=", clips), "-preset", "ultrafast")...)
+	places := map[string]float64{}
+	for i, path := range paths {
+		if i == before {
+			r.Import(r.Link("all", compilation), defaults)
+		}
+		places[r.Import(r.Link("clip", path), defaults).Video.ID] = float64(i * seconds)
+	}
+
+	require.Len(t, r.Videos(), clips+1)
+	require.Len(t, r.Copies(), clips)
+	for _, c := range r.Copies() {
+		require.Equal(t, []any{model.CopyStateFlagged, "clip"}, []any{c.State, c.Evidence.Reason})
+		require.Len(t, c.Evidence.Stretches, 1)
+		start := c.Evidence.Stretches[0].StartSeconds
+		if c.Video.Title == "all" {
+			start = c.Evidence.Stretches[0].StoredStartSeconds
+		}
+		require.Contains(t, places, *c.ClipVideoID)
+		assert.InDelta(t, places[*c.ClipVideoID], start, 0.6)
+	}
+}

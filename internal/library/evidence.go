@@ -10,11 +10,23 @@ import (
 
 // EvidenceOf returns a match as it is recorded, with the new video as the copy.
 func EvidenceOf(m fingerprint.Match) model.Evidence {
-	return model.Evidence{OffsetSeconds: m.Offset, Overlap: m.Overlap, Score: m.Score, Mirrored: m.Mirrored, Explanation: m.Explanation}
+	e := model.Evidence{
+		OffsetSeconds: m.Offset, Speed: m.Speed, Overlap: m.Overlap, Score: m.Score, Mirrored: m.Mirrored, TurnedDegrees: m.Turned,
+		Reason: string(m.Reason), Explanation: m.Explanation,
+	}
+	for _, s := range m.Stretches {
+		e.Stretches = append(e.Stretches, model.Stretch{
+			StartSeconds: s.Start, EndSeconds: s.End, StoredStartSeconds: s.StoredStart, StoredEndSeconds: s.StoredEnd,
+		})
+	}
+	return e
 }
 
-// IsClip reports whether the shorter of two videos is a part of the longer.
-func IsClip(e model.Evidence) bool { return e.Reason == "clip" }
+// IsPartial reports whether two videos share only a part of one, or of both.
+func IsPartial(e model.Evidence) bool {
+	reason := fingerprint.Reason(e.Reason)
+	return len(e.Stretches) > 0 && (reason == fingerprint.ReasonClip || reason == fingerprint.ReasonSharedScenes)
+}
 
 // SpeedOf returns how many times as fast the copy plays, which older evidence does not say.
 func SpeedOf(e model.Evidence) float64 { return cmp.Or(e.Speed, 1) }
@@ -42,7 +54,7 @@ func describeOther(c *model.Copy, other model.Video) {
 	c.Title, c.DetailURL = other.Title, other.DetailURL
 	c.SHA256, c.SizeBytes, c.DurationSeconds, c.Width, c.Height = other.SHA256, other.SizeBytes, other.DurationSeconds, other.Width, other.Height
 	switch {
-	case !IsClip(c.Evidence):
+	case fingerprint.Reason(c.Evidence.Reason) != fingerprint.ReasonClip:
 	case other.DurationSeconds < c.Video.DurationSeconds:
 		c.ClipVideoID = &other.ID
 	default:

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/reelin-dev/reelin/db"
 	"github.com/reelin-dev/reelin/internal/fingerprint"
 	"github.com/reelin-dev/reelin/internal/fingerprint/index"
 	"github.com/reelin-dev/reelin/internal/library/internal/librarydb"
@@ -158,6 +159,20 @@ func (r reader) Similar(ctx context.Context, lookup *index.Lookup) ([]Entry, err
 // Print returns a video's fingerprint, with the errors of [index.Load].
 func (r reader) Print(ctx context.Context, video Entry) (*fingerprint.Print, error) {
 	return index.Load(ctx, r.shared, video.Seq)
+}
+
+// PrintOfFile returns the print of the file with the given hash, or nil unless
+// the library has a sound one of today's version.
+func (l *Library) PrintOfFile(ctx context.Context, sha256 string) (*fingerprint.Print, error) {
+	data, err := l.shared.GetFingerprintOfFile(ctx, sha256, fingerprint.Version)
+	if err != nil && !db.NoRows(err) {
+		return nil, fmt.Errorf("read the fingerprint of file %s: %w", sha256, err)
+	}
+	var stored fingerprint.Print
+	if err != nil || stored.UnmarshalBinary(data) != nil {
+		return nil, nil
+	}
+	return &stored, nil
 }
 
 // ReplacePrint stores a print that was made anew from the video's main file.

@@ -114,12 +114,7 @@ func (g generator) seek(ctx context.Context, preview string) (*stills, error) {
 
 	// A long video gets more tiles than its preview has pieces.
 	rest := slices.DeleteFunc(keys, func(key float64) bool { return slices.Contains(p.moments, key) })
-	for batch := range slices.Chunk(rest, maxInputs(g.info)) {
-		if err := g.render(ctx, stillsPlan(g.info, batch), found, ""); err != nil && !rejected(err) {
-			return nil, err
-		}
-	}
-	return found, nil
+	return found, g.addStills(ctx, rest, found, preview+".keyframes")
 }
 
 // thumbnail encodes the best of the stills, looking further if all are blank.

@@ -143,9 +143,12 @@ func TestReadingThroughSamplesAcrossTheVideo(t *testing.T) {
 
 func TestLongVideoGetsMoreTiles(t *testing.T) {
 	t.Parallel()
-	g := generate(t, ffmpeg(t, "a.mp4", clock(900)+x264+"-g 50"), costly)
-	requireSampledAcross(t, g, 900)
-	assert.Len(t, g.Tiles.Ends, 30, "one for each half minute")
+	mp4 := ffmpeg(t, "a.mp4", clock(900)+x264+"-g 50 -bf 3 -x264-params open-gop=1")
+	for _, path := range []string{mp4, ffmpeg(t, "a.mkv", "-i "+mp4+" -c copy")} {
+		g := generate(t, path, costly)
+		requireSampledAcross(t, g, 900)
+		assert.Len(t, g.Tiles.Ends, 30, "one for each half minute")
+	}
 }
 
 func TestSoundLongerThanPicture(t *testing.T) {

@@ -23,7 +23,7 @@ const (
 type reviewPage struct {
 	// Pair is nil if nothing awaits a decision.
 	Pair *pair
-	// Whole is set if the pair's longer video holds other clips too.
+	// Whole is set if one of the pair holds the other and more clips.
 	Whole *whole
 	Queue []model.Copy
 }
@@ -104,7 +104,7 @@ type whole struct {
 	Undecided int
 }
 
-// clip is a video that is a part of a whole. Start and End are times in that.
+// clip is a video that is in a whole, fully or in part. Start and End are times in that.
 type clip struct {
 	CopyID, ID, Title string
 	State             model.CopyState
@@ -114,27 +114,29 @@ type clip struct {
 // Length is in seconds.
 func (c clip) Length() float64 { return c.End - c.Start }
 
-// wholeOf returns nil unless the pair is one of several clips of its longer video.
+// wholeOf returns nil unless the pair is one of several clips of one of its videos.
 func (p *Pages) wholeOf(ctx context.Context, c model.Copy) (*whole, error) {
-	if c.ClipVideoID == nil {
+	if c.OtherVideoID == nil || !library.IsPartial(c.Evidence) {
 		return nil, nil
 	}
-	id, w := c.Video.ID, &whole{Title: c.Video.Title, Length: c.Video.DurationSeconds}
-	if isClip(c, id) {
-		id, w = *c.OtherVideoID, &whole{Title: c.Title, Length: c.DurationSeconds}
-	}
-	pairs, err := p.app.Library.Copies(ctx, id, "", page.Request{Limit: maxClips})
-	if err != nil {
-		return nil, err
-	}
-	for _, other := range pairs.Copies {
-		if other.ClipVideoID == nil || isClip(other, id) || len(other.Evidence.Stretches) == 0 {
+	first, second := &whole{Title: c.Video.Title, Length: c.Video.DurationSeconds}, &whole{Title: c.Title, Length: c.DurationSeconds}
+	for id, w := range map[string]*whole{c.Video.ID: first, *c.OtherVideoID: second} {
+		if isClip(c, id) {
 			continue
 		}
-		w.Clips = append(w.Clips, clipOf(other))
-		if other.State == model.CopyStateFlagged {
-			w.Undecided++
+		pairs, err := p.app.Library.Copies(ctx, id, "", page.Request{Limit: maxClips})
+		if err != nil {
+			return nil, err
 		}
+		for _, other := range pairs.Copies {
+			if other.OtherVideoID != nil && library.IsPartial(other.Evidence) && !isClip(other, id) {
+				w.add(other, id)
+			}
+		}
+	}
+	w := first
+	if len(second.Clips) > len(first.Clips) {
+		w = second
 	}
 	if len(w.Clips) < 2 {
 		return nil, nil
@@ -143,16 +145,24 @@ func (p *Pages) wholeOf(ctx context.Context, c model.Copy) (*whole, error) {
 	return w, nil
 }
 
-func clipOf(c model.Copy) clip {
-	part := clip{CopyID: c.ID, ID: *c.ClipVideoID, Title: c.Title, State: c.State, Start: math.Inf(1)}
+// add takes the other video of one of the whole's pairs.
+func (w *whole) add(c model.Copy, wholeID string) {
+	wholeIsCopy := *c.OtherVideoID == wholeID
+	part := clip{CopyID: c.ID, ID: *c.OtherVideoID, Title: c.Title, State: c.State, Start: math.Inf(1)}
+	if wholeIsCopy {
+		part.ID, part.Title = c.Video.ID, c.Video.Title
+	}
 	for _, s := range c.Evidence.Stretches {
 		start, end := s.StoredStartSeconds, s.StoredEndSeconds
-		if isClip(c, c.Video.ID) {
-			part.Title, start, end = c.Video.Title, s.StartSeconds, s.EndSeconds
+		if wholeIsCopy {
+			start, end = s.StartSeconds, s.EndSeconds
 		}
 		part.Start, part.End = min(part.Start, start), max(part.End, end)
 	}
-	return part
+	w.Clips = append(w.Clips, part)
+	if c.State == model.CopyStateFlagged {
+		w.Undecided++
+	}
 }
 
 // review shows the copy that the path names, or else the newest flagged one.

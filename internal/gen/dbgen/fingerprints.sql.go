@@ -31,6 +31,18 @@ func (q *Queries) GetFingerprint(ctx context.Context, videoSeq int64) ([]byte, e
 	return data, err
 }
 
+const getFingerprintOfFile = `-- name: GetFingerprintOfFile :one
+SELECT f.data FROM videos v JOIN fingerprints f ON f.video_seq = v.seq WHERE v.sha256 = $1 AND f.version = $2 LIMIT 1
+`
+
+// A video's print is always that of its main file.
+func (q *Queries) GetFingerprintOfFile(ctx context.Context, sHA256 string, version int) ([]byte, error) {
+	row := q.db.QueryRow(ctx, getFingerprintOfFile, sHA256, version)
+	var data []byte
+	err := row.Scan(&data)
+	return data, err
+}
+
 const listBuckets = `-- name: ListBuckets :many
 SELECT bucket.low, bucket.entries
 FROM (

@@ -16,7 +16,7 @@ var readerOperations = []string{
 	"getStatus", "listCrawlers", "getCrawler",
 	"listRuns", "getRun", "listItems", "streamEvents",
 	"listVideos", "getVideo", "getVideoMedia", "getVideoThumbnail", "getVideoPreview", "getVideoSprite", "getVideoSpriteVTT",
-	"getVideoSubtitle",
+	"getVideoSubtitle", "getVideoPlayback", "getVideoStream", "getVideoSegment",
 	"listCopies", "getCopy", "getCopyMedia", "listTrash", "getTrashThumbnail",
 	"listStores", "listJobs", "getJob", "getScan", "getScanResults",
 }

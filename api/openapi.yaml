@@ -578,6 +578,50 @@ paths:
           description: OK
           content: { text/vtt: { schema: { type: string } } }
         default: { $ref: "#/components/responses/Problem" }
+  /videos/{id}/stream:
+    get:
+      operationId: getVideoStream
+      tags: [videos]
+      summary: Get a video in a form that any browser plays
+      description: A redirect to the file, or else an HLS playlist of its whole length, with H.264 and AAC.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+        - { name: copy_id, in: query, description: "One of its versions or copies, in place of its main file.", schema: { type: string, maxLength: 200 } }
+        - { name: audio, in: query, description: An index into `audio` of its playback., schema: { type: integer, minimum: 0, maximum: 1000 } }
+        - { name: transcode, in: query, description: Encode it anew even if it would play as it is., schema: { type: boolean } }
+      responses:
+        "200":
+          description: OK
+          content: { application/vnd.apple.mpegurl: { schema: { type: string } } }
+        "302": { description: The file plays as it is. }
+        default: { $ref: "#/components/responses/Problem" }
+  /videos/{id}/stream/{stream}/{segment}:
+    get:
+      operationId: getVideoSegment
+      tags: [videos]
+      summary: Get a segment that a video's playlist names
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+        - { name: stream, in: path, required: true, schema: { type: string, maxLength: 200 } }
+        - { name: segment, in: path, required: true, schema: { type: string, maxLength: 200 } }
+      responses:
+        "200":
+          description: OK
+          content: { video/mp2t: { schema: { type: string, format: binary } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /videos/{id}/playback:
+    get:
+      operationId: getVideoPlayback
+      tags: [videos]
+      summary: Get what a player needs to know of a video's file
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+        - { name: copy_id, in: query, description: "One of its versions or copies, in place of its main file.", schema: { type: string, maxLength: 200 } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Playback" } } }
+        default: { $ref: "#/components/responses/Problem" }
   /videos/{id}/subtitles/{subtitle_id}:
     get:
       operationId: getVideoSubtitle
@@ -1552,6 +1596,24 @@ components:
         subtitles: { type: array, items: { $ref: "#/components/schemas/Subtitle" } }
         chapters: { type: array, items: { $ref: "#/components/schemas/Chapter" } }
         missing_tracks: { type: array, items: { $ref: "#/components/schemas/MissingTrack" } }
+
+    Playback:
+      type: object
+      required: [file_url, file_type, plays_anywhere, audio, offset_seconds, speed]
+      properties:
+        file_url: { type: string, description: The path of the stored bytes on this server. }
+        file_type: { type: string, description: "Their type and codecs, for `canPlayType`; empty if no browser should try." }
+        plays_anywhere: { type: boolean, description: Every browser plays them. }
+        audio: { type: array, description: The default comes first., items: { $ref: "#/components/schemas/AudioTrack" } }
+        offset_seconds: { type: number, format: double, description: "A time in a copy, times `speed` and plus this, is the time of subtitles and chapters." }
+        speed: { type: number, format: double }
+
+    AudioTrack:
+      type: object
+      required: [language, title]
+      properties:
+        language: { type: string }
+        title: { type: string }
 
     Subtitle:
       type: object

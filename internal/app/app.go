@@ -71,6 +71,7 @@ func New(cfg Config) (*App, error) {
 		Ledger:   ledger,
 		Library:  videos,
 		Versions: versions,
+		Player:   newPlayer(settings, versions, cfg.Log),
 		Vault:    vault,
 		Shelf:    shelf,
 		Scans:    domainscan.NewLedger(pool, vault, shelf, httpx.Options{}),
@@ -99,9 +100,11 @@ type App struct {
 	Library *library.Library
 	// Versions has those of them that need ffmpeg.
 	Versions *ingest.Versions
-	Vault    *storage.Vault
-	Shelf    *capture.Shelf
-	Scans    *domainscan.Ledger
+	// Player must be closed.
+	Player *Player
+	Vault  *storage.Vault
+	Shelf  *capture.Shelf
+	Scans  *domainscan.Ledger
 	// StoreConfigs describes each store, by name.
 	StoreConfigs map[string]backend.Config
 	Jobs         *jobs.Jobs

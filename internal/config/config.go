@@ -43,6 +43,8 @@ type Config struct {
 	AllowPrivate    bool
 	Downloads       int
 	MediaJobs       int
+	StreamJobs      int
+	StreamCache     int64
 	HostConnections int
 	HostRate        float64
 	Bandwidth       int64

@@ -56,6 +56,8 @@ func (c *Config) Settings() []Setting {
 		{Name: "allow-private", value: boolean(&c.AllowPrivate), Default: "false", Help: "let fetches reach loopback and private addresses"},
 		{Name: "downloads", value: Count(&c.Downloads, 1, 1024), Default: "16", Help: "a worker takes `N` items at once"},
 		{Name: "media-jobs", value: Count(&c.MediaJobs, 1, 1024), Help: "a worker runs `N` ffmpeg jobs at once (default: one a core)"},
+		{Name: "stream-jobs", value: Count(&c.StreamJobs, 1, 1024), Default: "4", Help: "convert at most `N` videos for viewers at once"},
+		{Name: "stream-cache", value: Size(&c.StreamCache), Default: "1GiB", Help: "keep at most this `SIZE` of converted video"},
 		{Name: "host-connections", value: Count(&c.HostConnections, 1, 1024), Default: "8", Help: "open at most `N` connections to one host"},
 		{Name: "host-rate", value: Rate(&c.HostRate), Default: "0", Help: "send at most `N` requests a second to one host; 0 for no limit"},
 		{Name: "bandwidth", value: Size(&c.Bandwidth), Default: "0", Help: "download at most this `SIZE` a second; 0 for no limit"},

@@ -9,7 +9,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/download"
 	"github.com/reelin-dev/reelin/internal/fault"
-	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/runs"
 	"github.com/reelin-dev/reelin/internal/storage"
@@ -85,7 +84,7 @@ func (w *work) downloadAndStore(ctx context.Context, progress func(download.Prog
 	if err := w.session.Settings.CheckDuration(info.Duration); err != nil {
 		return err
 	}
-	if err := w.Versions().SaveEmbeddedTracks(ctx, file.SHA256, media.Input(file.Path), *info.Contents); err != nil {
+	if err := w.saveInside(ctx, file, info); err != nil {
 		return err
 	}
 	var drafts []storage.File

@@ -1,23 +1,17 @@
 package ingest
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/crawler/sidecar"
 	"github.com/reelin-dev/reelin/internal/download"
-	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/library"
-	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/text/lang"
 	"github.com/reelin-dev/reelin/internal/text/subtitle"
 )
@@ -108,51 +102,6 @@ func (w *work) logMissing(ctx context.Context, tracks []library.Track) error {
 		return nil
 	}
 	return w.Ledger.Log(ctx, w.item.RunID, w.item.Round, lines)
-}
-
-// SaveEmbeddedTracks saves the subtitles and chapters inside a file, which stays
-// as it is. input opens it for ffmpeg.
-func (v *Versions) SaveEmbeddedTracks(ctx context.Context, sha256 string, input []string, contents media.Contents) error {
-	found := trackList{Tracks: library.Tracks{Origin: library.Embedded}}
-	for _, c := range contents.Chapters {
-		found.Chapters = append(found.Chapters, protocol.Chapter{Title: c.Title, StartSeconds: c.Start, EndSeconds: c.End})
-	}
-	describe := func(t media.Track) library.Track {
-		return library.Track{Language: t.Language, Label: t.Title, Forced: t.Forced}
-	}
-	var texts []media.Track
-	all := contents.Of(media.SubtitleTrack)
-	for _, t := range all[:min(len(all), protocol.MaxSubtitles)] {
-		if t.IsText() {
-			texts = append(texts, t)
-		} else {
-			found.add(describe(t), nil, fmt.Errorf("it is in the file as %s, which only other players can show", cmp.Or(t.Codec, "an unknown format")))
-		}
-	}
-	if len(texts) > 0 {
-		extracted, err := v.extractSubtitles(ctx, input, texts)
-		if _, filesFault := fault.As(err); err != nil && !filesFault {
-			return err
-		}
-		for i, t := range texts {
-			switch {
-			case err != nil:
-				found.add(describe(t), nil, err)
-			case len(bytes.TrimSpace(extracted[i])) > 0: // some cameras write an empty track
-				found.add(describe(t), extracted[i], nil)
-			}
-		}
-	}
-	return v.Library.SaveTracks(ctx, sha256, found.Tracks)
-}
-
-func (v *Versions) extractSubtitles(ctx context.Context, input []string, tracks []media.Track) ([][]byte, error) {
-	dir := filepath.Join(v.Dir, rand.Text())
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("make a folder for subtitles: %w", err)
-	}
-	defer os.RemoveAll(dir)
-	return v.Media.Subtitles(ctx, input, tracks, dir, subtitle.MaxBytes)
 }
 
 // trackList gathers tracks within the limits.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/library/internal/librarydb"
+	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/text/lang"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
@@ -35,9 +36,10 @@ const (
 
 // The kinds of row in the table of tracks.
 const (
-	kindSubtitle = "subtitle"
-	kindChapters = "chapters"
-	kindAudio    = "audio"
+	kindSubtitle  = "subtitle"
+	kindChapters  = "chapters"
+	kindAudio     = "audio"
+	kindKeyframes = "keyframes"
 )
 
 // Track is a subtitle, or a note that a subtitle or an audio language is missing.
@@ -56,6 +58,8 @@ type Tracks struct {
 	Origin   TrackOrigin
 	List     []Track
 	Chapters []protocol.Chapter
+	// Keyframes is set, if only to none, for what is from inside the file.
+	Keyframes *media.Keyframes
 }
 
 // SaveTracks notes the subtitles and chapters of the file with the given hash.
@@ -102,6 +106,13 @@ func (t Tracks) rows() (rows []librarydb.SaveTrackParams, err error) {
 		row.Ordinal, row.Content, row.Problem = ordinal, track.Text, shortText(track.Problem, maxProblemBytes)
 		rows = append(rows, row)
 	}
+	if t.Keyframes != nil {
+		content, err := json.Marshal(t.Keyframes)
+		if err != nil {
+			return nil, fmt.Errorf("encode the keyframes: %w", err)
+		}
+		rows = append(rows, librarydb.SaveTrackParams{Kind: kindKeyframes, Content: string(content)})
+	}
 	if len(t.Chapters) == 0 {
 		return rows, nil
 	}
@@ -118,15 +129,6 @@ func (t Tracks) rows() (rows []librarydb.SaveTrackParams, err error) {
 }
 
 func shortText(text string, limit int) string { return textfile.Cut(textfile.Clean(text), limit) }
-
-// HasEmbeddedTracks reports whether the subtitles or chapters inside a file have been saved.
-func (l *Library) HasEmbeddedTracks(ctx context.Context, fileSHA256 string) (bool, error) {
-	has, err := l.q.HasEmbeddedTracks(ctx, fileSHA256)
-	if err != nil {
-		return false, fmt.Errorf("look up the tracks of file %s: %w", fileSHA256, err)
-	}
-	return has, nil
-}
 
 // DropUnusedTracks forgets the tracks of files that no video, in the library or
 // in the trash, and no item has.

@@ -28,9 +28,12 @@ func (p packet) shown() float64 {
 	return p.pts
 }
 
+// packetEntries are what a packetWriter reads.
+const packetEntries = "packet=stream_index,pts_time,dts_time,duration_time,flags"
+
 // packets reads packets without decoding them.
 func (t *Tools) packets(ctx context.Context, path string, visit func(packet), options ...string) error {
-	options = append(options, "-of", "csv=p=0", "-show_entries", "packet=stream_index,pts_time,dts_time,duration_time,flags")
+	options = append(options, "-of", "csv=p=0", "-show_entries", packetEntries)
 	return t.FFprobe(ctx, Job{Args: Input(path, options...), Stdout: &packetWriter{visit: visit}, Timeout: time.Hour})
 }
 

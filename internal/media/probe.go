@@ -45,10 +45,10 @@ func (t *Tools) Probe(ctx context.Context, path string) (Info, error) {
 		return Info{}, fault.New(fault.DRM, "the video is encrypted, and reelin does not break DRM")
 	}
 
-	found, err := t.inspect(ctx, Input(path))
+	found, err := t.inspect(ctx, Job{Args: Input(path)})
 	if video, ok := found.video(); ok && video.Width == 0 {
 		// A recording that begins mid-stream has no size until its first keyframe.
-		found, err = t.inspect(ctx, Input(path, "-probesize", "100M", "-analyzeduration", "60M"))
+		found, err = t.inspect(ctx, Job{Args: Input(path, "-probesize", "100M", "-analyzeduration", "60M")})
 	}
 	switch {
 	case rejected(err) && file.ending == endsEarly:
@@ -76,10 +76,12 @@ func (t *Tools) Probe(ctx context.Context, path string) (Info, error) {
 	return info, nil
 }
 
-func (t *Tools) inspect(ctx context.Context, input []string) (found report, err error) {
+// inspect runs a job whose arguments open a file.
+func (t *Tools) inspect(ctx context.Context, job Job) (found report, err error) {
 	var out bytes.Buffer
-	args := append([]string{"-of", "json", "-show_entries", probeEntries}, input...)
-	if err := t.FFprobe(ctx, Job{Args: args, Stdout: &out, Timeout: probeTimeout}); err != nil {
+	job.Args = append([]string{"-of", "json", "-show_entries", probeEntries}, job.Args...)
+	job.Stdout, job.Timeout = &out, probeTimeout
+	if err := t.FFprobe(ctx, job); err != nil {
 		return report{}, err
 	}
 	if err := json.Unmarshal(out.Bytes(), &found); err != nil {

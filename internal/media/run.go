@@ -42,6 +42,8 @@ type Job struct {
 	ExtraFiles []*os.File
 	// Timeout is 10 minutes when zero.
 	Timeout time.Duration
+	// Urgent is for a job that a viewer waits for. All others give way to it.
+	Urgent bool
 }
 
 // Input returns the arguments that open a local file, after the given input
@@ -86,7 +88,12 @@ func run(ctx context.Context, program string, job Job) error {
 
 	// Linux sends the parent-death signal when the starting thread ends.
 	runtime.LockOSThread()
-	err := cmd.Run()
+	err := cmd.Start()
+	if err == nil {
+		remove := programs.add(cmd.Process.Pid, job.Urgent)
+		err = cmd.Wait()
+		remove()
+	}
 	runtime.UnlockOSThread()
 
 	name := filepath.Base(program)

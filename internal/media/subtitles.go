@@ -20,11 +20,11 @@ func (t Track) IsText() bool {
 }
 
 // Subtitles returns the content of each of some text tracks, as SubRip, ASS or
-// WebVTT, cut off a little past maxBytes. input is from [Input],
-// and dir is an empty folder to work in.
-func (t *Tools) Subtitles(ctx context.Context, input []string, tracks []Track, dir string, maxBytes int) ([][]byte, error) {
+// WebVTT, cut off a little past maxBytes.
+// dir is an empty folder to work in.
+func (t *Tools) Subtitles(ctx context.Context, open Opener, tracks []Track, dir string, maxBytes int) ([][]byte, error) {
 	pathOf := func(track Track) string { return filepath.Join(dir, strconv.Itoa(track.Stream)) }
-	args := slices.Clone(input)
+	args := open()
 	for _, track := range tracks {
 		codec, format := "copy", track.Codec
 		switch track.Codec {

@@ -34,6 +34,8 @@ type Track struct {
 	Forced bool
 	// Seconds is zero if the header does not say.
 	Seconds float64
+	// Start is in seconds from the start of the file.
+	Start float64
 }
 
 // Chapter is a named part of a file, in seconds from its start.
@@ -58,11 +60,20 @@ func (c Contents) Of(kind TrackKind) []Track {
 
 // Tracks lists a file's video, audio and subtitle tracks, without cover art.
 func (t *Tools) Tracks(ctx context.Context, path string) ([]Track, error) {
-	found, err := t.inspect(ctx, Input(path))
+	found, err := t.inspect(ctx, Job{Args: Input(path)})
 	if err != nil {
 		return nil, fmt.Errorf("listing the file's tracks: %w", err)
 	}
 	return found.contents().Tracks, nil
+}
+
+// Contents reads the header of a file that someone is about to watch.
+func (t *Tools) Contents(ctx context.Context, open Opener) (Contents, error) {
+	found, err := t.inspect(ctx, Job{Args: open(), Urgent: true})
+	if err != nil {
+		return Contents{}, fmt.Errorf("reading the file's header: %w", err)
+	}
+	return found.contents(), nil
 }
 
 func (r report) contents() Contents {
@@ -75,6 +86,7 @@ func (r report) contents() Contents {
 			c.Tracks = append(c.Tracks, Track{
 				Kind: TrackKind(s.Type), Stream: s.Index, Codec: s.Codec, Profile: s.Profile, PixelFormat: s.PixelFormat,
 				Language: s.Tags.Language, Title: s.Tags.Title, Channels: s.Channels, Forced: s.Disposition.Forced != 0, Seconds: s.length(),
+				Start: float64(s.Start - r.Format.Start),
 			})
 		}
 	}

@@ -581,6 +581,12 @@ type AdoptInput struct {
 // ArchiveMode Keep a web archive of pages, or of pages and media.
 type ArchiveMode string
 
+// AudioTrack defines model for AudioTrack.
+type AudioTrack struct {
+	Language string `json:"language"`
+	Title    string `json:"title"`
+}
+
 // ChangeKind defines model for ChangeKind.
 type ChangeKind string
 
@@ -1211,6 +1217,25 @@ type NotificationInput struct {
 // NotificationList defines model for NotificationList.
 type NotificationList struct {
 	Notifications []Notification `json:"notifications"`
+}
+
+// Playback defines model for Playback.
+type Playback struct {
+	// Audio The default comes first.
+	Audio []AudioTrack `json:"audio"`
+
+	// FileType Their type and codecs, for `canPlayType`; empty if no browser should try.
+	FileType string `json:"file_type"`
+
+	// FileURL The path of the stored bytes on this server.
+	FileURL string `json:"file_url"`
+
+	// OffsetSeconds A time in a copy, times `speed` and plus this, is the time of subtitles and chapters.
+	OffsetSeconds float64 `json:"offset_seconds"`
+
+	// PlaysAnywhere Every browser plays them.
+	PlaysAnywhere bool    `json:"plays_anywhere"`
+	Speed         float64 `json:"speed"`
 }
 
 // Problem defines model for Problem.
@@ -1972,6 +1997,24 @@ type ListVideosParams struct {
 
 	// Limit Rows a page; 50 if absent.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// GetVideoPlaybackParams defines parameters for GetVideoPlayback.
+type GetVideoPlaybackParams struct {
+	// CopyID One of its versions or copies, in place of its main file.
+	CopyID *string `form:"copy_id,omitempty" json:"copy_id,omitempty"`
+}
+
+// GetVideoStreamParams defines parameters for GetVideoStream.
+type GetVideoStreamParams struct {
+	// CopyID One of its versions or copies, in place of its main file.
+	CopyID *string `form:"copy_id,omitempty" json:"copy_id,omitempty"`
+
+	// Audio An index into `audio` of its playback.
+	Audio *int `form:"audio,omitempty" json:"audio,omitempty"`
+
+	// Transcode Encode it anew even if it would play as it is.
+	Transcode *bool `form:"transcode,omitempty" json:"transcode,omitempty"`
 }
 
 // CheckSourceJSONRequestBody defines body for CheckSource for application/json ContentType.

@@ -71,7 +71,7 @@ func (s *services) openApp(ctx context.Context) (*app.App, error) {
 	if !s.env.Shared {
 		storageConfig.DataDir = s.cfg.Data
 	}
-	return app.New(app.Config{
+	a, err := app.New(app.Config{
 		Settings:     s.cfg,
 		Pool:         pool,
 		Listener:     listener,
@@ -82,6 +82,11 @@ func (s *services) openApp(ctx context.Context) (*app.App, error) {
 		WorkflowsURL: s.workflowsURL(),
 		Secrets:      s.secrets(),
 	})
+	if err != nil {
+		return nil, err
+	}
+	s.stops = append(s.stops, a.Player.Close)
+	return a, nil
 }
 
 // newHosts shares the limits through the database only if other workers can reach it.

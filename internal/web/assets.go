@@ -45,7 +45,7 @@ func loadAssets(files fs.FS) (assets, error) {
 		"script-src 'self'",
 		"style-src 'self' 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'",
 		"img-src 'self' data:",
-		"media-src 'self'",
+		"media-src 'self' blob:", // HLS reaches a <video> as a blob
 		"connect-src 'self'",
 		"form-action 'self'",
 		"base-uri 'none'",
@@ -66,7 +66,7 @@ func (a assets) serve(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "private, max-age=31536000, immutable")
 	}
 	// Not package mime, which believes the host's tables: browsers refuse a module of the wrong type.
-	types := map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8"}
+	types := map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".txt": "text/plain; charset=utf-8"}
 	w.Header().Set("Content-Type", types[path.Ext(r.PathValue("name"))])
 	_, _ = w.Write(content) // a browser that has left needs no answer
 }

@@ -91,6 +91,7 @@ func newSite(t *testing.T) *site {
 		Hosts: httpx.NewHosts(httpx.Limits{}, nil), WorkflowsURL: "/temporal/workflows", Log: log,
 	})
 	require.NoError(t, err)
+	t.Cleanup(a.Player.Close)
 	a.Versions.Media = nil // the seeded videos share one clip, so comparing their files would say nothing
 	pages, err := web.New(a, log)
 	require.NoError(t, err)

@@ -9,6 +9,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/model/page"
+	"github.com/reelin-dev/reelin/internal/text/lang"
 )
 
 const relatedSize = 6
@@ -31,6 +32,14 @@ type playing struct {
 	URL, Extension  string
 	DurationSeconds float64
 }
+
+// TrackTitle names one of the video's subtitles for a viewer.
+func (videoPage) TrackTitle(s model.Subtitle) string {
+	return lang.Title(s.Language, s.Label, s.Forced)
+}
+
+// LanguageName returns the English name of a language, if it has one.
+func (videoPage) LanguageName(tag string) string { return lang.Name(tag) }
 
 func (p *Pages) video(r *http.Request) (view, error) {
 	video, err := p.app.Library.Video(r.Context(), r.PathValue("id"))

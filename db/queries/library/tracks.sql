@@ -9,8 +9,8 @@ WHERE old.problem <> '' OR (old.origin = 'sidecar' AND excluded.problem = '' AND
 -- name: TouchTracks :exec
 UPDATE tracks SET saved_at = now() WHERE file_sha256 = @file_sha256;
 
--- name: HasEmbeddedTracks :one
-SELECT EXISTS (SELECT FROM tracks WHERE file_sha256 = @file_sha256 AND origin = 'embedded');
+-- name: GetKeyframes :one
+SELECT content FROM tracks WHERE file_sha256 = @file_sha256 AND kind = 'keyframes';
 
 -- The main file's come first, then those of the longest copy. Within a file, the user's own come first.
 -- name: ListTracks :many
@@ -27,7 +27,7 @@ FROM (
      WHERE c.video_id = ANY (@video_ids::text[]) AND c.state = 'merged'
      ORDER BY c.video_id, c.sha256, c.id)
 ) AS f
-JOIN tracks t ON t.file_sha256 = f.sha256
+JOIN tracks t ON t.file_sha256 = f.sha256 AND t.kind <> 'keyframes'
 ORDER BY f.video_id, f.is_main DESC, f.seconds DESC, t.file_sha256,
          array_position('{sidecar,site,embedded}', t.origin), t.language, t.forced, t.label, t.ordinal;
 

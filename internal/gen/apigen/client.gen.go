@@ -657,6 +657,11 @@ type ClientInterface interface {
 	// Corresponds with GET /videos/{id}/media (the `GetVideoMedia` operationId).
 	GetVideoMedia(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetVideoPlayback Get what a player needs to know of a video's file
+	//
+	// Corresponds with GET /videos/{id}/playback (the `GetVideoPlayback` operationId).
+	GetVideoPlayback(ctx context.Context, id ID, params *GetVideoPlaybackParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetVideoPreview Get a video's preview clip
 	//
 	// Honours Range.
@@ -675,6 +680,18 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /videos/{id}/sprite.vtt (the `GetVideoSpriteVTT` operationId).
 	GetVideoSpriteVTT(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetVideoStream Get a video in a form that any browser plays
+	//
+	// A redirect to the file, or else an HLS playlist of its whole length, with H.264 and AAC.
+	//
+	// Corresponds with GET /videos/{id}/stream (the `GetVideoStream` operationId).
+	GetVideoStream(ctx context.Context, id ID, params *GetVideoStreamParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetVideoSegment Get a segment that a video's playlist names
+	//
+	// Corresponds with GET /videos/{id}/stream/{stream}/{segment} (the `GetVideoSegment` operationId).
+	GetVideoSegment(ctx context.Context, id ID, stream string, segment string, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetVideoSubtitle Get one of a video's subtitles as WebVTT
 	//
@@ -2141,6 +2158,21 @@ func (c *Client) GetVideoMedia(ctx context.Context, id ID, reqEditors ...Request
 	return c.Client.Do(req)
 }
 
+// GetVideoPlayback Get what a player needs to know of a video's file
+//
+// Corresponds with GET /videos/{id}/playback (the `GetVideoPlayback` operationId).
+func (c *Client) GetVideoPlayback(ctx context.Context, id ID, params *GetVideoPlaybackParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetVideoPlaybackRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetVideoPreview Get a video's preview clip
 //
 // Honours Range.
@@ -2180,6 +2212,38 @@ func (c *Client) GetVideoSprite(ctx context.Context, id ID, reqEditors ...Reques
 // Corresponds with GET /videos/{id}/sprite.vtt (the `GetVideoSpriteVTT` operationId).
 func (c *Client) GetVideoSpriteVTT(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetVideoSpriteVTTRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetVideoStream Get a video in a form that any browser plays
+//
+// A redirect to the file, or else an HLS playlist of its whole length, with H.264 and AAC.
+//
+// Corresponds with GET /videos/{id}/stream (the `GetVideoStream` operationId).
+func (c *Client) GetVideoStream(ctx context.Context, id ID, params *GetVideoStreamParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetVideoStreamRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetVideoSegment Get a segment that a video's playlist names
+//
+// Corresponds with GET /videos/{id}/stream/{stream}/{segment} (the `GetVideoSegment` operationId).
+func (c *Client) GetVideoSegment(ctx context.Context, id ID, stream string, segment string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetVideoSegmentRequest(c.Server, id, stream, segment)
 	if err != nil {
 		return nil, err
 	}
@@ -5453,6 +5517,67 @@ func NewGetVideoMediaRequest(server string, id ID) (*http.Request, error) {
 	return req, nil
 }
 
+// NewGetVideoPlaybackRequest constructs an http.Request for the GetVideoPlayback method
+func NewGetVideoPlaybackRequest(server string, id ID, params *GetVideoPlaybackParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/videos/" + pathParam0 + "/playback"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.CopyID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "copy_id", *params.CopyID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetVideoPreviewRequest constructs an http.Request for the GetVideoPreview method
 func NewGetVideoPreviewRequest(server string, id ID) (*http.Request, error) {
 	var err error
@@ -5538,6 +5663,139 @@ func NewGetVideoSpriteVTTRequest(server string, id ID) (*http.Request, error) {
 	}
 
 	operationPath := "/videos/" + pathParam0 + "/sprite.vtt"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetVideoStreamRequest constructs an http.Request for the GetVideoStream method
+func NewGetVideoStreamRequest(server string, id ID, params *GetVideoStreamParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/videos/" + pathParam0 + "/stream"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.CopyID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "copy_id", *params.CopyID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Audio != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "audio", *params.Audio, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Transcode != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "transcode", *params.Transcode, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetVideoSegmentRequest constructs an http.Request for the GetVideoSegment method
+func NewGetVideoSegmentRequest(server string, id ID, stream string, segment string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "stream", stream, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam2 string
+
+	pathParam2, err = runtime.StyleParamWithOptions("simple", false, "segment", segment, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/videos/" + pathParam0 + "/stream/" + pathParam1 + "/" + pathParam2
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}

@@ -218,6 +218,9 @@ type ServerInterface interface {
 	// GetVideoMedia Get a video's file
 	// (GET /videos/{id}/media)
 	GetVideoMedia(ctx echo.Context, id ID) error
+	// GetVideoPlayback Get what a player needs to know of a video's file
+	// (GET /videos/{id}/playback)
+	GetVideoPlayback(ctx echo.Context, id ID, params GetVideoPlaybackParams) error
 	// GetVideoPreview Get a video's preview clip
 	// (GET /videos/{id}/preview)
 	GetVideoPreview(ctx echo.Context, id ID) error
@@ -227,6 +230,12 @@ type ServerInterface interface {
 	// GetVideoSpriteVTT Get the WebVTT index of the scrub pictures
 	// (GET /videos/{id}/sprite.vtt)
 	GetVideoSpriteVTT(ctx echo.Context, id ID) error
+	// GetVideoStream Get a video in a form that any browser plays
+	// (GET /videos/{id}/stream)
+	GetVideoStream(ctx echo.Context, id ID, params GetVideoStreamParams) error
+	// GetVideoSegment Get a segment that a video's playlist names
+	// (GET /videos/{id}/stream/{stream}/{segment})
+	GetVideoSegment(ctx echo.Context, id ID, stream string, segment string) error
 	// GetVideoSubtitle Get one of a video's subtitles as WebVTT
 	// (GET /videos/{id}/subtitles/{subtitle_id})
 	GetVideoSubtitle(ctx echo.Context, id ID, subtitleID string) error
@@ -1602,6 +1611,31 @@ func (w *ServerInterfaceWrapper) GetVideoMedia(ctx echo.Context) error {
 	return err
 }
 
+// GetVideoPlayback converts echo context to params.
+func (w *ServerInterfaceWrapper) GetVideoPlayback(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetVideoPlaybackParams
+	// ------------- Optional query parameter "copy_id" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "copy_id", ctx.QueryParams(), &params.CopyID, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter copy_id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetVideoPlayback(ctx, id, params)
+	return err
+}
+
 // GetVideoPreview converts echo context to params.
 func (w *ServerInterfaceWrapper) GetVideoPreview(ctx echo.Context) error {
 	var err error
@@ -1647,6 +1681,77 @@ func (w *ServerInterfaceWrapper) GetVideoSpriteVTT(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.GetVideoSpriteVTT(ctx, id)
+	return err
+}
+
+// GetVideoStream converts echo context to params.
+func (w *ServerInterfaceWrapper) GetVideoStream(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetVideoStreamParams
+	// ------------- Optional query parameter "copy_id" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "copy_id", ctx.QueryParams(), &params.CopyID, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter copy_id: %s", err))
+	}
+
+	// ------------- Optional query parameter "audio" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "audio", ctx.QueryParams(), &params.Audio, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter audio: %s", err))
+	}
+
+	// ------------- Optional query parameter "transcode" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "transcode", ctx.QueryParams(), &params.Transcode, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter transcode: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetVideoStream(ctx, id, params)
+	return err
+}
+
+// GetVideoSegment converts echo context to params.
+func (w *ServerInterfaceWrapper) GetVideoSegment(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// ------------- Path parameter "stream" -------------
+	var stream string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "stream", ctx.Param("stream"), &stream, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter stream: %s", err))
+	}
+
+	// ------------- Path parameter "segment" -------------
+	var segment string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "segment", ctx.Param("segment"), &segment, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter segment: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetVideoSegment(ctx, id, stream, segment)
 	return err
 }
 
@@ -1812,6 +1917,9 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.GET(options.BaseURL+"/videos/:id/preview", wrapper.GetVideoPreview, options.OperationMiddlewares["getVideoPreview"]...)
 	router.GET(options.BaseURL+"/videos/:id/sprite", wrapper.GetVideoSprite, options.OperationMiddlewares["getVideoSprite"]...)
 	router.GET(options.BaseURL+"/videos/:id/sprite.vtt", wrapper.GetVideoSpriteVTT, options.OperationMiddlewares["getVideoSpriteVTT"]...)
+	router.GET(options.BaseURL+"/videos/:id/stream", wrapper.GetVideoStream, options.OperationMiddlewares["getVideoStream"]...)
+	router.GET(options.BaseURL+"/videos/:id/stream/:stream/:segment", wrapper.GetVideoSegment, options.OperationMiddlewares["getVideoSegment"]...)
+	router.GET(options.BaseURL+"/videos/:id/playback", wrapper.GetVideoPlayback, options.OperationMiddlewares["getVideoPlayback"]...)
 	router.GET(options.BaseURL+"/videos/:id/subtitles/:subtitle_id", wrapper.GetVideoSubtitle, options.OperationMiddlewares["getVideoSubtitle"]...)
 	router.GET(options.BaseURL+"/copies", wrapper.ListCopies, options.OperationMiddlewares["listCopies"]...)
 	router.DELETE(options.BaseURL+"/copies/:id", wrapper.DropVersion, options.OperationMiddlewares["dropVersion"]...)

@@ -16,6 +16,7 @@ var (
 	// readableTypes pass whole. What a crawl puts in them is masked by value.
 	readableTypes = []reflect.Type{
 		reflect.TypeFor[model.Video](),
+		reflect.TypeFor[model.Playback](),
 		reflect.TypeFor[model.Copy](),
 		reflect.TypeFor[model.JobPair](),
 		reflect.TypeFor[model.TrashEntry](),

@@ -2,7 +2,8 @@
 // dimmed wherever the timeline has none of it. One that was sped up by its
 // data-speed is slowed to match.
 import { $, $$, clock, on, onKey, toast } from "./dom.js";
-import { api, whyNotServed } from "./http.js";
+import { api } from "./http.js";
+import { Stream } from "./stream.js";
 
 // Seeking stutters, so a small drift is taken up by speed instead.
 const maxDrift = 0.4;
@@ -59,7 +60,8 @@ function compare(pair) {
     video.controls = false;
     video.onclick = toggle;
     video.onloadedmetadata = () => show();
-    video.onerror = async () => toast((await whyNotServed(video.src)) || "This browser cannot play one of the two files.");
+    const stream = new Stream(video, (reason) => toast(reason || "This browser cannot play one of the two files."));
+    stream.describe().then(() => stream.load(0, Math.max(timeIn(video, position), 0), false));
   }
   $("[data-play]", pair).onclick = toggle;
   slider.oninput = () => seek(Number(slider.value));

@@ -26,6 +26,17 @@ func (q *Queries) DropUnusedTracks(ctx context.Context, before time.Time) (int64
 	return result.RowsAffected(), nil
 }
 
+const getKeyframes = `-- name: GetKeyframes :one
+SELECT content FROM tracks WHERE file_sha256 = $1 AND kind = 'keyframes'
+`
+
+func (q *Queries) GetKeyframes(ctx context.Context, fileSha256 string) (string, error) {
+	row := q.db.QueryRow(ctx, getKeyframes, fileSha256)
+	var content string
+	err := row.Scan(&content)
+	return content, err
+}
+
 const getSubtitleText = `-- name: GetSubtitleText :one
 SELECT content FROM tracks WHERE file_sha256 = $1 AND content_sha256 = $2 LIMIT 1
 `
@@ -42,17 +53,6 @@ func (q *Queries) GetSubtitleText(ctx context.Context, arg GetSubtitleTextParams
 	return content, err
 }
 
-const hasEmbeddedTracks = `-- name: HasEmbeddedTracks :one
-SELECT EXISTS (SELECT FROM tracks WHERE file_sha256 = $1 AND origin = 'embedded')
-`
-
-func (q *Queries) HasEmbeddedTracks(ctx context.Context, fileSha256 string) (bool, error) {
-	row := q.db.QueryRow(ctx, hasEmbeddedTracks, fileSha256)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
-}
-
 const listTracks = `-- name: ListTracks :many
 SELECT f.video_id::text AS video_id, f.is_main::boolean AS is_main, f.offset_seconds::float8 AS offset_seconds, f.speed::float8 AS speed,
        t.file_sha256, t.kind, t.origin, t.language, t.label, t.forced, t.ordinal, t.content_sha256, t.problem,
@@ -67,7 +67,7 @@ FROM (
      WHERE c.video_id = ANY ($1::text[]) AND c.state = 'merged'
      ORDER BY c.video_id, c.sha256, c.id)
 ) AS f
-JOIN tracks t ON t.file_sha256 = f.sha256
+JOIN tracks t ON t.file_sha256 = f.sha256 AND t.kind <> 'keyframes'
 ORDER BY f.video_id, f.is_main DESC, f.seconds DESC, t.file_sha256,
          array_position('{sidecar,site,embedded}', t.origin), t.language, t.forced, t.label, t.ordinal
 `

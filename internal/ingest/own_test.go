@@ -19,6 +19,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/runs"
 	"github.com/reelin-dev/reelin/internal/storage"
 )
 
@@ -140,6 +141,9 @@ func TestADuplicateFillsInWhatItsVideoLacks(t *testing.T) {
 	video = &r.Videos()[0]
 	assert.Equal(t, []string{"Grey heron", "A mirror"}, []string{video.Title, video.Author})
 	assert.Equal(t, []string{"weir"}, video.Tags)
+	found, _ := roles(t, r)
+	assert.Equal(t, map[string]model.FileRole{"heron.mp4": "best", "VID_0001.mp4": "spare", "third.mp4": "spare"}, found, "of twins, one with sidecars stays")
+	assert.Empty(t, r.ImportFolder(dir, defaults))
 }
 
 func TestACrawlDoesNotFetchWhatTheUserOwns(t *testing.T) {
@@ -155,6 +159,12 @@ func TestACrawlDoesNotFetchWhatTheUserOwns(t *testing.T) {
 	item := crawl("first", r.URL(filepath.Join(dir, "a download would fail")))
 	assert.EqualValues(t, fault.SeenBefore, item.Reason)
 	assert.Equal(t, id, item.Video.ID)
+
+	listing, err := r.Ledger.Record(t.Context(), r.Run("late", model.CrawlerKindList, defaults))
+	require.NoError(t, err)
+	known, err := r.Ledger.Known(t.Context(), listing, 1, []string{"youtube abc123", "abc123", "youtube other"})
+	require.NoError(t, err)
+	assert.Equal(t, map[string]runs.Knowledge{"youtube abc123": runs.Done}, known, "a listing need not even resolve it")
 
 	require.NoError(t, os.Remove(path))
 	assert.Contains(t, crawl("second", r.URL(clip)).Message, "The same file", "with the file gone, it is fetched")

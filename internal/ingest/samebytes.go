@@ -64,7 +64,12 @@ func (w *work) endByHash(ctx context.Context, c library.Candidate, match library
 		owner = new(w.owner())
 	}
 	return w.updateLibrary(ctx, func(s *runs.ItemTx, tx *library.Tx) error {
-		if err := tx.AddCopy(ctx, files, c, match.Evidence, owner, rank); err != nil {
+		if owner != nil && c.SHA256 == files.Main.SHA256 && rank.CoveredBy == c.SHA256 {
+			err = tx.AddTwin(ctx, files, c, *owner)
+		} else {
+			err = tx.AddCopy(ctx, files, c, match.Evidence, owner, rank)
+		}
+		if err != nil {
 			return err
 		}
 		return s.End(ctx, w.withDoubt(outcome, c))

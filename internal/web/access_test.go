@@ -58,7 +58,7 @@ func TestCrawledTextStaysTextAndFitsAPhone(t *testing.T) {
 		assert.Zero(t, value[int](b, `$$("#injected, [href^=javascript], [href*=Zgotmpl]").length`), path)
 		assert.LessOrEqual(t, value[int](b, overflow), 0, path)
 	}
-	for _, path := range []string{"/runs", "/new-crawler", "/import"} {
+	for _, path := range []string{"/runs", "/new-crawler", "/import", "/space"} {
 		b.open(path)
 		assert.LessOrEqual(t, value[int](b, overflow), 0, path)
 	}

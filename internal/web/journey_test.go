@@ -136,8 +136,9 @@ func TestWithAWorker(t *testing.T) {
 		b.open("/import")
 		b.do(chromedp.SetUploadFiles(chromedp.CSS("#upload input"), []string{writeFile(t, "empty.mp4", nil), original}))
 		b.see("#upload .bad", "The upload is empty")
-		b.click("#upload a[href]")
-		b.see("#items li:has(.imported)", "Tide & time")
+		b.see("#upload li:has(.imported)", "Tide & time")
+		b.click("#upload a[href^='/videos/']")
+		b.see("h1", "Tide & time")
 
 		b.open("/import")
 		b.fill("paths", "Videos")

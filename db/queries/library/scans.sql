@@ -48,3 +48,10 @@ FROM unnest(@video_ids::text[]) AS asked (id),
 LATERAL (SELECT 1 FROM videos WHERE videos.id = asked.id AND videos.state IN ('catalogued', 'ready') OFFSET 0) AS v,
 LATERAL (
     SELECT * FROM files WHERE files.owner_kind = 'video' AND files.owner_id = asked.id COLLATE "C" AND files.role = 'media' OFFSET 0) AS f;
+
+-- name: SetFileOrigin :exec
+UPDATE videos SET file_origin = @file_origin WHERE id = @id;
+
+-- name: ListSiteKeysAmong :many
+SELECT asked.key::text AS key FROM unnest(@site_keys::text[]) AS asked (key),
+LATERAL (SELECT 1 FROM scanned_files WHERE scanned_files.site_keys @> ARRAY[asked.key] OFFSET 0) AS found;

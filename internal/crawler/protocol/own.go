@@ -70,7 +70,9 @@ type SiteVideo struct {
 func (v SiteVideo) Keys() []string {
 	var keys siteKeys
 	for _, id := range v.SourceIDs {
-		keys.add("source id", id)
+		if id != "" {
+			keys = append(keys, SourceIDKey(id))
+		}
 	}
 	keys.add("page and id", plainLink(v.Page), v.ID)
 	if v.OwnsPage {
@@ -85,8 +87,7 @@ func (v SiteVideo) Keys() []string {
 
 // SiteKeys returns the keys to look for among those of [SiteVideo.Keys].
 func (i Item) SiteKeys() []string {
-	var keys siteKeys
-	keys.add("source id", i.SeenID())
+	keys := siteKeys{SourceIDKey(i.SeenID())}
 	keys.add("page and id", plainLink(i.DetailURL), i.SeenID())
 	keys.add("page and title", plainLink(i.DetailURL), i.Title)
 	keys.add("link and title", plainLink(i.MediaURL), i.Title)
@@ -96,6 +97,9 @@ func (i Item) SiteKeys() []string {
 	}
 	return keys
 }
+
+// SourceIDKey is the key of an item of which only the source id is known.
+func SourceIDKey(id string) string { return digest("source id\x00" + id) }
 
 // madeUpID matches the ids that reelin makes of a link, for an item that has none.
 var madeUpID = regexp.MustCompile(`^url-[0-9a-f]{24}$|-[0-9a-f]{12}$`)

@@ -60,6 +60,9 @@ while 'reelin serve' is running. 'reelin crawler schedule' changes that.`,
 				input.Paths = append(input.Paths, path)
 			}
 			if input.Schedule = ifSet(times); input.Schedule != nil {
+				if times.Cron == nil && times.IntervalSeconds == nil {
+					return usagef("--time-zone goes with --cron")
+				}
 				if _, err := (schedule.Spec{}).With(times); err != nil {
 					return usageError{err}
 				}

@@ -121,11 +121,8 @@ func (l *Library) lookAt(h VideoFiles) filesOnDisk {
 
 // describe returns false if none of the video's copies is still among the user's files.
 func (h filesOnDisk) describe() (model.SpaceVideo, bool) {
-	why := "It is the file that plays."
-	if h.Main.lost() {
-		why = "It is missing or damaged."
-	}
-	video := model.SpaceVideo{VideoID: h.Video.ID, Title: h.Video.Metadata.Title, Files: []model.SpaceFile{spaceFile(h.Main, model.FileRoleBest, why)}}
+	best := spaceFile(h.Main, model.FileRoleBest, h.whyBest())
+	video := model.SpaceVideo{VideoID: h.Video.ID, Title: h.Video.Metadata.Title, Files: []model.SpaceFile{best}}
 	hasCopies := false
 	counted := map[storage.FileID]bool{}
 	for _, f := range h.Copies {
@@ -142,6 +139,21 @@ func (h filesOnDisk) describe() (model.SpaceVideo, bool) {
 		}
 	}
 	return video, hasCopies
+}
+
+func (h filesOnDisk) whyBest() string {
+	others := slices.DeleteFunc(slices.Clone(h.Copies), func(f File) bool { return f.Missing || f.SHA256 == h.Main.SHA256 })
+	switch {
+	case h.Main.lost():
+		return "It is missing or damaged."
+	case h.Video.MainPicked:
+		return "You picked it."
+	case len(others) == 0:
+		return "The others are the same. It came first, or has the sidecars."
+	case slices.ContainsFunc(others, func(f File) bool { return !h.Ranked(f) }):
+		return "It is the one that plays, though another may have something that it lacks."
+	}
+	return "It has all that the others have."
 }
 
 func spaceFile(f File, role model.FileRole, why string) model.SpaceFile {

@@ -51,9 +51,6 @@ func Crawl(c dbgen.Crawler, trigger model.Trigger, in model.RunInput) NewRun {
 		Target:    cmp.Or(optional.Value(in.UniqueTarget), c.Settings.UniqueTarget, crawler.DefaultTarget),
 		MaxRounds: cmp.Or(optional.Value(in.MaxRounds), c.Settings.MaxRounds, crawler.DefaultMaxRounds),
 	}
-	if c.Kind == model.CrawlerKindFolder && in.UniqueTarget == nil && c.Settings.UniqueTarget == 0 {
-		run.All = true
-	}
 	if run.All {
 		run.Target = crawler.MaxTarget
 	}

@@ -39,13 +39,22 @@ func settingsForm(c model.Crawler, stores []string) []group {
 		}
 		var fields []field
 		for _, setting := range g.Settings {
-			if setting.Type != crawler.TypeFeed || len(c.Feeds) > 0 {
+			if hasUseFor(c, setting) {
 				fields = append(fields, fieldOf(setting, setting.Get(c.Settings), stores, c.Feeds))
 			}
 		}
-		form = append(form, group{Title: g.Title, Hint: g.Hint, Fields: fields})
+		if len(fields) > 0 {
+			form = append(form, group{Title: g.Title, Hint: g.Hint, Fields: fields})
+		}
 	}
 	return form
+}
+
+func hasUseFor(c model.Crawler, setting crawler.Setting) bool {
+	if c.Kind == model.CrawlerKindFolder {
+		return setting.Phase == crawler.PhaseImport || setting.Phase == crawler.PhaseTarget
+	}
+	return setting.Type != crawler.TypeFeed || len(c.Feeds) > 0
 }
 
 func fieldOf(s crawler.Setting, value any, stores []string, feeds []model.Feed) field {

@@ -59,6 +59,8 @@ func judge(e evidence) (verdict, bool) {
 		return broken("one of its folders is missing or holds no video. Is its disk mounted?"), true
 	case e.sight == FoldersFull && items.failed > 0:
 		return warning(units.Count(items.failed, "file") + " of its last scan could not be imported. The run's page has the reasons."), true
+	case e.sight == FoldersFull && items.imported == 0:
+		return ok("its last scan found no new video."), true
 	case e.sight == FoldersFull:
 		return ok("its last scan brought " + units.Count(items.imported, "new video") + "."), true
 	case items.worked > 0:

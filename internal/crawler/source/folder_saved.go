@@ -96,6 +96,7 @@ func (folderSource) Fit(d Definition, settings *crawler.Settings, _ crawler.Secr
 		return problem.Invalid("settings", "folders have no retention, since the next scan would bring back what it took out")
 	}
 	settings.NoVideos, settings.CopyFiles = false, saved.Copy
+	settings.All = settings.All || settings.UniqueTarget == 0
 	return nil
 }
 

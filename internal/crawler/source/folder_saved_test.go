@@ -39,8 +39,10 @@ func TestASavedFolderTakesWhatChangesButNotWhatWasDeleted(t *testing.T) {
 	d, err := source.Inspect("", []byte("folders:\n  - "+dir))
 	require.NoError(t, err)
 	require.ErrorContains(t, d.Fit(&crawler.Settings{KeepVideos: 1}, crawler.Secrets{}), "retention")
+	var settings crawler.Settings
+	require.NoError(t, d.Fit(&settings, crawler.Secrets{}))
 	q := dbgen.New(r.Pool)
-	require.NoError(t, q.SaveCrawler(ctx, dbgen.SaveCrawlerParams{ID: "videos", Kind: d.Kind, FileName: d.FileName, Source: d.Source}))
+	require.NoError(t, q.SaveCrawler(ctx, dbgen.SaveCrawlerParams{ID: "videos", Kind: d.Kind, FileName: d.FileName, Source: d.Source, Settings: settings}))
 	var read int
 	scan := func(want model.HealthState) []model.Item {
 		saved, err := q.GetCrawler(ctx, "videos")

@@ -14,7 +14,9 @@ async function moveEach(button, url, requests, done, tell) {
   const panel = $("#outcomes");
   $(".rows", panel).replaceChildren();
   panel.hidden = false;
-  panel.scrollIntoView({ block: "nearest" });
+  // A row's own button leaves the page where it is, and has its outcome in a toast.
+  const isOfRow = Boolean(button.closest("li"));
+  if (!isOfRow) panel.scrollIntoView({ block: "nearest" });
   let [count, size] = [0, 0];
   for (const [i, { path, body }] of requests.entries()) {
     fill(panel, { summary: `File ${i + 1} of ${requests.length}` });
@@ -33,6 +35,7 @@ async function moveEach(button, url, requests, done, tell) {
   fill(panel, { summary: `${done} ${count} of ${requests.length} ${requests.length === 1 ? "file" : "files"} (${bytes(size)})` });
   busy = false;
   button.ariaBusy = null;
+  if (isOfRow && requests.length) toast($(".meta", panel).textContent);
   await refresh();
 }
 

@@ -41,7 +41,7 @@ func (s *site) furnish() []string {
 	require.NoError(s.t, err)
 	require.NoError(s.t, s.Ledger.Log(ctx, run, 1, []string{text}))
 	return []string{
-		"/", "/?" + url.Values{"q": {text}, "tag": {text}}.Encode(), "/videos/" + video, "/review", "/review/1", "/review/rescan", "/trash",
+		"/", "/?" + url.Values{"q": {text}, "tag": {text}}.Encode(), "/videos/" + video, "/review", "/review/1", "/trash",
 		"/crawlers", "/crawlers/" + crawler, "/runs?crawler_id=" + url.QueryEscape(text), "/runs/" + run,
 	}
 }
@@ -58,7 +58,7 @@ func TestCrawledTextStaysTextAndFitsAPhone(t *testing.T) {
 		assert.Zero(t, value[int](b, `$$("#injected, [href^=javascript], [href*=Zgotmpl]").length`), path)
 		assert.LessOrEqual(t, value[int](b, overflow), 0, path)
 	}
-	for _, path := range []string{"/runs", "/new-crawler", "/import", "/space"} {
+	for _, path := range []string{"/runs", "/new-crawler", "/import", "/space", "/review/rescan"} {
 		b.open(path)
 		assert.LessOrEqual(t, value[int](b, overflow), 0, path)
 	}

@@ -118,7 +118,7 @@ func (l *listing) Close(exhausted bool) {
 func (l *listing) askToStop(exhausted bool) {
 	_, err := l.ask(context.Background(), protocol.Stop(exhausted), stopLimit)
 	l.process.stdin.Close()
-	problem := ""
+	var problem string
 	switch {
 	case err != nil:
 		problem = `the script did not answer "stop" with "stopped"`

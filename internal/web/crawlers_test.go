@@ -125,11 +125,13 @@ func TestATileShowsItsCrawlersNewestVideos(t *testing.T) {
 
 func TestTheFormHasEverySetting(t *testing.T) {
 	s := newSite(t)
+	const withFeeds = `CRAWLER_NAME = "Feeds"; CRAWLER_PROTOCOL = "crawler.v3"; CRAWLER_FEEDS = '[{"id": "new", "label": "Newest"}]'`
 	var body string
-	for _, source := range []string{plainScript, archiveRecipe} {
+	for _, source := range []string{withFeeds, archiveRecipe} {
 		_, _, page := s.get(adminToken, "/crawlers/"+s.addCrawler(model.CrawlerInput{Source: &source}))
 		body += page
 	}
+	assert.Regexp(t, `<option value="new"\s*>Newest</option>`, body)
 	for field := range reflect.TypeFor[model.Settings]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		assert.True(t, strings.Contains(body, `name="settings.`+name+`"`), name)

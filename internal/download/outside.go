@@ -27,7 +27,7 @@ func (d *Downloader) Admit(bytes int64, filter SizeFilter) error {
 	return checkLimit(bytes)
 }
 
-// Join makes the file out of a picture and its sounds, as Fetch would from their
+// Join writes to out what Fetch would make of a picture and its sounds, given their
 // links. They are files in dir, and each sound's URL is its name there. out must
 // be on the Downloader's disk.
 func (d *Downloader) Join(ctx context.Context, dir, picture string, sounds []Sound, languages []string, out string) error {

@@ -18,8 +18,12 @@ import (
 	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
-// reportEvery is how often a download shows its progress.
-const reportEvery = time.Second
+const (
+	// reportEvery is how often a download shows its progress.
+	reportEvery = time.Second
+	// oneSegment is a playlist of the first part, whose length it leaves open.
+	oneSegment = "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:0,\n0\n#EXT-X-ENDLIST\n"
+)
 
 // Fetch has yt-dlp download the parts of the video that was resolved last, and
 // joins them. Called again after a wait, it carries on.
@@ -37,13 +41,22 @@ func (l *listing) Fetch(ctx context.Context, _ protocol.Candidate, item protocol
 	if err != nil {
 		return item, err
 	}
-	item.MediaLocalFile = filepath.Join(dir, "0")
-	if len(sounds) == 0 {
+	picture := "0"
+	switch {
+	case len(sounds) > 0:
+	case l.video.Parts[0].isHLS():
+		// As a stream of one segment, it is made an MP4 like any other stream.
+		picture = "0.m3u8"
+		if err := os.WriteFile(filepath.Join(dir, picture), []byte(oneSegment), 0o600); err != nil {
+			return item, fmt.Errorf("write a playlist for yt-dlp's download: %w", err)
+		}
+	default:
+		item.MediaLocalFile = filepath.Join(dir, picture)
 		return item, nil
 	}
 
 	joined := filepath.Join(dir, "joined")
-	err = l.Downloader.Join(ctx, dir, "0", sounds, languages, joined)
+	err = l.Downloader.Join(ctx, dir, picture, sounds, languages, joined)
 	if wait, ok := fault.AsWait(err); ok {
 		return item, &protocol.Again{After: wait.For, Err: fault.New(fault.TooLarge, "%s", wait.Cause)}
 	}

@@ -2,6 +2,7 @@ package ytdlp_test
 
 import (
 	"bytes"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -117,12 +118,17 @@ func TestYtdlpFetchesWhatOurDownloaderCannot(t *testing.T) {
 	r.Handle("/pieces/holed/b", http.NotFound)
 	huge := r.Handle("/huge.mp4", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, 2<<20)) })
 	manifest := mediatest.FFmpeg(t, "plain.mpd", "-i", clip, "-c", "copy", "-f", "dash")
+	playlist := mediatest.FFmpeg(t, "s.m3u8", "-i", clip, "-c", "copy", "-f", "hls", "-hls_playlist_type", "vod")
+	r.File("/hls/s.m3u8", playlist)
+	r.File("/hls/s0.ts", filepath.Join(filepath.Dir(playlist), "s0.ts"))
 	r.open(r.List("channel/formats",
 		r.Video("apart", info{"formats": formats}),
 		r.Video("holed", info{"formats": []info{holed}}),
 		r.Video("huge", info{"url": huge, "downloader_options": info{"http_chunk_size": 1 << 30}}),
 		r.Video("chunked", info{"url": r.File("/chunked.mp4", clip), "downloader_options": info{"http_chunk_size": 4000}}),
+		r.Video("signed", info{"url": r.URL + "/hls/s.m3u8", "ext": "mp4", "protocol": "m3u8_native", "extra_param_to_segment_url": "key=1"}),
 		ytdlptest.Link(r.File("/plain.mpd", manifest)),
+		ytdlptest.Link(r.Handle("/master.m3u8", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, masterWithoutCodecs) })),
 	))
 	fetchNext := func() (protocol.Item, error) {
 		c := r.next()
@@ -150,8 +156,26 @@ func TestYtdlpFetchesWhatOurDownloaderCannot(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, read(t, clip), read(t, item.MediaLocalFile))
 
-	assert.Equal(t, r.URL+"/plain.mpd", r.resolve(r.next()).MediaURL, "a manifest that is there is our downloader's")
+	item, err = fetchNext()
+	require.NoError(t, err)
+	probed, err := tools.Probe(t.Context(), item.MediaLocalFile)
+	require.NoError(t, err)
+	assert.Equal(t, "mp4", probed.Ext)
+	assert.InDelta(t, 2, probed.Duration, 0.2)
+
+	// Manifests that are really there are our downloader's.
+	assert.Equal(t, r.URL+"/plain.mpd", r.resolve(r.next()).MediaURL)
+	item = r.resolve(r.next())
+	assert.Equal(t, r.URL+"/master.m3u8", item.MediaURL)
+	assert.Empty(t, item.Audio)
 }
+
+const masterWithoutCodecs = `#EXTM3U
+#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="a",NAME="English",LANGUAGE="en",DEFAULT=YES
+#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="a",NAME="Deutsch",LANGUAGE="de",URI="de.m3u8"
+#EXT-X-STREAM-INF:BANDWIDTH=500000,RESOLUTION=160x90,AUDIO="a"
+hls/s.m3u8
+`
 
 func packets(t *testing.T, file string) string {
 	return read(t, mediatest.FFmpeg(t, "hash", "-i", file, "-map", "0:v", "-c", "copy", "-f", "hash"))

@@ -250,7 +250,7 @@ class Server:
         is_cut = self._video.get("section_start") or self._video.get("section_end")
         return {
             **self._link(part),
-            **{name: part.get(name) for name in ("protocol", "manifest_url", "language")},
+            **{name: part.get(name) for name in ("protocol", "manifest_url", "language", "acodec")},
             "special": bool(is_cut) or any(part.get(name) for name in SPECIAL),
         }
 
@@ -311,10 +311,19 @@ def within_height(formats: list[Info], max_height: int) -> list[Info]:
     return [f for f in formats if f.get("vcodec") == "none" or 0 < (f.get("height") or 0) <= limit]
 
 
+def possible_renditions(picture: Info, formats: list[Info]) -> list[Info]:
+    """Returns the sounds of an HLS stream that does not say whether its picture has any."""
+    if picture.get("acodec") or not picture["protocol"].startswith("m3u8"):
+        return []
+    siblings = [f for f in formats if f.get("manifest_url") == picture.get("manifest_url")]
+    return [f for f in siblings if f.get("vcodec") == "none"]
+
+
 def with_every_language(choice: Info, formats: list[Info]) -> list[Info]:
     """Returns the picture, then the sound in each language if that comes apart."""
     chosen = choice.get("requested_formats") or [choice]
     picture, *sounds = sorted(chosen, key=lambda f: f.get("vcodec") == "none")
+    sounds = sounds or possible_renditions(picture, formats)[-1:]
     main = sounds[0] if sounds else picture
     # Formats go from worst to best. Sound alone beats sound with a picture.
     with_sound = [f for f in formats if f.get("acodec") != "none" and f.get("language")]

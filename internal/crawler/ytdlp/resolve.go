@@ -36,6 +36,8 @@ type part struct {
 	Protocol    string
 	ManifestURL string `json:"manifest_url"`
 	Language    string
+	// ACodec is "none" for a silent picture, and empty if yt-dlp does not know.
+	ACodec string
 	// Special says that it takes more than its link and headers to download.
 	Special bool
 }
@@ -140,7 +142,12 @@ func (l *listing) item(v video) (protocol.Item, error) {
 		subtitles = append(subtitles, map[string]any{"url": s.URL, "headers": s.Headers, "text": s.Data, "language": s.Language, "label": s.Label})
 	}
 	printed["subtitles"] = subtitles
-	if v.hasPlainLinks() {
+	// An extractor may have made up a manifest, or asked for it in a way of its own.
+	byManifest := v.isForManifest() && l.proc.gateway.hasGot(picture.ManifestURL)
+	switch {
+	case byManifest:
+		printed["media_url"] = picture.ManifestURL
+	case v.hasPlainLinks():
 		printed["audio"] = audio
 	}
 	// It is checked and bounded as a script's item is.
@@ -159,9 +166,7 @@ func (l *listing) item(v video) (protocol.Item, error) {
 	item.Metadata = v.Info.Metadata()
 	item.Title = title
 	item.NoReferer = true // yt-dlp has named the headers that the site wants
-	// An extractor may have made up a manifest, or asked for it in a way of its own.
-	isPlainDASH := v.isOneManifest() && l.proc.gateway.hasGot(picture.URL)
-	if !v.hasPlainLinks() && !isPlainDASH {
+	if !byManifest && !v.hasPlainLinks() {
 		item.MediaURL = ""
 	}
 	return item, nil
@@ -170,14 +175,20 @@ func (l *listing) item(v video) (protocol.Item, error) {
 // hasPlainLinks reports whether each part is a file or an HLS playlist.
 func (v video) hasPlainLinks() bool {
 	return !slices.ContainsFunc(v.Parts, func(p part) bool {
-		return p.Special || !strings.HasPrefix(p.Protocol, "m3u8") && p.Protocol != "http" && p.Protocol != "https"
+		return p.Special || !p.isHLS() && p.Protocol != "http" && p.Protocol != "https"
 	})
 }
 
-// isOneManifest reports whether the parts are those that our downloader would
-// pick from their DASH manifest.
-func (v video) isOneManifest() bool {
+// isForManifest reports whether our downloader should pick the parts from their
+// one manifest. DASH fragments have no other link, and only an HLS master playlist
+// tells whether a picture with no codecs has a sound of its own.
+func (v video) isForManifest() bool {
+	picture := v.Parts[0]
+	isUnclearHLS := picture.isHLS() && picture.ACodec == "" && len(v.Parts) > 1
 	return !v.HandPicked && !slices.ContainsFunc(v.Parts, func(p part) bool {
-		return p.Special || p.Protocol != "http_dash_segments" || p.URL != v.Parts[0].ManifestURL
+		isDASH := p.Protocol == "http_dash_segments" && p.URL == p.ManifestURL
+		return p.Special || p.ManifestURL != picture.ManifestURL || !isDASH && !isUnclearHLS
 	})
 }
+
+func (p part) isHLS() bool { return strings.HasPrefix(p.Protocol, "m3u8") }

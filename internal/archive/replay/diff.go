@@ -57,6 +57,7 @@ func changedFields(before, after protocol.Item) []model.CheckChange {
 func fields(item protocol.Item) map[string]string {
 	item.Headers, item.MediaHeaders, item.ThumbnailHeaders = nil, nil, nil
 	item.MediaLocalFile, item.ThumbnailLocalFile = "", ""
+	item.Audio, item.Subtitles = nil, nil // an item that has ended no longer has them
 	var raw map[string]json.RawMessage
 	encoded, _ := json.Marshal(item) // an item always has a JSON form
 	_ = json.Unmarshal(encoded, &raw)

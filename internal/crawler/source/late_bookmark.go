@@ -28,7 +28,7 @@ const (
 var lastingFailures = []string{
 	string(fault.NotFound), string(fault.SignInNeeded), string(fault.InvalidItem),
 	string(fault.DRM), string(fault.Unsupported), string(fault.Infected),
-	string(fault.Private), string(fault.GeoBlocked),
+	string(fault.Private), string(fault.GeoBlocked), string(fault.NotYetLive), string(fault.LiveStream),
 }
 
 // A bookmark lets a run stop early in a listing that has the newest first.

@@ -15,6 +15,7 @@ import (
 var readerOperations = []string{
 	"getStatus", "listCrawlers", "getCrawler",
 	"listRuns", "getRun", "listItems", "streamEvents",
+	"listTags", "listAuthors",
 	"listVideos", "getVideo", "getVideoMedia", "getVideoThumbnail", "getVideoPreview", "getVideoSprite", "getVideoSpriteVTT",
 	"getVideoSubtitle", "getVideoPlayback", "getVideoStream", "getVideoSegment",
 	"listCopies", "getCopy", "getCopyMedia", "listTrash", "getTrashThumbnail",

@@ -463,12 +463,14 @@ paths:
       parameters:
         - { name: q, in: query, schema: { type: string, maxLength: 1000 }, description: "Words in the title, tags or author. All must match; a word matches by its beginning." }
         - { name: crawler_id, in: query, schema: { type: string, maxLength: 1000 } }
-        - { name: tag, in: query, schema: { type: string, maxLength: 1000 } }
-        - { name: author, in: query, schema: { type: string, maxLength: 1000 } }
+        - { name: tag, in: query, schema: { type: string, maxLength: 1000 }, description: "A whole tag, whatever its letter case and accents." }
+        - { name: author, in: query, schema: { type: string, maxLength: 4096 }, description: "A whole name, likewise." }
         - { name: pinned, in: query, schema: { type: boolean } }
         - { name: min_duration_seconds, in: query, schema: { type: number, format: double, minimum: 0 } }
         - { name: max_duration_seconds, in: query, schema: { type: number, format: double, minimum: 0 } }
-        - { name: min_height, in: query, schema: { type: integer, minimum: 0, maximum: 100000 } }
+        - { name: min_height, in: query, schema: { type: integer, minimum: 0, maximum: 100000 }, description: "Of the picture's shorter side." }
+        - { name: published_after, in: query, schema: { $ref: "#/components/schemas/Day" }, description: "Published on this day or later, by the site's own clock." }
+        - { name: published_before, in: query, schema: { $ref: "#/components/schemas/Day" }, description: Published before this day. }
         - { name: sort, in: query, schema: { $ref: "#/components/schemas/VideoSort" } }
         - { $ref: "#/components/parameters/Cursor" }
         - { $ref: "#/components/parameters/Limit" }
@@ -476,6 +478,73 @@ paths:
         "200":
           description: OK
           content: { application/json: { schema: { $ref: "#/components/schemas/VideoList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /videos/edit:
+    post:
+      operationId: editVideos
+      tags: [videos]
+      summary: Edit, tag or pin many videos
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/BulkEdit" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/BulkResult" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /videos/delete:
+    post:
+      operationId: deleteVideos
+      tags: [videos]
+      summary: Put many videos in the trash
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/BulkInput" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/BulkResult" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /videos/restore:
+    post:
+      operationId: restoreVideos
+      tags: [videos]
+      summary: Bring many videos or copies back from the trash
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/BulkInput" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/BulkResult" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /tags:
+    get:
+      operationId: listTags
+      tags: [videos]
+      summary: List the library's tags, commonest first
+      parameters:
+        - { name: q, in: query, schema: { type: string, maxLength: 1000 }, description: Text that the name must hold. }
+        - { $ref: "#/components/parameters/Cursor" }
+        - { $ref: "#/components/parameters/Limit" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/NameList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /authors:
+    get:
+      operationId: listAuthors
+      tags: [videos]
+      summary: List the library's authors, commonest first
+      parameters:
+        - { name: q, in: query, schema: { type: string, maxLength: 1000 }, description: Text that the name must hold. }
+        - { $ref: "#/components/parameters/Cursor" }
+        - { $ref: "#/components/parameters/Limit" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/NameList" } } }
         default: { $ref: "#/components/responses/Problem" }
   /videos/{id}:
     get:
@@ -1414,6 +1483,8 @@ components:
         progress: { $ref: "#/components/schemas/Progress" }
         active: { type: array, items: { $ref: "#/components/schemas/Item" }, description: "The items in flight, and those that wait. Empty in lists." }
         waiting: { type: string, description: "Why the run is held up, if a store, a disk or another service is down, or no worker takes its work." }
+        retry_of: { type: string, description: The run whose failed items this one tries again. }
+        retried_by: { type: string, description: The latest run that tries this one's failed items again. }
         workflow_id: { type: string, description: "The id of the run's Temporal workflow." }
         live: { $ref: "#/components/schemas/Live" }
         temporal_url: { type: string, description: The run in the Temporal Web UI. A path is relative to this server. Empty if there is none. }
@@ -1557,7 +1628,90 @@ components:
 
     # Videos
 
-    VideoSort: { type: string, enum: [newest, oldest, title, longest, largest] }
+    VideoSort: { type: string, enum: [newest, oldest, published, title, longest, largest] }
+
+    Day: { type: string, pattern: "^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])$", example: "2024-05-01" }
+
+    VideoFilter:
+      type: object
+      additionalProperties: false
+      description: The parameters of `GET /videos`.
+      properties:
+        q: { type: string, maxLength: 1000 }
+        crawler_id: { type: string, maxLength: 1000 }
+        tag: { type: string, maxLength: 1000 }
+        author: { type: string, maxLength: 4096 }
+        pinned: { type: boolean }
+        min_duration_seconds: { type: number, format: double, minimum: 0 }
+        max_duration_seconds: { type: number, format: double, minimum: 0 }
+        min_height: { type: integer, minimum: 0, maximum: 100000 }
+        published_after: { $ref: "#/components/schemas/Day" }
+        published_before: { $ref: "#/components/schemas/Day" }
+
+    VideoSelection:
+      type: object
+      additionalProperties: false
+      description: Give `ids`, a `filter` that is not empty, or `all`.
+      properties:
+        ids: { type: array, maxItems: 1000000, items: { type: string, maxLength: 100 } }
+        filter: { $ref: "#/components/schemas/VideoFilter" }
+        all: { type: boolean }
+        sort: { $ref: "#/components/schemas/VideoSort" }
+        limit: { type: integer, minimum: 1, description: Only the first so many that the filter finds. }
+
+    BulkInput:
+      type: object
+      additionalProperties: false
+      required: [select]
+      properties:
+        select: { $ref: "#/components/schemas/VideoSelection" }
+        dry_run: { type: boolean, description: "List the videos, and change nothing." }
+
+    BulkEdit:
+      type: object
+      additionalProperties: false
+      required: [select, changes]
+      properties:
+        select: { $ref: "#/components/schemas/VideoSelection" }
+        changes: { $ref: "#/components/schemas/VideoPatch" }
+        dry_run: { type: boolean, description: "List the videos, and change nothing." }
+
+    BulkResult:
+      type: object
+      required: [dry_run, videos, refused]
+      properties:
+        dry_run: { type: boolean }
+        videos: { type: array, items: { $ref: "#/components/schemas/BulkVideo" }, description: "Those that were changed, or would be." }
+        refused: { type: array, items: { $ref: "#/components/schemas/BulkRefusal" } }
+
+    BulkVideo:
+      type: object
+      required: [id, title, size_bytes]
+      properties:
+        id: { type: string }
+        title: { type: string }
+        size_bytes: { type: integer, format: int64 }
+
+    BulkRefusal:
+      type: object
+      required: [id, detail]
+      properties:
+        id: { type: string }
+        detail: { type: string }
+
+    Name:
+      type: object
+      required: [name, videos]
+      properties:
+        name: { type: string }
+        videos: { type: integer }
+
+    NameList:
+      type: object
+      required: [names, next_cursor]
+      properties:
+        names: { type: array, items: { $ref: "#/components/schemas/Name" } }
+        next_cursor: { type: string, nullable: true }
 
     Video:
       type: object
@@ -1673,6 +1827,8 @@ components:
         title: { type: string, minLength: 1, maxLength: 4096 }
         author: { type: string, maxLength: 4096 }
         tags: { type: array, maxItems: 500, items: { type: string, maxLength: 512 } }
+        add_tags: { type: array, maxItems: 500, items: { type: string, maxLength: 512 } }
+        remove_tags: { type: array, maxItems: 500, items: { type: string, maxLength: 512 } }
         category: { type: string, maxLength: 4096 }
         description: { type: string, maxLength: 100000 }
         pinned: { type: boolean }

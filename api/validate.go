@@ -10,12 +10,14 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/labstack/echo/v4"
 
+	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/problem"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
@@ -62,6 +64,10 @@ func (operations routes) validate(next echo.HandlerFunc) echo.HandlerFunc {
 		maps.DeleteFunc(query, func(_ string, values []string) bool { return len(values) == 1 && values[0] == "" })
 		r.URL.RawQuery = query.Encode()
 
+		if err := refuseUnknown(operation, query); err != nil {
+			return err
+		}
+
 		input := &openapi3filter.RequestValidationInput{Request: r, QueryParams: query, PathParams: map[string]string{}}
 		for _, name := range c.ParamNames() {
 			// Echo leaves a parameter escaped unless its escapes are the usual ones.
@@ -82,6 +88,27 @@ func (operations routes) validate(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		return next(c)
 	}
+}
+
+// refuseUnknown keeps a misspelt filter from being taken for none. Players and
+// caches add parameters of their own to a file's address, so files are exempt.
+func refuseUnknown(operation *openapi3.Operation, query url.Values) error {
+	if success := operation.Responses.Status(http.StatusOK); success != nil && success.Value.Content["application/json"] == nil {
+		return nil
+	}
+	var known []string
+	for _, ref := range operation.Parameters {
+		if ref.Value.In == openapi3.ParameterInQuery {
+			known = append(known, ref.Value.Name)
+		}
+	}
+	for name := range query {
+		if !slices.Contains(known, name) {
+			name = textfile.Cut(textfile.Clean(name), 100)
+			return problem.Invalid(name, "there is no parameter %q%s", name, config.Suggest(name, known))
+		}
+	}
+	return nil
 }
 
 func reasonOf(err error) string {

@@ -12,11 +12,13 @@ import (
 )
 
 func (s *server) ListVideos(c echo.Context, p model.ListVideosParams) error {
-	return ok(c)(s.app.Library.Search(ctxOf(c), library.Search{
-		Text: optional.Value(p.Q), CrawlerID: optional.Value(p.CrawlerID), Tag: optional.Value(p.Tag), Author: optional.Value(p.Author),
-		MinDuration: optional.Value(p.MinDurationSeconds), MaxDuration: optional.Value(p.MaxDurationSeconds),
-		MinHeight: optional.Value(p.MinHeight), Pinned: p.Pinned, Sort: optional.Value(p.Sort),
-	}, pageOf(p.Cursor, p.Limit)))
+	search := library.SearchOf(model.VideoFilter{
+		Q: p.Q, CrawlerID: p.CrawlerID, Tag: p.Tag, Author: p.Author, Pinned: p.Pinned, MinHeight: p.MinHeight,
+		MinDurationSeconds: p.MinDurationSeconds, MaxDurationSeconds: p.MaxDurationSeconds,
+		PublishedAfter: p.PublishedAfter, PublishedBefore: p.PublishedBefore,
+	})
+	search.Sort = optional.Value(p.Sort)
+	return ok(c)(s.app.Library.Search(ctxOf(c), search, pageOf(p.Cursor, p.Limit)))
 }
 
 func (s *server) GetVideo(c echo.Context, id string) error {

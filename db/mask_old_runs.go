@@ -116,8 +116,8 @@ func (c oldColumn) mask(ctx context.Context, tx *sql.Tx, runIDs string) error {
 
 type pair struct{ key, value string }
 
-func selectPairs(ctx context.Context, tx *sql.Tx, query string) ([]pair, error) {
-	rows, err := tx.QueryContext(ctx, query)
+func selectPairs(ctx context.Context, tx *sql.Tx, query string, args ...any) ([]pair, error) {
+	rows, err := tx.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,8 @@
 -- name: CreateRun :exec
 INSERT INTO runs (id, crawler_id, trigger, idempotency_key, unique_target, take_all, first_budget, max_rounds,
-                  workflow_id, workflow_execution, workflow_version)
+                  workflow_id, workflow_execution, workflow_version, retry_of)
 VALUES (@id, @crawler_id, @trigger, @idempotency_key, @unique_target, @take_all, @first_budget, @max_rounds,
-        @workflow_id, @workflow_execution, @workflow_version);
+        @workflow_id, @workflow_execution, @workflow_version, @retry_of);
 
 -- name: CreatePlan :exec
 INSERT INTO plans (run_id, kind, file_name, source, settings, secrets)
@@ -16,6 +16,9 @@ SELECT run_id, settings FROM plans WHERE run_id = ANY (@run_ids::text[]);
 
 -- name: GetRun :one
 SELECT * FROM runs WHERE id = @id;
+
+-- name: ListRetries :many
+SELECT * FROM runs WHERE retry_of = ANY (@run_ids::text[]) AND retry_of <> '' ORDER BY seq;
 
 -- name: LockRun :one
 SELECT * FROM runs WHERE id = @id FOR NO KEY UPDATE;

@@ -16,24 +16,70 @@ import (
 	"github.com/reelin-dev/reelin/internal/runs"
 )
 
-// RetryRun starts a run of another's failed items. It takes the crawler's
-// present settings and secrets, since a changed proxy or filter may be the
-// reason to retry.
+// RetryRun starts a run of another's failed items, within what that one lacked
+// of its target. If they have been retried before, it takes those that failed again.
 func (a *App) RetryRun(ctx context.Context, id string) (model.Run, error) {
-	earlier, err := a.Ledger.Record(ctx, id)
+	run, err := a.planRetry(ctx, id)
 	if err != nil {
 		return model.Run{}, err
 	}
-	if earlier.FinishedAt == nil {
-		return model.Run{}, problem.Busy(earlier.CrawlerID, id)
+	return a.start(ctx, run)
+}
+
+// WhyNoRetry returns why a retry of the run would be refused, or "" if it would start.
+func (a *App) WhyNoRetry(ctx context.Context, id string) (string, error) {
+	_, err := a.planRetry(ctx, id)
+	if refusal, refused := problem.As(err); refused {
+		return refusal.Detail, nil
+	}
+	return "", err
+}
+
+// lastTry follows a run's retries to the last that tried all its items. lacking
+// is how many videos that one's target still needs.
+func (a *App) lastTry(ctx context.Context, id string) (last dbgen.Run, lacking int, err error) {
+	if last, err = a.Ledger.Record(ctx, id); err != nil {
+		return last, 0, err
+	}
+	if last.FinishedAt == nil {
+		return last, 0, problem.Busy(last.CrawlerID, id)
+	}
+	retries, err := a.queries().ListRetries(ctx, []string{id})
+	if err != nil {
+		return last, 0, fmt.Errorf("list the retries of run %s: %w", id, err)
+	}
+	lacking = last.UniqueTarget - last.Imported
+	for _, retry := range retries {
+		if retry.FinishedAt == nil || retry.Status == model.RunStatusCompleted {
+			return a.lastTry(ctx, retry.ID)
+		}
+		lacking -= retry.Imported
+	}
+	return last, lacking, nil
+}
+
+// planRetry takes the crawler's present settings and secrets, since a changed
+// proxy may be the reason to retry.
+func (a *App) planRetry(ctx context.Context, id string) (runs.NewRun, error) {
+	earlier, lacking, err := a.lastTry(ctx, id)
+	if err != nil {
+		return runs.NewRun{}, err
+	}
+	id = earlier.ID
+	if lacking <= 0 {
+		return runs.NewRun{}, problem.Conflict("run %s has met its target; the crawler's next run tries its failed items again", id)
 	}
 	before, err := a.Ledger.Plan(ctx, id)
 	if err != nil {
-		return model.Run{}, fmt.Errorf("read the settings of run %s: %w", id, err)
+		return runs.NewRun{}, fmt.Errorf("read the settings of run %s: %w", id, err)
 	}
 	run, err := a.runOfFailures(ctx, before)
 	if err != nil {
-		return model.Run{}, fmt.Errorf("list the failed items of run %s: %w", id, err)
+		return runs.NewRun{}, fmt.Errorf("list the failed items of run %s: %w", id, err)
+	}
+	run.RetryOf = id
+	if !earlier.TakeAll {
+		run.All, run.Target = false, lacking
 	}
 
 	if earlier.CrawlerID == crawler.ImportCrawler {
@@ -41,21 +87,21 @@ func (a *App) RetryRun(ctx context.Context, id string) (model.Run, error) {
 	} else {
 		c, err := a.queries().GetCrawler(ctx, earlier.CrawlerID)
 		if db.NoRows(err) {
-			return model.Run{}, problem.Conflict("the crawler %q of run %s was removed, with its secrets; add it again and run it", earlier.CrawlerID, id)
+			return runs.NewRun{}, problem.Conflict("the crawler %q of run %s was removed, with its secrets; add it again and run it", earlier.CrawlerID, id)
 		}
 		if err != nil {
-			return model.Run{}, crawlerError(err, earlier.CrawlerID)
+			return runs.NewRun{}, crawlerError(err, earlier.CrawlerID)
 		}
 		run.Settings, run.Secrets = c.Settings, c.Secrets
 		run.Settings.AllowPrivate = before.Settings.AllowPrivate
 		if err := a.resolveAgain(ctx, &run, c, before); err != nil {
-			return model.Run{}, err
+			return runs.NewRun{}, err
 		}
 	}
 	if len(run.Source) == 0 {
-		return model.Run{}, problem.Conflict("run %s has no failed item that can be tried again without its crawler; the crawler's next run tries them all", id)
+		return runs.NewRun{}, problem.Conflict("run %s has no failed item that can be tried again without its crawler; the crawler's next run tries them all", id)
 	}
-	return a.start(ctx, run)
+	return run, nil
 }
 
 // resolveAgain has the crawler itself find the failed items, if it resolves late.
@@ -83,6 +129,8 @@ func (a *App) runOfFailures(ctx context.Context, before runs.Plan) (runs.NewRun,
 	}
 	err = a.Ledger.EachItem(ctx, before.RunID, model.ItemStatusFailed, func(item protocol.Item, reason fault.Reason) {
 		switch {
+		case reason == fault.PrivateAddress && !before.Settings.AllowPrivate && !a.AllowPrivate:
+			// A retry keeps the rule on private addresses, and so would be refused again.
 		case before.Kind == model.CrawlerKindFolder:
 			paths = append(paths, item.MediaLocalFile)
 		case before.Kind == model.CrawlerKindList && item.DetailURL != "" && slices.Contains(late, item.SeenID()):

@@ -42,6 +42,8 @@ func addCommands(root *cobra.Command, p *program) {
 	section(root, "Library",
 		group("video", "List, edit, import and export videos",
 			newVideoListCommand(p),
+			newVideoTagsCommand(p),
+			newVideoAuthorsCommand(p),
 			newVideoShowCommand(p),
 			newVideoEditCommand(p),
 			newVideoDeleteCommand(p),

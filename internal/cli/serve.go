@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -45,6 +46,9 @@ func (p *program) announce(address, token string) {
 	}
 	err := p.print(map[string]string{"url": address, "sign_in_url": signIn}, func(w io.Writer) {
 		fmt.Fprintf(w, "reelin is serving on %s\nSign in: %s\n", address, signIn)
+		if p.cfg.ReadToken == "" {
+			fmt.Fprintf(w, "A token that can only read is in %s\n", filepath.Join(p.cfg.Data, "read-token"))
+		}
 	})
 	if err != nil {
 		p.log.Warn("the sign-in link could not be printed", "error", err)

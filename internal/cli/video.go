@@ -1,53 +1,18 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/reelin-dev/reelin/internal/cli/term"
-	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/stack"
 	"github.com/reelin-dev/reelin/internal/text/units"
 )
-
-// videoQuery is the flags that pick videos.
-type videoQuery struct {
-	params model.ListVideosParams
-	limit  int
-}
-
-func (q *videoQuery) declare(flags *pflag.FlagSet) {
-	flags.SortFlags = false
-	optionalFlag(flags, &q.params.Q, "search", verbatim, "only videos with these `WORDS` in their title, tags or author")
-	optionalFlag(flags, &q.params.CrawlerID, "crawler", verbatim, "only videos of the crawler with this `ID`")
-	optionalFlag(flags, &q.params.Tag, "tag", verbatim, "only videos with this `TAG`")
-	optionalFlag(flags, &q.params.Author, "author", verbatim, "only videos by this `NAME`")
-	optionalSwitch(flags, &q.params.Pinned, "pinned", "only pinned videos")
-	optionalFlag(flags, &q.params.MinDurationSeconds, "min-duration", videoLength, "only videos of at least this `DURATION`")
-	optionalFlag(flags, &q.params.MaxDurationSeconds, "max-duration", videoLength, "only videos of at most this `DURATION`")
-	optionalFlag(flags, &q.params.MinHeight, "min-height", between(0, 100_000), "only videos of at least `N` lines")
-	optionalFlag(flags, &q.params.Sort, "sort",
-		oneOf(model.VideoSortNewest, model.VideoSortOldest, model.VideoSortTitle, model.VideoSortLongest, model.VideoSortLargest),
-		"the `ORDER`: newest (default), oldest, title, longest or largest")
-	flags.Var(config.Count(&q.limit, 1, math.MaxInt32), "limit", "only the first `N`")
-}
-
-func (q *videoQuery) videos(ctx context.Context, api *client) ([]model.Video, error) {
-	params := q.params
-	return collect(q.limit, func(cursor *string, size *int) ([]model.Video, *string, error) {
-		params.Cursor, params.Limit = cursor, size
-		page, err := decode[model.VideoList](api.ListVideos(ctx, &params))
-		return page.Videos, page.NextCursor, err
-	})
-}
 
 func newVideoListCommand(p *program) *cobra.Command {
 	var query videoQuery
@@ -57,9 +22,9 @@ func newVideoListCommand(p *program) *cobra.Command {
 		Short:   "List videos, or those with the words in their title, tags or author",
 		Example: "  reelin video list heron --min-duration 2m --sort longest\n  reelin video list --json | jq -r '.videos[].media_path'",
 		RunE: func(cmd *cobra.Command, words []string) error {
-			query.params.Q = ifSet(joinSet(" ", append(words, optional.Value(query.params.Q))...))
+			query.filter.Q = ifSet(joinSet(" ", append(words, optional.Value(query.filter.Q))...))
 			hint := "No video matches."
-			if query.params == (model.ListVideosParams{}) {
+			if ifSet(query.filter) == nil {
 				hint = "No videos yet. Bring some in with `reelin crawl SOURCE` or `reelin video import PATH`."
 			}
 			return list(cmd.Context(), p, "videos", hint, func(api *client) ([]model.Video, error) {
@@ -125,44 +90,4 @@ func missingAdvice(v model.Video) string {
 		return "the file was moved, changed or removed; import the folder that has it now"
 	}
 	return "the file is gone from its store; import or upload it again"
-}
-
-func newVideoEditCommand(p *program) *cobra.Command {
-	var patch model.VideoPatch
-	cmd := &cobra.Command{
-		Use:     "edit ID",
-		Short:   "Change a video's details, or pin it",
-		Example: "  reelin video edit ID --title 'Grey heron' --tags birds,rivers --pin",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			switch {
-			case ifSet(patch) == nil:
-				return usagef("edit needs something to change, such as --title")
-			case patch.Title != nil && strings.TrimSpace(*patch.Title) == "":
-				return usagef("--title: a video needs a title")
-			}
-			return ask(cmd.Context(), p, stack.Read, func(api *client) (model.Video, error) {
-				return decode[model.Video](api.UpdateVideo(cmd.Context(), args[0], patch))
-			}, writeVideo)
-		},
-	}
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	optionalFlag(flags, &patch.Title, "title", verbatim, "the new title, as `TEXT`")
-	optionalFlag(flags, &patch.Author, "author", verbatim, "the author's `NAME`")
-	optionalFlag(flags, &patch.Tags, "tags", commaSeparated, "all its `TAGS`, with commas between")
-	optionalFlag(flags, &patch.Category, "category", verbatim, "the category's `NAME`")
-	optionalFlag(flags, &patch.Description, "description", verbatim, "the new description, as `TEXT`")
-	optionalSwitch(flags, &patch.Pinned, "pin", "exempt it from retention; --pin=false undoes that")
-	return cmd
-}
-
-func commaSeparated(text string) ([]string, error) {
-	tags := []string{}
-	for tag := range strings.SplitSeq(text, ",") {
-		tag = strings.TrimSpace(tag)
-		if tag != "" {
-			tags = append(tags, tag)
-		}
-	}
-	return tags, nil
 }

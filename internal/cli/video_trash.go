@@ -16,24 +16,62 @@ import (
 	"github.com/reelin-dev/reelin/internal/text/units"
 )
 
+// maxUndoIDs is how many ids still make a command that one can paste.
+const maxUndoIDs = 20
+
 func newVideoDeleteCommand(p *program) *cobra.Command {
-	return &cobra.Command{
-		Use:     "delete ID...",
+	var selection videoSelection
+	var yes bool
+	cmd := &cobra.Command{
+		Use:     "delete [ID...]",
 		Aliases: []string{"rm"},
 		Short:   "Put videos in the trash; crawls do not bring them or their copies back",
 		Long: `Put videos in the trash, from where 'reelin video restore' brings them back.
 
+Name them by their ids, or by the filters of 'reelin video list'. With filters it
+asks first on a terminal; in a script it does not.
+
 Crawls do not bring them or their copies back, unless 'reelin crawler seen forget'
 allows it. A file that was imported in place stays where it is.`,
+		Example: "  reelin video delete ID\n  reelin video delete --crawler birds --max-duration 10s --dry-run",
 		RunE: func(cmd *cobra.Command, ids []string) error {
 			ctx := cmd.Context()
-			return p.changeEach(ctx, stack.Read, ids, idChange{
-				verb:  "deleted",
-				apply: func(api *client, id string) error { return done(api.DeleteVideo(ctx, id)) },
-				hint:  func(api *client, deleted []string) string { return p.undoHint(ctx, api, deleted) },
+			selected, err := selection.of("delete", ids)
+			if err != nil {
+				return err
+			}
+			var hint string
+			err = p.changeVideos(ctx, "deleted", func(api *client) (result model.BulkResult, err error) {
+				if len(ids) == 0 && !selection.dryRun && !yes && p.canAsk() {
+					if selected, err = p.confirmDeleting(ctx, api, selected); err != nil {
+						return result, err
+					}
+				}
+				result, err = decode[model.BulkResult](api.DeleteVideos(ctx, model.BulkInput{Select: selected, DryRun: &selection.dryRun}))
+				hint = p.undoHint(ctx, api, idsOf(result))
+				return result, err
 			})
+			if hint != "" {
+				p.notef("%s", hint)
+			}
+			return err
 		},
 	}
+	selection.declare(cmd.Flags())
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask first")
+	return cmd
+}
+
+// confirmDeleting returns the very videos that the user has agreed to.
+func (p *program) confirmDeleting(ctx context.Context, api *client, selected model.VideoSelection) (model.VideoSelection, error) {
+	found, err := decode[model.BulkResult](api.DeleteVideos(ctx, model.BulkInput{Select: selected, DryRun: new(true)}))
+	if err != nil {
+		return selected, err
+	}
+	if len(found.Videos) > 0 && !p.stderr.Confirm(ctx, p.stdin, fmt.Sprintf("Delete %s?", totalOf(found))) {
+		return selected, errors.Join(ctx.Err(), errors.New("nothing was deleted"))
+	}
+	return model.VideoSelection{Ids: new(idsOf(found))}, nil
 }
 
 // undoHint says how to restore what has just been put in the trash. It asks the
@@ -49,24 +87,35 @@ func (p *program) undoHint(ctx context.Context, api *client, ids []string) strin
 	if i < 0 {
 		return ""
 	}
-	command := p.command(append([]string{"video", "restore"}, ids...)...)
+	command := p.command("video", "restore") + ", with the same filters or ids"
+	if len(ids) <= maxUndoIDs {
+		command = p.command(append([]string{"video", "restore"}, ids...)...)
+	}
 	return fmt.Sprintf("To undo it, until %s: %s", formatTime(latest.Videos[i].HeldUntil), command)
 }
 
 func newVideoRestoreCommand(p *program) *cobra.Command {
-	return &cobra.Command{
-		Use:   "restore ID...",
+	var selection videoSelection
+	cmd := &cobra.Command{
+		Use:   "restore [ID...]",
 		Short: "Bring videos or copies back from the trash",
 		Long: `Bring videos or copies back from the trash. 'reelin video trash list' shows the ids.
+The filters of 'reelin video list' pick among those that you deleted or retention took.
 
 A video comes back with its id, details, pin, copies and files. Restoring one that
 was merged away undoes the merge. A copy comes back as a version of its video.`,
 		RunE: func(cmd *cobra.Command, ids []string) error {
-			return p.eachID(cmd.Context(), stack.Read, "restored", ids, func(api *client, id string) error {
-				return done(api.RestoreFromTrash(cmd.Context(), id))
+			selected, err := selection.of("restore", ids)
+			if err != nil {
+				return err
+			}
+			return p.changeVideos(cmd.Context(), "restored", func(api *client) (model.BulkResult, error) {
+				return decode[model.BulkResult](api.RestoreVideos(cmd.Context(), model.BulkInput{Select: selected, DryRun: &selection.dryRun}))
 			})
 		},
 	}
+	selection.declare(cmd.Flags())
+	return cmd
 }
 
 func newTrashListCommand(p *program) *cobra.Command {

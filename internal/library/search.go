@@ -5,13 +5,17 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/library/internal/librarydb"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/model/page"
 	"github.com/reelin-dev/reelin/internal/problem"
+	"github.com/reelin-dev/reelin/internal/text/searchterm"
 )
 
 // walkRows is how many videos a search looks at, in order, before it changes its method.
@@ -24,52 +28,90 @@ type Search struct {
 	CrawlerID, Tag, Author   string
 	Pinned                   *bool
 	MinDuration, MaxDuration float64
-	MinHeight                int
-	Sort                     model.VideoSort
+	// MinHeight is of the picture's shorter side.
+	MinHeight int
+	// These are days, as 2024-05-01, by the site's own clock. The first counts, and the second does not.
+	PublishedAfter, PublishedBefore string
+	Sort                            model.VideoSort
+}
+
+// SearchOf returns the search that the API's filter stands for.
+func SearchOf(f model.VideoFilter) Search {
+	return Search{
+		Text: tidy(optional.Value(f.Q)), CrawlerID: optional.Value(f.CrawlerID),
+		Tag: tidy(optional.Value(f.Tag)), Author: tidy(optional.Value(f.Author)), Pinned: f.Pinned,
+		MinDuration: optional.Value(f.MinDurationSeconds), MaxDuration: optional.Value(f.MaxDurationSeconds),
+		MinHeight:      optional.Value(f.MinHeight),
+		PublishedAfter: optional.Value(f.PublishedAfter), PublishedBefore: optional.Value(f.PublishedBefore),
+	}
+}
+
+// Filters reports whether the search may leave some videos out.
+func (s Search) Filters() bool { return s != Search{Sort: s.Sort} }
+
+// termQuery returns the tsquery for the text, the tag and the author. Text that
+// has no word in it is not possible to find.
+func (s Search) termQuery() (query string, possible bool) {
+	var parts []string
+	if tidy(s.Text) != "" {
+		parts = append(parts, searchterm.Words(s.Text))
+	}
+	if s.Tag != "" {
+		parts = append(parts, searchterm.Tag(s.Tag))
+	}
+	if s.Author != "" {
+		parts = append(parts, searchterm.Author(s.Author))
+	}
+	return strings.Join(parts, " & "), !slices.Contains(parts, "")
 }
 
 // position is a video's place in one of the sort orders.
 type position struct {
 	Sort     model.VideoSort `json:"o"`
 	Seq      int64           `json:"n"`
-	Title    string          `json:"t,omitempty"`
+	Text     string          `json:"t,omitempty"`
 	Duration float64         `json:"d,omitempty"`
 	Size     int64           `json:"s,omitempty"`
 }
 
 // Search returns one page of the library.
 func (l *Library) Search(ctx context.Context, s Search, req page.Request) (model.VideoList, error) {
-	sort := cmp.Or(s.Sort, model.VideoSortNewest)
-	after, err := page.Key(req, position{Sort: sort})
+	found, next, err := l.searchListings(ctx, s, req)
 	if err != nil {
 		return model.VideoList{}, err
 	}
-	if after.Sort != sort {
-		return model.VideoList{}, problem.Invalid("cursor", "cursor belongs to a list in another order")
-	}
-	query := termQuery(s.Text)
-	if query == "" && tidy(s.Text) != "" {
-		return model.VideoList{Videos: []model.Video{}}, nil
-	}
-	found, err := l.find(ctx, librarydb.SearchListingsParams{
-		Query: query, CrawlerID: s.CrawlerID, Tag: s.Tag, Author: s.Author, Pinned: s.Pinned,
-		MinDuration: s.MinDuration, MaxDuration: s.MaxDuration, MinHeight: s.MinHeight, Sort: string(sort),
-		Seq: after.Seq, SortTitle: after.Title, DurationSeconds: after.Duration, SizeBytes: after.Size,
-		MaxRows: req.Rows(),
-	})
-	if err != nil {
-		return model.VideoList{}, err
-	}
-	found, next := page.Cut(req, found, func(v listing) position {
-		last := position{Sort: sort, Seq: v.Seq, Duration: v.DurationSeconds, Size: v.SizeBytes}
-		if sort == model.VideoSortTitle {
-			last.Title = v.SortTitle
-		}
-		return last
-	})
 	videos, err := l.describeListed(ctx, found)
 	return model.VideoList{Videos: videos, NextCursor: next}, err
 }
+
+func (l *Library) searchListings(ctx context.Context, s Search, req page.Request) (found []listing, next *string, err error) {
+	sort := cmp.Or(s.Sort, model.VideoSortNewest)
+	after, err := page.Key(req, position{Sort: sort})
+	if err != nil {
+		return nil, nil, err
+	}
+	if after.Sort != sort {
+		return nil, nil, problem.Invalid("cursor", "cursor belongs to a list in another order")
+	}
+	query, possible := s.termQuery()
+	if !possible {
+		return nil, nil, nil
+	}
+	found, err = l.find(ctx, librarydb.SearchListingsParams{
+		Query: query, CrawlerID: s.CrawlerID, Pinned: s.Pinned, MinDuration: s.MinDuration, MaxDuration: s.MaxDuration,
+		MinHeight: s.MinHeight, PublishedAfter: s.PublishedAfter, PublishedBefore: s.PublishedBefore, Sort: string(sort),
+		Seq: after.Seq, SortText: after.Text, DurationSeconds: after.Duration, SizeBytes: after.Size,
+		MaxRows: req.Rows(),
+	})
+	found, next = page.Cut(req, found, func(v listing) position {
+		return position{Sort: sort, Seq: v.Seq, Text: v.SortText, Duration: v.DurationSeconds, Size: v.SizeBytes}
+	})
+	return found, next, err
+}
+
+func terms(m protocol.Metadata) []string { return searchterm.Of(m.Title, m.Author, m.Tags) }
+
+func sortTitle(title string) string { return searchterm.SortKey(title) }
 
 // Summary is enough of a video to link to it.
 type Summary = librarydb.ListNewestOfCrawlersRow
@@ -94,7 +136,10 @@ type listing = librarydb.SearchListingsRow
 // choose, Postgres takes hits for evenly spread, and may walk the whole library.
 func (l *Library) find(ctx context.Context, params librarydb.SearchListingsParams) (found []listing, err error) {
 	err = l.tailored(ctx, func(r reader) error {
-		params.Walk = max(walkRows, params.MaxRows)
+		// Length and picture are in the orders' indexes, which are quick to walk to their end.
+		if params.Query+params.CrawlerID+params.PublishedAfter+params.PublishedBefore != "" || params.Pinned != nil {
+			params.Walk = max(walkRows, params.MaxRows)
+		}
 		if found, err = r.q.SearchListings(ctx, params); err != nil || len(found) == 0 {
 			return err
 		}

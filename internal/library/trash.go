@@ -119,22 +119,40 @@ func (tx *Tx) EraseCopy(ctx context.Context, h VideoFiles, f File) error {
 // Restore brings back what has the given id: a video that is in the trash or
 // was merged away, or a copy, which becomes a version. It returns the video.
 func (l *Library) Restore(ctx context.Context, id string) (model.Video, error) {
-	videoID := id
-	err := l.Update(ctx, func(tx *Tx) error {
-		if _, err := strconv.ParseInt(id, 10, 64); err != nil {
-			return tx.restoreVideo(ctx, id)
-		}
-		c, err := tx.copy(ctx, id)
-		if err != nil {
-			return err
-		}
-		videoID = c.VideoID
-		return tx.restoreCopy(ctx, c)
+	var videoID string
+	err := l.Update(ctx, func(tx *Tx) (err error) {
+		videoID, err = tx.restore(ctx, id)
+		return err
 	})
 	if err != nil {
 		return model.Video{}, err
 	}
 	return l.Video(ctx, videoID)
+}
+
+func (tx *Tx) restore(ctx context.Context, id string) (videoID string, err error) {
+	if !isCopyID(id) {
+		return id, tx.restoreVideo(ctx, id)
+	}
+	c, err := tx.copy(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	return c.VideoID, tx.restoreCopy(ctx, c)
+}
+
+// restorable describes what has the given id, a video or a copy, as an entry.
+func (tx *Tx) restorable(ctx context.Context, id string) (Entry, error) {
+	if !isCopyID(id) {
+		return tx.entry(ctx, id)
+	}
+	c, err := tx.copy(ctx, id)
+	return Entry{librarydb.Video{ID: id, Metadata: c.Data.Metadata, SizeBytes: c.SizeBytes}}, err
+}
+
+func isCopyID(id string) bool {
+	_, err := strconv.ParseInt(id, 10, 64)
+	return err == nil
 }
 
 func (tx *Tx) restoreVideo(ctx context.Context, id string) error {

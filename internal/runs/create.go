@@ -25,6 +25,8 @@ type NewRun struct {
 	Trigger   model.Trigger
 	// Key, if set, makes a second run of this crawler with it return the first.
 	Key string
+	// RetryOf is the run whose failed items this one tries again, if any.
+	RetryOf string
 	// Workflow is zero unless the run's workflow came first.
 	Workflow Workflow
 
@@ -148,7 +150,7 @@ func (l *Ledger) Create(ctx context.Context, run NewRun) (id string, err error) 
 		}
 		id = time.Now().UTC().Format("20060102T150405Z-") + strings.ToLower(rand.Text()[:6])
 		err := q.CreateRun(ctx, dbgen.CreateRunParams{
-			ID: id, CrawlerID: run.CrawlerID, Trigger: run.Trigger, IdempotencyKey: key,
+			ID: id, CrawlerID: run.CrawlerID, Trigger: run.Trigger, IdempotencyKey: key, RetryOf: run.RetryOf,
 			UniqueTarget: run.Target, TakeAll: run.All, FirstBudget: run.FirstBudget, MaxRounds: run.MaxRounds,
 			WorkflowID: run.Workflow.ID, WorkflowExecution: run.Workflow.FirstExecution, WorkflowVersion: WorkflowVersion,
 		})

@@ -60,7 +60,17 @@ func (l *Ledger) describeRuns(ctx context.Context, rows []dbgen.Run) ([]model.Ru
 			Imported: r.Imported, Duplicates: r.Duplicates, Failed: r.Failed, Skipped: r.Skipped, Pending: r.Pending,
 			Rounds: []model.Round{}, Active: []model.Item{}, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
 		}
+		if r.RetryOf != "" {
+			runs[i].RetryOf = &r.RetryOf
+		}
 		ids[i], byID[r.ID] = r.ID, &runs[i]
+	}
+	retries, err := l.q.ListRetries(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	for _, retry := range retries {
+		byID[retry.RetryOf].RetriedBy = &retry.ID
 	}
 	plans, err := l.q.ListPlanSettings(ctx, ids)
 	if err != nil {

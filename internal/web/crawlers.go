@@ -14,6 +14,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/model"
 	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/model/page"
+	"github.com/reelin-dev/reelin/internal/problem"
 )
 
 const (
@@ -49,7 +50,7 @@ func (p *Pages) crawlers(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	newest, err := p.app.Library.Newest(r.Context(), ids, stripSize)
-	return view{name: "crawlers", Title: "Crawlers", Section: "crawlers", Poll: pollWhileActive(last), Data: crawlersPage{list, unhealthy, newest}}, err
+	return view{name: "crawlers", Title: "Crawlers", Section: "crawlers", Poll: pollForRuns(last), Data: crawlersPage{list, unhealthy, newest}}, err
 }
 
 type newCrawlerPage struct{ Starter string }
@@ -84,7 +85,9 @@ func (crawlerPage) Removal(key string) (string, error) {
 
 func (p *Pages) crawler(r *http.Request) (view, error) {
 	c, err := p.app.Crawler(r.Context(), r.PathValue("id"))
-	if err != nil {
+	if refusal, ok := problem.As(err); ok && refusal.Status == http.StatusNotFound {
+		return p.removedCrawler(r.Context(), r.PathValue("id"), err)
+	} else if err != nil {
 		return view{}, err
 	}
 	data := crawlerPage{Crawler: c, Intervals: intervals(c.Schedule)}
@@ -98,7 +101,7 @@ func (p *Pages) crawler(r *http.Request) (view, error) {
 		}
 		data.Source, data.Form = string(source), settingsForm(c, p.app.Vault.Stores().Names())
 	}
-	return view{name: "crawler", Title: c.Name, Section: "crawlers", Poll: pollWhileActive(data.Runs.Runs), Data: data}, nil
+	return view{name: "crawler", Title: c.Name, Section: "crawlers", Poll: pollForRuns(data.Runs.Runs), Data: data}, nil
 }
 
 // intervals includes the schedule's own, which the API may have set to anything.

@@ -55,6 +55,7 @@ type view struct {
 func (v view) With(name, value string) string {
 	query := v.URL.Query()
 	query.Del("cursor")
+	query.Del("show")
 	query.Set(name, value)
 	for name := range query {
 		if query.Get(name) == "" {

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	runPoll = time.Second
+	runPoll  = time.Second
+	idlePoll = 5 * time.Second
 	// logLines is how much of a log comes with the page. Its script fetches the rest.
 	logLines = 200
 	// fileRows bounds the list of a run's files, since a recipe may save a great many documents.
@@ -29,7 +30,7 @@ func (p *Pages) runs(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	list, err := p.app.Runs(r.Context(), r.URL.Query().Get("crawler_id"), status, pageOf(r, 0))
-	return view{name: "runs", Title: "Runs", Section: "runs", Poll: pollWhileActive(list.Runs), Data: runsPage{
+	return view{name: "runs", Title: "Runs", Section: "runs", Poll: pollForRuns(list.Runs), Data: runsPage{
 		RunList: list,
 		Statuses: []model.RunStatus{
 			model.RunStatusRunning, model.RunStatusPaused, model.RunStatusCompleted, model.RunStatusFailed, model.RunStatusCancelled,
@@ -37,11 +38,12 @@ func (p *Pages) runs(r *http.Request) (view, error) {
 	}}, err
 }
 
-func pollWhileActive(runs []model.Run) time.Duration {
+// pollForRuns never stops, since a schedule may start a run at any time.
+func pollForRuns(runs []model.Run) time.Duration {
 	if slices.ContainsFunc(runs, func(run model.Run) bool { return run.FinishedAt == nil }) {
 		return listPoll
 	}
-	return 0
+	return idlePoll
 }
 
 type runPage struct {
@@ -49,6 +51,9 @@ type runPage struct {
 	Tallies []tally
 	Items   model.ItemList
 	Log     model.LogList
+	// CanRetry offers to try the failed items again. If it is not offered, WhyNoRetry may say why.
+	CanRetry   bool
+	WhyNoRetry string
 	// Files are the first of FileCount files, which together have FileBytes.
 	Files     []model.RunFile
 	FileCount int
@@ -105,6 +110,12 @@ func (p *Pages) run(r *http.Request) (view, error) {
 	}
 	if !isAdmin(r) {
 		return v, nil
+	}
+	if run.FinishedAt != nil && run.Failed > 0 && run.RetriedBy == nil {
+		if data.WhyNoRetry, err = p.app.WhyNoRetry(ctx, run.RunID); err != nil {
+			return view{}, err
+		}
+		data.CanRetry = data.WhyNoRetry == ""
 	}
 	if data.Log, err = p.app.Ledger.Logs(ctx, run.RunID, 0, page.Request{Limit: logLines}); err != nil {
 		return view{}, err

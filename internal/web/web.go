@@ -40,6 +40,8 @@ func New(a *app.App, log *slog.Logger) (p *Pages, err error) {
 	for pattern, build := range map[string]builder{
 		"GET /{$}":           p.library,
 		"GET /videos/{id}":   p.video,
+		"GET /authors":       p.authors,
+		"GET /tags":          p.tags,
 		"GET /trash":         p.trash,
 		"GET /review":        p.review,
 		"GET /review/{id}":   p.review,

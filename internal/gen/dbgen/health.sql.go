@@ -97,7 +97,7 @@ func (q *Queries) ListCrawlerMetrics(ctx context.Context) ([]ListCrawlerMetricsR
 }
 
 const listLastCrawls = `-- name: ListLastCrawls :many
-SELECT r.id, r.seq, r.crawler_id, r.trigger, r.idempotency_key, r.status, r.stop_reason, r.error, r.unique_target, r.take_all, r.first_budget, r.max_rounds, r.clock, r.pending, r.imported, r.duplicates, r.failed, r.skipped, r.started_at, r.finished_at, r.workflow_id, r.workflow_execution, r.workflow_version, r.waiting, r.warning, r.sight FROM crawlers c JOIN runs r ON r.seq = (
+SELECT r.id, r.seq, r.crawler_id, r.trigger, r.idempotency_key, r.status, r.stop_reason, r.error, r.unique_target, r.take_all, r.first_budget, r.max_rounds, r.clock, r.pending, r.imported, r.duplicates, r.failed, r.skipped, r.started_at, r.finished_at, r.workflow_id, r.workflow_execution, r.workflow_version, r.waiting, r.warning, r.sight, r.retry_of FROM crawlers c JOIN runs r ON r.seq = (
     SELECT max(last.seq) FROM runs last
     WHERE last.crawler_id = c.id AND last.finished_at IS NOT NULL AND last.trigger IN ('manual', 'schedule')
 )
@@ -139,6 +139,7 @@ func (q *Queries) ListLastCrawls(ctx context.Context) ([]Run, error) {
 			&i.Waiting,
 			&i.Warning,
 			&i.Sight,
+			&i.RetryOf,
 		); err != nil {
 			return nil, err
 		}

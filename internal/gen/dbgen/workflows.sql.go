@@ -130,7 +130,7 @@ func (q *Queries) ListRunningScans(ctx context.Context) ([]ListRunningScansRow, 
 }
 
 const listUnfinishedRuns = `-- name: ListUnfinishedRuns :many
-SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning, sight FROM runs WHERE finished_at IS NULL ORDER BY seq
+SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning, sight, retry_of FROM runs WHERE finished_at IS NULL ORDER BY seq
 `
 
 func (q *Queries) ListUnfinishedRuns(ctx context.Context) ([]Run, error) {
@@ -169,6 +169,7 @@ func (q *Queries) ListUnfinishedRuns(ctx context.Context) ([]Run, error) {
 			&i.Waiting,
 			&i.Warning,
 			&i.Sight,
+			&i.RetryOf,
 		); err != nil {
 			return nil, err
 		}

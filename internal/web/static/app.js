@@ -1,6 +1,7 @@
 // The pages' entry point. Each module looks for its own markup and does nothing without it.
 import "./forms.js";
 import "./library.js";
+import "./select.js";
 import "./player.js";
 import "./review.js";
 import "./crawler.js";

@@ -29,6 +29,11 @@ on("sending", "#start #run", (_, { detail }) => {
   if (Object.keys(unsaved()).length) detail.problem = new Problem("This page has changes that are not saved, and a run uses what is saved. Save them first, or reload the page to drop them.");
 });
 
+addEventListener("beforeunload", (event) => {
+  const isRemoving = $("#remove")?.ariaBusy;
+  if ($("#settings") && !isRemoving && Object.keys(unsaved()).length) event.preventDefault();
+});
+
 on("sending", "#save-key", (_, { detail }) => (detail.body = { secrets: configChange(detail.body) }));
 
 on("click", "[data-change]", (button) => {
@@ -47,10 +52,12 @@ on("answered", "[data-report]", (_, event) => {
   };
   $("[data-slot=verdict]", report).className = `pill ${ok ? "completed" : "failed"}`;
   $("[data-slot=rows]", report).replaceChildren(
-    ...problems.map(({ severity, message, fix, line }) =>
-      row(severity === "error" ? "failed" : "warning", {
-        state: severity === "error" ? "Error" : "Warning", title: message, detail: fix, aside: line ? `Output line ${line}` : "",
-      })),
+    ...problems.map(({ severity, message, fix, line }) => {
+      const [title, ...rest] = message.split("\n");
+      return row(severity === "error" ? "failed" : "warning", {
+        state: severity === "error" ? "Error" : "Warning", title, rest: rest.join("\n"), detail: fix, aside: line ? `Output line ${line}` : "",
+      });
+    }),
     ...items.map((item) =>
       row(item.ok ? "completed" : "failed", {
         state: item.ok ? "Video" : "No video", title: item.title || item.source_id,

@@ -36,11 +36,13 @@ let toastTimer;
 
 // toast says something for a moment. With undo, a request as data-api has it,
 // it offers an Undo button, and stays long enough to reach that by keyboard.
-export function toast(text, undo) {
+export function toast(text, undo, body = "") {
   $("#toast").textContent = text;
   if (undo) {
     const button = Object.assign(document.createElement("button"), { id: "undo", className: "small", textContent: "Undo" });
-    Object.assign(button.dataset, { api: undo, then: location.pathname + location.search, done: "Undone." });
+    // The grid is renewed in place. Other pages have a player to start again.
+    const then = $("#filters") ? "" : location.pathname + location.search;
+    Object.assign(button.dataset, { api: undo, body, then, done: "Undone." });
     $("#toast").append(button);
   }
   clearTimeout(toastTimer);

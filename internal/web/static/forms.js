@@ -32,6 +32,10 @@ function showRefusal(button, problem) {
 // goTo loads a page, which then shows a toast.
 function goTo(url, text, undo) {
   if (text) sessionStorage.toast = JSON.stringify({ text, undo });
+  if (url === "/" && location.pathname !== "/" && sessionStorage.library) {
+    sessionStorage.returning = true;
+    url = JSON.parse(sessionStorage.library).url;
+  }
   location.assign(url);
 }
 
@@ -61,7 +65,7 @@ function call(element, body) {
   return api(method, url, body);
 }
 
-async function whileBusy(button, work) {
+export async function whileBusy(button, work) {
   if (button.ariaBusy) return;
   button.ariaBusy = "true";
   try {
@@ -150,7 +154,7 @@ function valueOf(control) {
 function showProblem(form, { message, field = "" }) {
   const name = field.replace(/^crawler\.|_base64$|\.\d+$/g, "");
   const control = $$("[name]:enabled:not([type=hidden])", form).find((c) => c.name === name);
-  const note = Object.assign(document.createElement("p"), { className: "error", role: "alert", textContent: message });
+  const note = Object.assign(document.createElement("p"), { className: "error", role: "alert", textContent: inFormsWords(form, message, control) });
   note.id = `problem-${$$("form").indexOf(form)}`;
   note.dataset.keep = "";
   if (!control) return form.append(note);
@@ -161,6 +165,20 @@ function showProblem(form, { message, field = "" }) {
   control.ariaInvalid = "true";
   control.setAttribute("aria-describedby", note.id);
   control.focus();
+}
+
+// inFormsWords puts the labels of a form's controls in place of the API's names for them.
+function inFormsWords(form, message, atFault) {
+  for (const control of $$("[name]:not([type=hidden], [type=radio])", form)) {
+    const ownText = [...(control.labels[0]?.childNodes ?? [])].find((node) => node.data?.trim());
+    const label = control.ariaLabel ?? ownText?.data.trim();
+    const name = control.name.split(".").pop();
+    if (!label) continue;
+    // A name that is a plain word is taken for the field only at the start of its own message.
+    if (name.includes("_")) message = message.replace(new RegExp(`(\\w+\\.)*\\b${name}\\b`, "gi"), () => `“${label}”`);
+    else if (control === atFault) message = message.replace(new RegExp(`^(\\w+\\.)*${name}(\\.\\d+)?(?=:)`, "i"), () => label);
+  }
+  return message;
 }
 
 function clearProblem(form) {

@@ -1,7 +1,6 @@
 // The grid: previews, arrow keys, search as you type, and more of it on request.
 import { $, $$, on, toast } from "./dom.js";
-import { fetchPage } from "./http.js";
-import { freeze, refresh } from "./live.js";
+import { refresh } from "./live.js";
 
 // A pointer that only passes over a card should not start a download.
 const previewDelay = 150;
@@ -56,7 +55,7 @@ let typing;
 function search(form) {
   clearTimeout(typing);
   const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value !== ""));
-  history.replaceState(null, "", query.size ? `/?${query}` : "/");
+  history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
   refresh().catch((problem) => toast(problem.message));
 }
 
@@ -69,20 +68,22 @@ on("submit", "#filters", (form, event) => {
   search(form);
 });
 
-on("click", "#grid + .pager [rel=next]", async (link, event) => {
+on("click", "#more", async (link, event) => {
   if (event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  freeze();
-  const [from, asked] = [location.href, link.href];
-  const page = await fetchPage(asked).catch((problem) => toast(problem.message));
-  // The answer is of no use after another search, or to a second click.
-  if (!page || location.href !== from || link.href !== asked || !link.isConnected) return;
-  const cards = $$("#grid > li", page);
-  $("#grid").append(...cards);
-  const next = $("[rel=next]", page);
-  if (next) link.href = next.getAttribute("href");
-  else link.remove();
-  cards[0]?.firstElementChild.focus({ preventScroll: true });
+  const shown = $$("#grid .card").length;
+  history.replaceState(null, "", link.href);
+  // The focus would drag the window along with the link.
+  link.blur();
+  await refresh().catch((problem) => toast(problem.message));
+  $$("#grid .card")[shown]?.focus({ preventScroll: true });
 });
+
+// An action that leads back to the library returns to this search and this place in it. See forms.js.
+if ($("#grid")) {
+  addEventListener("pagehide", () => (sessionStorage.library = JSON.stringify({ url: location.pathname + location.search, top: scrollY })));
+  if (sessionStorage.returning) scrollTo({ top: JSON.parse(sessionStorage.library).top });
+}
+sessionStorage.removeItem("returning");
 
 if (location.hash === "#search") addEventListener("load", () => $("#search input")?.focus());

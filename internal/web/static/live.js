@@ -32,12 +32,6 @@ export async function refresh(url = location.href) {
   }
 }
 
-// freeze ends polling, for a page that holds more than the server would render.
-export function freeze() {
-  latest++;
-  clearTimeout(timer);
-}
-
 function poll() {
   const interval = $("main").dataset.poll;
   if (interval) timer = setTimeout(() => (document.hidden ? poll() : refresh().catch((e) => toast(e.message))), interval);
@@ -91,3 +85,9 @@ function counterpart(wanted, from) {
 
 localize(document);
 poll();
+
+// A browser goes back to the page as it last had it, and what it lists may have changed since.
+addEventListener("pageshow", (event) => {
+  const cameBack = event.persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  if (cameBack) refresh().catch((problem) => toast(problem.message));
+});

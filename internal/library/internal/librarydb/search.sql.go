@@ -9,6 +9,64 @@ import (
 	"context"
 )
 
+const countAuthors = `-- name: CountAuthors :many
+SELECT author AS name, count(*)::integer AS videos FROM listings WHERE author <> '' GROUP BY author
+`
+
+type CountAuthorsRow struct {
+	Name   string
+	Videos int
+}
+
+func (q *Queries) CountAuthors(ctx context.Context) ([]CountAuthorsRow, error) {
+	rows, err := q.db.Query(ctx, countAuthors)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []CountAuthorsRow{}
+	for rows.Next() {
+		var i CountAuthorsRow
+		if err := rows.Scan(&i.Name, &i.Videos); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const countTags = `-- name: CountTags :many
+SELECT tag::text AS name, count(*)::integer AS videos FROM listings, unnest(tags) AS tag GROUP BY tag
+`
+
+type CountTagsRow struct {
+	Name   string
+	Videos int
+}
+
+func (q *Queries) CountTags(ctx context.Context) ([]CountTagsRow, error) {
+	rows, err := q.db.Query(ctx, countTags)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []CountTagsRow{}
+	for rows.Next() {
+		var i CountTagsRow
+		if err := rows.Scan(&i.Name, &i.Videos); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listNewestOfCrawlers = `-- name: ListNewestOfCrawlers :many
 SELECT v.crawler_id, v.id, v.title::text AS title
 FROM unnest($1::text[]) AS c (id), LATERAL (
@@ -53,88 +111,118 @@ func (q *Queries) ListNewestOfCrawlers(ctx context.Context, arg ListNewestOfCraw
 	return items, nil
 }
 
+const listVideoIDs = `-- name: ListVideoIDs :many
+SELECT v.id FROM unnest($1::bigint[]) WITH ORDINALITY AS found (seq, place) JOIN videos v USING (seq) ORDER BY found.place
+`
+
+func (q *Queries) ListVideoIDs(ctx context.Context, seqs []int64) ([]string, error) {
+	rows, err := q.db.Query(ctx, listVideoIDs, seqs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []string{}
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const searchListings = `-- name: SearchListings :many
 WITH judged AS NOT MATERIALIZED (
-    SELECT seq, sort_title, duration_seconds, size_bytes, (
-            ($3::text = '' OR terms @@ ($3::text)::tsquery)
-        AND ($4::text = '' OR crawler_id = $4)
-        AND ($5::text = '' OR tags @> ARRAY[$5::text])
-        AND ($6::text = '' OR (author = $6 AND author <> ''))
-        AND ($7::boolean IS NULL OR pinned = $7)
-        AND ($8::float8 = 0 OR duration_seconds >= $8)
-        AND ($9::float8 = 0 OR duration_seconds <= $9)
-        AND ($10::integer = 0 OR height >= $10)
+    SELECT seq, sort_title, duration_seconds, size_bytes, published, (
+            ($4::text = '' OR terms @@ ($4::text)::tsquery)
+        AND ($5::text = '' OR crawler_id = $5)
+        AND ($6::boolean IS NULL OR pinned = $6)
+        AND ($7::float8 = 0 OR duration_seconds >= $7)
+        AND ($8::float8 = 0 OR duration_seconds <= $8)
+        AND ($9::integer = 0 OR height >= $9)
+        AND ($10::text = '' OR published >= $10)
+        AND ($11::text = '' OR (published < $11 AND published > ''))
     )::boolean AS hit
     FROM listings
 ), ordered AS (
-    SELECT seq, sort_title, duration_seconds, size_bytes, hit FROM judged
+    SELECT seq, sort_title, duration_seconds, size_bytes, published, hit FROM judged
     WHERE ($1::integer > 0 OR hit)
-      AND ($11::bigint = 0 OR CASE $12::text
-            WHEN 'oldest' THEN seq > $11
-            WHEN 'title' THEN (sort_title, seq) > ($13::text, $11::bigint)
-            WHEN 'longest' THEN (duration_seconds, seq) < ($14::float8, $11::bigint)
-            WHEN 'largest' THEN (size_bytes, seq) < ($15::bigint, $11::bigint)
-            ELSE seq < $11 END)
+      AND ($12::bigint = 0 OR CASE $2::text
+            WHEN 'oldest' THEN seq > $12
+            WHEN 'title' THEN (sort_title, seq) > ($13::text, $12::bigint)
+            WHEN 'published' THEN (published, seq) < ($13::text, $12::bigint)
+            WHEN 'longest' THEN (duration_seconds, seq) < ($14::float8, $12::bigint)
+            WHEN 'largest' THEN (size_bytes, seq) < ($15::bigint, $12::bigint)
+            ELSE seq < $12 END)
     ORDER BY
-        CASE WHEN $12::text = 'title' THEN sort_title END,
-        CASE WHEN $12::text = 'longest' THEN duration_seconds END DESC,
-        CASE WHEN $12::text = 'largest' THEN size_bytes END DESC,
-        CASE WHEN $12::text IN ('title', 'oldest') THEN seq END,
-        CASE WHEN $12::text NOT IN ('title', 'oldest') THEN seq END DESC
-    LIMIT greatest($1::integer, $2::integer)
+        CASE WHEN $2::text = 'title' THEN sort_title END,
+        CASE WHEN $2::text = 'published' THEN published END DESC,
+        CASE WHEN $2::text = 'longest' THEN duration_seconds END DESC,
+        CASE WHEN $2::text = 'largest' THEN size_bytes END DESC,
+        CASE WHEN $2::text IN ('title', 'oldest') THEN seq END,
+        CASE WHEN $2::text NOT IN ('title', 'oldest') THEN seq END DESC
+    LIMIT greatest($1::integer, $3::integer)
 ), numbered AS (
-    SELECT seq, sort_title, duration_seconds, size_bytes, hit, row_number() OVER () AS place FROM ordered
+    SELECT seq, sort_title, duration_seconds, size_bytes, published, hit, row_number() OVER () AS place FROM ordered
 )
-SELECT seq, sort_title, duration_seconds, size_bytes, hit, (place = $1::integer)::boolean AS at_limit
+SELECT seq, hit, (place = $1::integer)::boolean AS at_limit,
+       (CASE $2::text WHEN 'title' THEN sort_title WHEN 'published' THEN published ELSE '' END)::text AS sort_text,
+       (CASE $2::text WHEN 'longest' THEN duration_seconds ELSE 0 END)::float8 AS duration_seconds,
+       (CASE $2::text WHEN 'largest' THEN size_bytes ELSE 0 END)::bigint AS size_bytes
 FROM numbered WHERE hit OR place = $1::integer
-LIMIT $2::integer
+LIMIT $3::integer
 `
 
 type SearchListingsParams struct {
 	Walk            int
+	Sort            string
 	MaxRows         int
 	Query           string
 	CrawlerID       string
-	Tag             string
-	Author          string
 	Pinned          *bool
 	MinDuration     float64
 	MaxDuration     float64
 	MinHeight       int
+	PublishedAfter  string
+	PublishedBefore string
 	Seq             int64
-	Sort            string
-	SortTitle       string
+	SortText        string
 	DurationSeconds float64
 	SizeBytes       int64
 }
 
 type SearchListingsRow struct {
 	Seq             int64
-	SortTitle       string
-	DurationSeconds float64
-	SizeBytes       int64
 	Hit             bool
 	AtLimit         bool
+	SortText        string
+	DurationSeconds float64
+	SizeBytes       int64
 }
 
 // Run after PlanForArguments: each CASE and each unused filter then folds away.
 // With walk > 0 it looks at only that many videos past the cursor, and returns
 // the last of them even if it is no hit, to show that the library goes on.
+// Only the order's own key is returned, so that its index alone can answer.
 func (q *Queries) SearchListings(ctx context.Context, arg SearchListingsParams) ([]SearchListingsRow, error) {
 	rows, err := q.db.Query(ctx, searchListings,
 		arg.Walk,
+		arg.Sort,
 		arg.MaxRows,
 		arg.Query,
 		arg.CrawlerID,
-		arg.Tag,
-		arg.Author,
 		arg.Pinned,
 		arg.MinDuration,
 		arg.MaxDuration,
 		arg.MinHeight,
+		arg.PublishedAfter,
+		arg.PublishedBefore,
 		arg.Seq,
-		arg.Sort,
-		arg.SortTitle,
+		arg.SortText,
 		arg.DurationSeconds,
 		arg.SizeBytes,
 	)
@@ -147,15 +235,72 @@ func (q *Queries) SearchListings(ctx context.Context, arg SearchListingsParams) 
 		var i SearchListingsRow
 		if err := rows.Scan(
 			&i.Seq,
-			&i.SortTitle,
-			&i.DurationSeconds,
-			&i.SizeBytes,
 			&i.Hit,
 			&i.AtLimit,
+			&i.SortText,
+			&i.DurationSeconds,
+			&i.SizeBytes,
 		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const searchTrash = `-- name: SearchTrash :many
+SELECT v.id FROM videos v JOIN searchable s USING (seq)
+WHERE v.held_until IS NOT NULL
+  AND ($1::text = '' OR s.terms @@ ($1::text)::tsquery)
+  AND ($2::text = '' OR s.crawler_id = $2)
+  AND ($3::boolean IS NULL OR s.pinned = $3)
+  AND ($4::float8 = 0 OR s.duration_seconds >= $4)
+  AND ($5::float8 = 0 OR s.duration_seconds <= $5)
+  AND s.height >= $6::integer
+  AND s.published >= $7::text
+  AND ($8::text = '' OR (s.published < $8 AND s.published > ''))
+ORDER BY v.held_until DESC
+LIMIT $9::integer
+`
+
+type SearchTrashParams struct {
+	Query           string
+	CrawlerID       string
+	Pinned          *bool
+	MinDuration     float64
+	MaxDuration     float64
+	MinHeight       int
+	PublishedAfter  string
+	PublishedBefore string
+	MaxRows         int
+}
+
+func (q *Queries) SearchTrash(ctx context.Context, arg SearchTrashParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, searchTrash,
+		arg.Query,
+		arg.CrawlerID,
+		arg.Pinned,
+		arg.MinDuration,
+		arg.MaxDuration,
+		arg.MinHeight,
+		arg.PublishedAfter,
+		arg.PublishedBefore,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []string{}
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

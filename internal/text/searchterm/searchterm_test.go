@@ -1,4 +1,4 @@
-package library
+package searchterm
 
 import (
 	"math/rand/v2"
@@ -7,15 +7,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 )
 
 // findsItself is the property that search rests on: whatever a title is, a
 // query for it is well formed and asks only for terms that it has.
 func findsItself(t *testing.T, title string) {
-	have := terms(protocol.Metadata{Title: title})
-	for part := range strings.SplitSeq(termQuery(title), " & ") {
+	have := Of(title, "", nil)
+	for part := range strings.SplitSeq(Words(title), " & ") {
 		if part != "" {
 			term := strings.TrimSuffix(strings.TrimSuffix(part[1:], ":*"), "'")
 			require.NotContains(t, term, "'")
@@ -41,4 +39,11 @@ func TestAnyTitleFindsItself(t *testing.T) {
 func FuzzTerms(f *testing.F) {
 	f.Add("Crème 北京 it's \xff")
 	f.Fuzz(findsItself)
+}
+
+func TestNumbersInTitlesSortByValue(t *testing.T) {
+	titles := []string{"9 lives", "10 days", "clip", "Clip 6", "clip 007", "clip 56", "clip 56 part 2", "clip 56 part 10", "clip a"}
+	for i := range len(titles) - 1 {
+		require.Less(t, SortKey(titles[i]), SortKey(titles[i+1]))
+	}
 }

@@ -1,7 +1,16 @@
-package library
+// Package searchterm makes the terms that videos are found by, and the keys that
+// their titles are sorted by.
+//
+// Postgres's own parser depends on the database's locale and does not split
+// Chinese or Japanese. A change here takes a migration that rewrites the
+// columns terms and sort_title of videos.
+package searchterm
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,13 +20,8 @@ import (
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
-
-// Postgres's own parser depends on the database's locale and does not split
-// Chinese or Japanese, so terms are made here. Changing how takes a migration
-// that rewrites videos.terms.
 
 const (
 	maxTermBytes      = 100
@@ -25,14 +29,24 @@ const (
 	maxQueryTerms     = 64
 )
 
-// fold removes differences of case, width and Latin, Greek or Cyrillic accents.
-func fold(text string) string {
+// Fold removes differences of case, width and Latin, Greek or Cyrillic accents.
+func Fold(text string) string {
 	accent := runes.Predicate(func(r rune) bool { return r >= 0x300 && r <= 0x36f })
 	folded, _, _ := transform.String(transform.Chain(norm.NFKD, runes.Remove(accent), cases.Fold(), norm.NFC), textfile.Clean(text))
 	return folded
 }
 
-func sortTitle(title string) string { return textfile.Cut(fold(title), maxSortTitleBytes) }
+var numberPattern = regexp.MustCompile(`[0-9]{1,99}`)
+
+// SortKey returns text whose bytes put titles in order. Each number is led by
+// its length, so that "clip 6" comes before "clip 56".
+func SortKey(title string) string {
+	key := numberPattern.ReplaceAllStringFunc(Fold(title), func(digits string) string {
+		digits = strings.TrimLeft(digits, "0")
+		return fmt.Sprintf("%02d%s", len(digits), digits)
+	})
+	return textfile.Cut(key, maxSortTitleBytes)
+}
 
 type class int
 
@@ -58,7 +72,7 @@ func classOf(r rune) class {
 // words yields the longest runs of one class in text, folded.
 func words(text string) iter.Seq2[class, []rune] {
 	return func(yield func(class, []rune) bool) {
-		rest := []rune(fold(text))
+		rest := []rune(Fold(text))
 		for len(rest) > 0 {
 			c := classOf(rest[0])
 			end := slices.IndexFunc(rest, func(r rune) bool { return classOf(r) != c })
@@ -81,11 +95,14 @@ func pairs(word []rune) []string {
 	return all
 }
 
-// terms returns what a video is found by: its words, and in unspaced writing
-// each character and each pair of neighbours.
-func terms(m protocol.Metadata) []string {
-	all := []string{}
-	for c, word := range words(m.Title + " " + m.Author + " " + strings.Join(m.Tags, " ")) {
+// Of returns what a video is found by: its words; in unspaced writing each
+// character and each pair of neighbours; and its author and each tag as a whole.
+func Of(title, author string, tags []string) []string {
+	all := []string{wholeName('@', author)}
+	for _, tag := range tags {
+		all = append(all, wholeName('#', tag))
+	}
+	for c, word := range words(title + " " + author + " " + strings.Join(tags, " ")) {
 		if c == spaced {
 			all = append(all, textfile.Cut(string(word), maxTermBytes))
 			continue
@@ -95,9 +112,20 @@ func terms(m protocol.Metadata) []string {
 	return all
 }
 
-// termQuery returns the tsquery for what a user typed. No term holds a quote
-// or a backslash, since both are separators.
-func termQuery(text string) string {
+// wholeName is a term that no word can be or begin, since its mark is a separator.
+func wholeName(mark rune, name string) string {
+	return fmt.Sprintf("%c%.8x", mark, sha256.Sum256([]byte(Fold(strings.TrimSpace(name)))))
+}
+
+// Tag returns the tsquery for videos that have the tag, in any letter case.
+func Tag(tag string) string { return "'" + wholeName('#', tag) + "'" }
+
+// Author is [Tag] for an author.
+func Author(author string) string { return "'" + wholeName('@', author) + "'" }
+
+// Words returns the tsquery for what a user typed. No term holds a quote or a
+// backslash, since both are separators.
+func Words(text string) string {
 	var parts []string
 	for c, word := range words(text) {
 		switch {

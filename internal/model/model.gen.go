@@ -547,11 +547,12 @@ func (e Via) Valid() bool {
 
 // Defines values for VideoSort.
 const (
-	VideoSortLargest VideoSort = "largest"
-	VideoSortLongest VideoSort = "longest"
-	VideoSortNewest  VideoSort = "newest"
-	VideoSortOldest  VideoSort = "oldest"
-	VideoSortTitle   VideoSort = "title"
+	VideoSortLargest   VideoSort = "largest"
+	VideoSortLongest   VideoSort = "longest"
+	VideoSortNewest    VideoSort = "newest"
+	VideoSortOldest    VideoSort = "oldest"
+	VideoSortPublished VideoSort = "published"
+	VideoSortTitle     VideoSort = "title"
 )
 
 // Valid indicates whether the value is a known member of the VideoSort enum.
@@ -564,6 +565,8 @@ func (e VideoSort) Valid() bool {
 	case VideoSortNewest:
 		return true
 	case VideoSortOldest:
+		return true
+	case VideoSortPublished:
 		return true
 	case VideoSortTitle:
 		return true
@@ -585,6 +588,48 @@ type ArchiveMode string
 type AudioTrack struct {
 	Language string `json:"language"`
 	Title    string `json:"title"`
+}
+
+// BulkEdit defines model for BulkEdit.
+type BulkEdit struct {
+	Changes VideoPatch `json:"changes"`
+
+	// DryRun List the videos, and change nothing.
+	DryRun *bool `json:"dry_run,omitempty"`
+
+	// Select Give `ids`, a `filter` that is not empty, or `all`.
+	Select VideoSelection `json:"select"`
+}
+
+// BulkInput defines model for BulkInput.
+type BulkInput struct {
+	// DryRun List the videos, and change nothing.
+	DryRun *bool `json:"dry_run,omitempty"`
+
+	// Select Give `ids`, a `filter` that is not empty, or `all`.
+	Select VideoSelection `json:"select"`
+}
+
+// BulkRefusal defines model for BulkRefusal.
+type BulkRefusal struct {
+	Detail string `json:"detail"`
+	ID     string `json:"id"`
+}
+
+// BulkResult defines model for BulkResult.
+type BulkResult struct {
+	DryRun  bool          `json:"dry_run"`
+	Refused []BulkRefusal `json:"refused"`
+
+	// Videos Those that were changed, or would be.
+	Videos []BulkVideo `json:"videos"`
+}
+
+// BulkVideo defines model for BulkVideo.
+type BulkVideo struct {
+	ID        string `json:"id"`
+	SizeBytes int64  `json:"size_bytes"`
+	Title     string `json:"title"`
 }
 
 // ChangeKind defines model for ChangeKind.
@@ -836,6 +881,9 @@ type CrawlerPatch struct {
 	// SourceBase64 In place of `source`: its bytes, whatever their encoding.
 	SourceBase64 *[]byte `json:"source_base64,omitempty"`
 }
+
+// Day Example: 2024-05-01
+type Day = string
 
 // Decision defines model for Decision.
 type Decision struct {
@@ -1179,6 +1227,18 @@ type MovedFileList struct {
 	SizeBytes int64       `json:"size_bytes"`
 }
 
+// Name defines model for Name.
+type Name struct {
+	Name   string `json:"name"`
+	Videos int    `json:"videos"`
+}
+
+// NameList defines model for NameList.
+type NameList struct {
+	Names      []Name  `json:"names"`
+	NextCursor *string `json:"next_cursor"`
+}
+
 // Notification defines model for Notification.
 type Notification struct {
 	CreatedAt     time.Time           `json:"created_at"`
@@ -1304,7 +1364,13 @@ type Run struct {
 	Pending  int  `json:"pending"`
 
 	// Progress The crawler's own last word on how far it is.
-	Progress  Progress  `json:"progress"`
+	Progress Progress `json:"progress"`
+
+	// RetriedBy The latest run that tries this one's failed items again.
+	RetriedBy *string `json:"retried_by,omitempty"`
+
+	// RetryOf The run whose failed items this one tries again.
+	RetryOf   *string   `json:"retry_of,omitempty"`
 	Rounds    []Round   `json:"rounds"`
 	RunID     string    `json:"run_id"`
 	Skipped   int       `json:"skipped"`
@@ -1768,6 +1834,24 @@ type Video struct {
 	Width int `json:"width"`
 }
 
+// VideoFilter The parameters of `GET /videos`.
+type VideoFilter struct {
+	Author             *string  `json:"author,omitempty"`
+	CrawlerID          *string  `json:"crawler_id,omitempty"`
+	MaxDurationSeconds *float64 `json:"max_duration_seconds,omitempty"`
+	MinDurationSeconds *float64 `json:"min_duration_seconds,omitempty"`
+	MinHeight          *int     `json:"min_height,omitempty"`
+	Pinned             *bool    `json:"pinned,omitempty"`
+
+	// PublishedAfter Example: 2024-05-01
+	PublishedAfter *Day `json:"published_after,omitempty"`
+
+	// PublishedBefore Example: 2024-05-01
+	PublishedBefore *Day    `json:"published_before,omitempty"`
+	Q               *string `json:"q,omitempty"`
+	Tag             *string `json:"tag,omitempty"`
+}
+
 // VideoList defines model for VideoList.
 type VideoList struct {
 	NextCursor *string `json:"next_cursor"`
@@ -1776,12 +1860,27 @@ type VideoList struct {
 
 // VideoPatch defines model for VideoPatch.
 type VideoPatch struct {
+	AddTags     *[]string `json:"add_tags,omitempty"`
 	Author      *string   `json:"author,omitempty"`
 	Category    *string   `json:"category,omitempty"`
 	Description *string   `json:"description,omitempty"`
 	Pinned      *bool     `json:"pinned,omitempty"`
+	RemoveTags  *[]string `json:"remove_tags,omitempty"`
 	Tags        *[]string `json:"tags,omitempty"`
 	Title       *string   `json:"title,omitempty"`
+}
+
+// VideoSelection Give `ids`, a `filter` that is not empty, or `all`.
+type VideoSelection struct {
+	All *bool `json:"all,omitempty"`
+
+	// Filter The parameters of `GET /videos`.
+	Filter *VideoFilter `json:"filter,omitempty"`
+	Ids    *[]string    `json:"ids,omitempty"`
+
+	// Limit Only the first so many that the filter finds.
+	Limit *int       `json:"limit,omitempty"`
+	Sort  *VideoSort `json:"sort,omitempty"`
 }
 
 // VideoSort defines model for VideoSort.
@@ -1838,6 +1937,18 @@ type Limit = int
 
 // RunID defines model for RunID.
 type RunID = string
+
+// ListAuthorsParams defines parameters for ListAuthors.
+type ListAuthorsParams struct {
+	// Q Text that the name must hold.
+	Q *string `form:"q,omitempty" json:"q,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Limit Rows a page; 50 if absent.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+}
 
 // ListCopiesParams defines parameters for ListCopies.
 type ListCopiesParams struct {
@@ -1970,6 +2081,18 @@ type GetSpaceParams struct {
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
+// ListTagsParams defines parameters for ListTags.
+type ListTagsParams struct {
+	// Q Text that the name must hold.
+	Q *string `form:"q,omitempty" json:"q,omitempty"`
+
+	// Cursor The `next_cursor` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Limit Rows a page; 50 if absent.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
 // ListTrashParams defines parameters for ListTrash.
 type ListTrashParams struct {
 	// Cursor The `next_cursor` of the page before.
@@ -1982,15 +2105,27 @@ type ListTrashParams struct {
 // ListVideosParams defines parameters for ListVideos.
 type ListVideosParams struct {
 	// Q Words in the title, tags or author. All must match; a word matches by its beginning.
-	Q                  *string    `form:"q,omitempty" json:"q,omitempty"`
-	CrawlerID          *string    `form:"crawler_id,omitempty" json:"crawler_id,omitempty"`
-	Tag                *string    `form:"tag,omitempty" json:"tag,omitempty"`
-	Author             *string    `form:"author,omitempty" json:"author,omitempty"`
-	Pinned             *bool      `form:"pinned,omitempty" json:"pinned,omitempty"`
-	MinDurationSeconds *float64   `form:"min_duration_seconds,omitempty" json:"min_duration_seconds,omitempty"`
-	MaxDurationSeconds *float64   `form:"max_duration_seconds,omitempty" json:"max_duration_seconds,omitempty"`
-	MinHeight          *int       `form:"min_height,omitempty" json:"min_height,omitempty"`
-	Sort               *VideoSort `form:"sort,omitempty" json:"sort,omitempty"`
+	Q         *string `form:"q,omitempty" json:"q,omitempty"`
+	CrawlerID *string `form:"crawler_id,omitempty" json:"crawler_id,omitempty"`
+
+	// Tag A whole tag, whatever its letter case and accents.
+	Tag *string `form:"tag,omitempty" json:"tag,omitempty"`
+
+	// Author A whole name, likewise.
+	Author             *string  `form:"author,omitempty" json:"author,omitempty"`
+	Pinned             *bool    `form:"pinned,omitempty" json:"pinned,omitempty"`
+	MinDurationSeconds *float64 `form:"min_duration_seconds,omitempty" json:"min_duration_seconds,omitempty"`
+	MaxDurationSeconds *float64 `form:"max_duration_seconds,omitempty" json:"max_duration_seconds,omitempty"`
+
+	// MinHeight Of the picture's shorter side.
+	MinHeight *int `form:"min_height,omitempty" json:"min_height,omitempty"`
+
+	// PublishedAfter Published on this day or later, by the site's own clock.
+	PublishedAfter *Day `form:"published_after,omitempty" json:"published_after,omitempty"`
+
+	// PublishedBefore Published before this day.
+	PublishedBefore *Day       `form:"published_before,omitempty" json:"published_before,omitempty"`
+	Sort            *VideoSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// Cursor The `next_cursor` of the page before.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
@@ -2067,6 +2202,15 @@ type PutBackJSONRequestBody = PutBackInput
 
 // AdoptStoreJSONRequestBody defines body for AdoptStore for application/json ContentType.
 type AdoptStoreJSONRequestBody = AdoptInput
+
+// DeleteVideosJSONRequestBody defines body for DeleteVideos for application/json ContentType.
+type DeleteVideosJSONRequestBody = BulkInput
+
+// EditVideosJSONRequestBody defines body for EditVideos for application/json ContentType.
+type EditVideosJSONRequestBody = BulkEdit
+
+// RestoreVideosJSONRequestBody defines body for RestoreVideos for application/json ContentType.
+type RestoreVideosJSONRequestBody = BulkInput
 
 // UpdateVideoJSONRequestBody defines body for UpdateVideo for application/json ContentType.
 type UpdateVideoJSONRequestBody = VideoPatch

@@ -89,6 +89,11 @@ func WithRequestEditorFn(fn RequestEditorFn) ClientOption {
 // The interface specification for the client above.
 type ClientInterface interface {
 
+	// ListAuthors List the library's authors, commonest first
+	//
+	// Corresponds with GET /authors (the `ListAuthors` operationId).
+	ListAuthors(ctx context.Context, params *ListAuthorsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// CheckSourceWithBody Dry-run a source without registering it
 	//
 	// Takes any type of body and a specified content type.
@@ -595,6 +600,11 @@ type ClientInterface interface {
 	// Corresponds with POST /stores/{name}/adopt (the `AdoptStore` operationId).
 	AdoptStore(ctx context.Context, name string, body AdoptStoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListTags List the library's tags, commonest first
+	//
+	// Corresponds with GET /tags (the `ListTags` operationId).
+	ListTags(ctx context.Context, params *ListTagsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// EmptyTrash Erase all that is in the trash
 	//
 	// A copy that its video turns out to need becomes a version instead.
@@ -623,6 +633,48 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /videos (the `ListVideos` operationId).
 	ListVideos(ctx context.Context, params *ListVideosParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteVideosWithBody Put many videos in the trash
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /videos/delete (the `DeleteVideos` operationId).
+	DeleteVideosWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteVideos Put many videos in the trash
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /videos/delete (the `DeleteVideos` operationId).
+	DeleteVideos(ctx context.Context, body DeleteVideosJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// EditVideosWithBody Edit, tag or pin many videos
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /videos/edit (the `EditVideos` operationId).
+	EditVideosWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// EditVideos Edit, tag or pin many videos
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /videos/edit (the `EditVideos` operationId).
+	EditVideos(ctx context.Context, body EditVideosJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RestoreVideosWithBody Bring many videos or copies back from the trash
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /videos/restore (the `RestoreVideos` operationId).
+	RestoreVideosWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RestoreVideos Bring many videos or copies back from the trash
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /videos/restore (the `RestoreVideos` operationId).
+	RestoreVideos(ctx context.Context, body RestoreVideosJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// DeleteVideo Put a video in the trash
 	//
@@ -728,6 +780,21 @@ type ClientInterface interface {
 	//
 	// Corresponds with DELETE /webhooks/{id} (the `RemoveWebhook` operationId).
 	RemoveWebhook(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
+}
+
+// ListAuthors List the library's authors, commonest first
+//
+// Corresponds with GET /authors (the `ListAuthors` operationId).
+func (c *Client) ListAuthors(ctx context.Context, params *ListAuthorsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListAuthorsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
 }
 
 // CheckSourceWithBody Dry-run a source without registering it
@@ -1996,6 +2063,21 @@ func (c *Client) AdoptStore(ctx context.Context, name string, body AdoptStoreJSO
 	return c.Client.Do(req)
 }
 
+// ListTags List the library's tags, commonest first
+//
+// Corresponds with GET /tags (the `ListTags` operationId).
+func (c *Client) ListTags(ctx context.Context, params *ListTagsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListTagsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // EmptyTrash Erase all that is in the trash
 //
 // A copy that its video turns out to need becomes a version instead.
@@ -2065,6 +2147,108 @@ func (c *Client) GetTrashThumbnail(ctx context.Context, id ID, reqEditors ...Req
 // Corresponds with GET /videos (the `ListVideos` operationId).
 func (c *Client) ListVideos(ctx context.Context, params *ListVideosParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListVideosRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteVideosWithBody Put many videos in the trash
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /videos/delete (the `DeleteVideos` operationId).
+func (c *Client) DeleteVideosWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteVideosRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteVideos Put many videos in the trash
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /videos/delete (the `DeleteVideos` operationId).
+func (c *Client) DeleteVideos(ctx context.Context, body DeleteVideosJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteVideosRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// EditVideosWithBody Edit, tag or pin many videos
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /videos/edit (the `EditVideos` operationId).
+func (c *Client) EditVideosWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEditVideosRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// EditVideos Edit, tag or pin many videos
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /videos/edit (the `EditVideos` operationId).
+func (c *Client) EditVideos(ctx context.Context, body EditVideosJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEditVideosRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RestoreVideosWithBody Bring many videos or copies back from the trash
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /videos/restore (the `RestoreVideos` operationId).
+func (c *Client) RestoreVideosWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRestoreVideosRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RestoreVideos Bring many videos or copies back from the trash
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /videos/restore (the `RestoreVideos` operationId).
+func (c *Client) RestoreVideos(ctx context.Context, body RestoreVideosJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRestoreVideosRequest(c.Server, body)
 	if err != nil {
 		return nil, err
 	}
@@ -2348,6 +2532,84 @@ func (c *Client) RemoveWebhook(ctx context.Context, id ID, reqEditors ...Request
 		return nil, err
 	}
 	return c.Client.Do(req)
+}
+
+// NewListAuthorsRequest constructs an http.Request for the ListAuthors method
+func NewListAuthorsRequest(server string, params *ListAuthorsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/authors"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
 }
 
 // NewCheckSourceRequest calls the generic CheckSource builder with application/json body
@@ -5033,6 +5295,84 @@ func NewAdoptStoreRequestWithBody(server string, name string, contentType string
 	return req, nil
 }
 
+// NewListTagsRequest constructs an http.Request for the ListTags method
+func NewListTagsRequest(server string, params *ListTagsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/tags"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewEmptyTrashRequest constructs an http.Request for the EmptyTrash method
 func NewEmptyTrashRequest(server string) (*http.Request, error) {
 	var err error
@@ -5318,6 +5658,30 @@ func NewListVideosRequest(server string, params *ListVideosParams) (*http.Reques
 
 		}
 
+		if params.PublishedAfter != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "published_after", *params.PublishedAfter, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.PublishedBefore != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "published_before", *params.PublishedBefore, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Sort != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sort", *params.Sort, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
@@ -5364,6 +5728,126 @@ func NewListVideosRequest(server string, params *ListVideosParams) (*http.Reques
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewDeleteVideosRequest calls the generic DeleteVideos builder with application/json body
+func NewDeleteVideosRequest(server string, body DeleteVideosJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewDeleteVideosRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewDeleteVideosRequestWithBody constructs an http.Request for the DeleteVideos method, with any body, and a specified content type
+func NewDeleteVideosRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/videos/delete"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewEditVideosRequest calls the generic EditVideos builder with application/json body
+func NewEditVideosRequest(server string, body EditVideosJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewEditVideosRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewEditVideosRequestWithBody constructs an http.Request for the EditVideos method, with any body, and a specified content type
+func NewEditVideosRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/videos/edit"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewRestoreVideosRequest calls the generic RestoreVideos builder with application/json body
+func NewRestoreVideosRequest(server string, body RestoreVideosJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRestoreVideosRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewRestoreVideosRequestWithBody constructs an http.Request for the RestoreVideos method, with any body, and a specified content type
+func NewRestoreVideosRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/videos/restore"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }

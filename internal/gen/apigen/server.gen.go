@@ -14,6 +14,9 @@ import (
 
 // ServerInterface represents all server handlers.
 type ServerInterface interface {
+	// ListAuthors List the library's authors, commonest first
+	// (GET /authors)
+	ListAuthors(ctx echo.Context, params ListAuthorsParams) error
 	// CheckSource Dry-run a source without registering it
 	// (POST /checks)
 	CheckSource(ctx echo.Context) error
@@ -191,6 +194,9 @@ type ServerInterface interface {
 	// AdoptStore Declare that only this library uses a store, as it is now
 	// (POST /stores/{name}/adopt)
 	AdoptStore(ctx echo.Context, name string) error
+	// ListTags List the library's tags, commonest first
+	// (GET /tags)
+	ListTags(ctx echo.Context, params ListTagsParams) error
 	// EmptyTrash Erase all that is in the trash
 	// (DELETE /trash)
 	EmptyTrash(ctx echo.Context) error
@@ -206,6 +212,15 @@ type ServerInterface interface {
 	// ListVideos Search the library
 	// (GET /videos)
 	ListVideos(ctx echo.Context, params ListVideosParams) error
+	// DeleteVideos Put many videos in the trash
+	// (POST /videos/delete)
+	DeleteVideos(ctx echo.Context) error
+	// EditVideos Edit, tag or pin many videos
+	// (POST /videos/edit)
+	EditVideos(ctx echo.Context) error
+	// RestoreVideos Bring many videos or copies back from the trash
+	// (POST /videos/restore)
+	RestoreVideos(ctx echo.Context) error
 	// DeleteVideo Put a video in the trash
 	// (DELETE /videos/{id})
 	DeleteVideo(ctx echo.Context, id ID) error
@@ -256,6 +271,38 @@ type ServerInterface interface {
 // ServerInterfaceWrapper converts echo contexts to parameters.
 type ServerInterfaceWrapper struct {
 	Handler ServerInterface
+}
+
+// ListAuthors converts echo context to params.
+func (w *ServerInterfaceWrapper) ListAuthors(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListAuthorsParams
+	// ------------- Optional query parameter "q" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "q", ctx.QueryParams(), &params.Q, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter q: %s", err))
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", ctx.QueryParams(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter cursor: %s", err))
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter limit: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListAuthors(ctx, params)
+	return err
 }
 
 // CheckSource converts echo context to params.
@@ -1393,6 +1440,38 @@ func (w *ServerInterfaceWrapper) AdoptStore(ctx echo.Context) error {
 	return err
 }
 
+// ListTags converts echo context to params.
+func (w *ServerInterfaceWrapper) ListTags(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListTagsParams
+	// ------------- Optional query parameter "q" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "q", ctx.QueryParams(), &params.Q, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter q: %s", err))
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", ctx.QueryParams(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter cursor: %s", err))
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter limit: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListTags(ctx, params)
+	return err
+}
+
 // EmptyTrash converts echo context to params.
 func (w *ServerInterfaceWrapper) EmptyTrash(ctx echo.Context) error {
 	var err error
@@ -1521,6 +1600,20 @@ func (w *ServerInterfaceWrapper) ListVideos(ctx echo.Context) error {
 		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter min_height: %s", err))
 	}
 
+	// ------------- Optional query parameter "published_after" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "published_after", ctx.QueryParams(), &params.PublishedAfter, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter published_after: %s", err))
+	}
+
+	// ------------- Optional query parameter "published_before" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "published_before", ctx.QueryParams(), &params.PublishedBefore, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter published_before: %s", err))
+	}
+
 	// ------------- Optional query parameter "sort" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "sort", ctx.QueryParams(), &params.Sort, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
@@ -1544,6 +1637,33 @@ func (w *ServerInterfaceWrapper) ListVideos(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.ListVideos(ctx, params)
+	return err
+}
+
+// DeleteVideos converts echo context to params.
+func (w *ServerInterfaceWrapper) DeleteVideos(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.DeleteVideos(ctx)
+	return err
+}
+
+// EditVideos converts echo context to params.
+func (w *ServerInterfaceWrapper) EditVideos(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.EditVideos(ctx)
+	return err
+}
+
+// RestoreVideos converts echo context to params.
+func (w *ServerInterfaceWrapper) RestoreVideos(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.RestoreVideos(ctx)
 	return err
 }
 
@@ -1909,6 +2029,11 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.POST(options.BaseURL+"/imports/upload", wrapper.ImportUpload, options.OperationMiddlewares["importUpload"]...)
 	router.POST(options.BaseURL+"/imports/folder", wrapper.ImportFolder, options.OperationMiddlewares["importFolder"]...)
 	router.GET(options.BaseURL+"/videos", wrapper.ListVideos, options.OperationMiddlewares["listVideos"]...)
+	router.POST(options.BaseURL+"/videos/edit", wrapper.EditVideos, options.OperationMiddlewares["editVideos"]...)
+	router.POST(options.BaseURL+"/videos/delete", wrapper.DeleteVideos, options.OperationMiddlewares["deleteVideos"]...)
+	router.POST(options.BaseURL+"/videos/restore", wrapper.RestoreVideos, options.OperationMiddlewares["restoreVideos"]...)
+	router.GET(options.BaseURL+"/tags", wrapper.ListTags, options.OperationMiddlewares["listTags"]...)
+	router.GET(options.BaseURL+"/authors", wrapper.ListAuthors, options.OperationMiddlewares["listAuthors"]...)
 	router.DELETE(options.BaseURL+"/videos/:id", wrapper.DeleteVideo, options.OperationMiddlewares["deleteVideo"]...)
 	router.GET(options.BaseURL+"/videos/:id", wrapper.GetVideo, options.OperationMiddlewares["getVideo"]...)
 	router.PATCH(options.BaseURL+"/videos/:id", wrapper.UpdateVideo, options.OperationMiddlewares["updateVideo"]...)

@@ -229,6 +229,7 @@ type Run struct {
 	Waiting           string
 	Warning           string
 	Sight             string
+	RetryOf           string
 }
 
 type Scan struct {

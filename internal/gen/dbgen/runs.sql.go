@@ -59,9 +59,9 @@ func (q *Queries) CreatePlan(ctx context.Context, arg CreatePlanParams) error {
 
 const createRun = `-- name: CreateRun :exec
 INSERT INTO runs (id, crawler_id, trigger, idempotency_key, unique_target, take_all, first_budget, max_rounds,
-                  workflow_id, workflow_execution, workflow_version)
+                  workflow_id, workflow_execution, workflow_version, retry_of)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8,
-        $9, $10, $11)
+        $9, $10, $11, $12)
 `
 
 type CreateRunParams struct {
@@ -76,6 +76,7 @@ type CreateRunParams struct {
 	WorkflowID        string
 	WorkflowExecution string
 	WorkflowVersion   int
+	RetryOf           string
 }
 
 func (q *Queries) CreateRun(ctx context.Context, arg CreateRunParams) error {
@@ -91,6 +92,7 @@ func (q *Queries) CreateRun(ctx context.Context, arg CreateRunParams) error {
 		arg.WorkflowID,
 		arg.WorkflowExecution,
 		arg.WorkflowVersion,
+		arg.RetryOf,
 	)
 	return err
 }
@@ -196,7 +198,7 @@ func (q *Queries) GetPlan(ctx context.Context, runID string) (GetPlanRow, error)
 }
 
 const getRun = `-- name: GetRun :one
-SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning, sight FROM runs WHERE id = $1
+SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning, sight, retry_of FROM runs WHERE id = $1
 `
 
 func (q *Queries) GetRun(ctx context.Context, id string) (Run, error) {
@@ -229,6 +231,7 @@ func (q *Queries) GetRun(ctx context.Context, id string) (Run, error) {
 		&i.Waiting,
 		&i.Warning,
 		&i.Sight,
+		&i.RetryOf,
 	)
 	return i, err
 }
@@ -327,6 +330,58 @@ func (q *Queries) ListPlanSettings(ctx context.Context, runIds []string) ([]List
 	return items, nil
 }
 
+const listRetries = `-- name: ListRetries :many
+SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning, sight, retry_of FROM runs WHERE retry_of = ANY ($1::text[]) AND retry_of <> '' ORDER BY seq
+`
+
+func (q *Queries) ListRetries(ctx context.Context, runIds []string) ([]Run, error) {
+	rows, err := q.db.Query(ctx, listRetries, runIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Run{}
+	for rows.Next() {
+		var i Run
+		if err := rows.Scan(
+			&i.ID,
+			&i.Seq,
+			&i.CrawlerID,
+			&i.Trigger,
+			&i.IdempotencyKey,
+			&i.Status,
+			&i.StopReason,
+			&i.Error,
+			&i.UniqueTarget,
+			&i.TakeAll,
+			&i.FirstBudget,
+			&i.MaxRounds,
+			&i.Clock,
+			&i.Pending,
+			&i.Imported,
+			&i.Duplicates,
+			&i.Failed,
+			&i.Skipped,
+			&i.StartedAt,
+			&i.FinishedAt,
+			&i.WorkflowID,
+			&i.WorkflowExecution,
+			&i.WorkflowVersion,
+			&i.Waiting,
+			&i.Warning,
+			&i.Sight,
+			&i.RetryOf,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listRounds = `-- name: ListRounds :many
 SELECT run_id, number, candidate_budget, emitted, progress, error, waiting FROM rounds WHERE run_id = ANY ($1::text[]) ORDER BY run_id, number
 `
@@ -360,7 +415,7 @@ func (q *Queries) ListRounds(ctx context.Context, runIds []string) ([]Round, err
 }
 
 const listRuns = `-- name: ListRuns :many
-SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning, sight FROM runs
+SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning, sight, retry_of FROM runs
 WHERE seq < $1
   AND ($2::text = '' OR crawler_id = $2)
   AND ($3::text = '' OR status = $3)
@@ -416,6 +471,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]Run, erro
 			&i.Waiting,
 			&i.Warning,
 			&i.Sight,
+			&i.RetryOf,
 		); err != nil {
 			return nil, err
 		}
@@ -428,7 +484,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]Run, erro
 }
 
 const lockRun = `-- name: LockRun :one
-SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning, sight FROM runs WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, seq, crawler_id, trigger, idempotency_key, status, stop_reason, error, unique_target, take_all, first_budget, max_rounds, clock, pending, imported, duplicates, failed, skipped, started_at, finished_at, workflow_id, workflow_execution, workflow_version, waiting, warning, sight, retry_of FROM runs WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockRun(ctx context.Context, id string) (Run, error) {
@@ -461,6 +517,7 @@ func (q *Queries) LockRun(ctx context.Context, id string) (Run, error) {
 		&i.Waiting,
 		&i.Warning,
 		&i.Sight,
+		&i.RetryOf,
 	)
 	return i, err
 }

@@ -31,7 +31,7 @@ func shelve(t *testing.T, r *ingesttest.Rig, items ...protocol.Item) {
 		librarytest.Add(t, r.Pool, library.Candidate{
 			Origin: library.Origin{CrawlerID: "site", Metadata: item.Metadata},
 			SHA256: rand.Text(), SizeBytes: int64(i % 3), Info: media.Info{Duration: item.DurationSeconds},
-		}, nil)
+		}, &media.Tiles{})
 	}
 }
 

@@ -17,7 +17,7 @@ func TestSearchAndFiltersChangeTheGridInPlace(t *testing.T) {
 	s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "Harbour at dawn", Tags: []string{"sea & sky"}}})
 	tokyo := s.addVideo(protocol.Item{Metadata: protocol.Metadata{Title: "東京の夜景"}})
 	lecture := s.candidate(protocol.Item{Metadata: protocol.Metadata{Title: "A lecture on harbours"}})
-	lecture.Info.Duration, lecture.Info.Height = 3723, 1080
+	lecture.Info.Duration, lecture.Info.Width, lecture.Info.Height = 3723, 1920, 1080
 	s.addEntry(lecture)
 	_, err := s.Library.Edit(t.Context(), tokyo, model.VideoPatch{Pinned: new(true)})
 	require.NoError(t, err)

@@ -18,6 +18,9 @@ import (
 const (
 	// idleLimit is how long yt-dlp may work on a command with no request under way.
 	idleLimit = 5 * time.Minute
+	// unreadLimit is how long yt-dlp may leave an answer unread. It holds one of its
+	// host's connections, which yt-dlp's next request may be waiting for.
+	unreadLimit = 2 * time.Minute
 	// shortPause is the longest Retry-After that a request sits out unseen.
 	shortPause = 5 * time.Second
 	// maxRequests bounds any command but a download, against a list that never ends.
@@ -28,6 +31,7 @@ const (
 
 var (
 	errNoCommand = errors.New("yt-dlp has no command to make a request for")
+	errUnread    = fmt.Errorf("yt-dlp left an answer unread for %s", unreadLimit)
 	errIdle      = fmt.Errorf("yt-dlp did nothing for %s", idleLimit)
 	errEndless   = fmt.Errorf("yt-dlp made %d requests for one answer", maxRequests)
 )
@@ -168,7 +172,7 @@ func (t *traffic) watch(body io.ReadCloser) io.ReadCloser {
 }
 
 type countingWriter struct {
-	io.Writer
+	pipe    *io.PipeWriter
 	traffic *traffic
 }
 
@@ -176,7 +180,8 @@ func (w countingWriter) Write(p []byte) (int, error) {
 	if err := w.traffic.count(len(p)); err != nil {
 		return 0, err
 	}
-	return w.Writer.Write(p)
+	defer time.AfterFunc(unreadLimit, func() { w.pipe.CloseWithError(errUnread) }).Stop()
+	return w.pipe.Write(p)
 }
 
 func (t *traffic) count(bytes int) error {

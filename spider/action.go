@@ -65,7 +65,7 @@ func (g *actionGuard) read(p *Page) {
 	if !g.signedIn.Load() || !p.IsHTML() {
 		return
 	}
-	for _, ref := range action.InHTML(p.utf8()) {
+	for _, ref := range action.InHTML(p.UTF8()) {
 		if abs, err := p.Resolve(ref); err == nil && ref[0] != '#' && abs != p.URL {
 			g.marked.Store(abs, true)
 		}

@@ -101,7 +101,7 @@ func (c *crawl) find(p *Page) ([]Link, error) {
 func (c *crawl) parse(p *Page) (*links.Found, error) {
 	switch {
 	case isFeed(p.Content), strings.HasSuffix(p.MIME, "xml") && !p.IsHTML() && p.MIME != "image/svg+xml":
-		found, err := links.XML(p.utf8())
+		found, err := links.XML(p.UTF8())
 		if err != nil {
 			err = fmt.Errorf("read XML: %w", err)
 		}
@@ -109,11 +109,11 @@ func (c *crawl) parse(p *Page) (*links.Found, error) {
 	case p.IsHTML(), p.MIME == "image/svg+xml":
 		return p.scan(), nil
 	case p.MIME == "text/css":
-		return links.CSS(p.utf8()), nil
+		return links.CSS(p.UTF8()), nil
 	case p.isSitemap():
-		return links.Lines(p.utf8()), nil
+		return links.Lines(p.UTF8()), nil
 	case c.cfg.Discovery.Text && (strings.HasPrefix(p.MIME, "text/") || strings.HasSuffix(p.MIME, "script") || strings.HasSuffix(p.MIME, "json")):
-		return links.Text(p.utf8()), nil
+		return links.Text(p.UTF8()), nil
 	}
 	return new(links.Found), nil
 }

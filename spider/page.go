@@ -51,11 +51,11 @@ type followed struct {
 // Text returns the content as UTF-8. The charset comes from a byte order mark,
 // the Content-Type header, the document's own declaration or Config.Charset,
 // in that order.
-func (p *Page) Text() string { return string(p.utf8()) }
+func (p *Page) Text() string { return string(p.UTF8()) }
 
 // SetText replaces the content, for the rules and discovery that follow.
 func (p *Page) SetText(text string) {
-	p.utf8() // Links keep the charset that the page came in.
+	p.UTF8() // Links keep the charset that the page came in.
 	p.setContent([]byte(text))
 	p.text = p.Content
 }
@@ -112,7 +112,8 @@ func (p *Page) setContent(content []byte) {
 // failure returns p.Err with the URL that it is about.
 func (p *Page) failure() error { return fmt.Errorf("%s: %w", httpx.Redact(p.URL), p.Err) }
 
-func (p *Page) utf8() []byte {
+// UTF8 is Text without the copy. The caller must not change it.
+func (p *Page) UTF8() []byte {
 	if p.text == nil {
 		p.text, p.encoding = markup.Decode(p.Content, p.ResponseHeader.Get("Content-Type"), p.IsHTML(), p.charset)
 	}
@@ -121,7 +122,7 @@ func (p *Page) utf8() []byte {
 
 func (p *Page) scan() *links.Found {
 	if p.scanned == nil {
-		p.scanned = links.HTML(p.utf8(), p.options)
+		p.scanned = links.HTML(p.UTF8(), p.options)
 	}
 	return p.scanned
 }

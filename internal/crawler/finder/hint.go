@@ -7,18 +7,61 @@ import (
 	"golang.org/x/net/html"
 )
 
-// Hints are lower-case texts, one of which is in whatever has something to find.
-var (
-	// fileHints are in the name or the type of a video file, however it is encoded.
+const (
+	// fileWords are in the name or the type of a video file, however it is encoded.
 	// "ahr0c" is how "http" begins in base64.
-	fileHints = strings.Fields(`mp4 m4v .mov mkv webm .avi flv wmv ogv mpg mpeg 3gp m3u8 mpd dash ahr0c %2e`)
-	// mediaHints are in a script or an attribute that gives a player its file.
-	mediaHints = append(strings.Fields(`video player plyr hls loadsource .setup( atob(`), fileHints...)
-	// tagHints are in the other tags that count. Those with a quote begin a path or
+	fileWords = `mp4 m4v .mov mkv webm .avi flv wmv ogv mpg mpeg 3gp m3u8 mpd dash ahr0c %2e `
+	// codeWords are in a script or an attribute that gives a player its file.
+	codeWords = `video player plyr hls loadsource .setup( atob( `
+	// tagWords are in the other tags that count. Those with a quote begin a path or
 	// JSON in base64.
-	tagHints  = append(strings.Fields(`iframe <frame embed download ="l2 ="l3 ="ly ="eyj`), fileHints...)
-	pageHints = slices.Compact(slices.Sorted(slices.Values(slices.Concat(mediaHints, tagHints))))
+	tagWords = `iframe <frame embed download ="l2 ="l3 ="ly ="eyj `
 )
+
+var (
+	mediaHints = newHints(fileWords + codeWords)
+	tagHints   = newHints(fileWords + tagWords)
+	pageHints  = newHints(fileWords + codeWords + tagWords)
+)
+
+// hints are texts of three bytes or more, one of which is in whatever has something
+// to find. They are looked for in one pass, since every page is put to the test.
+type hints struct {
+	texts []string
+	// starts marks the hashes of their first three bytes.
+	starts [1 << 15]bool
+}
+
+func newHints(list string) *hints {
+	h := &hints{texts: strings.Fields(list)}
+	for _, text := range h.texts {
+		h.starts[roll(roll(roll(0, text[0]), text[1]), text[2])] = true
+	}
+	return h
+}
+
+// roll returns the hash of the last three bytes. Five bits of each tell letters
+// apart, whatever their case.
+func roll(hash uint16, next byte) uint16 { return (hash<<5 | uint16(next&31)) & (1<<15 - 1) }
+
+// areIn reports whether text has one of the hints, in any case.
+func (h *hints) areIn(text string) bool { return hasHint(text, h) }
+
+func hasHint[T string | []byte](text T, h *hints) bool {
+	var hash uint16
+	for i := range len(text) {
+		if hash = roll(hash, text[i]); !h.starts[hash] || i < 2 {
+			continue
+		}
+		rest := text[i-2:]
+		for _, hint := range h.texts {
+			if len(hint) <= len(rest) && hint[0]&31 == rest[0]&31 && strings.EqualFold(hint, string(rest[:len(hint)])) {
+				return true
+			}
+		}
+	}
+	return false
+}
 
 func containsAny(text string, parts []string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
@@ -26,11 +69,11 @@ func containsAny(text string, parts []string) bool {
 
 // mayHaveVideo reports whether a page is worth building a tree of, which costs
 // more than all else that a crawl does with it.
-func mayHaveVideo(page string) bool {
-	page = strings.ToLower(page)
-	if !containsAny(page, pageHints) {
+func mayHaveVideo(content []byte) bool {
+	if !hasHint(content, pageHints) {
 		return false
 	}
+	page := strings.ToLower(string(content))
 	// Many a page only speaks of videos, in its text and its links.
 	z := html.NewTokenizer(strings.NewReader(page))
 	inCode := false
@@ -42,7 +85,7 @@ func mayHaveVideo(page string) bool {
 		case html.ErrorToken:
 			return false
 		case html.TextToken:
-			if inCode && containsAny(token, pageHints) || strings.Contains(token, "download") {
+			if inCode && pageHints.areIn(token) || strings.Contains(token, "download") {
 				return true
 			}
 		case html.StartTagToken, html.SelfClosingTagToken:
@@ -59,9 +102,9 @@ func mayHaveVideo(page string) bool {
 func isTellingTag(tag string) bool {
 	name, attributes, _ := strings.Cut(tag, " ")
 	switch {
-	case len(tag) < len("<video>"), !containsAny(tag, pageHints):
+	case len(tag) < len("<video>"), !pageHints.areIn(tag):
 		return false
-	case containsAny(tag, tagHints), containsAny(name, mediaHints), strings.Contains(name, "-"):
+	case tagHints.areIn(tag), mediaHints.areIn(name), strings.Contains(name, "-"):
 		return true
 	}
 	return containsAny(attributes, []string{"data-", "onclick", "flashvars", "value", "type", "og:video", "twitter:player"})

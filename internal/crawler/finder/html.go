@@ -98,9 +98,6 @@ type reader struct {
 }
 
 func readHTML(p *spider.Page, markupText string) (Result, error) {
-	if len(p.Media) == 0 && !mayHaveVideo(markupText) {
-		return Result{}, nil
-	}
 	d, err := parse(p, markupText)
 	if err != nil {
 		return Result{}, err

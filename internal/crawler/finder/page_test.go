@@ -249,7 +249,7 @@ func TestTracksAndDates(t *testing.T) {
 
 func TestAPageThatOnlySpeaksOfVideosGetsNoTree(t *testing.T) {
 	t.Parallel()
-	assert.False(t, mayHaveVideo(`<title>Videos</title><a class=video-card href=/video/7>A video of a player, as MP4</a><script>count()</script>`))
+	assert.False(t, mayHaveVideo([]byte(`<title>Videos</title><a class=video-card href=/video/7>A video of a player, as MP4</a><script>count()</script>`)))
 	for _, html := range []string{"<VIDEO\nsrc=/7>", `<noscript><video src=/7></video></noscript>`, `<a type=video/ogg href=/7>`, `<div data-hls=/7>`} {
 		assert.Len(t, findIn(t, html).Videos, 1, html)
 	}

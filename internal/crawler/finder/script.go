@@ -85,7 +85,7 @@ func (r *reader) enter(at setting, item *literal) setting {
 
 func (r *reader) readScripts() {
 	for _, n := range r.byTag["script"] {
-		if isLinkedData(n) || !containsAny(strings.ToLower(code(n)), mediaHints) {
+		if isLinkedData(n) || !mediaHints.areIn(code(n)) {
 			continue
 		}
 		at := setting{place: r.placeOf(n)}
@@ -170,7 +170,7 @@ var playerNames = setOf(`player jwplayer flowplayer plyr videojs`)
 
 // mayHoldLink is a quick test of whether a text is worth a closer look.
 func mayHoldLink(text string) bool {
-	return len(text) > len(".mp4") && (containsAny(strings.ToLower(text), mediaHints) || base64Start.MatchString(text))
+	return len(text) > len(".mp4") && (mediaHints.areIn(text) || base64Start.MatchString(text))
 }
 
 // soleIn returns the one clip that is in no worse a place than p, or nil.
@@ -222,7 +222,7 @@ func (r *reader) clipsIn(l *literal, at setting) []*find {
 func (r *reader) clipsInText(item, parent *literal, facts func() fileFacts, at setting) []*find {
 	ref := decodeLink(item.text)
 	if strings.ContainsAny(ref, `"{<`) || strings.HasPrefix(ref, "[") {
-		if !containsAny(strings.ToLower(ref), mediaHints) && !at.inPlayer {
+		if !mediaHints.areIn(ref) && !at.inPlayer {
 			return nil
 		}
 		inner := parseLiterals(ref)

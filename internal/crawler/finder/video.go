@@ -104,7 +104,7 @@ func read(p *spider.Page, from Lead) (Result, error) {
 	case strings.HasSuffix(p.MIME, "xml") && !p.IsHTML(), feedRoot.Match(head):
 		videos, err := readXML(p)
 		return Result{Videos: videos}, err
-	case p.IsHTML():
+	case p.IsHTML() && (len(p.Media) > 0 || mayHaveVideo(p.UTF8())):
 		return readHTML(p, p.Text())
 	}
 	return Result{}, nil

@@ -39,6 +39,9 @@ type scanner struct {
 }
 
 func (s *scanner) tag() atom.Atom {
+	if isPlain(s.z.Raw()) {
+		return 0
+	}
 	name, more := s.z.TagName()
 	tag := atom.Lookup(name)
 	if tag == atom.Noscript {
@@ -93,6 +96,17 @@ func (s *scanner) tag() atom.Atom {
 		s.add(string(href), Embed) // SVG's image and use
 	}
 	return tag
+}
+
+// isPlain reports whether a start tag is one of the many that have nothing but a
+// class, at most. To take them apart would cost a quarter of the scan.
+func isPlain(tag []byte) bool {
+	name, attributes, _ := bytes.Cut(tag, []byte(" "))
+	if len(name) > len("<div>") || bytes.IndexByte(name, '=') >= 0 {
+		return false // It may be style or noscript.
+	}
+	class, isClass := bytes.CutPrefix(attributes, []byte("class="))
+	return len(attributes) == 0 || isClass && bytes.IndexByte(class, '=') < 0
 }
 
 func (s *scanner) link(href, rel string) {

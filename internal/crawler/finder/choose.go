@@ -115,7 +115,9 @@ func (r *reader) showsPlayer() bool {
 
 // chooseLoops returns the silent loops that are what a page is about.
 func (r *reader) chooseLoops(loops []*find) []*find {
-	if len(loops) == 1 && !IsListing(r.page.URL) {
+	_, frames := r.sortFrames()
+	mayBeFramed := slices.ContainsFunc(frames, func(f frame) bool { return hostOf(f.url) != r.page.Host() })
+	if len(loops) == 1 && !IsListing(r.page.URL) && !mayBeFramed {
 		return loops
 	}
 	return slices.DeleteFunc(loops, func(f *find) bool { return closest(f.node, "figure", "article") == nil })
@@ -140,9 +142,15 @@ func (r *reader) chooseLoose(loose []*find) []*find {
 	if tied := r.tiedToPage(loose, holders); len(tied) > 0 {
 		return tied
 	}
+	single := slices.DeleteFunc(slices.Clone(loose), func(f *find) bool { return f.list != nil })
+	playlist := slices.DeleteFunc(slices.Clone(loose), func(f *find) bool { return f.list == nil || !strings.EqualFold(lastName(f.list.key), "playlist") })
 	switch {
 	case r.showsPlayer():
 		return nil
+	case len(holders) > 0 && len(playlist) > 0 && !r.isLongRead():
+		return playlist
+	case len(holders) > 0 && len(single) == 1 && !r.isLongRead():
+		return single // The lists are of other videos.
 	case len(loose) == 1 && (len(holders) > 0 || !r.isLongRead()):
 		return loose
 	case r.isLongRead(), r.isArticle():

@@ -100,6 +100,7 @@ func (r *reader) describeClip(clip *find, object *literal) {
 		}
 	}
 	clip.Video = clip.Or(said)
+	clip.loop = clip.loop || object.get("controls") == "false" && object.get("loop", "repeat") == "true"
 	clip.id = cmp.Or(clip.id, object.get("id", "videoId", "video_id", "mediaid", "uuid", "slug"))
 }
 

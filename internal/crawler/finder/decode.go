@@ -37,11 +37,17 @@ func decodeOnce(text string) (plain string, encoded bool) {
 		plain, err := url.PathUnescape(text)
 		return plain, err == nil
 	case text != "" && strings.IndexByte("aLeW", text[0]) >= 0 && base64Start.MatchString(text):
-		standard := strings.NewReplacer("-", "+", "_", "/").Replace(strings.TrimRight(text, "="))
-		decoded, err := base64.RawStdEncoding.DecodeString(standard)
-		return string(decoded), err == nil && utf8.Valid(decoded)
+		return fromBase64(text)
 	}
 	return "", false
+}
+
+var standardAlphabet = strings.NewReplacer("-", "+", "_", "/")
+
+// fromBase64 decodes text in either alphabet, with or without padding.
+func fromBase64(encoded string) (text string, ok bool) {
+	decoded, err := base64.RawStdEncoding.DecodeString(standardAlphabet.Replace(strings.TrimRight(encoded, "=")))
+	return string(decoded), err == nil && utf8.Valid(decoded)
 }
 
 var (

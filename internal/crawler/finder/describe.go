@@ -68,8 +68,9 @@ func (r *reader) soleVideo(f *find) Video {
 	if v.Title == "" && r.meta("og:title") == "" {
 		v.Title = text(firstOf(closest(f.node, "figure"), "figcaption"))
 	}
-	if v.Title == "" && f.kind == linked && r.title == "" {
-		v.Title = r.newCards([]*html.Node{f.node}).read(f.node).Title
+	// A link in a list has its title beside it, however short the list is.
+	if entry := cmp.Or(closest(f.node, "tr"), closest(f.node, "li")); v.Title == "" && f.kind == linked && entry != nil && !isTitle(r.title) {
+		v.Title = r.newCards([]*html.Node{f.node}).labelIn(entry)
 	}
 	v = v.Or(r.openGraph())
 	v.Published = cmp.Or(v.Published, r.published())
@@ -282,19 +283,23 @@ func (c cards) hasTitlesBelow(parent *html.Node) bool {
 	return below
 }
 
-// lineOf returns the text of some nodes, less their buttons.
+// lineOf returns the text of some nodes outside their links, or else the first
+// link that has a title.
 func (c cards) lineOf(nodes []*html.Node) string {
 	var line strings.Builder
+	var link string
 	for _, n := range nodes {
 		switch {
-		case line.Len() > maxTextBytes:
+		case line.Len() > maxTextBytes, is(n, "button", "time"):
 		case n.Type == html.TextNode:
 			line.WriteString(n.Data)
-		case !is(n, "a", "button", "time") || n.Data == "a" && c.within[n] == 0 && isTitle(text(n)):
+		case !is(n, "a"):
 			line.WriteString(text(n))
+		case link == "" && c.within[n] == 0:
+			link = firstTitle(text(n))
 		}
 	}
-	return strings.Join(strings.Fields(line.String()), " ")
+	return firstTitle(strings.Join(strings.Fields(line.String()), " "), link)
 }
 
 // asLabel returns a short text without the sizes and the punctuation at its

@@ -126,8 +126,14 @@ func (g *groups) match(f *find) *find {
 			return group
 		}
 	}
-	if f.kind >= configured && f.place == inContent && len(g.byTitle) == 1 {
-		return g.byTitle[titleKey(f.Title)]
+	namesake := g.byTitle[titleKey(f.Title)]
+	switch {
+	case namesake == nil, f.place != inContent:
+		return nil
+	case f.kind >= configured && len(g.byTitle) == 1:
+		return namesake
+	case f.kind == declared && !differ(namesake.Page, f.Page) && namesake.sources[0].height != f.sources[0].height:
+		return namesake // declared once for each size
 	}
 	return nil
 }

@@ -162,7 +162,7 @@ func (s *scanner) scanWord() {
 	case strings.HasPrefix(s.rest, "=") && !strings.HasPrefix(s.rest, "==") && !strings.HasPrefix(s.rest, "=>"):
 		s.rest, s.key, s.last = s.rest[1:], word, '='
 	case s.takeKey(word):
-	case '0' <= word[0] && word[0] <= '9':
+	case '0' <= word[0] && word[0] <= '9', word == "true", word == "false":
 		s.addText(word, false)
 	case word == "new":
 	default:
@@ -180,14 +180,15 @@ func (s *scanner) takeKey(name string) bool {
 	return true
 }
 
-// useVariable puts a variable's value where it is joined to a text or handed to a player.
+// useVariable puts a variable's value where it is joined to a text, decoded or
+// handed to a player.
 func (s *scanner) useVariable(name string) {
 	value := s.variables[name]
 	joined := s.last == '+' || strings.HasPrefix(s.rest, "+")
 	inPlayerCall := func(o openLiteral) bool { return o.isPlayerCall }
 	forPlayer := value != nil && slices.ContainsFunc(s.open, inPlayerCall) && placeOfKey(name) == inContent
 	switch {
-	case value != nil && value.bracket == 0 && (joined || forPlayer) && len(value.text) <= s.spareBytes:
+	case value != nil && value.bracket == 0 && (joined || forPlayer || decoders[s.top().key]) && len(value.text) <= s.spareBytes:
 		s.spareBytes -= len(value.text)
 		s.addText(value.text, value.partial)
 		return
@@ -268,6 +269,9 @@ func (s *scanner) pop() {
 	closed := s.open[len(s.open)-1]
 	s.open = s.open[:len(s.open)-1]
 	if closed.bracket == '(' && decoders[closed.key] && len(closed.items) == 1 {
+		if plain, ok := fromBase64(closed.items[0].text); ok && lastName(closed.key) == "atob" {
+			closed.items[0].text = plain
+		}
 		*closed.literal = *closed.items[0]
 		closed.key = closed.assignedTo
 		s.variables[closed.key] = closed.literal

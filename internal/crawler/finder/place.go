@@ -48,7 +48,7 @@ var (
 		`^(you (may|might) (also )?(like|enjoy)|we recommend|(up|watch) next|next up)$`)
 	showcaseHeading = regexp.MustCompile(`^(more|other|trending|(most )?popular|most (watched|viewed|read))( (videos|clips|stories|channels|now))?$|^more from `)
 	advertHeading   = regexp.MustCompile(`^(advert(isement)?s?|ads?|sponsored( (content|video))?)$`)
-	advertURL       = regexp.MustCompile(`(?i)[/.](ads?|adverts?|advertising|adserver|prerolls?|vast|doubleclick|googlesyndication)[/.]|/(advert|preroll)[-_]|[-_]preroll\b`)
+	advertURL       = regexp.MustCompile(`(?i)[/.](ads?|adverts?|advertising|adserver|prerolls?|doubleclick|googlesyndication)[/.]|/(advert|preroll)[-_]|[-_]preroll\b`)
 )
 
 // placeOfWords judges by the words of a class, an id or a key in a script.
@@ -140,7 +140,26 @@ func (d *document) ownPlace(n *html.Node) place {
 			p = max(p, placeOfHeading(text(heading)))
 		}
 	}
+	// An advert's label need be no heading.
+	if is(opening, "span", "small", "p", "div") && opening.FirstChild == opening.LastChild && isLabelled(n) && placeOfHeading(text(opening)) == inAdvert {
+		return inAdvert
+	}
 	return p
+}
+
+// isLabelled reports whether an element holds little more than a label and one thing.
+func isLabelled(n *html.Node) bool {
+	const most = 3
+	parts := 0
+	for child := range n.ChildNodes() {
+		if !isBlank(child) {
+			parts++
+		}
+		if parts > most {
+			return false
+		}
+	}
+	return true
 }
 
 // isOtherPost reports whether an article follows the one that the page is about,
@@ -184,8 +203,8 @@ func namesOf(n *html.Node) (names [][]string) {
 			said := nameWords(name)
 			// A generated name such as kAdXy has no words.
 			generated := !strings.ContainsAny(name, "-_") && slices.ContainsFunc(said, func(word string) bool { return len(word) == 1 })
-			// An id that is made of a title may have any.
-			if !generated && len(said) <= maxNameWords {
+			isColour := strings.HasPrefix(name, "bg-") && !strings.Contains(name, "video")
+			if !generated && !isColour && len(said) <= maxNameWords {
 				names = append(names, said)
 			}
 		}
@@ -193,6 +212,7 @@ func namesOf(n *html.Node) (names [][]string) {
 	return names
 }
 
+// maxNameWords tells a name from an id that is made of a title, which may have any word.
 const maxNameWords = 6
 
 // isNamed reports whether one of an element's names has one of the words.

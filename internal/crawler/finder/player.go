@@ -60,7 +60,8 @@ func (r *reader) readPlayer(n *html.Node, parts []*html.Node) {
 		r.unsourced = append(r.unsourced, f)
 		return
 	}
-	if f.loop && isDecoration(n, f.sources[0].url) {
+	runs := f.loop || hasAttr(n, "autoplay") && !hasAttr(n, "controls")
+	if runs && isDecoration(n, f.sources[0].url) {
 		f.place = max(f.place, inBackdrop)
 	}
 	r.readLinkAround(f)
@@ -112,7 +113,7 @@ func isLoop(n *html.Node) bool {
 
 var decorationWords = setOf(`background backdrop bg hero banner ambient masthead splash jumbotron decoration decorative cover`)
 
-// isDecoration reports whether a loop is named or placed as a backdrop is.
+// isDecoration reports whether a player is named or placed as a backdrop is.
 func isDecoration(n *html.Node, link string) bool {
 	if decorationWords.hasAny(words(pathOf(link))) || attr(n, "aria-hidden") == "true" || is(n.Parent, "header") {
 		return true

@@ -217,10 +217,24 @@ func (r *reader) clipsIn(l *literal, at setting) []*find {
 	return clips
 }
 
+var (
+	// sizeList matches the entries of "[360p]/a.mp4,[720p]/b.mp4".
+	sizeList = regexp.MustCompile(`(?:^|,)\[(\d{3,4}p?)\]([^,]+)`)
+	// variables matches a query that has an encoded URL: file=%2Fa.mp4&….
+	variables = regexp.MustCompile(`^\w+=[^/?\s]*%2[fF][^/?\s]*$`)
+)
+
 // clipsInText returns the video that a text is the URL of, or those in the JSON
 // or the markup that it holds.
 func (r *reader) clipsInText(item, parent *literal, facts func() fileFacts, at setting) []*find {
 	ref := decodeLink(item.text)
+	if sizes := sizeList.FindAllStringSubmatch(ref, maxSources); at.inPlayer && sizes != nil {
+		object := &literal{bracket: '{'}
+		for _, m := range sizes {
+			object.items = append(object.items, &literal{key: "file " + m[1], text: m[2]})
+		}
+		return r.clipsIn(object, r.enter(at, item))
+	}
 	if strings.ContainsAny(ref, `"{<`) || strings.HasPrefix(ref, "[") {
 		if !mediaHints.areIn(ref) && !at.inPlayer {
 			return nil
@@ -232,7 +246,10 @@ func (r *reader) clipsInText(item, parent *literal, facts func() fileFacts, at s
 		inner.key = item.key
 		return r.clipsIn(inner, r.enter(at, item))
 	}
-	if !strings.Contains(ref, "/") && !videoExtension.MatchString(pathOf(ref)) {
+	if variables.MatchString(ref) {
+		return r.clipsIn(queryOf(ref), r.enter(at, item))
+	}
+	if !strings.Contains(ref, "/") && !videoExtension.MatchString(pathOf(ref)) && item.key != "file" {
 		return nil
 	}
 	at = r.enter(at, item)
@@ -272,7 +289,7 @@ type fileFacts struct {
 var (
 	formatNames = setOf(`mp4 webm hls dash m3u8 mpd`)
 	// fileKeys are the last words of keys that hold a file's address.
-	fileKeys = setOf(`file src source sources url uri`)
+	fileKeys = setOf(`file src source sources url`)
 	nameKeys = setOf(`name filename title label download alt id`)
 )
 
@@ -313,6 +330,7 @@ func isFileRef(ref, key string, facts func() fileFacts, at setting) bool {
 		return false
 	}
 	// With no extension it needs a type, or a key that players use for files alone.
-	forPlayer := at.inPlayer && (name != "url" && name != "uri" || key == "url") && !strings.HasSuffix(ref, "/")
+	mayBePage := name != "file" && (strings.HasSuffix(ref, "/") || name == "url" && key != "url" && at.node == nil)
+	forPlayer := at.inPlayer && !mayBePage
 	return forPlayer || facts().isVideo || formatNames.hasAny(said) || name == "file" && facts().height != 0
 }

@@ -16,8 +16,9 @@ var (
 	// titleSeparator stands between a page's title and its site's name.
 	titleSeparator = regexp.MustCompile(`\s+(?:[-|–—·•»«‹›/]|::)\s+|\s*｜\s*|:\s+`)
 	// siteSuffix is a last part that is set off as titles themselves seldom are.
-	siteSuffix = regexp.MustCompile(`^(.+?)\s+(?:[|·•»«]|::)\s+.+$|^(.+)\s+[–—]\s+.+$`)
-	logoWords  = setOf(`logo brand branding site sitename blogname`)
+	siteSuffix  = regexp.MustCompile(`^(.+?)\s+(?:[|·•»«]|::)\s+.+$|^(.+)\s+[–—]\s+.+$`)
+	bannerNames = setOf(`header masthead site-header banner`)
+	logoWords   = setOf(`logo brand branding site sitename blogname`)
 )
 
 // readTitle works out what the page is called, without its site's name. The
@@ -53,7 +54,7 @@ func (d *document) readTitle() {
 	if m := siteSuffix.FindStringSubmatch(plain); m != nil && plain == element {
 		plain = m[1] + m[2]
 	}
-	d.title = cmp.Or(shared, heading, plain)
+	d.title = cmp.Or(shared, heading, plain, d.postTitle())
 	if strings.HasPrefix(d.title, "Index of /") {
 		d.title = ""
 	}
@@ -89,9 +90,28 @@ func (d *document) scoreHeading(n *html.Node, element, shared string, site []str
 	return score
 }
 
+// postTitle returns the one lesser heading that a theme marks as a title, or "".
+func (d *document) postTitle() string {
+	titles := slices.DeleteFunc(slices.Clone(d.byTag["h2"]), func(n *html.Node) bool {
+		return !strings.Contains(attr(n, "class"), "title") && closest(n, "article") == nil || closest(n, "nav", "aside", "footer") != nil
+	})
+	if len(titles) != 1 {
+		return ""
+	}
+	return text(titles[0])
+}
+
 // inBanner reports whether n is in the header of the whole site.
 func inBanner(n *html.Node) bool {
-	return closest(n, "header") != nil && closest(n, "article", "main", "section") == nil
+	if closest(n, "article", "main", "section") != nil {
+		return false
+	}
+	for up := range n.Ancestors() {
+		if is(up, "header") || bannerNames[attr(up, "id")] || bannerNames[attr(up, "class")] {
+			return true
+		}
+	}
+	return false
 }
 
 // linksAway reports whether a heading is a link to another page, as a site's name is.

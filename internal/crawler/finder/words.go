@@ -50,7 +50,7 @@ func sameWords(a, b string) bool {
 var (
 	// labelWords are what buttons and players say of any video.
 	labelWords = setOf(`a an the this it as to in of or and for at on now click tap save view open see full direct free
-		version format quality resolution size definition standard medium small large best clip movie film
+		version format quality resolution size definition standard medium small large best clip true false
 		embed embedded iframe frame untitled youtube vimeo html5 ogg quicktime kbps fps right
 		herunterladen télécharger descargar scarica baixar скачать 下载 ダウンロード 다운로드`)
 	// measures are sizes and lengths: 12 MB, 800 kbps, 3:20.

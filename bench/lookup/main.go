@@ -35,6 +35,8 @@ import (
 const (
 	// grownVideos are added one by one, as a library does, to see the room that takes.
 	grownVideos = 2000
+	// vacuumEvery stands in for autovacuum, which looks in each minute.
+	vacuumEvery = 50
 	rounds      = 5
 	target      = 50 * time.Millisecond
 )
@@ -111,6 +113,11 @@ func measureSize(ctx context.Context, conn *pgx.Conn, hay *haystack) error {
 		keys += int64(len(record.Keys))
 		if err := put(ctx, conn, seq, record); err != nil {
 			return err
+		}
+		if seq%vacuumEvery == 0 {
+			if _, err := conn.Exec(ctx, "VACUUM fingerprint_buckets"); err != nil {
+				return err
+			}
 		}
 	}
 	err := conn.QueryRow(ctx, "SELECT pg_total_relation_size('fingerprint_buckets') + pg_total_relation_size('fingerprint_key_sets')").Scan(&bytes)

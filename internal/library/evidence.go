@@ -2,9 +2,12 @@ package library
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"slices"
 
 	"github.com/reelin-dev/reelin/internal/fingerprint"
+	"github.com/reelin-dev/reelin/internal/library/internal/librarydb"
 	"github.com/reelin-dev/reelin/internal/model"
 )
 
@@ -46,6 +49,42 @@ func reversed(e model.Evidence) model.Evidence {
 	}
 	slices.SortFunc(e.Stretches, func(a, b model.Stretch) int { return cmp.Compare(a.StoredStartSeconds, b.StoredStartSeconds) })
 	return e
+}
+
+// chained is the evidence of a copy against a video's new main file, given that
+// against the old one, and that of the old one against the new.
+func chained(e, next model.Evidence) model.Evidence {
+	inNew := func(seconds float64) float64 { return SpeedOf(next)*seconds + next.OffsetSeconds }
+	e.OffsetSeconds, e.Speed = inNew(e.OffsetSeconds), SpeedOf(e)*SpeedOf(next)
+	turn := next.TurnedDegrees
+	if e.Mirrored {
+		turn = 360 - turn
+	}
+	e.Mirrored, e.TurnedDegrees = e.Mirrored != next.Mirrored, (e.TurnedDegrees+turn)%360
+	e.Stretches = slices.Clone(e.Stretches)
+	for i, s := range e.Stretches {
+		e.Stretches[i].StoredStartSeconds, e.Stretches[i].StoredEndSeconds = inNew(s.StoredStartSeconds), inNew(s.StoredEndSeconds)
+	}
+	return e
+}
+
+// realignPairs keeps a video's flagged and kept pairs lined up when it gets a
+// new main file. old is the evidence of the old one against that.
+func (tx *Tx) realignPairs(ctx context.Context, videoID string, old model.Evidence) error {
+	pairs, err := tx.q.ListPairsOf(ctx, videoID)
+	if err != nil {
+		return fmt.Errorf("list the pairs of video %s: %w", videoID, err)
+	}
+	for _, pair := range pairs {
+		evidence := chained(pair.Evidence, old)
+		if pair.VideoID != videoID {
+			evidence = reversed(chained(reversed(pair.Evidence), old))
+		}
+		if err := tx.q.SetEvidence(ctx, librarydb.SetEvidenceParams{ID: pair.ID, Evidence: evidence}); err != nil {
+			return fmt.Errorf("line copy %d up anew: %w", pair.ID, err)
+		}
+	}
+	return nil
 }
 
 // describeOther shows a pair's second video as it is now, since it may have been

@@ -184,6 +184,9 @@ func (tx *Tx) swapMain(ctx context.Context, video Entry, c librarydb.Copy, main 
 	if err != nil {
 		return former, fmt.Errorf("update the copies of video %s: %w", video.ID, err)
 	}
+	if err := tx.realignPairs(ctx, video.ID, back); err != nil {
+		return former, err
+	}
 	old, err := video.mainCandidate()
 	if err != nil {
 		return former, err

@@ -17,3 +17,6 @@ ORDER BY id LIMIT 1;
 
 -- name: SetEvidence :exec
 UPDATE copies SET evidence = @evidence WHERE id = @id;
+
+-- name: ListPairsOf :many
+SELECT id, video_id, evidence FROM copies WHERE state <> 'merged' AND (video_id = @video_id::text OR other_video_id = @video_id::text);

@@ -119,6 +119,15 @@ func TestARescanFlagsAPairOnceAndReportsMissingFiles(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, flagged.Copies, 1)
 	assert.Equal(t, []string{*job.Pairs[0].CopyID, "renamed"}, []string{flagged.Copies[0].ID, flagged.Copies[0].Title})
+	assert.InDelta(t, 6, flagged.Copies[0].Evidence.OffsetSeconds, 0.2)
+
+	// The pair stays lined up when the clip gets a main file that starts earlier.
+	r.Import(r.Link("longer", mediatest.Clip(t, mediatest.Spec{Seed: 1, From: 5, Seconds: 6})), crawler.Settings{})
+	pair, err := r.Library.Copy(ctx, flagged.Copies[0].ID)
+	require.NoError(t, err)
+	assert.InDelta(t, 6, pair.DurationSeconds, 0.1)
+	assert.InDelta(t, 5, pair.Evidence.OffsetSeconds, 0.2)
+	assert.InDelta(t, 1, pair.Evidence.Stretches[0].StartSeconds, 0.5)
 }
 
 func TestAStoppedRescanIsCarriedOn(t *testing.T) {

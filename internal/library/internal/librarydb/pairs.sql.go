@@ -73,6 +73,36 @@ func (q *Queries) GetFlagBetween(ctx context.Context, arg GetFlagBetweenParams) 
 	return i, err
 }
 
+const listPairsOf = `-- name: ListPairsOf :many
+SELECT id, video_id, evidence FROM copies WHERE state <> 'merged' AND (video_id = $1::text OR other_video_id = $1::text)
+`
+
+type ListPairsOfRow struct {
+	ID       int64
+	VideoID  string
+	Evidence model.Evidence
+}
+
+func (q *Queries) ListPairsOf(ctx context.Context, videoID string) ([]ListPairsOfRow, error) {
+	rows, err := q.db.Query(ctx, listPairsOf, videoID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []ListPairsOfRow{}
+	for rows.Next() {
+		var i ListPairsOfRow
+		if err := rows.Scan(&i.ID, &i.VideoID, &i.Evidence); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const setEvidence = `-- name: SetEvidence :exec
 UPDATE copies SET evidence = $1 WHERE id = $2
 `

@@ -21,8 +21,9 @@ import (
 const (
 	// SubtitleTime is how long one video's subtitles may take in all.
 	SubtitleTime = 30 * time.Minute
-	// subtitlePause is the longest Retry-After that is sat out for a subtitle.
-	subtitlePause = time.Minute
+	// subtitlePause is the longest Retry-After that is sat out for a subtitle, which
+	// holds a download slot meanwhile.
+	subtitlePause = 15 * time.Second
 	// maxSubtitleSegmentBytes bounds a subtitle's segments together, which repeat much.
 	maxSubtitleSegmentBytes = 4 * subtitle.MaxBytes
 	// streamClockSeconds is how long a transport stream's clock runs before it wraps.

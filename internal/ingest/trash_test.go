@@ -12,6 +12,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
+	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 	"github.com/reelin-dev/reelin/internal/model"
 )
@@ -102,8 +103,13 @@ func TestAMergeHandsOverPinAndTagsAndCanBeUndone(t *testing.T) {
 	part, err := r.Library.Edit(ctx, part.ID, model.VideoPatch{Pinned: new(true), Tags: &[]string{"mine"}})
 	require.NoError(t, err)
 
+	require.NoError(t, r.Library.SaveTracks(ctx, part.SHA256, library.Tracks{Origin: library.FromSite, List: []library.Track{{Language: "en", Text: subRip("wren")}}}))
+	part, err = r.Library.Video(ctx, part.ID)
+	require.NoError(t, err)
+
 	require.NoError(t, r.Versions().Merge(ctx, pair, ""))
 	require.Len(t, r.Videos(), 1)
+	assert.Len(t, subtitlesOf(t, r, whole.ID), 1)
 	survivor := r.Videos()[0]
 	assert.Equal(t, whole.ID, survivor.ID, "the older video is a mere clip")
 	assert.True(t, survivor.Pinned)

@@ -83,6 +83,10 @@ func (r *itemReader) read() Item {
 	item.Title = r.title()
 	item.MediaURL, item.MediaLocalFile = r.media(item.DetailURL)
 	item.Audio = r.audio(item.DetailURL)
+	if len(item.Audio) > 0 && item.MediaURL == "" && item.MediaLocalFile != "" {
+		r.drop("audio", errors.New("is joined only to a media_url"), "Put the sound into the file that media_local_file names.")
+		item.Audio = nil
+	}
 	item.Subtitles = r.subtitles(item.DetailURL)
 	item.Chapters = r.chapters()
 	if item.SourceID == "" {

@@ -62,6 +62,7 @@ export class Stream {
     const url = method === "file" ? this.playback.file_url : this.#url("stream", { audio: this.#audio, transcode: method === "transcode" });
     const Hls = method !== "file" && (await import("./hls.js")).default;
     if (turn !== this.#turn) return;
+    playing ||= !video.paused; // someone may have pressed play meanwhile
 
     if (video.preload === "none") video.preload = "metadata";
     if (Hls && Hls.isSupported()) {

@@ -104,7 +104,7 @@ func siteVideo(info infojson.Info, title string) protocol.SiteVideo {
 	video := protocol.SiteVideo{SourceIDs: []string{info.SourceID()}, Title: title, Page: info.WebpageURL}
 	// An extractor that reads any site makes up its ids, and knows nothing of the page.
 	if knowsSite := info.SourceID() == info.ArchiveID(); knowsSite {
-		video.ID, video.OwnsPage = string(info.ID), true
+		video.ID, video.OwnsPage = string(info.ID), ownsPage(info)
 		video.SourceIDs = append(video.SourceIDs, info.OldArchiveIDs[:min(len(info.OldArchiveIDs), maxLinks)]...)
 	}
 	links := []string{info.URL}
@@ -117,6 +117,13 @@ func siteVideo(info infojson.Info, title string) protocol.SiteVideo {
 		}
 	}
 	return video
+}
+
+// ownsPage is false for an entry of a list, unless its page is named after it and
+// not after the list. The videos of one post share its page, and often its title.
+func ownsPage(info infojson.Info) bool {
+	names := func(id infojson.Text) bool { return strings.Contains(info.WebpageURL, string(id)) }
+	return info.PlaylistID == "" || names(info.ID) && !names(info.PlaylistID)
 }
 
 // subtitle reads the words of a name such as "heron.en.forced.srt", as Jellyfin and Kodi spell them.

@@ -147,6 +147,8 @@ func TestABrokenSidecarIsNamedAndCostsOnlyItself(t *testing.T) {
 func TestOnlyThatVeryVideoSharesAKey(t *testing.T) {
 	const page, link = "https://example.org/watch?v=abc123", "https://example.org/media/heron.mp4"
 	onAnySite := `{"id": "heron", "extractor_key": "Generic", "title": "Heron", "webpage_url": "` + page + `", "url": "` + link + `"}`
+	inList := func(id string) string { return strings.Replace(heronInfo, "{", `{"playlist_id": "`+id+`",`, 1) }
+	inPost := strings.Replace(inList("abc123"), `"id": "abc123"`, `"id": "first"`, 1)
 	item := func(id, title, page, link string) protocol.Item {
 		return protocol.Item{SourceID: id, MediaURL: link, Metadata: protocol.Metadata{Title: title, DetailURL: page}}
 	}
@@ -160,6 +162,8 @@ func TestOnlyThatVeryVideoSharesAKey(t *testing.T) {
 		"its title on its own page":      {heronInfo, item("7", "Grey heron", page, ""), true},
 		"the same id on another site":    {heronInfo, item("abc123", "Grey heron", "https://example.net/abc123", ""), false},
 		"another video of its page":      {heronInfo, item("def456", "Kingfisher", page, ""), false},
+		"its own page, from a playlist":  {inList("birds"), item("7", "Grey heron", page, ""), true},
+		"its namesake in one post":       {inPost, item("youtube second", "Grey heron", page, ""), false},
 		"its link, with no id":           {onAnySite, item("heron-0123456789ab", "x", "", link), true},
 		"its link and title":             {onAnySite, item("7", "Heron", "", link), true},
 		"its link, used again":           {onAnySite, item("8", "Kingfisher", page, link), false},

@@ -52,6 +52,8 @@ type Info struct {
 	SectionEnd   float64 `json:"section_end"`
 
 	WebpageURL string `json:"webpage_url"`
+	// PlaylistID is set if the video was downloaded as an entry of a list.
+	PlaylistID Text `json:"playlist_id"`
 	// URL is the link of the chosen format, if that is a single one.
 	URL     string   `json:"url"`
 	Formats []Format `json:"formats"`

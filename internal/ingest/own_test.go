@@ -146,6 +146,18 @@ func TestADuplicateFillsInWhatItsVideoLacks(t *testing.T) {
 	assert.Empty(t, r.ImportFolder(dir, defaults))
 }
 
+func TestAnExportNeverMakesItsOriginalSpare(t *testing.T) {
+	t.Parallel()
+	r, dir, clip := ingesttest.New(t), t.TempDir(), mediatest.Clip(t, mediatest.Spec{Seed: 1})
+	put(t, dir, "original.mp4", clip)
+	id := r.ImportFolder(dir, defaults)[0].Video.ID
+	put(t, dir, "exported.mp4", clip)
+	write(t, dir, "exported.nfo", `<movie><title>original</title><uniqueid type="reelin">`+id+`</uniqueid></movie>`)
+	r.ImportFolder(dir, defaults)
+	found, _ := roles(t, r)
+	assert.Equal(t, map[string]model.FileRole{"original.mp4": "best", "exported.mp4": "spare"}, found)
+}
+
 func TestACrawlDoesNotFetchWhatTheUserOwns(t *testing.T) {
 	t.Parallel()
 	r, dir, clip := ingesttest.New(t), t.TempDir(), mediatest.Clip(t, mediatest.Spec{Seed: 1})

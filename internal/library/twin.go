@@ -12,6 +12,7 @@ import (
 // AddTwin is [Tx.AddCopy] for a file of the user's that has the very bytes of the
 // main file. If only it has sidecars, it becomes the main file: that is the one
 // that the user's other programs know, and so the one that must not be spare.
+// The sidecars of an export do not count, or the original would be.
 func (tx *Tx) AddTwin(ctx context.Context, h VideoFiles, c Candidate, owner storage.Owner) error {
 	takesOver, err := tx.isBetterDescribed(ctx, h, c)
 	if err != nil {
@@ -49,7 +50,7 @@ func (tx *Tx) AddTwin(ctx context.Context, h VideoFiles, c Candidate, owner stor
 }
 
 func (tx *Tx) isBetterDescribed(ctx context.Context, h VideoFiles, c Candidate) (bool, error) {
-	if c.Scanned == nil || c.Scanned.SidecarStamp == "" || h.Main.Store != storage.InPlace {
+	if c.Scanned == nil || c.Scanned.SidecarStamp == "" || c.Scanned.IsExport || h.Main.Store != storage.InPlace {
 		return false, nil
 	}
 	scans, err := tx.q.ListScannedFiles(ctx, h.Video.ID)

@@ -23,6 +23,8 @@ type OwnFile struct {
 	SiteSeconds float64  `json:"site_seconds,omitempty"`
 	// IsCut says that the file was downloaded as only a part of that video.
 	IsCut bool `json:"is_cut,omitempty"`
+	// IsExport says that its NFO was written by one of reelin's exports.
+	IsExport bool `json:"is_export,omitempty"`
 	// Warnings are sentences, each of which names a sidecar that cannot be used.
 	Warnings []string `json:"warnings,omitempty"`
 }

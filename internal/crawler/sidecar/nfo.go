@@ -54,6 +54,7 @@ func addNFO(item *protocol.Item, data []byte) error {
 	// reelin's own exports name the crawler as the studio.
 	if slices.ContainsFunc(n["uniqueid"], func(id string) bool { return strings.HasPrefix(id, "reelin ") }) {
 		delete(n, "studio")
+		item.Own.IsExport = true
 	}
 	date := n.first("premiered", "aired", "releasedate", "date")
 	if strings.HasPrefix(date, "0001-") || date == "1969-12-31" { // how Jellyfin and Kodi write no date

@@ -79,7 +79,7 @@ func ParseSavedFolders(text []byte) (saved SavedFolders, err error) {
 }
 
 func (folderSource) Recognizes(fileName string, text []byte) bool {
-	return extension(fileName) != ".py" && foldersKey.Match(textfile.Normalize(text))
+	return isYAMLWith(foldersKey, fileName, text)
 }
 
 func (s folderSource) Inspect(fileName string, text []byte) (Definition, error) {

@@ -31,6 +31,10 @@ func TestAnyPathSurvivesBeingSaved(t *testing.T) {
 		_, err := source.Inspect("", []byte(text))
 		assert.ErrorContains(t, err, why)
 	}
+
+	pasted, err := source.Inspect("", []byte("CRAWLER_NAME = 'Birds'\nfolders: list[str] = []\n"))
+	require.NoError(t, err)
+	assert.Equal(t, "Birds", pasted.Name, "a script is no list of folders")
 }
 
 func TestASavedFolderTakesWhatChangesButNotWhatWasDeleted(t *testing.T) {

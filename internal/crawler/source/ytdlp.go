@@ -69,10 +69,15 @@ func (ytdlpSource) Kind() model.CrawlerKind { return model.CrawlerKindYtDlp }
 func (ytdlpSource) ResolvesLate(Definition) bool { return true }
 
 func (ytdlpSource) Recognizes(fileName string, text []byte) bool {
-	if extension(fileName) == ".py" || !ytdlpKey.Match(textfile.Normalize(text)) {
+	return isYAMLWith(ytdlpKey, fileName, text)
+}
+
+// isYAMLWith reports whether a crawler's text has a key, and is no script.
+func isYAMLWith(key *regexp.Regexp, fileName string, text []byte) bool {
+	if extension(fileName) == ".py" || !key.Match(textfile.Normalize(text)) {
 		return false
 	}
-	_, err := protocol.Inspect(text) // a script may have such a line in a string
+	_, err := protocol.Inspect(text) // a script may have such a line, in a string or as a variable's type
 	return err != nil
 }
 

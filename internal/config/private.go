@@ -21,7 +21,7 @@ func (c *Config) PrivatePaths() []string {
 // our command line to every other process, a script included.
 func HideSecretFlags(args []string) []string {
 	// A crawler's secrets are not among the settings.
-	secret := []string{"--stores", "--config", "--proxy"}
+	secret := []string{"--stores", "--config", "--proxy", "--ytdlp-args"}
 	for _, s := range new(Config).Settings() {
 		if s.secret {
 			secret = append(secret, "--"+s.Name)

@@ -8,8 +8,8 @@ import (
 )
 
 func TestSecretFlagsAreWiped(t *testing.T) {
-	const line = "serve --token abc --data d --database-url=postgres://u:p@h --stores {}"
+	const line = "serve --token abc --data d --database-url=postgres://u:p@h --stores {} --ytdlp-args=-pabc"
 	args := strings.Fields(strings.Clone(line))
 	assert.Equal(t, strings.Fields(line), HideSecretFlags(args))
-	assert.Equal(t, "serve --token *** --data d --database-url=**************** --stores **", strings.Join(args, " "))
+	assert.Equal(t, "serve --token *** --data d --database-url=**************** --stores ** --ytdlp-args=*****", strings.Join(args, " "))
 }

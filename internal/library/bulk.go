@@ -113,7 +113,8 @@ func (l *Library) changeBatch(ctx context.Context, ids []string, change bulkChan
 // selectedIDs takes the whole library only if that is asked for in so many
 // words: an empty filter is more often a variable that was not set.
 func selectedIDs(ctx context.Context, selection model.VideoSelection, find func(context.Context, Search, int) ([]string, error)) ([]string, error) {
-	search := SearchOf(optional.Value(selection.Filter))
+	filter := optional.Value(selection.Filter)
+	search := SearchOf(filter)
 	all := optional.Value(selection.All)
 	switch {
 	case selection.Ids != nil && (all || search.Filters()):
@@ -122,6 +123,8 @@ func selectedIDs(ctx context.Context, selection model.VideoSelection, find func(
 		return distinct(*selection.Ids), nil
 	case !all && !search.Filters():
 		return nil, problem.Invalid("select", "no video is selected: give ids or a filter that is not empty, or ask for all")
+	case slices.ContainsFunc([]*string{filter.Q, filter.CrawlerID, filter.Tag, filter.Author}, isBlank):
+		return nil, problem.Invalid("select", "one of the filter's values is empty, and would not narrow it; leave it out if you mean that")
 	}
 	search.Sort = optional.Value(selection.Sort)
 	limit := maxSelected + 1
@@ -134,6 +137,8 @@ func selectedIDs(ctx context.Context, selection model.VideoSelection, find func(
 	}
 	return ids, err
 }
+
+func isBlank(given *string) bool { return given != nil && tidy(*given) == "" }
 
 func distinct(ids []string) []string {
 	seen := map[string]bool{}

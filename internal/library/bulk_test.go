@@ -75,6 +75,10 @@ func TestManyVideosChangeAtOnce(t *testing.T) {
 		_, err := r.Library.DeleteMany(ctx, model.BulkInput{Select: empty})
 		require.ErrorContains(t, err, "no video is selected")
 	}
+	halfEmpty := tagged("safari")
+	halfEmpty.Filter.Author = new("")
+	_, err := r.Library.DeleteMany(ctx, model.BulkInput{Select: halfEmpty})
+	require.ErrorContains(t, err, "is empty")
 	dry, err := r.Library.DeleteMany(ctx, model.BulkInput{Select: tagged("safari"), DryRun: new(true)})
 	require.NoError(t, err)
 	require.Len(t, dry.Videos, 2)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/library"
@@ -112,7 +113,7 @@ func (p *Pages) library(r *http.Request) (view, error) {
 func filterOf(r *http.Request) (f model.VideoFilter, err error) {
 	query := r.URL.Query()
 	given := func(name string) *string {
-		if query.Get(name) == "" {
+		if strings.TrimSpace(query.Get(name)) == "" {
 			return nil
 		}
 		return new(query.Get(name))

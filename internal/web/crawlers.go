@@ -53,10 +53,11 @@ func (p *Pages) crawlers(r *http.Request) (view, error) {
 	return view{name: "crawlers", Title: "Crawlers", Section: "crawlers", Poll: pollForRuns(last), Data: crawlersPage{list, unhealthy, newest}}, err
 }
 
-type newCrawlerPage struct{ Starter string }
+type newCrawlerPage struct{ Starter, StarterV3 string }
 
 func newCrawler(*http.Request) (view, error) {
-	return view{name: "new-crawler", Title: "New crawler", Section: "crawlers", Data: newCrawlerPage{string(script.Starter(""))}}, nil
+	data := newCrawlerPage{string(script.Starter("")), string(script.StarterV3(""))}
+	return view{name: "new-crawler", Title: "New crawler", Section: "crawlers", Data: data}, nil
 }
 
 type crawlerPage struct {

@@ -69,7 +69,7 @@ on("answered", "[data-report]", (_, event) => {
   report.focus();
 });
 
-on("click", "#starter", (button) => {
+on("click", "#starter, #starter-v3", (button) => {
   const source = $("[name=source]");
   source.select();
   // Unlike setting the value, this can be undone.

@@ -3,7 +3,6 @@ package script
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -165,6 +164,18 @@ os.remove("v.mp4"); os.symlink(sys.argv[2], "v.mp4")`))
 	assert.Equal(t, "video", string(text))
 }
 
+func TestScriptIsKeptFromLeavingALinkForTheNextRound(t *testing.T) {
+	top, host := installation(t, sandbox.None)
+	spec := specIn(t, top, host, `
+os.remove(sys.argv[2]); os.symlink(top + "/srv/data/token", sys.argv[2])
+os.chmod(os.path.dirname(sys.argv[2]), 0o500)`)
+	mustFinish(t, spec)
+	mustFinish(t, spec)
+	token, err := os.ReadFile(top + "/srv/data/token")
+	require.NoError(t, err)
+	assert.Equal(t, "secret", string(token))
+}
+
 // The kernel treats root and other users differently, so root runs the tests as both.
 func TestSandboxOfAnOrdinaryUser(t *testing.T) {
 	const nobody, tests = 65534, "^Test(ScriptIsKept|ScriptKeeps|SettingsWiden)"
@@ -175,10 +186,7 @@ func TestSandboxOfAnOrdinaryUser(t *testing.T) {
 	require.NoError(t, err)
 	defer os.RemoveAll(dir)
 	require.NoError(t, os.Chmod(dir, 0o755))
-	self, err := os.Open("/proc/self/exe")
-	require.NoError(t, err)
-	defer self.Close()
-	program, err := io.ReadAll(self)
+	program, err := os.ReadFile("/proc/self/exe")
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(dir+"/test", program, 0o755))
 
@@ -187,7 +195,7 @@ func TestSandboxOfAnOrdinaryUser(t *testing.T) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err, string(output))
-	assert.Equal(t, 3, strings.Count(string(output), "\n--- PASS"), string(output))
+	assert.Equal(t, 4, strings.Count(string(output), "\n--- PASS"), string(output))
 }
 
 func TestDeclaredDependencies(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/storage/scratch"
 )
 
 // Spec describes one round.
@@ -99,7 +99,7 @@ func start(ctx context.Context, spec Spec, sink protocol.Sink, limitsFor func(st
 	}
 	defer func() {
 		if err != nil {
-			_ = os.RemoveAll(files.inputs) // or else it goes with spec.Dir
+			_ = scratch.RemoveAll(files.inputs) // or else it goes with spec.Dir
 		}
 	}()
 	if err := files.writeSources(source, spec.WriteSeen); err != nil {
@@ -144,7 +144,7 @@ func start(ctx context.Context, spec Spec, sink protocol.Sink, limitsFor func(st
 // cleanUp is called once the script is gone.
 func (r *round) cleanUp() {
 	r.launch.close()
-	_ = os.RemoveAll(r.files.inputs) // or else it goes with spec.Dir
+	_ = scratch.RemoveAll(r.files.inputs) // or else it goes with spec.Dir
 }
 
 func notStarted(err error) error {

@@ -17,6 +17,7 @@ import (
 	"syscall"
 
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
+	"github.com/reelin-dev/reelin/internal/storage/scratch"
 	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
@@ -46,6 +47,10 @@ func newWorkspace(dir, fileName string) (workspace, error) {
 		return workspace{}, err
 	}
 	inputs := filepath.Join(dir, "job")
+	// An earlier script may have left links here, through which we would write.
+	if err := scratch.RemoveAll(inputs); err != nil {
+		return workspace{}, err
+	}
 	return workspace{
 		dir:        dir,
 		home:       filepath.Join(inputs, "home"),

@@ -64,7 +64,9 @@ func writeVideo(w io.Writer, v model.Video) {
 	t.Field("author", v.Author)
 	t.Field("tags", strings.Join(v.Tags, ", "))
 	t.Field("category", v.Category)
-	t.Field("published", formatTime(optional.Value(v.PublishedAt)))
+	if v.PublishedAt != nil { // by the site's own clock
+		t.Field("published", v.PublishedAt.Format("2006-01-02 15:04"))
+	}
 	t.Field("video", joinSet(", ", units.Length(v.DurationSeconds), picture(v.Width, v.Height), units.Size(v.SizeBytes), v.MIMEType))
 	writeTracks(&t, v)
 	t.Field("page", v.DetailURL)

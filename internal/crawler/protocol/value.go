@@ -95,7 +95,8 @@ var (
 	northAmerica = regexp.MustCompile(` ([ECMP])([SD])T$`)
 )
 
-// parseDate reads a date, as UTC unless it names its zone.
+// parseDate reads a date, as UTC unless it names its zone. It keeps the zone, so
+// that the day is the one that the site shows.
 func parseDate(s string) (time.Time, error) {
 	const longest = 100
 	unreadable := fmt.Errorf("%q is not a date", excerpt(s))
@@ -131,13 +132,18 @@ func parseDate(s string) (time.Time, error) {
 	if !ok || t.Year() < 1800 || t.Year() > 2200 {
 		return time.Time{}, unreadable
 	}
-	return t, nil
+	const widestOffsetSeconds = 14 * 60 * 60
+	_, offset := t.Zone()
+	if offset == 0 || offset%60 != 0 || max(offset, -offset) > widestOffsetSeconds {
+		return t.UTC(), nil
+	}
+	return t.In(time.FixedZone("", offset)), nil
 }
 
 func parseAnyDate(s string) (t time.Time, ok bool) {
 	for _, layout := range []string{time.RFC3339, "20060102T150405Z0700", "2006-01-02T15:04Z07:00", "Jan 2006", "January 2006"} {
 		if t, err := time.Parse(layout, s); err == nil {
-			return t.UTC(), true
+			return t, true
 		}
 	}
 	// dateparse indexes past the end of some malformed dates.
@@ -146,7 +152,7 @@ func parseAnyDate(s string) (t time.Time, ok bool) {
 		return time.Time{}, false
 	}
 	t, err := dateparse.ParseIn(s, time.UTC)
-	return t.UTC(), err == nil
+	return t, err == nil
 }
 
 var confidential = regexp.MustCompile(`(?i)headers|cookie|authorization|https?://[^\s?@/]*@|\?\w+=`)

@@ -55,6 +55,10 @@ sql:
             go_type: { import: github.com/reelin-dev/reelin/internal/crawler/schedule, type: Spec, pointer: true }
           - column: items.evidence
             go_type: { import: github.com/reelin-dev/reelin/internal/model, type: Evidence, pointer: true }
+          - column: exports.request
+            go_type: github.com/reelin-dev/reelin/internal/model.ExportInput
+          - column: exports.report
+            go_type: github.com/reelin-dev/reelin/internal/model.ExportReport
           - column: jobs.request
             go_type: github.com/reelin-dev/reelin/internal/model.JobInput
           - column: jobs.status

@@ -18,7 +18,7 @@ var readerOperations = []string{
 	"listTags", "listAuthors",
 	"listVideos", "getVideo", "getVideoMedia", "getVideoThumbnail", "getVideoPreview", "getVideoSprite", "getVideoSpriteVTT",
 	"getVideoSubtitle", "getVideoPlayback", "getVideoStream", "getVideoSegment",
-	"listCopies", "getCopy", "getCopyMedia", "listTrash", "getTrashThumbnail",
+	"listFormerVideos", "listCopies", "getCopy", "getCopyMedia", "listTrash", "getTrashThumbnail",
 	"listStores", "listJobs", "getJob", "getScan", "getScanResults",
 }
 

@@ -966,6 +966,90 @@ paths:
           description: OK
           content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
         default: { $ref: "#/components/responses/Problem" }
+  /exports:
+    get:
+      operationId: listExports
+      tags: [exports]
+      summary: List saved exports
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/ExportList" } } }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: createExport
+      tags: [exports]
+      summary: Save a folder that follows the library
+      description: It is `pending` until a worker has filled it. A folder that another export has is a 409.
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/ExportInput" } } }
+      responses:
+        "201":
+          description: Created
+          content: { application/json: { schema: { $ref: "#/components/schemas/Export" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /exports/{id}:
+    get:
+      operationId: getExport
+      tags: [exports]
+      summary: Get a saved export
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Export" } } }
+        default: { $ref: "#/components/responses/Problem" }
+    put:
+      operationId: replaceExport
+      tags: [exports]
+      summary: Give a saved export other settings
+      description: Jellyfin's key may be left out if its address stays. A folder that is gone is made anew.
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/ExportInput" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Export" } } }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: removeExport
+      tags: [exports]
+      summary: Stop following the library, and leave the folder as it is
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "204": { description: Removed }
+        default: { $ref: "#/components/responses/Problem" }
+  /exports/{id}/sync:
+    post:
+      operationId: syncExport
+      tags: [exports]
+      summary: Go over the folder now, and have Jellyfin scan
+      parameters:
+        - { $ref: "#/components/parameters/ID" }
+      responses:
+        "202":
+          description: Accepted
+          content: { application/json: { schema: { $ref: "#/components/schemas/Export" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /former-videos:
+    get:
+      operationId: listFormerVideos
+      tags: [videos]
+      summary: Tell which of some videos have left the library
+      description: One that this library never had is not among them.
+      parameters:
+        - { name: id, in: query, required: true, schema: { type: array, maxItems: 200, items: { type: string, maxLength: 100 } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/FormerVideoList" } } }
+        default: { $ref: "#/components/responses/Problem" }
   /notifications:
     get:
       operationId: listNotifications
@@ -2248,6 +2332,75 @@ components:
       required: [notifications]
       properties:
         notifications: { type: array, items: { $ref: "#/components/schemas/Notification" } }
+
+    # Exports
+
+    ExportLayout: { type: string, enum: [movies, shows] }
+
+    ExportState: { type: string, enum: [pending, current, failed] }
+
+    ExportInput:
+      type: object
+      additionalProperties: false
+      required: [folder]
+      description: With neither `filter` nor `video_ids`, the whole library is exported.
+      properties:
+        folder: { type: string, maxLength: 4096, description: An absolute path on the server. }
+        filter: { $ref: "#/components/schemas/VideoFilter" }
+        video_ids: { type: array, minItems: 1, maxItems: 100000, items: { type: string, maxLength: 100 } }
+        layout: { $ref: "#/components/schemas/ExportLayout" }
+        template: { type: string, description: "Where each video goes, such as `{author}/{title}`, in at most 500 bytes." }
+        copy: { type: boolean, description: "Copy the videos, with no hard links." }
+        jellyfin_url: { type: string, maxLength: 2000, description: The Jellyfin to ask for a scan after a change. }
+        jellyfin_key: { type: string, description: Its API key. It is never shown again. }
+
+    Export:
+      type: object
+      required: [id, folder, filter, layout, template, copy, jellyfin_url, jellyfin_error, state, report, created_at]
+      properties:
+        id: { type: string }
+        folder: { type: string }
+        filter: { $ref: "#/components/schemas/VideoFilter" }
+        video_ids: { type: array, items: { type: string } }
+        layout: { $ref: "#/components/schemas/ExportLayout" }
+        template: { type: string, description: "Empty for the layout's own." }
+        copy: { type: boolean }
+        jellyfin_url: { type: string }
+        jellyfin_error: { type: string, description: Why the last request for a scan failed. }
+        state: { $ref: "#/components/schemas/ExportState" }
+        report: { $ref: "#/components/schemas/ExportReport" }
+        synced_at: { type: string, format: date-time, description: When a pass over the whole folder last ended. }
+        created_at: { type: string, format: date-time }
+
+    ExportReport:
+      type: object
+      description: How far the present pass over the folder is, or what the last one did.
+      required: [videos, written, removed, failed, problems, kept]
+      properties:
+        videos: { type: integer, description: Videos that are in the folder. }
+        written: { type: integer, description: "Those of them that were linked, copied or renamed." }
+        removed: { type: integer }
+        failed: { type: integer }
+        problems: { type: array, items: { type: string }, description: The first 20. }
+        kept: { type: array, items: { type: string }, description: "The first 20 files that were left as they are, since the user had changed them." }
+
+    ExportList:
+      type: object
+      required: [exports]
+      properties:
+        exports: { type: array, items: { $ref: "#/components/schemas/Export" } }
+
+    FormerVideo:
+      type: object
+      required: [id]
+      properties:
+        id: { type: string }
+
+    FormerVideoList:
+      type: object
+      required: [videos]
+      properties:
+        videos: { type: array, items: { $ref: "#/components/schemas/FormerVideo" } }
 
     # Scans
 

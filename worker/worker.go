@@ -38,6 +38,7 @@ type Config struct {
 	Crawl      *activities.Crawl
 	Operations *activities.Operations
 	Scan       *activities.Scan
+	Export     *activities.Export
 	// Kinds are any of "crawl", "download" and "media". With none, the worker
 	// only advances workflows, which is enough to pause or cancel one.
 	Kinds []string
@@ -58,6 +59,7 @@ func Workflows() map[string]any {
 		workflows.RescanName:   workflows.RescanWorkflow,
 		workflows.WebhookName:  workflows.WebhookWorkflow,
 		workflows.ScanName:     workflows.ScanWorkflow,
+		workflows.ExportName:   workflows.ExportWorkflow,
 	}
 }
 
@@ -87,6 +89,8 @@ func (cfg Config) activities() map[string]any {
 		"NextBatches":      cfg.Scan.NextBatches,
 		"ProbeBatch":       cfg.Scan.ProbeBatch,
 		"FailScan":         cfg.Scan.FailScan,
+		"WriteFolder":      cfg.Export.WriteFolder,
+		"RefreshJellyfin":  cfg.Export.RefreshJellyfin,
 	}
 }
 

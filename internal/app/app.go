@@ -22,6 +22,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/httpx"
 	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/library"
+	"github.com/reelin-dev/reelin/internal/library/export/saved"
 	"github.com/reelin-dev/reelin/internal/media"
 	"github.com/reelin-dev/reelin/internal/media/clamd"
 	"github.com/reelin-dev/reelin/internal/model"
@@ -81,7 +82,8 @@ func New(cfg Config) (*App, error) {
 			Hosts: cfg.Hosts, Media: tools, Chromium: settings.Chromium, Secrets: cfg.Secrets,
 			Scripts: script.NewHost(settings), Ytdlp: source.NewYtdlp(settings.Ytdlp, cfg.Secrets),
 		},
-		Hosts: cfg.Hosts,
+		Exports: &saved.Exports{Pool: pool, Library: videos, Reserved: managedFolders(settings)},
+		Hosts:   cfg.Hosts,
 
 		StoreConfigs: settings.AllStores(),
 		Temporal:     cfg.Temporal,
@@ -109,6 +111,7 @@ type App struct {
 	StoreConfigs map[string]backend.Config
 	Jobs         *jobs.Jobs
 	Hooks        *webhook.Hooks
+	Exports      *saved.Exports
 	Checker      source.Checker
 	Hosts        *httpx.Hosts
 	// Temporal is nil in a process that only reads.

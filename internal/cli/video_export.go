@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/library/export"
 	"github.com/reelin-dev/reelin/internal/model"
+	"github.com/reelin-dev/reelin/internal/model/optional"
 	"github.com/reelin-dev/reelin/internal/stack"
 	"github.com/reelin-dev/reelin/internal/text/units"
 )
@@ -31,18 +33,19 @@ const (
 
 func newVideoExportCommand(p *program) *cobra.Command {
 	var (
-		query     videoQuery
-		format    string
-		copyFiles bool
+		query  videoQuery
+		format string
+		layout model.ExportInput
 	)
 	cmd := &cobra.Command{
 		Use:   "export [DIR|FILE]",
 		Short: "Write a folder for Jellyfin and Kodi, or a table of the videos",
 		Long: `Write a folder for Jellyfin and Kodi, or a table of the videos.
 
-A folder gets readable names, NFO files and posters. Videos are hard links where
-that is possible, and a second export writes only what has changed. A table goes
-to FILE or stdout.`,
+A folder gets readable names, NFO files, posters and subtitles. Videos are hard
+links where that is possible. A second export writes only what has changed, and
+removes what has left the library; "reelin export add" does that by itself. A
+table goes to FILE or stdout.`,
 		Example: "  reelin video export ~/Videos/birds --crawler birds\n  reelin video export library.csv\n  reelin video export --format jsonl",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			to := strings.Join(args, "")
@@ -58,11 +61,11 @@ to FILE or stdout.`,
 			case toStdout:
 				return usagef("export needs DIR, or --format jsonl or csv")
 			}
-			return p.exportFolder(cmd.Context(), query, to, copyFiles)
+			return p.exportFolder(cmd.Context(), query, to, layout)
 		},
 	}
 	cmd.Flags().Var(config.OneOf(&format, asFolder, asJSONLines, asCSV), "format", "the `FORMAT`: nfo (a folder), jsonl or csv (default: by the name's extension, else nfo)")
-	cmd.Flags().BoolVar(&copyFiles, "copy", false, "copy the videos, with no hard links")
+	declareLayout(cmd.Flags(), &layout)
 	query.declare(cmd.Flags())
 	return cmd
 }
@@ -109,40 +112,92 @@ func (p *program) exportTable(ctx context.Context, query videoQuery, format, nam
 	})
 }
 
-func (p *program) exportFolder(ctx context.Context, query videoQuery, dir string, copyFiles bool) error {
+// folderExport is what an export did to a folder.
+type folderExport struct {
+	Videos []export.Result `json:"videos"`
+	// Removed are the ids of the videos that had left the library.
+	Removed []string `json:"removed"`
+}
+
+func (p *program) exportFolder(ctx context.Context, query videoQuery, dir string, layout model.ExportInput) error {
+	template, err := export.ParseTemplate(optional.Value(layout.Layout), optional.Value(layout.Template))
+	if err != nil {
+		return usageError{err}
+	}
 	var failed int
-	err := ask(ctx, p, stack.Read, func(api *client) (map[string][]export.Result, error) {
+	err = ask(ctx, p, stack.Read, func(api *client) (result folderExport, err error) {
 		videos, err := query.videos(ctx, api)
 		if err != nil {
-			return nil, err
+			return result, err
 		}
-		folder, err := export.OpenFolder(dir, export.Options{
-			Media: func(ctx context.Context, v model.Video) (io.ReadCloser, error) {
-				return openBody(api.GetVideoMedia(ctx, v.ID))
-			},
-			Thumbnail: func(ctx context.Context, v model.Video) (io.ReadCloser, error) {
-				return openBody(api.GetVideoThumbnail(ctx, v.ID))
-			},
-			Copy: copyFiles || !api.link.Local,
-		})
+		if optional.Value(layout.Layout) == model.ExportLayoutShows { // a day's episodes are numbered as they came
+			slices.SortStableFunc(videos, func(a, b model.Video) int { return a.CreatedAt.Compare(b.CreatedAt) })
+		}
+		folder, err := openFolder(api, dir, template, optional.Value(layout.Copy))
 		if err != nil {
-			return nil, err
+			return result, err
 		}
-		results, err := p.exportEach(ctx, folder, videos)
-		failed = len(videos) - len(results)
-		return map[string][]export.Result{"videos": results}, errors.Join(err, folder.Close())
-	}, func(w io.Writer, result map[string][]export.Result) {
+		defer func() { err = errors.Join(err, folder.Close()) }()
+		if result.Videos, err = p.exportEach(ctx, folder, videos); err != nil {
+			return result, err
+		}
+		failed = len(videos) - len(result.Videos)
+		result.Removed, err = p.removeFormer(ctx, api, folder)
+		return result, err
+	}, func(w io.Writer, result folderExport) {
 		count := map[export.Outcome]int{}
-		for _, r := range result["videos"] {
+		for _, r := range result.Videos {
 			count[r.Outcome]++
 		}
-		fmt.Fprintf(w, "%s in %s: %d linked, %d copied, %d unchanged\n", units.Count(len(result["videos"]), "video"), term.Clean(dir),
-			count[export.Linked], count[export.Copied], count[export.Unchanged])
+		fmt.Fprintf(w, "%s in %s: %d linked, %d copied, %d unchanged%s%s\n", units.Count(len(result.Videos), "video"), term.Clean(dir),
+			count[export.Linked], count[export.Copied], count[export.Unchanged],
+			when(count[export.Renamed] > 0, fmt.Sprintf(", %d renamed", count[export.Renamed])),
+			when(len(result.Removed) > 0, fmt.Sprintf("; %d removed", len(result.Removed))))
 	})
 	if err == nil && failed > 0 {
 		return fmt.Errorf("%s could not be exported", units.Count(failed, "video"))
 	}
 	return err
+}
+
+func openFolder(api *client, dir string, template export.Template, copyFiles bool) (*export.Folder, error) {
+	if err := export.MakeFolder(dir); err != nil {
+		return nil, err
+	}
+	return export.OpenFolder(dir, export.Options{
+		Template: template,
+		Media: func(ctx context.Context, v model.Video) (io.ReadCloser, error) {
+			return openBody(api.GetVideoMedia(ctx, v.ID))
+		},
+		Thumbnail: func(ctx context.Context, v model.Video) (io.ReadCloser, error) {
+			return openBody(api.GetVideoThumbnail(ctx, v.ID))
+		},
+		Subtitle: func(ctx context.Context, v model.Video, id string) (io.ReadCloser, error) {
+			return openBody(api.GetVideoSubtitle(ctx, v.ID, id))
+		},
+		Copy: copyFiles || !api.link.Local,
+	})
+}
+
+// removeFormer removes the videos that have left the library, and returns their
+// ids. Those that only this export's filters leave out stay.
+func (p *program) removeFormer(ctx context.Context, api *client, folder *export.Folder) ([]string, error) {
+	const idsPerRequest = 200
+	removed := []string{}
+	for ids := range slices.Chunk(folder.Others(), idsPerRequest) {
+		former, err := decode[model.FormerVideoList](api.ListFormerVideos(ctx, &model.ListFormerVideosParams{ID: ids}))
+		if err != nil {
+			return nil, err
+		}
+		for _, video := range former.Videos {
+			removed = append(removed, video.ID)
+		}
+	}
+	kept, err := folder.Remove(removed)
+	for _, name := range kept {
+		p.notef("Left as you edited it: %s", name)
+	}
+	return removed, err
 }
 
 // exportEach goes on past a video that fails, unless the rest would fail too.

@@ -25,7 +25,7 @@ type videoQuery struct {
 	limit  int
 }
 
-func (q *videoQuery) declare(flags *pflag.FlagSet) {
+func (q *videoQuery) declareFilter(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	f := &q.filter
 	optionalFlag(flags, &f.Q, "search", verbatim, "only videos with these `WORDS` in their title, tags or author")
@@ -38,6 +38,10 @@ func (q *videoQuery) declare(flags *pflag.FlagSet) {
 	optionalFlag(flags, &f.MinHeight, "min-height", between(0, 100_000), "only videos whose shorter side has at least `N` pixels")
 	optionalFlag(flags, &f.PublishedAfter, "published-after", calendarDay, "only videos published on this `DATE` or later")
 	optionalFlag(flags, &f.PublishedBefore, "published-before", calendarDay, "only videos published before this `DATE`")
+}
+
+func (q *videoQuery) declare(flags *pflag.FlagSet) {
+	q.declareFilter(flags)
 	optionalFlag(flags, &q.sort, "sort",
 		oneOf(model.VideoSortNewest, model.VideoSortOldest, model.VideoSortPublished, model.VideoSortTitle, model.VideoSortLongest, model.VideoSortLargest),
 		"the `ORDER`: newest (default), oldest, published, title, longest or largest")

@@ -161,6 +161,45 @@ func (e EventType) Valid() bool {
 	}
 }
 
+// Defines values for ExportLayout.
+const (
+	ExportLayoutMovies ExportLayout = "movies"
+	ExportLayoutShows  ExportLayout = "shows"
+)
+
+// Valid indicates whether the value is a known member of the ExportLayout enum.
+func (e ExportLayout) Valid() bool {
+	switch e {
+	case ExportLayoutMovies:
+		return true
+	case ExportLayoutShows:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ExportState.
+const (
+	ExportStateCurrent ExportState = "current"
+	ExportStateFailed  ExportState = "failed"
+	ExportStatePending ExportState = "pending"
+)
+
+// Valid indicates whether the value is a known member of the ExportState enum.
+func (e ExportState) Valid() bool {
+	switch e {
+	case ExportStateCurrent:
+		return true
+	case ExportStateFailed:
+		return true
+	case ExportStatePending:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for FileRole.
 const (
 	FileRoleBest    FileRole = "best"
@@ -936,6 +975,85 @@ type Evidence struct {
 	TurnedDegrees int `json:"turned_degrees,omitempty"`
 }
 
+// Export defines model for Export.
+type Export struct {
+	Copy      bool      `json:"copy"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// Filter The parameters of `GET /videos`.
+	Filter VideoFilter `json:"filter"`
+	Folder string      `json:"folder"`
+	ID     string      `json:"id"`
+
+	// JellyfinError Why the last request for a scan failed.
+	JellyfinError string       `json:"jellyfin_error"`
+	JellyfinURL   string       `json:"jellyfin_url"`
+	Layout        ExportLayout `json:"layout"`
+
+	// Report How far the present pass over the folder is, or what the last one did.
+	Report ExportReport `json:"report"`
+	State  ExportState  `json:"state"`
+
+	// SyncedAt When a pass over the whole folder last ended.
+	SyncedAt *time.Time `json:"synced_at,omitempty"`
+
+	// Template Empty for the layout's own.
+	Template string    `json:"template"`
+	VideoIds *[]string `json:"video_ids,omitempty"`
+}
+
+// ExportInput With neither `filter` nor `video_ids`, the whole library is exported.
+type ExportInput struct {
+	// Copy Copy the videos, with no hard links.
+	Copy *bool `json:"copy,omitempty"`
+
+	// Filter The parameters of `GET /videos`.
+	Filter *VideoFilter `json:"filter,omitempty"`
+
+	// Folder An absolute path on the server.
+	Folder string `json:"folder"`
+
+	// JellyfinKey Its API key. It is never shown again.
+	JellyfinKey *string `json:"jellyfin_key,omitempty"`
+
+	// JellyfinURL The Jellyfin to ask for a scan after a change.
+	JellyfinURL *string       `json:"jellyfin_url,omitempty"`
+	Layout      *ExportLayout `json:"layout,omitempty"`
+
+	// Template Where each video goes, such as `{author}/{title}`, in at most 500 bytes.
+	Template *string   `json:"template,omitempty"`
+	VideoIds *[]string `json:"video_ids,omitempty"`
+}
+
+// ExportLayout defines model for ExportLayout.
+type ExportLayout string
+
+// ExportList defines model for ExportList.
+type ExportList struct {
+	Exports []Export `json:"exports"`
+}
+
+// ExportReport How far the present pass over the folder is, or what the last one did.
+type ExportReport struct {
+	Failed int `json:"failed"`
+
+	// Kept The first 20 files that were left as they are, since the user had changed them.
+	Kept []string `json:"kept"`
+
+	// Problems The first 20.
+	Problems []string `json:"problems"`
+	Removed  int      `json:"removed"`
+
+	// Videos Videos that are in the folder.
+	Videos int `json:"videos"`
+
+	// Written Those of them that were linked, copied or renamed.
+	Written int `json:"written"`
+}
+
+// ExportState defines model for ExportState.
+type ExportState string
+
 // Feed One of a site's listings.
 type Feed struct {
 	Default bool   `json:"default"`
@@ -959,6 +1077,16 @@ type FolderInput struct {
 
 	// Settings An absent field is left as it is. Zero or empty restores the default.
 	Settings *Settings `json:"settings,omitempty"`
+}
+
+// FormerVideo defines model for FormerVideo.
+type FormerVideo struct {
+	ID string `json:"id"`
+}
+
+// FormerVideoList defines model for FormerVideoList.
+type FormerVideoList struct {
+	Videos []FormerVideo `json:"videos"`
 }
 
 // FreeSpaceInput defines model for FreeSpaceInput.
@@ -1983,6 +2111,11 @@ type StartRunParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ListFormerVideosParams defines parameters for ListFormerVideos.
+type ListFormerVideosParams struct {
+	ID []string `form:"id" json:"id"`
+}
+
 // ImportItemsParams defines parameters for ImportItems.
 type ImportItemsParams struct {
 	// IdempotencyKey A repeat with the same key returns the first request's run.
@@ -2178,6 +2311,12 @@ type ImportSeenJSONRequestBody = SourceIDs
 
 // ForgetSeenJSONRequestBody defines body for ForgetSeen for application/json ContentType.
 type ForgetSeenJSONRequestBody = SourceIDs
+
+// CreateExportJSONRequestBody defines body for CreateExport for application/json ContentType.
+type CreateExportJSONRequestBody = ExportInput
+
+// ReplaceExportJSONRequestBody defines body for ReplaceExport for application/json ContentType.
+type ReplaceExportJSONRequestBody = ExportInput
 
 // ImportItemsJSONRequestBody defines body for ImportItems for application/json ContentType.
 type ImportItemsJSONRequestBody = ImportInput

@@ -40,6 +40,7 @@ func (s *services) start(ctx context.Context) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.catchUpExportsAtClose(a)
 	if s.env.Level >= Control {
 		if err := s.startWorker(ctx, a); err != nil {
 			return nil, err

@@ -41,6 +41,7 @@ func (s *services) startWorker(ctx context.Context, a *app.App) error {
 		},
 		Operations: &activities.Operations{Jobs: a.Jobs, Rebuild: pipeline.GeneratePreviews, Hooks: a.Hooks},
 		Scan:       &activities.Scan{Ledger: a.Scans},
+		Export:     &activities.Export{Exports: a.Exports},
 		Downloads:  s.cfg.Downloads, MediaJobs: s.cfg.MediaJobs, Log: s.log,
 		// A plain worker has no API.
 		Schedules: s.env.Level >= Serve || s.env.BaseURL == "",
@@ -64,6 +65,7 @@ func (s *services) startWorker(ctx context.Context, a *app.App) error {
 		s.every(ctx, 5*time.Second, "check on runs", a.Reconcile)
 		s.every(ctx, 24*time.Hour, "mark the stores", a.Vault.MarkStoresInUse)
 		s.every(ctx, 5*time.Second, "dispatch webhooks", a.DispatchWebhooks)
+		s.every(ctx, 2*time.Second, "dispatch exports", a.DispatchExports)
 		s.every(ctx, 10*time.Second, "make digests", a.Hooks.PostDigests)
 		s.stops = append(s.stops, func() { drainWebhooks(a.Hooks) })
 		s.every(ctx, 10*time.Minute, "clear scratch space", func(ctx context.Context) error {

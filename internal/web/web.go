@@ -57,6 +57,8 @@ func New(a *app.App, log *slog.Logger) (p *Pages, err error) {
 	for pattern, build := range map[string]builder{
 		"GET /new-crawler":   newCrawler,
 		"GET /notifications": p.notifications,
+		"GET /exports":       p.exports,
+		"GET /exports/{id}":  p.exports,
 		"GET /import":        p.importer,
 		"GET /space":         p.space,
 	} {

@@ -57,12 +57,20 @@ func (folderSource) Play(ctx context.Context, r *Runner, j job, sink protocol.Si
 	if err := s.loadRefused(ctx); err != nil {
 		return protocol.Outcome{}, err
 	}
+	// What an export writes must not come back in, least of all a video that was just deleted.
+	exports, err := dbgen.New(r.Pool).ListExportFolders(ctx)
+	if err != nil {
+		return protocol.Outcome{}, fmt.Errorf("list the folders of exports: %w", err)
+	}
+	for i, folder := range exports {
+		exports[i] = resolved(folder)
+	}
 	w := walker{
-		skipped: s.ours,
+		skipped: slices.Concat(s.ours, exports),
 		visit:   func(f foundFile) error { return s.add(ctx, f) },
 		warn:    func(err error) { sink.Log("warning: " + err.Error()) },
 	}
-	err := w.walk(ctx, roots)
+	err = w.walk(ctx, roots)
 	if err == nil {
 		err = s.flush(ctx)
 	}

@@ -86,6 +86,27 @@ type ServerInterface interface {
 	// GetCrawlerSource Get a crawler's text
 	// (GET /crawlers/{id}/source)
 	GetCrawlerSource(ctx echo.Context, id ID) error
+	// ListExports List saved exports
+	// (GET /exports)
+	ListExports(ctx echo.Context) error
+	// CreateExport Save a folder that follows the library
+	// (POST /exports)
+	CreateExport(ctx echo.Context) error
+	// RemoveExport Stop following the library, and leave the folder as it is
+	// (DELETE /exports/{id})
+	RemoveExport(ctx echo.Context, id ID) error
+	// GetExport Get a saved export
+	// (GET /exports/{id})
+	GetExport(ctx echo.Context, id ID) error
+	// ReplaceExport Give a saved export other settings
+	// (PUT /exports/{id})
+	ReplaceExport(ctx echo.Context, id ID) error
+	// SyncExport Go over the folder now, and have Jellyfin scan
+	// (POST /exports/{id}/sync)
+	SyncExport(ctx echo.Context, id ID) error
+	// ListFormerVideos Tell which of some videos have left the library
+	// (GET /former-videos)
+	ListFormerVideos(ctx echo.Context, params ListFormerVideosParams) error
 	// ImportItems Import items or URLs with no script
 	// (POST /imports)
 	ImportItems(ctx echo.Context, params ImportItemsParams) error
@@ -717,6 +738,106 @@ func (w *ServerInterfaceWrapper) GetCrawlerSource(ctx echo.Context) error {
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.GetCrawlerSource(ctx, id)
+	return err
+}
+
+// ListExports converts echo context to params.
+func (w *ServerInterfaceWrapper) ListExports(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListExports(ctx)
+	return err
+}
+
+// CreateExport converts echo context to params.
+func (w *ServerInterfaceWrapper) CreateExport(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.CreateExport(ctx)
+	return err
+}
+
+// RemoveExport converts echo context to params.
+func (w *ServerInterfaceWrapper) RemoveExport(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.RemoveExport(ctx, id)
+	return err
+}
+
+// GetExport converts echo context to params.
+func (w *ServerInterfaceWrapper) GetExport(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.GetExport(ctx, id)
+	return err
+}
+
+// ReplaceExport converts echo context to params.
+func (w *ServerInterfaceWrapper) ReplaceExport(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ReplaceExport(ctx, id)
+	return err
+}
+
+// SyncExport converts echo context to params.
+func (w *ServerInterfaceWrapper) SyncExport(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.SyncExport(ctx, id)
+	return err
+}
+
+// ListFormerVideos converts echo context to params.
+func (w *ServerInterfaceWrapper) ListFormerVideos(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListFormerVideosParams
+	// ------------- Required query parameter "id" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, true, "id", ctx.QueryParams(), &params.ID, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListFormerVideos(ctx, params)
 	return err
 }
 
@@ -2067,6 +2188,13 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.POST(options.BaseURL+"/jobs", wrapper.StartJob, options.OperationMiddlewares["startJob"]...)
 	router.GET(options.BaseURL+"/jobs/:id", wrapper.GetJob, options.OperationMiddlewares["getJob"]...)
 	router.POST(options.BaseURL+"/jobs/:id/cancel", wrapper.CancelJob, options.OperationMiddlewares["cancelJob"]...)
+	router.GET(options.BaseURL+"/exports", wrapper.ListExports, options.OperationMiddlewares["listExports"]...)
+	router.POST(options.BaseURL+"/exports", wrapper.CreateExport, options.OperationMiddlewares["createExport"]...)
+	router.DELETE(options.BaseURL+"/exports/:id", wrapper.RemoveExport, options.OperationMiddlewares["removeExport"]...)
+	router.GET(options.BaseURL+"/exports/:id", wrapper.GetExport, options.OperationMiddlewares["getExport"]...)
+	router.PUT(options.BaseURL+"/exports/:id", wrapper.ReplaceExport, options.OperationMiddlewares["replaceExport"]...)
+	router.POST(options.BaseURL+"/exports/:id/sync", wrapper.SyncExport, options.OperationMiddlewares["syncExport"]...)
+	router.GET(options.BaseURL+"/former-videos", wrapper.ListFormerVideos, options.OperationMiddlewares["listFormerVideos"]...)
 	router.GET(options.BaseURL+"/notifications", wrapper.ListNotifications, options.OperationMiddlewares["listNotifications"]...)
 	router.POST(options.BaseURL+"/notifications", wrapper.CreateNotification, options.OperationMiddlewares["createNotification"]...)
 	router.DELETE(options.BaseURL+"/notifications/:id", wrapper.RemoveNotification, options.OperationMiddlewares["removeNotification"]...)

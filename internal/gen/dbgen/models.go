@@ -105,6 +105,22 @@ type Delivery struct {
 	Data       []byte
 }
 
+type Export struct {
+	ID            string
+	Folder        string
+	Request       model.ExportInput
+	JellyfinKey   string
+	CreatedAt     time.Time
+	DueAt         time.Time
+	RestsUntil    time.Time
+	StartedAt     *time.Time
+	Report        model.ExportReport
+	SyncedAt      *time.Time
+	RefreshDue    bool
+	RefreshedAt   *time.Time
+	JellyfinError string
+}
+
 type File struct {
 	OwnerKind OwnerKind
 	OwnerID   string

@@ -35,11 +35,12 @@ type library struct {
 	media, poster string
 	opened        int
 	copy          bool
+	template      Template
 }
 
 func setup(t *testing.T) *library {
 	t.Parallel()
-	l := &library{t: t, dir: filepath.Join(t.TempDir(), "out"), poster: "poster"}
+	l := &library{t: t, dir: filepath.Join(t.TempDir(), "out"), poster: "poster", template: mustParse(t, "", "")}
 	l.video = model.Video{ID: "v1", CrawlerID: "birds", SourceID: "17", Title: "Heron: a study", Extension: "mp4"}
 	l.setMedia("the video")
 	return l
@@ -52,7 +53,17 @@ func (l *library) setMedia(content string) {
 	l.video.SHA256, l.video.SizeBytes = fmt.Sprintf("%x", sha256.Sum256([]byte(content))), int64(len(content))
 }
 
-func (l *library) export() (Result, error) {
+func mustParse(t testing.TB, layout model.ExportLayout, text string) Template {
+	template, err := ParseTemplate(layout, text)
+	require.NoError(t, err)
+	return template
+}
+
+func baseName(t testing.TB, v model.Video) string {
+	return mustParse(t, "", "").base(v, episode{}, "out")
+}
+
+func (l *library) open() *Folder {
 	serve := func(content string) func(context.Context, model.Video) (io.ReadCloser, error) {
 		return func(context.Context, model.Video) (io.ReadCloser, error) {
 			if l.opened++; content == "" {
@@ -61,8 +72,19 @@ func (l *library) export() (Result, error) {
 			return io.NopCloser(strings.NewReader(content)), nil
 		}
 	}
-	folder, err := OpenFolder(l.dir, Options{Media: serve(l.media), Thumbnail: serve(l.poster), Copy: l.copy})
+	require.NoError(l.t, MakeFolder(l.dir))
+	folder, err := OpenFolder(l.dir, Options{
+		Template: l.template, Media: serve(l.media), Thumbnail: serve(l.poster), Copy: l.copy,
+		Subtitle: func(_ context.Context, _ model.Video, id string) (io.ReadCloser, error) {
+			return io.NopCloser(strings.NewReader(id)), nil
+		},
+	})
 	require.NoError(l.t, err)
+	return folder
+}
+
+func (l *library) export() (Result, error) {
+	folder := l.open()
 	defer folder.Close()
 	return folder.Add(l.t.Context(), l.video)
 }
@@ -98,7 +120,7 @@ const heron = "Heron - a study [v1]"
 func TestLocalVideoIsLinkedWithItsSidecars(t *testing.T) {
 	l := setup(t)
 	result := l.mustExport(Linked)
-	assert.Equal(t, map[string]string{heron + ".mp4": "the video", heron + "-poster.jpg": "poster", heron + ".nfo": string(nfo(l.video))}, l.files())
+	assert.Equal(t, map[string]string{heron + ".mp4": "the video", heron + "-poster.jpg": "poster", heron + ".nfo": string(movieNFO(l.video))}, l.files())
 	a, err := os.Stat(result.Path)
 	require.NoError(t, err)
 	b, err := os.Stat(*l.video.MediaPath)
@@ -169,7 +191,7 @@ func TestEditedSidecarIsKept(t *testing.T) {
 	assert.Equal(t, []string{filepath.Join(l.dir, "birds", heron+".nfo")}, l.mustExport(Unchanged).Kept)
 
 	l.video.Title = "Egret"
-	l.mustExport(Linked)
+	l.mustExport(Renamed)
 	assert.Equal(t, "my notes", l.files()[heron+".nfo"])
 }
 
@@ -180,7 +202,7 @@ func TestBetterCopyReplacesTheOldExport(t *testing.T) {
 	l.setMedia("a better copy")
 	l.video.Extension, l.poster = "webm", "new poster"
 	l.mustExport(Linked)
-	assert.Equal(t, map[string]string{heron + ".webm": "a better copy", heron + "-poster.jpg": "new poster", heron + ".nfo": string(nfo(l.video))}, l.files())
+	assert.Equal(t, map[string]string{heron + ".webm": "a better copy", heron + "-poster.jpg": "new poster", heron + ".nfo": string(movieNFO(l.video))}, l.files())
 	assert.FileExists(t, old)
 }
 
@@ -196,10 +218,8 @@ func TestPosterFollowsWhenTheThumbnailIsMade(t *testing.T) {
 
 func TestOneExportAtATime(t *testing.T) {
 	l := setup(t)
-	first, err := OpenFolder(l.dir, Options{})
-	require.NoError(t, err)
-	defer first.Close()
-	_, err = OpenFolder(l.dir, Options{})
+	defer l.open().Close()
+	_, err := OpenFolder(l.dir, Options{})
 	require.ErrorContains(t, err, "another export")
 }
 
@@ -215,13 +235,13 @@ func TestNames(t *testing.T) {
 		strings.Repeat("鹭", 120):     strings.Repeat("鹭", 49),
 		strings.Repeat("कि", 120):    strings.Repeat("कि", 24),
 	} {
-		assert.Equal(t, "birds/"+want+" [v1]", baseName(model.Video{ID: "v1", CrawlerID: "birds", SourceID: "17", Title: title}))
+		assert.Equal(t, "birds/"+want+" [v1]", baseName(t, model.Video{ID: "v1", CrawlerID: "birds", SourceID: "17", Title: title}))
 	}
 }
 
 func TestIDsThatDifferOnlyInCaseGetDifferentNames(t *testing.T) {
 	t.Parallel()
-	assert.False(t, strings.EqualFold(baseName(model.Video{ID: "ab"}), baseName(model.Video{ID: "aB"})))
+	assert.False(t, strings.EqualFold(baseName(t, model.Video{ID: "ab"}), baseName(t, model.Video{ID: "aB"})))
 }
 
 func FuzzNamesAreSafe(f *testing.F) {
@@ -235,7 +255,7 @@ func FuzzNamesAreSafe(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		v := model.Video{ID: text, CrawlerID: text, SourceID: text, Title: text, Extension: text}
-		parts := strings.Split(baseName(v)+"."+extension(v), "/")
+		parts := strings.Split(baseName(t, v)+"."+extension(v), "/")
 		require.Len(t, parts, 2)
 		for _, part := range parts {
 			require.True(t, utf8.ValidString(part) && part != "" && len(part) <= 240, part)
@@ -248,17 +268,18 @@ func FuzzNamesAreSafe(f *testing.F) {
 
 func TestNFOKeepsTextAsText(t *testing.T) {
 	t.Parallel()
-	day := time.Date(2024, 2, 29, 12, 0, 0, 0, time.UTC)
-	data := nfo(model.Video{ID: "v1", Title: "</title> & \x07鹭", Tags: []string{"a", "b"}, DurationSeconds: 61, PublishedAt: &day, CreatedAt: day})
-	var read movie
+	day := time.Date(2024, 2, 29, 21, 30, 0, 0, time.FixedZone("", -4*60*60))
+	data := movieNFO(model.Video{ID: "v1", Title: "</title> & \x07鹭", Tags: []string{"a", "b"}, DurationSeconds: 61, PublishedAt: &day, CreatedAt: day})
+	var read details
 	require.NoError(t, xml.Unmarshal(data, &read))
 	assert.Equal(t, "</title> & \ufffd鹭", read.Title)
 	for _, want := range []string{
 		`<uniqueid type="reelin" default="true">v1</uniqueid>`, "<tag>a</tag>", "<tag>b</tag>", "<runtime>2</runtime>",
-		"<premiered>2024-02-29</premiered>", "<dateadded>2024-02-29 12:00:00</dateadded>",
+		"<premiered>2024-02-29</premiered>", "<dateadded>2024-03-01 01:30:00</dateadded>",
 	} {
 		assert.Contains(t, string(data), want)
 	}
+	assert.NotContains(t, string(data), "lockdata")
 }
 
 func titled(end error, titles ...string) iter.Seq2[model.Video, error] {

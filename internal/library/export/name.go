@@ -1,10 +1,8 @@
 package export
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"unicode"
@@ -19,8 +17,11 @@ import (
 // With an id and a suffix, a name stays under the usual limit of 255 bytes,
 // and leaves room for a folder within Windows's 260 characters.
 const (
-	maxTitleBytes   = 150
-	maxCrawlerBytes = 60
+	maxTitleBytes = 150
+	maxFieldBytes = 60
+	maxStemBytes  = 170
+	maxBaseBytes  = 205
+	maxLabelBytes = 16
 )
 
 var (
@@ -30,15 +31,12 @@ var (
 	windowsDevice  = regexp.MustCompile(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)`)
 )
 
-// baseName is "crawler/Title [id]". The id makes it unique, whatever else is
-// exported and in whatever order.
-func baseName(v model.Video) string {
-	id := v.ID
-	if !plainID.MatchString(id) {
-		id = fmt.Sprintf("%.10x", sha256.Sum256([]byte(id)))
+// fileID is a video's id as its files have it.
+func fileID(v model.Video) string {
+	if plainID.MatchString(v.ID) {
+		return v.ID
 	}
-	title := cmp.Or(safeName(v.Title, maxTitleBytes), safeName(v.SourceID, maxTitleBytes), "Untitled")
-	return filepath.Join(cmp.Or(safeName(v.CrawlerID, maxCrawlerBytes), "videos"), title+" ["+id+"]")
+	return fmt.Sprintf("%.10x", sha256.Sum256([]byte(v.ID)))
 }
 
 func extension(v model.Video) string {

@@ -2,7 +2,9 @@ package export
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/xml"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -10,10 +12,16 @@ import (
 	"github.com/reelin-dev/reelin/internal/model"
 )
 
-// movie is Kodi's NFO format, which Jellyfin reads too.
-type movie struct {
-	XMLName   xml.Name `xml:"movie"`
+// details is Kodi's NFO format for a movie or an episode, which Jellyfin reads too.
+//
+// It has no lockdata, after which Jellyfin would never read the file again. Nor
+// has it the video's URL, which Kodi would take for a page to scrape.
+type details struct {
+	XMLName   xml.Name
 	Title     string   `xml:"title"`
+	Series    string   `xml:"showtitle,omitempty"`
+	Season    int      `xml:"season,omitempty"`
+	Episode   int      `xml:"episode,omitempty"`
 	Plot      string   `xml:"plot,omitempty"`
 	Runtime   int      `xml:"runtime"` // minutes
 	ID        uniqueID `xml:"uniqueid"`
@@ -22,10 +30,15 @@ type movie struct {
 	Director  string   `xml:"director,omitempty"`
 	Studio    string   `xml:"studio,omitempty"`
 	Premiered string   `xml:"premiered,omitempty"`
+	Aired     string   `xml:"aired,omitempty"`
 	Year      int      `xml:"year,omitempty"`
 	Added     string   `xml:"dateadded"`
-	// Locked keeps Jellyfin from matching the title to some film online.
-	Locked bool `xml:"lockdata"`
+}
+
+type tvShow struct {
+	XMLName xml.Name `xml:"tvshow"`
+	Title   string   `xml:"title"`
+	ID      uniqueID `xml:"uniqueid"`
 }
 
 type uniqueID struct {
@@ -34,24 +47,40 @@ type uniqueID struct {
 	Value   string `xml:",chardata"`
 }
 
-// nfo leaves out the video's URL, since Kodi takes a URL in an NFO as a page
-// to scrape.
-func nfo(v model.Video) []byte {
-	m := movie{
+func ourID(id string) uniqueID { return uniqueID{Type: "reelin", Default: true, Value: id} }
+
+func detailsOf(v model.Video, element string) details {
+	d := details{
+		XMLName:  xml.Name{Local: element},
 		Title:    cmp.Or(v.Title, v.SourceID, v.ID),
 		Plot:     v.Description,
 		Runtime:  int(math.Ceil(v.DurationSeconds / 60)),
-		ID:       uniqueID{Type: "reelin", Default: true, Value: v.ID},
+		ID:       ourID(v.ID),
 		Genre:    v.Category,
 		Tags:     v.Tags,
 		Director: v.Author,
 		Studio:   v.CrawlerID,
 		Added:    v.CreatedAt.UTC().Format(time.DateTime),
-		Locked:   true,
 	}
 	if v.PublishedAt != nil {
-		m.Premiered, m.Year = v.PublishedAt.UTC().Format(time.DateOnly), v.PublishedAt.UTC().Year()
+		d.Premiered, d.Year = v.PublishedAt.Format(time.DateOnly), v.PublishedAt.Year()
 	}
-	body, _ := xml.MarshalIndent(m, "", "  ") // no value of these types fails
+	return d
+}
+
+func movieNFO(v model.Video) []byte { return document(detailsOf(v, "movie")) }
+
+func episodeNFO(v model.Video, series string, number episode) []byte {
+	d := detailsOf(v, "episodedetails")
+	d.Series, d.Season, d.Episode, d.Aired = series, number.Season, number.Number, d.Premiered
+	return document(d)
+}
+
+func seriesNFO(title, folder string) []byte {
+	return document(tvShow{Title: title, ID: ourID(fmt.Sprintf("%.8x", sha256.Sum256([]byte(folder))))})
+}
+
+func document(root any) []byte {
+	body, _ := xml.MarshalIndent(root, "", "  ") // no value of these types fails
 	return slices.Concat([]byte(xml.Header), body, []byte("\n"))
 }

@@ -63,7 +63,7 @@ func CSV(w io.Writer, videos iter.Seq2[model.Video, error]) error {
 func columns(v model.Video) [][2]string {
 	var published, mediaPath string
 	if v.PublishedAt != nil {
-		published = v.PublishedAt.UTC().Format(time.RFC3339)
+		published = v.PublishedAt.Format(time.RFC3339)
 	}
 	if v.MediaPath != nil {
 		mediaPath = *v.MediaPath

@@ -28,10 +28,11 @@ func gap(a, b int) int { return max(a-b, b-a) }
 // findBorders returns the picture within any black bars, and within any other
 // border besides: a frame, a caption bar or a blurred copy of itself.
 func findBorders(frames []frame) (content, inset rect) {
-	frames = spread(filter(frames, func(f frame) bool { return f.detailed() }), borderFrames)
+	frames = filter(frames, func(f frame) bool { return f.detailed() })
 	if len(frames) == 0 {
 		return wholeFrame(), wholeFrame()
 	}
+	frames = spread(frames, clamp(int(frames[len(frames)-1].time-frames[0].time), leastBorderFrames, borderFrames))
 	content = wholeFrame().stretch(betweenBars(frames, leftEdge, rightEdge), betweenBars(frames, topEdge, bottomEdge))
 	x, w := betweenBorders(frames, leftEdge, rightEdge)
 	y, h := betweenBorders(frames, topEdge, bottomEdge)
@@ -126,11 +127,12 @@ func blurWidth(frames []frame, a, b edge) float64 {
 	var steps [2][widestBorder]float64
 	for side, e := range [2]edge{a, b} {
 		var lines [][]int
-		for depth := range widestBorder + 1 {
+		for depth := range first + 1 {
 			lines = append(lines, e.line(frames, depth, length))
 		}
 		var rough float64
 		for depth := first; depth < widestBorder && rough <= roughBlurShare*float64(depth+first); depth++ {
+			lines = append(lines, e.line(frames, depth+1, length))
 			outer, edge, inner := lines[depth-3], lines[depth-1], lines[depth+1]
 			for i := range edge {
 				if gap(inner[i], edge[i]) > blurStepLevels+2*gap(edge[i], outer[i]) {
@@ -155,4 +157,26 @@ func blurWidth(frames []frame, a, b edge) float64 {
 	}
 	before, here, after := strength(best-1), strength(best), strength(best+1)
 	return float64(best) + 0.5 + (after-before)/(before+here+after)
+}
+
+// sharpOutside reports whether a picture has sharp detail anywhere but in a part of it.
+func sharpOutside(luma plane, picture, part rect) bool {
+	const margin = 2.5 / frameSide
+	holds := func(r rect, x, y int, margin float64) bool {
+		return within((float64(x)+0.5)/frameSide, r.x-margin, r.x+r.w+margin) && within((float64(y)+0.5)/frameSide, r.y-margin, r.y+r.h+margin)
+	}
+	sharp := 0
+	for y := range frameSide {
+		for x := range frameSide {
+			if !holds(picture, x, y, -margin) || holds(part, x, y, margin) {
+				continue
+			}
+			i := y*frameSide + x
+			bend := func(step int) int { return gap(int(luma.pix[i-step])+int(luma.pix[i+step]), 2*int(luma.pix[i])) }
+			if max(bend(1), bend(frameSide)) > sharpBendLevels {
+				sharp++
+			}
+		}
+	}
+	return sharp > strayPixels
 }

@@ -14,6 +14,8 @@ type inspector struct {
 	// queryPicture and refPicture are each video's picture within its borders, and
 	// shared is where both show picture. The query's frame covers visible.
 	queryPicture, refPicture, shared, visible rect
+	// bare is set if neither video shows anything sharp outside what they share.
+	bare bool
 	// gain and shift bring the query's grey levels to the reference's.
 	gain, shift float32
 }
@@ -36,6 +38,9 @@ func newInspector(a aligner, p placement) *inspector {
 		in.queryPicture, in.refPicture = back.inside(a.query.content), a.ref.content
 	}
 	in.shared, in.visible = in.refPicture.intersect(in.queryPicture), wholeFrame().intersect(back.inside(wholeFrame()))
+	in.bare = len(pairs) > 0 && !slices.ContainsFunc(pairs, func(p planePair) bool {
+		return sharpOutside(p.ref, a.ref.inset, in.shared) || sharpOutside(p.query, a.query.inset, in.transform.inside(in.shared))
+	})
 	return in
 }
 
@@ -60,6 +65,10 @@ func (in *inspector) nested() bool {
 		return both.w > least*min(a.w, b.w) && both.h > least*min(a.h, b.h) && both.area() > leastCropShare*max(a.area(), b.area())
 	}
 	queryFrame := in.transform.inverse().inside(wholeFrame())
+	// A border that was not found, such as a blur over black, shows now that the picture is.
+	if in.bare && in.shared.area() > nestedBorderShare*nestedBorderShare*min(in.refPicture.area(), in.queryPicture.area()) {
+		return true
+	}
 	for _, pair := range [][2]rect{{wholeFrame(), queryFrame}, {in.refPicture, queryFrame}, {wholeFrame(), in.queryPicture}, {in.refPicture, in.queryPicture}} {
 		least := nestedBorderShare // borders are measured only to a line
 		if pair == [2]rect{wholeFrame(), queryFrame} {

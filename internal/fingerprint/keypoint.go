@@ -54,6 +54,7 @@ type detector struct {
 	kernels [scaleLevels][]float32
 	// responses holds the determinant at each level.
 	responses [scaleLevels]grid
+	scratch   grid
 }
 
 func newDetector(o outline) *detector {
@@ -62,7 +63,7 @@ func newDetector(o outline) *detector {
 	d := &detector{outline: o}
 	d.w = clamp(int(math.Round(math.Sqrt(keypointPixels*shape))), leastSide, keypointPixels/leastSide)
 	d.h = keypointPixels / d.w
-	d.viewer = newViewer(o.inset.affine(), d.w, d.h)
+	d.viewer, d.scratch = newViewer(o.inset.affine(), d.w, d.h), make(grid, d.w*d.h)
 	blurred := 0.5 // as resampling leaves it
 	for level := range scaleLevels {
 		sigma := sigmaAt(float64(level))
@@ -75,7 +76,7 @@ func newDetector(o outline) *detector {
 func sigmaAt(level float64) float64 { return firstSigma * math.Pow(sigmaStep, level) }
 
 func gaussian(sigma float64) []float32 {
-	radius := int(math.Ceil(2.5 * sigma))
+	radius := 2 * int(math.Ceil(1.1*sigma))
 	kernel := make([]float32, 2*radius+1)
 	var sum float32
 	for i := range kernel {
@@ -89,26 +90,42 @@ func gaussian(sigma float64) []float32 {
 	return kernel
 }
 
-// blurAcross convolves each row, and swaps the axes. So twice blurs both ways.
-func blurAcross(g grid, w, h int, kernel []float32) grid {
+// blur convolves g, in place, with a symmetric kernel down and then across.
+func (d *detector) blur(g grid, kernel []float32) {
 	radius := len(kernel) / 2
-	out, padded := make(grid, len(g)), make([]float32, w+2*radius)
-	for y := range h {
-		for x := range padded {
-			padded[x] = g[y*w+clamp(x-radius, 0, w-1)]
+	copy(d.scratch, g)
+	padded := make([]float32, d.w+2*radius)
+	line := padded[radius:][:d.w]
+	for y := range d.h {
+		row := func(down int) []float32 { return d.scratch[clamp(y+down, 0, d.h-1)*d.w:] }
+		convolve(line, kernel[radius:], row)
+		for x := range radius {
+			padded[x], padded[radius+d.w+x] = line[0], line[d.w-1]
 		}
-		for x := range w {
-			out[x*h+y] = dot(kernel, padded[x:])
+		convolve(g[y*d.w:][:d.w], kernel[radius:], func(across int) []float32 { return padded[radius+across:] })
+	}
+}
+
+// convolve sets out to a weighted sum of shifted lines, given half a kernel from its middle on.
+func convolve(out, weights []float32, shifted func(by int) []float32) {
+	for i, v := range shifted(0)[:len(out)] {
+		out[i] = weights[0] * v
+	}
+	// Two taps at a time halve the passes. The kernel's radius is even.
+	for k := 1; k < len(weights); k += 2 {
+		a, b, c, d := shifted(-k)[:len(out)], shifted(k)[:len(out)], shifted(-k - 1)[:len(out)], shifted(k + 1)[:len(out)]
+		near, far := weights[k], weights[k+1]
+		for i := range out {
+			out[i] += near*(a[i]+b[i]) + far*(c[i]+d[i])
 		}
 	}
-	return out
 }
 
 // detect returns a frame's keypoints, the strongest first.
 func (d *detector) detect(luma plane) (keypoints []keypoint) {
 	g := d.viewer.view(luma)
 	for level, response := range d.responses {
-		g = blurAcross(blurAcross(g, d.w, d.h, d.kernels[level]), d.h, d.w, d.kernels[level])
+		d.blur(g, d.kernels[level])
 		scale := float32(math.Pow(sigmaAt(float64(level)), 4))
 		for y := 1; y < d.h-1; y++ {
 			for i := y*d.w + 1; i < (y+1)*d.w-1; i++ {

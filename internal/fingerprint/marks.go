@@ -166,28 +166,33 @@ func (c canvas) bounds(pixels []int) box {
 func (b box) width() int  { return b.right - b.left + 1 }
 func (b box) height() int { return b.bottom - b.top + 1 }
 
-// lettering sums the bold strokes that last in each video, on a line of text through a box.
-func (c closeUp) lettering(b box) (ref, query float32) {
+// lettering sums the strokes over a given level that last in each video, on a line of text through a box.
+func (c closeUp) lettering(b box, level float32) (ref, query float32) {
 	reach := int(wordWidth * float64(c.w))
-	for y := b.top; y <= b.bottom; y++ {
+	for y := max(0, b.top); y <= min(c.h-1, b.bottom); y++ {
 		for x := max(0, b.left-reach); x <= min(c.w-1, b.right+reach); x++ {
-			bold := func(g grid) float32 {
-				return max(0, max(c.stroke(g, y*c.w+x, 1), c.stroke(g, y*c.w+x, -1))-strokeLevels)
-			}
+			bold := func(g grid) float32 { return max(0, max(c.stroke(g, y*c.w+x, 1), c.stroke(g, y*c.w+x, -1))-level) }
 			ref, query = ref+bold(c.refMedian), query+bold(c.queryMedian)
 		}
 	}
 	return ref, query
 }
 
-// isOtherTitle reports whether the pixels lie on a line of text that both videos have.
+// isOtherTitle reports whether the pixels lie on a line of text that both videos
+// have: one with more strokes than the picture above and below it.
 func (c closeUp) isOtherTitle(pixels []int) bool {
 	b := c.bounds(pixels)
 	if float64(b.height()) > titleHeight*float64(c.h) || !slices.ContainsFunc(pixels, c.central) {
 		return false
 	}
-	ref, query := c.lettering(b)
-	return min(ref, query) > leastLetteringLevels && max(ref, query) < oneSidedRatio*min(ref, query)
+	var backdrop float32
+	lineHeight := max(b.height()+2, int(leastTitleHeight*float64(c.h)))
+	for _, down := range []int{-lineHeight, lineHeight} {
+		ref, query := c.lettering(box{b.left, b.right, b.top + down, b.bottom + down}, titleStrokeLevels)
+		backdrop += min(ref, query) / 2
+	}
+	ref, query := c.lettering(b, titleStrokeLevels)
+	return min(ref, query) > leastLetteringLevels+titleBackdropRatio*backdrop && max(ref, query) < oneSidedRatio*min(ref, query)
 }
 
 // isWatermark tells a mark that one video has and the other lacks from a label
@@ -209,7 +214,7 @@ func (c closeUp) isWatermark(pixels []int) bool {
 		}
 	}
 	b := c.bounds(pixels)
-	if ref, query := c.lettering(b); max(ref, query) > oneSidedRatio*min(ref, query) {
+	if ref, query := c.lettering(b, strokeLevels); max(ref, query) > oneSidedRatio*min(ref, query) {
 		return true
 	}
 	share := float64(b.width()) / float64(c.w) * c.shown.w / c.shared.w

@@ -6,13 +6,15 @@ import "slices"
 // recordings by one fixed camera apart.
 type motion struct {
 	agreed, disagreed int
+	// cuts counts the abrupt changes to another shot.
+	cuts int
 	// unproven is the time in long shots that no shared movement vouches for. A
 	// lively intro says nothing of the still scene that follows it.
 	unproven float64
 }
 
 func (m *motion) add(o motion) {
-	*m = motion{m.agreed + o.agreed, m.disagreed + o.disagreed, m.unproven + o.unproven}
+	*m = motion{m.agreed + o.agreed, m.disagreed + o.disagreed, m.cuts + o.cuts, m.unproven + o.unproven}
 }
 
 func (m motion) changes() int { return m.agreed + m.disagreed }
@@ -23,6 +25,11 @@ func (m motion) disagreement() float64 { return float64(m.disagreed) / float64(m
 func followMotion(pairs []framePair, pixels []int) (total motion) {
 	var unproven [][]framePair
 	var vouchers []*framePair
+	for i := 1; i < len(pairs); i++ {
+		if likeness(pairs[i-1].ref, pairs[i].ref, pixels) < sameShotCorrelation {
+			total.cuts++
+		}
+	}
 	previous := &pairs[0]
 	for _, shot := range splitShots(pairs, pixels) {
 		inner := span{shot[0].moment.time + dissolveSeconds, shot[len(shot)-1].moment.time - dissolveSeconds}

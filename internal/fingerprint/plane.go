@@ -1,6 +1,7 @@
 package fingerprint
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 )
@@ -11,25 +12,29 @@ type plane struct {
 	pix  []byte
 }
 
-// shrink averages blocks of pixels. The new side must divide the old.
+// shrink averages blocks of pixels, 1, 2 or 4 to a side. The plane's side is a multiple of 8.
 func (p plane) shrink(side int) plane {
 	n := p.side / side
 	if n == 1 {
 		return p
 	}
-	out := plane{side, make([]byte, side*side)}
-	sums := make([]int, side)
-	for y := range side {
-		clear(sums)
-		for row := range slices.Chunk(p.pix[y*n*p.side:(y+1)*n*p.side], p.side) {
-			for x := range sums {
-				for _, v := range row[x*n : x*n+n] {
-					sums[x] += int(v)
-				}
+	// Eight pixels are read at once, and summed in pairs in four lanes of 16 bits.
+	const evenBytes = 0x00ff00ff00ff00ff
+	out := plane{side, make([]byte, 0, side*side)}
+	for rows := range slices.Chunk(p.pix[:p.side*p.side], n*p.side) {
+		for x := 0; x < p.side; x += 8 {
+			var sums uint64
+			for at := x; at < len(rows); at += p.side {
+				eight := binary.LittleEndian.Uint64(rows[at:])
+				sums += eight&evenBytes + eight>>8&evenBytes
 			}
-		}
-		for x, sum := range sums {
-			out.pix[y*side+x] = byte((sum + n*n/2) / (n * n))
+			if n == 2 {
+				sums = (sums + 0x0002000200020002) >> 2
+				out.pix = append(out.pix, byte(sums), byte(sums>>16), byte(sums>>32), byte(sums>>48))
+			} else {
+				sums = (sums + sums>>16 + 0x0000000800000008) >> 4
+				out.pix = append(out.pix, byte(sums), byte(sums>>32))
+			}
 		}
 	}
 	return out

@@ -72,11 +72,41 @@ func (r registration) pictures(t affine) iter.Seq2[grid, grid] {
 	return func(yield func(ref, query grid) bool) {
 		v := newViewer(t.after(r.part.affine()), r.side, r.side)
 		for i, p := range r.pairs {
-			if query := v.view(p.query).standardise(); r.refs[i] != nil && query != nil && !yield(r.refs[i], query) {
+			query := v.view(p.query).standardise()
+			if r.refs[i] == nil || query == nil || dot(r.refs[i], query) < sameShotCorrelation {
+				continue
+			}
+			if !yield(r.refs[i], matchLevels(query, r.refs[i])) {
 				return
 			}
 		}
 	}
+}
+
+// matchLevels fits one standardised picture's levels to another's, without the
+// pixels that differ most. A bright logo would otherwise dim all the rest.
+func matchLevels(g, model grid) grid {
+	// On this scale, a picture's spread is 1.
+	scale := float32(math.Sqrt(float64(len(g))))
+	for range 2 {
+		var usual float32
+		for i, v := range g {
+			usual += abs(v-model[i]) / float32(len(g))
+		}
+		var r regression
+		for i, v := range g {
+			if abs(v-model[i]) <= outlierRatio*usual {
+				r.add(v*scale, model[i]*scale)
+			}
+		}
+		varOwn, varModel, _ := r.moments()
+		gain := float32(math.Sqrt((varModel + leastInlierVariance) / (varOwn + leastInlierVariance)))
+		shift := (float32(r.y) - gain*float32(r.x)) / float32(max(r.n, 1)) / scale
+		for i, v := range g {
+			g[i] = gain*v + shift
+		}
+	}
+	return g
 }
 
 // step returns where within part the query's picture should be taken from
@@ -87,9 +117,7 @@ func (r registration) step(t affine, mayTilt bool) (move affine, tilt float64) {
 		system.n = unknowns
 	}
 	for ref, query := range r.pictures(t) {
-		if dot(ref, query) > sameShotCorrelation {
-			r.addPicture(&system, ref, query)
-		}
+		r.addPicture(&system, ref, query)
 	}
 	d := system.solve()
 	move = affine{xx: 1 + d[2], xy: -d[4] / r.shape, yx: d[4] * r.shape, yy: 1 + d[3]}
@@ -98,13 +126,19 @@ func (r registration) step(t affine, mayTilt bool) (move affine, tilt float64) {
 	return move, d[4]
 }
 
-func (r registration) misfit(t affine) (sum float32) {
+// misfit is the mean difference in the pictures that are alike at all.
+func (r registration) misfit(t affine) float32 {
+	var sum, n float32
 	for ref, query := range r.pictures(t) {
 		for i, v := range query {
 			sum += abs(v - ref[i])
 		}
+		n++
 	}
-	return sum
+	if n == 0 {
+		return math.MaxFloat32
+	}
+	return sum / n
 }
 
 func (r registration) addPicture(system *normalEquations, ref, query grid) {

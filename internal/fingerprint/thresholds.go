@@ -45,7 +45,9 @@ const (
 
 // Borders. Lines are of a frame of 128.
 const (
-	borderFrames = 24
+	// Borders are sought in up to borderFrames, one for each second but at least leastBorderFrames.
+	borderFrames      = 16
+	leastBorderFrames = 4
 	// A border of widestBorder lines is taken to be picture. A film of 2.35:1 in an
 	// upright frame leaves 49 on each side.
 	widestBorder        = 52
@@ -67,6 +69,9 @@ const (
 	blurStepShare   = 0.45
 	roughBlurLevels = 4
 	roughBlurShare  = 0.08
+	// No more than strayPixels of a blur bend by sharpBendLevels, even that of white digits on black.
+	sharpBendLevels = 12
+	strayPixels     = 20
 )
 
 // Keypoints.
@@ -79,7 +84,7 @@ const (
 	// They are sought in up to maxKeypointFrames dense frames, keypointGapSeconds
 	// apart, and in as many lone ones. A frame costs 0.5 ms.
 	maxKeypointFrames  = 128
-	keypointGapSeconds = 0.19
+	keypointGapSeconds = 0.23
 	// A print has those of one frame in keypointFrameSeconds, within these bounds.
 	keypointFrameSeconds   = 20
 	minPrintKeypointFrames = 16
@@ -102,7 +107,7 @@ const (
 	maxProbes      = 3600
 	maxFrameProbes = 1900
 	maxSoundProbes = 500
-	maxViewFrames  = 180
+	maxViewFrames  = 128
 	// leadingBits decide where a hash sorts in a large library. Probes that share
 	// probePlaceBits would read the same keys.
 	leadingBits    = 24
@@ -154,6 +159,10 @@ const (
 	registeredShare = 0.88
 	coarseFitSide   = 20
 	fineFitSide     = 40
+	// Levels are matched on the pixels within outlierRatio times the mean difference, unless those
+	// hold under leastInlierVariance of the picture's: a watermark on a grey road, or digits on black.
+	outlierRatio        = 2.5
+	leastInlierVariance = 0.02
 	// A fit that moves by furthestFitShare has lost its way.
 	furthestFitShare = 0.15
 	// A fit within plainPixels of no crop is none, and so is one within plainShare that
@@ -332,12 +341,16 @@ const (
 	titleHeight    = 0.35
 
 	// The line of a letter stands out by strokeLevels. Text is sought to wordWidth beside a
-	// difference. With oneSidedRatio times the other's, only one video has any. A title
-	// sums to leastLetteringLevels.
-	strokeLevels         = 30
-	wordWidth            = 0.1
-	oneSidedRatio        = 3
-	leastLetteringLevels = 100
+	// difference. With oneSidedRatio times the other's, only one video has any.
+	strokeLevels  = 30
+	wordWidth     = 0.1
+	oneSidedRatio = 3
+	// A small outlined title has strokes of only titleStrokeLevels. They sum to leastLetteringLevels,
+	// plus titleBackdropRatio times those of a line above or below, leastTitleHeight away.
+	titleStrokeLevels    = 12
+	leastLetteringLevels = 60
+	titleBackdropRatio   = 1.5
+	leastTitleHeight     = 0.12
 	// A mark that fills solidMarkShare of its box is a logo from solidMarkWidth, and
 	// any other is text from letteredMarkWidth. One digit is narrower.
 	solidMarkShare    = 0.7
@@ -453,6 +466,9 @@ const (
 	strayMotionShare = 0.1
 	// alikeShare of a copy has no blemish.
 	alikeShare = 0.85
+	// One silent shot at another speed must match for retimedShotShare: any two steady zooms
+	// into one fractal are each other's part.
+	retimedShotShare = 0.94
 	// A keyframe or two prove a shared scene only at sameFrameCorrelation.
 	sameFrameCorrelation = 0.98
 
@@ -476,6 +492,8 @@ const (
 	// With otherEndShare in common, a video with another end is a repost with another end card.
 	ownBodyShare  = 0.125
 	otherEndShare = 0.8
+	// The bodies of two episodes in one set may look the same for sameSetSeconds.
+	sameSetSeconds = 1.5
 	// An intro starts within atEndSeconds of the start. A cut is sought within cutReachSeconds.
 	atEndSeconds    = 1.0
 	cutReachSeconds = 0.15

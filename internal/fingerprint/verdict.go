@@ -117,6 +117,10 @@ func (f findings) whyDifferent() (Reason, string) {
 		return ReasonOtherMotion, "The scene is alike, but different things happen in it."
 	case partial && !f.sharesScene():
 		return ReasonLittleShared, fmt.Sprintf("Only %s of the picture match.", clock(f.sameScene))
+	case still && f.conflict > f.freeEnd() && f.sound != sameSound:
+		return ReasonOtherMotion, "The scene is alike, but different things happen in it."
+	case f.vague && f.sound != sameSound && (f.marks.recoloured || 2*f.matched <= f.checked):
+		return ReasonLittleShared, "The pictures share only their shading."
 	case f.sharesOnlyEnds():
 		return ReasonSharedIntro, "The videos share only an intro or an ending."
 	case f.marks.retitled:
@@ -163,6 +167,8 @@ func (f findings) whyNotMerge() (Reason, string) {
 		return ReasonLittleToGoOn, "but it has too few features to be sure, and no sound confirms it"
 	case f.sound != sameSound && f.sameScene < leastSeconds:
 		return ReasonLittleToGoOn, "which is too short to be sure, and no sound confirms it"
+	case f.sound != sameSound && f.in.speed() != 1 && f.motion.cuts == 0 && f.sameScene < retimedShotShare*f.longer():
+		return ReasonLittleToGoOn, "but at another speed and only in a part of one shot, and no sound confirms it"
 	case !moving && f.marks.watermark() && f.sameScene < leastSeconds:
 		return ReasonLittleToGoOn, "but a corner differs"
 	}
@@ -181,14 +187,24 @@ func (f findings) sharesScene() bool {
 // sharesOnlyEnds reports whether both videos have a body of their own, and cut to
 // it from a shared intro or from it to a shared ending.
 func (f findings) sharesOnlyEnds() bool {
-	if f.sameScene > (1-ownBodyShare)*f.shorter() || len(f.stretches) == 1 && f.sameScene > otherEndShare*f.shorter() {
+	stretches := filter(f.stretches, func(s segment) bool { return s.length() >= sameSetSeconds })
+	if len(stretches) == 0 || f.sameScene > (1-ownBodyShare)*f.shorter() || len(stretches) == 1 && f.sameScene > otherEndShare*f.shorter() {
 		return false
 	}
 	query, ref := f.in.query, f.in.ref
-	return !slices.ContainsFunc(f.stretches, func(s segment) bool {
+	return !slices.ContainsFunc(stretches, func(s segment) bool {
+		// bothCut looks for a cut from time t inward, as two bodies may begin or end alike.
+		bothCut := func(t, inward float64) bool {
+			for moved := 0.0; moved < sameSetSeconds; moved += cutReachSeconds {
+				if at := t + inward*moved; cutsAt(ref.moments, ref.inset, at) && cutsAt(f.frames, query.inset, s.queryTime(at)) {
+					return true
+				}
+			}
+			return false
+		}
 		q := s.inQuery()
-		intro := max(s.from-ref.start, q.from-query.start) < atEndSeconds && cutsAt(ref.moments, ref.inset, s.to) && cutsAt(f.frames, query.inset, q.to)
-		ending := max(ref.end-s.to, query.end-q.to) < atEndSeconds && cutsAt(ref.moments, ref.inset, s.from) && cutsAt(f.frames, query.inset, q.from)
+		intro := max(s.from-ref.start, q.from-query.start) < atEndSeconds && bothCut(s.to, -1)
+		ending := max(ref.end-s.to, query.end-q.to) < atEndSeconds && bothCut(s.from, 1)
 		return !intro && !ending
 	})
 }

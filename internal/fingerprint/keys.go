@@ -120,12 +120,17 @@ func flipped(signatures []signature, weak int) (hashes []Hash) {
 // another copy of this video are likely to sort.
 func (s *Sample) Probes() []Hash {
 	set := probeSet{}
+	// A stored clip may lie at any one keyframe.
+	lone, _ := splitLone(s.frames)
+	set.add(hashesOf(newView(lone, s.inset.affine()).plain), maxLoneKeys)
+	frameProbes := maxFrameProbes + len(set)/2
+
 	views := s.views()
-	set.add(hashesOf(views[0].plain), maxFrameProbes/3)
+	set.add(hashesOf(views[0].plain), (maxFrameProbes-len(set))/3)
 	set.add(hashesOf(views[0].mirrored), maxFrameProbes/8)
 	set.add(flipped(views[0].plain, 0), maxFrameProbes/12)
 	for i, v := range views[1:] {
-		share := (maxFrameProbes - len(set)) / (len(views) - 1 - i)
+		share := (frameProbes - len(set)) / (len(views) - 1 - i)
 		set.add(hashesOf(v.plain), share*2/3)
 		set.add(hashesOf(v.mirrored), share/3)
 	}

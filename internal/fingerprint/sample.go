@@ -33,8 +33,8 @@ type Sample struct {
 	alignments sync.Map
 }
 
-// Extract samples the file, in under 40 MB however long it is.
-// The file must stay in place for [Sample.Compare].
+// Extract samples the file, in under 100 MB however long it is. The file
+// must stay in place for [Sample.Compare].
 // A file that cannot be decoded is a [fault.MediaError].
 func Extract(ctx context.Context, tools *media.Tools, path string, info media.Info) (*Sample, error) {
 	s := &Sample{decoder: decoder{tools, path, info}}

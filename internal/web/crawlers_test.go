@@ -206,3 +206,22 @@ func TestADryRunTakesWhatIsTypedAndARunWaitsForItToBeSaved(t *testing.T) {
 	b.click("#run")
 	b.see("#start .error", "not saved")
 }
+
+func TestACrawlersPageShowsARunThatStartsLaterAndKeepsWhatIsTyped(t *testing.T) {
+	s := newSite(t)
+	id := s.addCrawler(model.CrawlerInput{Source: new(plainScript)})
+	b := s.admin()
+	b.open("/crawlers/" + id)
+	b.fill("source", plainScript+"# not saved\n")
+	b.fill("settings.unique_target", "99999999999")
+	b.click("#settings .primary")
+	b.seeProblem("settings.unique_target", "“")
+	assert.NotContains(t, value[string](b, `$("#settings .error").textContent`), "unique_target")
+
+	b.fill("settings.unique_target", "3")
+	b.click("#settings .primary")
+	b.see("#toast", "saved")
+	s.addRun(id)
+	b.see("#runs", "Running")
+	assert.Contains(t, value[string](b, `$("#source textarea").value`), "# not saved")
+}

@@ -90,6 +90,7 @@ func TestWithAWorker(t *testing.T) {
 		b.click("label:has([value=interval])")
 		b.click("#set-schedule .primary")
 		b.see("#schedule dl", "Every day")
+		b.see("#schedule dl", "Private addresses too")
 		b.click("#unschedule")
 		b.see("#schedule", "only when asked")
 

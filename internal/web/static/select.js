@@ -106,3 +106,5 @@ on("submit", "#tag-many form", (form, event) => {
     form.reset();
   }).catch((problem) => toast(problem.message));
 });
+
+on("sending", "#export-many button", (_, { detail }) => (detail.body.video_ids = selectedIDs()));

@@ -238,9 +238,9 @@ func TestSecretsAreWrittenButNeverRead(t *testing.T) {
 		"config": map[string]string{"key": "hush"}, "proxy": "http://user:hush@proxy.test:3128",
 		"cookies": "site.test\tFALSE\t/\tFALSE\t0\tid\thush\n",
 	}})
-	assert.JSONEq(t, `{"config": true, "proxy": true, "cookies": true}`, created.get("secrets"))
+	assert.JSONEq(t, `{"config": true, "proxy": true, "cookies": true, "ytdlp_args": false}`, created.get("secrets"))
 	patched := s.ask("PATCH crawlers/bird-feeder", `{"settings": {"unique_target": 0, "max_height": 720, "store": null}, "secrets": {"proxy": ""}}`)
-	assert.JSONEq(t, `{"config": true, "proxy": false, "cookies": true}`, patched.get("secrets"))
+	assert.JSONEq(t, `{"config": true, "proxy": false, "cookies": true, "ytdlp_args": false}`, patched.get("secrets"))
 	assert.JSONEq(t, `{"max_height": 720, "perceptual": false}`, patched.get("settings"))
 	assert.NotContains(t, created.body+patched.body+s.ask("GET crawlers", "").body, "hush")
 	assert.Equal(t, script, s.ask("GET crawlers/bird-feeder/source", "").body)

@@ -120,6 +120,7 @@ func TestYtdlpFetchesWhatOurDownloaderCannot(t *testing.T) {
 	manifest := mediatest.FFmpeg(t, "plain.mpd", "-i", clip, "-c", "copy", "-f", "dash")
 	playlist := mediatest.FFmpeg(t, "s.m3u8", "-i", clip, "-c", "copy", "-f", "hls", "-hls_playlist_type", "vod")
 	r.File("/hls/s.m3u8", playlist)
+	r.File("/de.m3u8", playlist)
 	r.File("/hls/s0.ts", filepath.Join(filepath.Dir(playlist), "s0.ts"))
 	r.open(r.List("channel/formats",
 		r.Video("apart", info{"formats": formats}),

@@ -265,7 +265,8 @@ func TestErrorsBecomeReasons(t *testing.T) {
 		again, _ := errors.AsType[*protocol.Again](resolveNext())
 		require.NotNil(t, again)
 		assert.Greater(t, again.After, 5*time.Minute)
-		assert.Equal(t, fault.RateLimited, again.Err.(*protocol.Halt).Reason)
+		require.ErrorAs(t, again.Err, &halt)
+		assert.Equal(t, fault.RateLimited, halt.Reason)
 	}
 	assert.Empty(t, r.Requests("/birds/watch/after"))
 }
@@ -298,7 +299,7 @@ func TestExamineGivesTheVersionAndItsAge(t *testing.T) {
 	for version, want := range map[string]string{
 		"2026.03.17":        `^version 2026.03.17 at .*, 15 days old<nil>$`,
 		"2025.11.12.232810": `140 days old; sites change, so update it; run: pipx`,
-		"2023.03.04":        `reelin needs 2025.02.19 or later`,
+		"2023.03.04":        `reelin needs 2025.03.21 or later`,
 		"heron":             `not one of yt-dlp's`,
 	} {
 		program := ytdlp.Program{Path: filepath.Join(t.TempDir(), "yt-dlp")}

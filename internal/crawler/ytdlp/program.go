@@ -22,7 +22,7 @@ import (
 
 const (
 	// oldestVersion is the first whose --plugin-dirs works as today's does.
-	oldestVersion = "2025.02.19"
+	oldestVersion = "2025.03.21"
 	// staleAfter is the age at which yt-dlp itself asks to be updated.
 	staleAfter = 90 * 24 * time.Hour
 	// HowToInstall completes a message about a yt-dlp that is missing or old.

@@ -26,7 +26,12 @@ func (a *Crawl) NextPreviews(ctx context.Context, in NextPreviewsInput) ([]strin
 	if err != nil {
 		return nil, fmt.Errorf("list the videos that have no previews: %w", err)
 	}
+	round, err := a.Ledger.LastRound(ctx, in.RunID)
+	if err != nil {
+		return nil, fmt.Errorf("read the last round of run %s: %w", in.RunID, err)
+	}
 	report := runs.RoundReport{RunID: in.RunID, Number: in.Round}
+	report.Progress.Checked, report.Progress.Emitted = round.Progress.Checked, round.Progress.Emitted
 	if total > 0 {
 		report.Progress.Message = fmt.Sprintf("making previews, %d to go", total)
 	}

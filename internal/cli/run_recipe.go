@@ -104,6 +104,8 @@ func (c *client) saveRunFile(ctx context.Context, runID, name, dir string) error
 func (p *program) noteEmptyRun(ctx context.Context, api *client, run model.Run) {
 	if files, _ := api.runFiles(ctx, run.RunID); len(files) > 0 { // Only advice depends on it.
 		p.notef("The run saved %s: %s", units.Count(len(files), "file"), p.command("run", "files", run.RunID))
+	} else if run.Progress.Checked > 0 && run.Trigger == model.TriggerImport {
+		p.notef("Checked %s, and nothing has changed.", units.Count(run.Progress.Checked, "file"))
 	} else if run.Progress.Checked > 0 {
 		p.notef("The crawler found nothing new. Its log: %s", p.command("run", "logs", run.RunID))
 	}

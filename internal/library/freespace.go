@@ -244,7 +244,7 @@ func (l *Library) PutBack(ctx context.Context, trashPath string) (moved model.Mo
 			return problem.Conflict("%s cannot be put back: %v", trashPath, err)
 		}
 		storage.TidyTrashFolder(trashPath)
-		return tx.q.DropMove(ctx, trashPath)
+		return nil
 	})
 	return moved, err
 }

@@ -126,6 +126,20 @@ func TestWithAWorker(t *testing.T) {
 		b.see("#state", "Cancelled")
 	})
 
+	t.Run("a folder that is scanned again", func(t *testing.T) {
+		t.Parallel()
+		dir := filepath.Dir(mediatest.Clip(t, mediatest.Spec{Seed: 17, Seconds: 1}))
+		b := signedIn(t, base, adminToken)
+		b.open("/import")
+		b.fill("paths", dir)
+		b.fill("schedule.interval_seconds", "604800")
+		b.click("#folder button")
+		b.see("#state", "Completed")
+		b.until(`$("#items img").naturalWidth > 0`)
+		b.open("/import")
+		b.see("#saved", "Every week")
+	})
+
 	t.Run("imports, and keeping a copy anyway", func(t *testing.T) {
 		t.Parallel()
 		original := renamed(t, mediatest.Clip(t, mediatest.Spec{Seed: 2, Seconds: 4, Width: 320, Height: 180}), "Tide & time.mp4")

@@ -15,9 +15,6 @@ SELECT root FROM scanned_files WHERE path = @path ORDER BY id DESC LIMIT 1;
 WITH stale AS (DELETE FROM moved_files old WHERE old.trash_path = @trash_path)
 INSERT INTO moved_files (copy_id, path, trash_path, size_bytes) VALUES (@copy_id, @path, @trash_path, @size_bytes);
 
--- name: DropMove :exec
-DELETE FROM moved_files WHERE trash_path = @trash_path;
-
 -- name: GetMove :one
 SELECT * FROM moved_files WHERE trash_path = @trash_path;
 

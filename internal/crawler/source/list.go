@@ -13,8 +13,8 @@ import (
 	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/httpx"
+	"github.com/reelin-dev/reelin/internal/library"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/text/textfile"
 )
 
 // List is the source of a run whose items are known beforehand: JSON Lines.
@@ -49,8 +49,8 @@ func (l *List) AddURL(link string) error {
 	if err != nil {
 		return err
 	}
-	title := titleOf(path.Base(u.Path))
-	if title == "" || title == "/" || title == "." {
+	title := library.TitleOfFile(u.Path)
+	if title == "/" || title == "." {
 		title = u.Hostname()
 	}
 	raw, err := json.Marshal(map[string]string{"media_url": u.String(), "title": title})
@@ -64,13 +64,6 @@ func (l *List) AddURL(link string) error {
 	// A wiki's page about a file is named like it: /wiki/File:Heron.webm.
 	isFile := finder.IsLink(item.MediaURL) && !strings.Contains(path.Base(u.Path), ":")
 	return json.NewEncoder(l).Encode(listEntry{Item: item, MayBePage: !isFile})
-}
-
-func titleOf(fileName string) string {
-	if title := strings.TrimSpace(strings.TrimSuffix(fileName, path.Ext(fileName))); title != "" {
-		fileName = title
-	}
-	return textfile.Clean(fileName)
 }
 
 // listSource yields the items of a [List].

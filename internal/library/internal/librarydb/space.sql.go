@@ -9,15 +9,6 @@ import (
 	"context"
 )
 
-const dropMove = `-- name: DropMove :exec
-DELETE FROM moved_files WHERE trash_path = $1
-`
-
-func (q *Queries) DropMove(ctx context.Context, trashPath string) error {
-	_, err := q.db.Exec(ctx, dropMove, trashPath)
-	return err
-}
-
 const getMove = `-- name: GetMove :one
 SELECT id, copy_id, path, trash_path, size_bytes, moved_at FROM moved_files WHERE trash_path = $1
 `

@@ -83,7 +83,11 @@ func openRelease(t *testing.T, release string) {
 	require.Len(t, found, 1)
 	smaller := filepath.Join(dir, "smaller.mp4")
 	require.NoError(t, exec.Command(testenv.Program(t, "ffmpeg"), "-i", *found[0].MediaPath, "-s", "128x72", smaller).Run())
-	stored[0].Versions = append([]model.Version{}, stored[0].Versions...) // the first release had no such list
+	// The first release had none of these lists.
+	stored[0].Versions = append([]model.Version{}, stored[0].Versions...)
+	stored[0].Subtitles = append([]model.Subtitle{}, stored[0].Subtitles...)
+	stored[0].Chapters = append([]model.Chapter{}, stored[0].Chapters...)
+	stored[0].MissingTracks = append([]model.MissingTrack{}, stored[0].MissingTracks...)
 	assert.Equal(t, stored, withoutPaths(found))
 	copied := u.crawl(s.listing(s.file("smaller", read(t, smaller))))
 	assert.Equal(t, map[string]string{"smaller": "duplicate perceptual"}, copied.outcomes(), "the fingerprint and its index still match")

@@ -44,7 +44,7 @@ func (s *server) ListFormerVideos(c echo.Context, p model.ListFormerVideosParams
 	known, err := s.app.Library.Known(ctxOf(c), p.ID)
 	former := model.FormerVideoList{Videos: []model.FormerVideo{}}
 	for _, id := range p.ID {
-		if listed, ok := known[id]; ok && !listed {
+		if video, ok := known[id]; ok && !video.Listed && !video.Reimported {
 			former.Videos = append(former.Videos, model.FormerVideo{ID: id})
 		}
 	}

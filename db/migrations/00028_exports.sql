@@ -64,3 +64,22 @@ $$;
 -- +goose StatementEnd
 CREATE TRIGGER note_erased_video AFTER DELETE ON videos
     FOR EACH ROW WHEN (OLD.state NOT IN ('reserved', 'indexed', 'catalogued')) EXECUTE FUNCTION note_erased_video();
+
+-- Videos whose file has been one that an export wrote, which is told by the id in
+-- its name. That file is the user's now, and may be the only one, so no export
+-- removes these videos, not even once they have left the library.
+CREATE TABLE reimported_videos (id text PRIMARY KEY);
+
+-- +goose StatementBegin
+CREATE FUNCTION note_reimported_video() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO reimported_videos VALUES (NEW.owner_id) ON CONFLICT DO NOTHING;
+    RETURN NULL;
+END
+$$;
+-- +goose StatementEnd
+CREATE TRIGGER note_reimported_video AFTER INSERT OR UPDATE ON files FOR EACH ROW
+    WHEN (NEW.owner_kind = 'video' AND NEW.store = '' AND strpos(replace(NEW.key, '~', ''), NEW.owner_id) > 0)
+    EXECUTE FUNCTION note_reimported_video();
+INSERT INTO reimported_videos
+SELECT DISTINCT owner_id FROM files WHERE owner_kind = 'video' AND store = '' AND strpos(key, owner_id) > 0;

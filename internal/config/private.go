@@ -20,8 +20,8 @@ func (c *Config) PrivatePaths() []string {
 // overwrites the secrets in the originals. Those are what the system shows as
 // our command line to every other process, a script included.
 func HideSecretFlags(args []string) []string {
-	// A crawler's secrets are not among the settings.
-	secret := []string{"--stores", "--config", "--proxy", "--ytdlp-args"}
+	// A crawler's and an export's secrets are not among the settings.
+	secret := []string{"--stores", "--config", "--proxy", "--ytdlp-args", "--jellyfin-key"}
 	for _, s := range new(Config).Settings() {
 		if s.secret {
 			secret = append(secret, "--"+s.Name)

@@ -253,7 +253,7 @@ func (p *pass) remove(ctx context.Context, folder *export.Folder, goes func(list
 	if err != nil {
 		return err
 	}
-	maps.DeleteFunc(known, func(_ string, listed bool) bool { return !goes(listed) })
+	maps.DeleteFunc(known, func(_ string, v library.KnownVideo) bool { return v.Reimported || !goes(v.Listed) })
 	kept, err := folder.Remove(slices.Collect(maps.Keys(known)))
 	p.report.Removed += len(known)
 	p.report.Kept = appendSome(p.report.Kept, kept...)

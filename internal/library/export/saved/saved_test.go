@@ -121,6 +121,21 @@ func TestOnlyVideosThatTheLibraryKnowsAreRemoved(t *testing.T) {
 	assert.Equal(t, []string{"Other [x].mp4"}, r.videos())
 }
 
+func TestExportedFileThatTheLibraryNowUsesIsNotRemoved(t *testing.T) {
+	r := setup(t)
+	video := r.Video(1)
+	id := r.add(model.ExportInput{})
+	r.work(id)
+	require.NoError(t, os.Remove(*video.MediaPath))
+	r.ImportFolder(r.dir, crawler.Settings{})
+	require.Contains(t, *r.Videos()[0].MediaPath, r.dir)
+
+	require.NoError(t, r.Library.Delete(t.Context(), video.ID))
+	r.ExpireTrash()
+	r.work(id)
+	assert.Len(t, r.videos(), 1)
+}
+
 func TestFolderThatIsGoneIsNotMadeAgain(t *testing.T) {
 	r := setup(t)
 	id := r.add(model.ExportInput{})

@@ -10,14 +10,18 @@ import (
 )
 
 const listKnownVideos = `-- name: ListKnownVideos :many
-SELECT v.id, (v.state = 'ready')::boolean AS listed FROM videos v WHERE v.id = ANY ($1::text[])
-UNION ALL
-SELECT e.id, false FROM erased_videos e WHERE e.id = ANY ($1::text[])
+SELECT known.id, known.listed, EXISTS (SELECT FROM reimported_videos r WHERE r.id = known.id) AS reimported
+FROM (
+    SELECT v.id, (v.state = 'ready')::boolean AS listed FROM videos v WHERE v.id = ANY ($1::text[])
+    UNION ALL
+    SELECT e.id, false FROM erased_videos e WHERE e.id = ANY ($1::text[])
+) known
 `
 
 type ListKnownVideosRow struct {
-	ID     string
-	Listed bool
+	ID         string
+	Listed     bool
+	Reimported bool
 }
 
 func (q *Queries) ListKnownVideos(ctx context.Context, ids []string) ([]ListKnownVideosRow, error) {
@@ -29,7 +33,7 @@ func (q *Queries) ListKnownVideos(ctx context.Context, ids []string) ([]ListKnow
 	items := []ListKnownVideosRow{}
 	for rows.Next() {
 		var i ListKnownVideosRow
-		if err := rows.Scan(&i.ID, &i.Listed); err != nil {
+		if err := rows.Scan(&i.ID, &i.Listed, &i.Reimported); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

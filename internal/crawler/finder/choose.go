@@ -117,10 +117,17 @@ func (r *reader) showsPlayer() bool {
 func (r *reader) chooseLoops(loops []*find) []*find {
 	_, frames := r.sortFrames()
 	mayBeFramed := slices.ContainsFunc(frames, func(f frame) bool { return hostOf(f.url) != r.page.Host() })
-	if len(loops) == 1 && !IsListing(r.page.URL) && !mayBeFramed {
+	isListing := IsListing(r.page.URL) || AddressOf(r.page.URL).IsCollection()
+	if len(loops) == 1 && !isListing && !mayBeFramed && r.isUnderHeading(loops[0].node) {
 		return loops
 	}
 	return slices.DeleteFunc(loops, func(f *find) bool { return closest(f.node, "figure", "article") == nil })
+}
+
+// isUnderHeading reports whether n comes after the page's heading, if it has one.
+// What comes before belongs to the site.
+func (d *document) isUnderHeading(n *html.Node) bool {
+	return slices.Index(d.elements, n) > slices.Index(d.elements, d.heading)
 }
 
 // playlistOf returns the rest of a script's list, of which a player shows one entry.

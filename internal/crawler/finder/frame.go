@@ -101,7 +101,7 @@ func (r *reader) chooseLeads(own []*find) []Lead {
 	for _, f := range others {
 		leads = append(leads, Lead{URL: f.url, Kind: Frame})
 	}
-	if len(own) == 0 && !r.isLongRead() {
+	if len(own) == 0 && len(r.leads) > 0 && !r.isLongRead() {
 		leads = append(leads, r.leads...)
 	}
 	if len(own) == 0 {
@@ -187,7 +187,7 @@ func (r *reader) describeFrames(frames []frame, alone bool) (leads []Lead) {
 }
 
 func (r *reader) describeDownloads() (leads []Lead) {
-	links := slices.DeleteFunc(r.downloads, func(f *find) bool { return f.place > atEdge })
+	links := slices.DeleteFunc(r.downloads, func(f *find) bool { return f.place != inContent })
 	for i, v := range r.describe(links) {
 		leads = append(leads, Lead{URL: links[i].sources[0].url, Kind: Download, Video: Video{Title: v.Title, Published: v.Published}})
 	}

@@ -61,7 +61,7 @@ func withoutCommand(label string) string {
 
 // isDownload reports whether a link offers a file, and its URL does not say of what kind.
 func isDownload(n *html.Node) bool {
-	if n.Data != "a" || !hasAttr(n, "download") && !strings.Contains(strings.ToLower(text(n)), "download") {
+	if n.Data != "a" || !hasAttr(n, "download") && !slices.Contains(words(text(n)), "download") {
 		return false
 	}
 	return mayBeFile(attr(n, "href")) && extension(attr(n, "download")) == ""

@@ -67,6 +67,7 @@ func TestOnlyThePagesOwnVideosAreTaken(t *testing.T) {
 		"declared videos of other pages":    {heading + linkedData(`"name":"Kite","contentUrl":"/k.mp4"`) + linkedData(`"name":"Owl","url":"/w/2","contentUrl":"/o.mp4"`), kite},
 		"a backdrop":                        {`<video autoplay loop muted src=/sky.mp4></video>` + heading + kitePlayer, kite},
 		"a backdrop alone":                  {`<div class=hero><video autoplay loop muted src=/sky.mp4></video></div>` + heading, ""},
+		"a loop above the heading":          {`<video autoplay loop muted src=/sky.mp4></video>` + heading, ""},
 		"a backdrop in an attribute":        {`<div data-bg-video=/sky.mp4>` + heading + `</div>`, ""},
 		"a loop that is the page's subject": {heading + `<video autoplay loop muted src=/k.mp4></video>`, kite},
 		"an advert, by class":               {heading + `<div class=ad-slot><video controls src=/x.mp4></video></div>` + kitePlayer, kite},

@@ -14,15 +14,15 @@ func (d *document) addTrack(v *Video, ref, kind, language, label string) {
 	if strings.HasPrefix(ref, "data:") {
 		link = ref
 	}
-	known := slices.ContainsFunc(v.Subtitles, func(s protocol.Subtitle) bool { return s.URL == link })
-	if link == "" || known {
+	if link == "" {
 		return
 	}
 	switch strings.ToLower(kind) {
 	case "chapters":
 		v.ChapterTrack = cmp.Or(v.ChapterTrack, link)
 	case "", "subtitles", "captions":
-		if len(v.Subtitles) < protocol.MaxSubtitles {
+		known := slices.ContainsFunc(v.Subtitles, func(s protocol.Subtitle) bool { return s.URL == link })
+		if !known && len(v.Subtitles) < protocol.MaxSubtitles {
 			v.Subtitles = append(v.Subtitles, protocol.Subtitle{URL: link, Language: cmp.Or(language, label), Label: label})
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"math/bits"
 	"slices"
@@ -23,8 +22,10 @@ const (
 	// edited copy may have a single near key.
 	fewCandidates = 8
 	// A compilation holds more videos than that. Up to maxCandidates are compared
-	// if they have clearScore: three keys of their own, each 3 bits from a probe.
+	// if their rare keys give clearScore, as three do that are 3 bits from a probe.
+	// A key is rare if at most rareSets come as close, which leaves out a series' intro.
 	maxCandidates = 40
+	rareSets      = 3
 	clearScore    = 3 * 7 * 7 * weightUnit
 	// weightUnit is the weight of a key at maxDistance. Whole numbers sum the same in any order.
 	weightUnit = 1000
@@ -43,10 +44,13 @@ type Lookup struct {
 	newest int
 	// weights has what each near key adds to its set's score. unranked is set
 	// when they have changed since [Lookup.Next].
-	weights  map[entry]int
+	weights  map[entry]score
 	unranked bool
 	proposed map[int]bool
 }
+
+// score is how much speaks for a key set, from all its near keys and from the rare ones.
+type score struct{ all, rare int }
 
 // LookUp searches the index as it is now. It takes no lock.
 func LookUp(ctx context.Context, q *dbgen.Queries, s *fingerprint.Sample) (*Lookup, error) {
@@ -63,7 +67,7 @@ func lookUp(ctx context.Context, q *dbgen.Queries, probes []int64) (*Lookup, err
 	if err != nil {
 		return nil, fmt.Errorf("look up a fingerprint: %w", err)
 	}
-	l := &Lookup{Before: math.MaxInt64, probes: probes, newest: newest, weights: map[entry]int{}, proposed: map[int]bool{}}
+	l := &Lookup{Before: math.MaxInt64, probes: probes, newest: newest, weights: map[entry]score{}, proposed: map[int]bool{}}
 	for _, probe := range probes {
 		l.weigh(probe, buckets.of(probe).entries)
 	}
@@ -106,7 +110,7 @@ func (l *Lookup) Next(ctx context.Context, q *dbgen.Queries) ([]int64, error) {
 
 	var seqs []int64
 	for place, set := range ranked {
-		worthComparing := place < fewCandidates || (place < maxCandidates && scores[set] >= clearScore)
+		worthComparing := place < fewCandidates || (place < maxCandidates && scores[set].rare >= clearScore)
 		if worthComparing && !l.proposed[set] {
 			l.proposed[set] = true
 			seqs = append(seqs, videoOf[set])
@@ -159,19 +163,32 @@ func (l *Lookup) weigh(probe int64, among entries) {
 	}
 	for _, h := range hits {
 		closeness := maxDistance + 1 - h.distance
-		l.weights[h.entry] = max(l.weights[h.entry], closeness*closeness*weightUnit/setsWithin[h.distance])
+		weight, best := closeness*closeness*weightUnit/setsWithin[h.distance], l.weights[h.entry]
+		best.all = max(best.all, weight)
+		if setsWithin[h.distance] <= rareSets {
+			best.rare = max(best.rare, weight)
+		}
+		l.weights[h.entry] = best
 		l.unranked = true
 	}
 }
 
 // rank returns the key sets with the highest scores, best first.
-func (l *Lookup) rank() (sets []int, scores map[int]int) {
-	scores = map[int]int{}
+func (l *Lookup) rank() (sets []int, scores map[int]score) {
+	scores = map[int]score{}
 	for e, weight := range l.weights {
-		scores[e.set] += weight
+		sum := scores[e.set]
+		scores[e.set] = score{sum.all + weight.all, sum.rare + weight.rare}
 	}
-	sets = slices.SortedFunc(maps.Keys(scores), func(a, b int) int {
-		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b))
-	})
-	return sets[:min(len(sets), maxRanked)], scores
+	// A large library gives tens of thousands, too many to sort by way of the map.
+	type scored struct{ set, score int }
+	all := make([]scored, 0, len(scores))
+	for set, sum := range scores {
+		all = append(all, scored{set, sum.all})
+	}
+	slices.SortFunc(all, func(a, b scored) int { return cmp.Or(b.score-a.score, a.set-b.set) })
+	for _, best := range all[:min(len(all), maxRanked)] {
+		sets = append(sets, best.set)
+	}
+	return sets, scores
 }

@@ -27,7 +27,8 @@ func restrictFiles(p Policy) error {
 		writable = writable.WithRefer()
 	}
 	// One set of rules for files and signals: a second would forbid every move.
-	err = landlock.MustConfig(landlock.V9.HandledAccessFS, landlock.V9.Scoped).BestEffort().Restrict(
+	limits := landlock.Config{HandledAccessFS: landlock.V9.HandledAccessFS, Scoped: landlock.V9.Scoped}
+	err = limits.BestEffort().Restrict(
 		landlock.RODirs(readDirs...).WithResolveUnix().IgnoreIfMissing(),
 		landlock.ROFiles(readFiles...).WithResolveUnix().IgnoreIfMissing(),
 		writable.IgnoreIfMissing(),

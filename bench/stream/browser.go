@@ -27,6 +27,7 @@ const watch = `(async (times) => {
 	const shown = (from) => new Promise(function look(resolve) {
 		video.requestVideoFrameCallback((_, {mediaTime}) => Math.abs(mediaTime - from) < 2 ? resolve() : look(resolve));
 	});
+	video.play().catch(() => {}); // not by autoplay, which could be past the start by now
 	await shown(0);
 	const waits = [performance.now() / 1000];
 	for (const time of times) {
@@ -80,7 +81,7 @@ func timeBrowser(ctx context.Context, samples []sample) error {
 			defer served.Stop(importing)
 		}
 		for i, s := range samples {
-			waits, err := watchVideo(tab, server.URL+"/videos/"+ids[i]+"?play=main")
+			waits, err := watchVideo(tab, server.URL+"/videos/"+ids[i])
 			if err != nil {
 				return fmt.Errorf("%s: %w", s.kind, err)
 			}

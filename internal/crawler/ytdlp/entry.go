@@ -45,6 +45,9 @@ func (e *entry) pageURL() string {
 func (e *entry) likelyID() string {
 	info := e.Info
 	info.ID = cmp.Or(info.ID, e.IDInURL)
+	if infojson.SaysNothing(info.ArchiveID()) {
+		return ""
+	}
 	return info.ArchiveID()
 }
 

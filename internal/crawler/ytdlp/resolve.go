@@ -112,6 +112,9 @@ func (l *listing) underSeenID(ctx context.Context, c protocol.Candidate, item pr
 		if id == cmp.Or(c.SourceID, item.SourceID) {
 			continue // the run looks for that one
 		}
+		if infojson.SaysNothing(id) {
+			continue
+		}
 		switch seen, err := l.seen(ctx, protocol.SourceID(id)); {
 		case err != nil:
 			return item, err

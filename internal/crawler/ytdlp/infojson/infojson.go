@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -119,6 +120,18 @@ func (i Info) ArchiveID() string {
 // anySite lists the extractors that read any page. They name a video after its
 // file or its place in the page, so that many are "generic video".
 var anySite = []string{"generic", "html5mediaembed", "quotedhtml"}
+
+// stockName matches what sites call any video's file or page, with the number
+// that yt-dlp adds for its place in a page.
+var stockName = regexp.MustCompile(`(?i)^(video|index|master|main|playlist|manifest|chunklist|stream|media|movie|file|` +
+	`default|output|source|original|download|play|player|embed|watch|hd|sd|high|low|\d{3,4}p|\d{1,2})?([-_]\d{3,4}p)?(-\d+)?$`)
+
+// SaysNothing reports whether a line of a download archive is one that any
+// number of videos would have, as "generic video" is.
+func SaysNothing(archiveID string) bool {
+	extractor, name, _ := strings.Cut(archiveID, " ")
+	return slices.Contains(anySite, extractor) && stockName.MatchString(name)
+}
 
 // SourceID returns the id that stands for this very video, or "" if there is
 // none. It is the [Info.ArchiveID], unless other videos may share that.

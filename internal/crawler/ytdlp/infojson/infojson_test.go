@@ -110,3 +110,12 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(heron))
 	f.Fuzz(requireStorable)
 }
+
+func TestAnArchivesLineForAStockFileNameStandsForNoVideo(t *testing.T) {
+	for line, want := range map[string]bool{
+		"generic video": true, "generic MASTER": true, "generic video_720p": true, "html5mediaembed index-2": true, "generic 1": true,
+		"generic heron-at-dawn": false, "generic 48213": false, "generic video~3fa2": false, "youtube video": false,
+	} {
+		require.Equal(t, want, SaysNothing(line), line)
+	}
+}

@@ -19,7 +19,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
 	"github.com/reelin-dev/reelin/internal/model"
-	"github.com/reelin-dev/reelin/internal/runs"
 	"github.com/reelin-dev/reelin/internal/storage"
 )
 
@@ -171,12 +170,6 @@ func TestACrawlDoesNotFetchWhatTheUserOwns(t *testing.T) {
 	item := crawl("first", r.URL(filepath.Join(dir, "a download would fail")))
 	assert.EqualValues(t, fault.SeenBefore, item.Reason)
 	assert.Equal(t, id, item.Video.ID)
-
-	listing, err := r.Ledger.Record(t.Context(), r.Run("late", model.CrawlerKindList, defaults))
-	require.NoError(t, err)
-	known, err := r.Ledger.Known(t.Context(), listing, 1, []string{"youtube abc123", "abc123", "youtube other"})
-	require.NoError(t, err)
-	assert.Equal(t, map[string]runs.Knowledge{"youtube abc123": runs.Done}, known, "a listing need not even resolve it")
 
 	require.NoError(t, os.Remove(path))
 	assert.Contains(t, crawl("second", r.URL(clip)).Message, "The same file", "with the file gone, it is fetched")

@@ -3,10 +3,6 @@ package library
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-
-	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 )
 
 // Owned is a video that one of the user's files makes it needless to fetch.
@@ -46,28 +42,4 @@ func (l *Library) FindOwned(ctx context.Context, c Candidate, siteKeys []string)
 func (tx *Tx) Join(ctx context.Context, h VideoFiles, c Candidate) error {
 	_, err := tx.join(ctx, h, c)
 	return err
-}
-
-// OwnedAmong is [Library.FindOwned] for many source ids, of which few may be
-// owned. It returns the ids of the videos, by source id.
-func (l *Library) OwnedAmong(ctx context.Context, sourceIDs []string) (map[string]string, error) {
-	idOf := make(map[string]string, len(sourceIDs))
-	for _, id := range sourceIDs {
-		idOf[protocol.SourceIDKey(id)] = id
-	}
-	keys, err := l.q.ListSiteKeysAmong(ctx, slices.Collect(maps.Keys(idOf)))
-	if err != nil {
-		return nil, fmt.Errorf("look for source ids among your files: %w", err)
-	}
-	videoIDs := map[string]string{}
-	for _, key := range keys {
-		owned, found, err := l.FindOwned(ctx, Candidate{Origin: Origin{SourceID: idOf[key]}}, []string{key})
-		if err != nil {
-			return nil, err
-		}
-		if found {
-			videoIDs[idOf[key]] = owned.Video.ID
-		}
-	}
-	return videoIDs, nil
 }

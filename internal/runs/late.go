@@ -136,9 +136,6 @@ func (l *Ledger) Known(ctx context.Context, run dbgen.Run, round int, sourceIDs 
 		for _, id := range seen {
 			known[id] = Done
 		}
-		if err := l.seeOwned(ctx, run.CrawlerID, sourceIDs, known); err != nil {
-			return nil, err
-		}
 	}
 	items, err := l.q.ListQueuedAmong(ctx, run.ID, sourceIDs, round)
 	if err != nil {

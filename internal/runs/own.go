@@ -3,7 +3,6 @@ package runs
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
@@ -24,21 +23,4 @@ func withWarnings(message string, item protocol.Item) string {
 		return message
 	}
 	return strings.TrimSpace(message + " " + strings.Join(item.Own.Warnings, " "))
-}
-
-// seeOwned puts those of the source ids on a crawler's seen list that name a
-// video among the user's files, and marks them as done. That spares resolving them.
-func (l *Ledger) seeOwned(ctx context.Context, crawlerID string, sourceIDs []string, known map[string]Knowledge) error {
-	unseen := slices.DeleteFunc(slices.Clone(sourceIDs), func(id string) bool { return known[id] != Unknown })
-	owned, err := l.library.OwnedAmong(ctx, unseen)
-	if err != nil {
-		return err
-	}
-	for sourceID, videoID := range owned {
-		if err := l.q.MarkSeen(ctx, crawlerID, sourceID, &videoID); err != nil {
-			return fmt.Errorf("mark %q as seen: %w", sourceID, err)
-		}
-		known[sourceID] = Done
-	}
-	return nil
 }

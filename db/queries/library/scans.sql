@@ -51,7 +51,3 @@ LATERAL (
 
 -- name: SetFileOrigin :exec
 UPDATE videos SET file_origin = @file_origin WHERE id = @id;
-
--- name: ListSiteKeysAmong :many
-SELECT asked.key::text AS key FROM unnest(@site_keys::text[]) AS asked (key),
-LATERAL (SELECT 1 FROM scanned_files WHERE scanned_files.site_keys @> ARRAY[asked.key] OFFSET 0) AS found;

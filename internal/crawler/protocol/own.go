@@ -72,9 +72,7 @@ type SiteVideo struct {
 func (v SiteVideo) Keys() []string {
 	var keys siteKeys
 	for _, id := range v.SourceIDs {
-		if id != "" {
-			keys = append(keys, SourceIDKey(id))
-		}
+		keys.add("source id", id)
 	}
 	keys.add("page and id", plainLink(v.Page), v.ID)
 	if v.OwnsPage {
@@ -89,7 +87,8 @@ func (v SiteVideo) Keys() []string {
 
 // SiteKeys returns the keys to look for among those of [SiteVideo.Keys].
 func (i Item) SiteKeys() []string {
-	keys := siteKeys{SourceIDKey(i.SeenID())}
+	var keys siteKeys
+	keys.add("source id", i.SeenID())
 	keys.add("page and id", plainLink(i.DetailURL), i.SeenID())
 	keys.add("page and title", plainLink(i.DetailURL), i.Title)
 	keys.add("link and title", plainLink(i.MediaURL), i.Title)
@@ -99,9 +98,6 @@ func (i Item) SiteKeys() []string {
 	}
 	return keys
 }
-
-// SourceIDKey is the key of an item of which only the source id is known.
-func SourceIDKey(id string) string { return digest("source id\x00" + id) }
 
 // madeUpID matches the ids that reelin makes of a link, for an item that has none.
 var madeUpID = regexp.MustCompile(`^url-[0-9a-f]{24}$|-[0-9a-f]{12}$`)

@@ -248,31 +248,6 @@ func (q *Queries) ListScansAtPaths(ctx context.Context, paths []string) ([]ListS
 	return items, nil
 }
 
-const listSiteKeysAmong = `-- name: ListSiteKeysAmong :many
-SELECT asked.key::text AS key FROM unnest($1::text[]) AS asked (key),
-LATERAL (SELECT 1 FROM scanned_files WHERE scanned_files.site_keys @> ARRAY[asked.key] OFFSET 0) AS found
-`
-
-func (q *Queries) ListSiteKeysAmong(ctx context.Context, siteKeys []string) ([]string, error) {
-	rows, err := q.db.Query(ctx, listSiteKeysAmong, siteKeys)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []string{}
-	for rows.Next() {
-		var key string
-		if err := rows.Scan(&key); err != nil {
-			return nil, err
-		}
-		items = append(items, key)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const moveScannedFile = `-- name: MoveScannedFile :exec
 UPDATE scanned_files SET path = $1 WHERE path = $2 AND sha256 = $3
 `

@@ -23,7 +23,7 @@ func (e edge) line(frames []frame, depth, length int) []int {
 	return levels
 }
 
-func gap(a, b int) int { return max(a-b, b-a) }
+func absDiff(a, b int) int { return max(a-b, b-a) }
 
 // findBorders returns the picture within any black bars, and within any other
 // border besides: a frame, a caption bar or a blurred copy of itself.
@@ -65,9 +65,9 @@ func (e edge) barWidth(frames []frame) int {
 		for i := range frames {
 			lit := 0
 			for _, v := range e.line(frames[i:i+1], depth, length) {
-				if gap(v, level) > brightInBarLevels {
+				if absDiff(v, level) > brightInBarLevels {
 					lit = length
-				} else if gap(v, level) > faintInBarLevels {
+				} else if absDiff(v, level) > faintInBarLevels {
 					lit++
 				}
 			}
@@ -101,7 +101,7 @@ func (e edge) plainWidth(frames []frame) float64 {
 	for depth := range shares {
 		line := e.line(frames, depth, length)
 		for _, v := range line {
-			if gap(v, level) <= plainBorderLevels {
+			if absDiff(v, level) <= plainBorderLevels {
 				shares[depth] += 1 / float64(len(line))
 			}
 		}
@@ -133,13 +133,13 @@ func blurWidth(frames []frame, a, b edge) float64 {
 		var rough float64
 		for depth := first; depth < widestBorder && rough <= roughBlurShare*float64(depth+first); depth++ {
 			lines = append(lines, e.line(frames, depth+1, length))
-			outer, edge, inner := lines[depth-3], lines[depth-1], lines[depth+1]
-			for i := range edge {
-				if gap(inner[i], edge[i]) > blurStepLevels+2*gap(edge[i], outer[i]) {
-					steps[side][depth] += 1 / float64(len(edge))
+			outer, rim, inner := lines[depth-3], lines[depth-1], lines[depth+1]
+			for i := range rim {
+				if absDiff(inner[i], rim[i]) > blurStepLevels+2*absDiff(rim[i], outer[i]) {
+					steps[side][depth] += 1 / float64(len(rim))
 				}
-				if gap(outer[i]+edge[i], 2*lines[depth-2][i]) > roughBlurLevels {
-					rough += 1 / float64(len(edge))
+				if absDiff(outer[i]+rim[i], 2*lines[depth-2][i]) > roughBlurLevels {
+					rough += 1 / float64(len(rim))
 				}
 			}
 		}
@@ -172,7 +172,7 @@ func sharpOutside(luma plane, picture, part rect) bool {
 				continue
 			}
 			i := y*frameSide + x
-			bend := func(step int) int { return gap(int(luma.pix[i-step])+int(luma.pix[i+step]), 2*int(luma.pix[i])) }
+			bend := func(step int) int { return absDiff(int(luma.pix[i-step])+int(luma.pix[i+step]), 2*int(luma.pix[i])) }
 			if max(bend(1), bend(frameSide)) > sharpBendLevels {
 				sharp++
 			}

@@ -11,7 +11,7 @@ func newSwatch(v viewer, f *frame) swatch { return swatch{v.view(f.thumb), v.vie
 
 func (s swatch) chroma(i int) (u, v float32) { return s.u[i] - neutralChroma, s.v[i] - neutralChroma }
 
-func length(u, v float32) float32 { return float32(math.Hypot(float64(u), float64(v))) }
+func magnitude(u, v float32) float32 { return float32(math.Hypot(float64(u), float64(v))) }
 
 // recoloured reports whether colours differ by more than a change of saturation
 // or of colour matrix explains. Grey or sepia has only lost its colours.
@@ -33,15 +33,15 @@ func (in *inspector) recoloured(pairs []framePair, found marks) bool {
 func coloursDiffer(c canvas, ref, query swatch, pixels []int) bool {
 	var refSum, querySum float32 = 1, 1
 	for _, i := range pixels {
-		refSum, querySum = refSum+length(ref.chroma(i)), querySum+length(query.chroma(i))
+		refSum, querySum = refSum+magnitude(ref.chroma(i)), querySum+magnitude(query.chroma(i))
 	}
 	gain := clamp(refSum/querySum, 1/maxSaturationGain, maxSaturationGain)
 	off := 0
 	for _, i := range pixels {
 		u, v := ref.chroma(i)
 		queryU, queryV := query.chroma(i)
-		leeway := colourLevels + saturationLeeway*length(u, v) + colourEdgeLeeway*length(c.contrast(ref.u, i), c.contrast(ref.v, i))
-		if length(u-gain*queryU, v-gain*queryV) > leeway {
+		leeway := colourLevels + saturationLeeway*magnitude(u, v) + colourEdgeLeeway*magnitude(c.contrast(ref.u, i), c.contrast(ref.v, i))
+		if magnitude(u-gain*queryU, v-gain*queryV) > leeway {
 			off++
 		}
 	}

@@ -17,13 +17,13 @@ func (a aligner) hypotheses(views []view, keypoints [][]keypoint) []affine {
 	all = append(all, wholeFrame().stretch(ratio, 1).affine(), wholeFrame().stretch(1, 1/ratio).affine())
 	all = slices.Concat(all, a.viewHypotheses(views), a.keypointHypotheses(byRank(keypoints)))
 
-	var distinct []affine
+	var kept []affine
 	for _, t := range all {
-		if !slices.ContainsFunc(distinct, func(u affine) bool { return u.near(t, a.ref.inset, sameHypothesisShare) }) {
-			distinct = append(distinct, t)
+		if !slices.ContainsFunc(kept, func(u affine) bool { return u.near(t, a.ref.inset, sameHypothesisShare) }) {
+			kept = append(kept, t)
 		}
 	}
-	return distinct
+	return kept
 }
 
 // hypothesis is a transform with the support that it has found.

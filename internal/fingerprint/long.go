@@ -59,13 +59,13 @@ func checkpoints(ref *Print, l timeline, peaks []float64) []span {
 		}
 		telling := filter(moments, func(m frame) bool { return m.detailed() || slices.Contains(peaks, m.time) })
 		for _, m := range slices.Concat(telling, spread(lone, max(2, maxCheckpoints/len(l)))) {
-			spans = append(spans, around(s.queryTime(m.time), checkpointReachSeconds))
+			spans = append(spans, spanAround(s.queryTime(m.time), checkpointReachSeconds))
 		}
 	}
 	return joinSpans(spans, checkpointReachSeconds)
 }
 
-func around(t, reach float64) span { return span{t - reach, t + reach} }
+func spanAround(t, reach float64) span { return span{t - reach, t + reach} }
 
 // joinSpans sorts the spans, and joins those that are less than a gap apart.
 func joinSpans(spans []span, gap float64) (joined []span) {
@@ -101,7 +101,7 @@ func (s *Sample) pairMoments(ctx context.Context, in *inspector, moments []frame
 		var spans []span
 		for _, m := range moments {
 			if n := slices.IndexFunc(in.timeline, func(s segment) bool { return s.holds(m.time) }); n >= 0 {
-				spans = append(spans, around(in.timeline[n].queryTime(m.time), in.slack(&m)+frameReachSeconds))
+				spans = append(spans, spanAround(in.timeline[n].queryTime(m.time), in.slack(&m)+frameReachSeconds))
 			}
 		}
 		frames, err := decode(ctx, joinSpans(spans, frameReachSeconds))

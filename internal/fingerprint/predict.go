@@ -63,7 +63,7 @@ func encodePlane(p, previous plane) (best []byte) {
 		data, cost := append(make([]byte, 0, 1+len(p.pix)), mode), 0
 		for i, v := range p.pix {
 			miss := v - predict(p, previous, mode, i)
-			data, cost = append(data, miss), cost+gap(int(int8(miss)), 0)
+			data, cost = append(data, miss), cost+absDiff(int(int8(miss)), 0)
 		}
 		if best == nil || cost < least {
 			best, least = data, cost

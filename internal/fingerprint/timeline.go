@@ -95,17 +95,17 @@ func (a aligner) similarity(t affine) similarity {
 func (s similarity) at(r *row, l line) (score, weight float64) {
 	j, miss := closest(s.frames, l.queryTime(r.moment.time))
 	score = float64(r.scores[j])
+	sameShot := sameShotWeight * (1 - miss/sameShotSeconds)
 	switch {
+	case s.frames[j].lone() && r.moment.lone():
+		// Keyframes at regular intervals meet exactly at many a wrong offset.
+		return max(0, score), max(0, sameShot)
 	case miss < frameReachSeconds:
 		return score, 1
 	case !s.frames[j].lone() || score < 0:
 		return 0, 0
 	}
-	sameShot := sameShotWeight * (1 - miss/sameShotSeconds)
-	if !r.moment.lone() {
-		sameShot /= momentRate
-	}
-	return score, max(0, sameShot, 1-miss*momentRate)
+	return score, max(0, sameShot/momentRate, 1-miss*momentRate)
 }
 
 // votes is what the rows say of a timeline.

@@ -168,7 +168,8 @@ func TestEveryKindOfFileStreamsWholeAcrossASeek(t *testing.T) {
 
 			var sum float64
 			for _, entry := range strings.Split(string(plan.Playlist("")), "#EXTINF:")[1:] {
-				seconds, err := strconv.ParseFloat(entry[:strings.Index(entry, ",")], 64)
+				length, _, _ := strings.Cut(entry, ",")
+				seconds, err := strconv.ParseFloat(length, 64)
 				require.NoError(t, err)
 				sum += seconds
 			}

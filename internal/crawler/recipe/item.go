@@ -68,11 +68,13 @@ func (c *Crawl) take(ctx context.Context, s sighting) error {
 		return err
 	}
 	detail := s.Page
-	if detail == "" && s.isFile() {
+	switch {
+	case detail != "":
+	case s.isFile():
 		detail = s.page.Via
-	} else if detail == "" && s.lead.IsEmbed() {
+	case s.lead.IsEmbed():
 		detail = s.lead.From
-	} else if detail == "" && s.page.IsHTML() {
+	case s.page.IsHTML():
 		detail = s.page.URL
 	}
 	for name, value := range map[string]any{

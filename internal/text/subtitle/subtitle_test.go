@@ -81,8 +81,8 @@ func TestOtherTextIsRefused(t *testing.T) {
 
 func TestCuesOfSegmentsAreJoined(t *testing.T) {
 	t.Parallel()
-	cue := func(start, end time.Duration, text string) subtitle.Cue {
-		return subtitle.Cue{Start: start * time.Second, End: end * time.Second, Text: text}
+	cue := func(start, end int, text string) subtitle.Cue {
+		return subtitle.Cue{Start: time.Duration(start) * time.Second, End: time.Duration(end) * time.Second, Text: text}
 	}
 	assert.Equal(t, []subtitle.Cue{cue(0, 3, "a"), cue(1, 2, "b"), cue(5, 6, "a")},
 		subtitle.Join([]subtitle.Cue{cue(0, 2, "a"), cue(1, 2, "b"), cue(2, 3, "a"), cue(1, 2, "b"), cue(5, 6, "a")}))

@@ -44,7 +44,7 @@ func parseTTML(text string) ([]Cue, error) {
 		if errors.Is(err, io.EOF) {
 			return r.cues, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("its TTML cannot be read: %.100s", err)
+			return nil, fmt.Errorf("its TTML cannot be read: %.100s", err.Error())
 		}
 		switch token := token.(type) {
 		case xml.StartElement:

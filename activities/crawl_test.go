@@ -21,6 +21,7 @@ func TestAStepShowsWhyItIsNotGettingOn(t *testing.T) {
 	t.Parallel()
 	r, env := ingesttest.New(t), newEnvironment()
 	env.RegisterActivity(&activities.Crawl{Ledger: r.Ledger, Pipeline: r.Pipeline})
+	require.NoError(t, r.Ledger.AnnounceWorker(t.Context(), runs.Worker{ID: "this", Kinds: []string{"crawl", "download", "media"}}))
 	runID := r.Run("site", model.CrawlerKindList, crawler.Settings{VirusScan: true})
 	ticket := r.Queue(runID, r.Link("clip", mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 1})))
 	downloadWith := func(scanErr error) (failureType string, item model.Item, runWaits string) {

@@ -71,14 +71,15 @@ func TestVersion3ScriptThroughACrashAnExpiryAndARetry(t *testing.T) {
 	assert.Equal(t, map[string]string{"key:a": "failed not_found", "teaser": "skipped filtered", "b": "imported"}, r.outcomes())
 	assert.Equal(t, []int{1, 1, 2, 0}, []int{s.hits("watch/a"), s.hits("watch/teaser"), s.hits("watch/b"), s.hits("watch/c")})
 
+	short := u.tryCrawl(script, "--target", "1").run()
 	s.handle("watch/a", watch)
 	s.video("a")
-	assert.Equal(t, map[string]string{"a": "imported"}, u.do("run", "retry", r.RunID, "--allow-private").run().outcomes())
+	assert.Equal(t, map[string]string{"a": "imported"}, u.do("run", "retry", short.RunID, "--allow-private").run().outcomes())
 
 	s.handle("watch/c", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "", http.StatusUnauthorized) })
 	refused := u.tryCrawl(script).exits(1)
 	assert.Equal(t, "failed script_failed", refused.run().ending())
-	assert.Equal(t, []int{1, 1, 1}, []int{s.hits("watch/c"), s.hits("watch/teaser"), s.hits("watch/b") - 1})
+	assert.Equal(t, []int{2, 1, 1}, []int{s.hits("watch/c"), s.hits("watch/teaser"), s.hits("watch/b") - 1})
 }
 
 // resolvesAgainInASecondRound crawls a site whose first link to each video has expired.

@@ -50,13 +50,29 @@ func TestEmptyListsAreArrays(t *testing.T) {
 	}
 }
 
+func TestAChangeOfManyVideosNeedsThemNamed(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.remote(routes{})
+	for want, args := range map[string][]string{
+		"needs ID, a filter":       {"delete", "--limit", "3"},
+		"--tag is empty":           {"delete", "--crawler", "birds", "--tag", ""},
+		"ids or filters, not both": {"restore", "a", "--tag", "owls"},
+		"are for one ID":           {"edit", "--all", "--title", "Heron"},
+		"something to change":      {"edit", "--author", "Noor"},
+	} {
+		got := u.run(append([]string{"video"}, args...)...)
+		assert.Equal(t, exitUsage, got.code, want)
+		assert.Contains(t, got.stderr, want)
+	}
+}
+
 func TestDeleteGoesOnPastAnUnknownID(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	u.remote(routes{
-		"DELETE /videos/{id}": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) },
-		"DELETE /videos/b":    refuse(http.StatusNotFound, "there is no video b"),
-	})
+	u.remote(routes{"POST /videos/delete": answer(http.StatusOK, model.BulkResult{
+		Videos: []model.BulkVideo{{ID: "a"}, {ID: "c"}}, Refused: []model.BulkRefusal{{ID: "b", Detail: "there is no video b"}},
+	})})
 	assert.Equal(t, outcome{exitFailed, "deleted a\ndeleted c\n", "reelin: there is no video b\n"}, u.run("video", "delete", "a", "b", "c"))
 }
 

@@ -54,11 +54,24 @@ func (a aligner) place(hypotheses []affine) (best fit, ok bool) {
 			}
 			f = again
 		}
-		if f.support > plainerWinsRatio*best.support {
+		if f.support > plainerWinsRatio*best.support && !a.onlyDodgesMark(f, best) {
 			best = f
 		}
 	}
 	return best, best.support > 0
+}
+
+// onlyDodgesMark reports whether f is a slight crop that fits worse than no crop
+// does. Support is by correlation, which a watermark lowers: in a zoom, a crop at
+// a slightly wrong time then gains by leaving some of the mark out.
+func (a aligner) onlyDodgesMark(f, plain fit) bool {
+	if plain.support == 0 || plain.transform != plain.transform.orientation().affine() || !f.transform.near(plain.transform, wholeFrame(), plainShare) {
+		return false
+	}
+	misfit := func(f fit) float32 {
+		return newRegistration(a.pairsAlong(f.transform, f.timelines[0]), a.shared(f.transform), a.ref.outline, coarseFitSide).misfit(f.transform)
+	}
+	return plainMisfitRatio*misfit(plain) < misfit(f)
 }
 
 // shortlist refines each hypothesis on the frames that look most alike under it,
@@ -167,13 +180,18 @@ func (a aligner) describe(t affine, refs, queries []frame) (refLooks, queryLooks
 
 // fitSpace fits the transform to the frames that a timeline pairs.
 func (a aligner) fitSpace(t affine, l timeline) affine {
+	return register(a.pairsAlong(t, l), t, a.shared(t), a.ref.outline, coarseFitSide)
+}
+
+// pairsAlong returns a few of the pairs of frames on a timeline.
+func (a aligner) pairsAlong(t affine, l timeline) []planePair {
 	var pairs []planePair
 	for _, m := range a.ref.moments {
 		if f := l.frameAt(a.frames, m.time); f != nil {
 			pairs = append(pairs, planePair{a.planeOf(f, t), m.thumb})
 		}
 	}
-	return register(spread(pairs, 2*fittedPairs), t, a.shared(t), a.ref.outline, coarseFitSide)
+	return spread(pairs, 2*fittedPairs)
 }
 
 // sharpen moves a segment by up to a few frames, to where the grey levels agree

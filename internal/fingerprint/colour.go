@@ -23,14 +23,36 @@ func (in *inspector) recoloured(pairs []framePair, found marks) bool {
 	for _, p := range pairs {
 		ref, query := newSwatch(c.ref, p.moment), newSwatch(c.query, p.best)
 		refs, queries = append(refs, ref), append(queries, query)
-		if coloursDiffer(c, ref, query, pixels) {
+		movement := make(grid, len(query.u))
+		if in.otherFrameRates() {
+			movement = colourMovement(c, p, query)
+		}
+		if coloursDiffer(c, ref, query, movement, pixels) {
 			differing++
 		}
 	}
 	return float64(differing) > recolouredShare*float64(len(pairs)) && !monochrome(refs, pixels) && !monochrome(queries, pixels)
 }
 
-func coloursDiffer(c canvas, ref, query swatch, pixels []int) bool {
+// otherFrameRates reports whether a moment of one video may lie between two frames of the other.
+func (in *inspector) otherFrameRates() bool {
+	refFPS := in.ref.fps * in.speed()
+	return max(refFPS/in.query.fps, in.query.fps/refFPS) > lowerRateRatio
+}
+
+// colourMovement is how far each cell's colour moves in the frames around the query's.
+func colourMovement(c canvas, p framePair, query swatch) grid {
+	movement := make(grid, len(query.u))
+	for i := range p.around {
+		other := newSwatch(c.query, &p.around[i])
+		for cell := range movement {
+			movement[cell] = max(movement[cell], magnitude(other.u[cell]-query.u[cell], other.v[cell]-query.v[cell]))
+		}
+	}
+	return movement
+}
+
+func coloursDiffer(c canvas, ref, query swatch, movement grid, pixels []int) bool {
 	var refSum, querySum float32 = 1, 1
 	for _, i := range pixels {
 		refSum, querySum = refSum+magnitude(ref.chroma(i)), querySum+magnitude(query.chroma(i))
@@ -41,7 +63,7 @@ func coloursDiffer(c canvas, ref, query swatch, pixels []int) bool {
 		u, v := ref.chroma(i)
 		queryU, queryV := query.chroma(i)
 		leeway := colourLevels + saturationLeeway*magnitude(u, v) + colourEdgeLeeway*magnitude(c.contrast(ref.u, i), c.contrast(ref.v, i))
-		if magnitude(u-gain*queryU, v-gain*queryV) > leeway {
+		if magnitude(u-gain*queryU, v-gain*queryV) > leeway+colourMovementLeeway*movement[i] {
 			off++
 		}
 	}

@@ -22,16 +22,21 @@ type registration struct {
 	side int
 }
 
-// register moves, stretches and tilts a transform until the pairs match best.
-func register(pairs []planePair, t affine, shared rect, ref outline, side int) affine {
-	if len(pairs) == 0 || shared.area() == 0 {
-		return t
-	}
+func newRegistration(pairs []planePair, shared rect, ref outline, side int) registration {
 	r := registration{pairs: pairs, part: shared.zoom(registeredShare), shape: ref.aspect() * shared.w / shared.h, side: side}
 	refViewer := newViewer(r.part.affine(), side, side)
 	for _, p := range pairs {
 		r.refs = append(r.refs, refViewer.view(p.ref).standardise())
 	}
+	return r
+}
+
+// register moves, stretches and tilts a transform until the pairs match best.
+func register(pairs []planePair, t affine, shared rect, ref outline, side int) affine {
+	if len(pairs) == 0 || shared.area() == 0 {
+		return t
+	}
+	r := newRegistration(pairs, shared, ref, side)
 	// Few copies are tilted, and most are not even cropped. The exact answer beats any fit.
 	level := r.fit(t.level(), false)
 	if plain := t.orientation().affine(); level.near(plain, wholeFrame(), plainPixels/float64(side)) ||

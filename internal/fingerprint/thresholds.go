@@ -389,6 +389,9 @@ const (
 	saturationLeeway  = 0.18
 	colourEdgeLeeway  = 0.1
 	maxSaturationGain = 1.55
+	// Between frame rates, the nearest frame is up to half a frame out, and its cells
+	// are off by that share of their movement: 10 frames a second made 7 is.
+	colourMovementLeeway = 0.5
 	// Other colours show in leastRecolouredCells, of over recolouredShare of the detailed
 	// frames. At 7 frames a second, half of them may be a frame out.
 	leastRecolouredCells = 2

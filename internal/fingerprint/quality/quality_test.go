@@ -107,6 +107,7 @@ func TestPicture(t *testing.T) {
 	t.Parallel()
 	original := mediatest.FFmpeg(t, "a.mp4", strings.Fields("-f lavfi -i mandelbrot=s=240x180:r=20:maxiter=60:start_scale=2:end_pts=150 -t 3 -pix_fmt yuv420p -preset veryfast -crf 18 -threads 1")...)
 	const mark = "drawbox=x=170:y=10:w=60:h=18:color=white:t=3"
+	const overBlur = "split[a][b];[a]scale=240:426,setsar=1,gblur=16:steps=3[a];[a][b]overlay=0:122"
 	checkEdits(t, []string{original}, []edit{
 		{file: "rough.mp4", options: "-preset veryfast -crf 38", originalHas: "more picture detail"},
 		{file: "poor-then-enlarged.mp4", options: "-vf scale=100:76,scale=480:360 -crf 10", originalHas: "more picture detail"},
@@ -120,7 +121,9 @@ func TestPicture(t *testing.T) {
 		{file: "turned.mp4", options: "-vf transpose=clock -crf 25", originalHas: "a cleaner picture"},
 		{file: "faster.mp4", options: "-vf setpts=PTS/1.3 -crf 25", originalHas: "more frames a second"},
 		{file: "slower.mp4", options: "-vf setpts=PTS/0.8 -crf 25", originalHas: "a cleaner picture"},
-		{file: "over-a-blur.mp4", options: "-vf split[a][b];[a]scale=240:426,gblur=16:steps=3[a];[a][b]overlay=0:122 -crf 36", originalHas: "more picture detail"},
+		{file: "over-a-blur.mp4", options: "-vf " + overBlur + " -preset veryfast -crf 23", originalHas: "no border"},
+		// The blocks of a rough encoding cannot be told from small lettering, so this file stays too.
+		{file: "over-a-blocky-blur.mp4", options: "-vf " + overBlur + " -crf 36", originalHas: "more picture detail", copyHas: "a border around the picture"},
 		{file: "intro.mp4", options: "-vf tpad=start_duration=1:color=navy -crf 25", originalHas: "a cleaner picture", copyHas: "1.0 s of intro or ending"},
 	})
 }

@@ -34,14 +34,44 @@ var databaseServer = sync.OnceValues(func() (*postgres.Server, error) {
 // test ends. $REELIN_POSTGRES_BIN picks the PostgreSQL installation.
 func Database(t testing.TB) string {
 	t.Helper()
+	return copyOf(t, "template1")
+}
+
+// Template returns a function like [Database], whose databases are copies of
+// one that prepare has filled. That is done once, and must leave no connection open.
+func Template(prepare func(url string) error) func(testing.TB) string {
+	name := newName()
+	create := sync.OnceValue(func() error {
+		server, err := databaseServer()
+		if err != nil {
+			return err
+		}
+		if err := execute(server.URL(), "create database "+name); err != nil {
+			return err
+		}
+		return prepare(urlOf(server, name))
+	})
+	return func(t testing.TB) string {
+		t.Helper()
+		require.NoError(t, create())
+		return copyOf(t, name)
+	}
+}
+
+func copyOf(t testing.TB, template string) string {
+	t.Helper()
 	server, err := databaseServer()
 	require.NoError(t, err)
-	name := "test_" + strings.ToLower(rand.Text())
-	require.NoError(t, execute(server.URL(), "create database "+name))
+	name := newName()
+	require.NoError(t, execute(server.URL(), "create database "+name+" template "+template))
 	t.Cleanup(func() { assert.NoError(t, execute(server.URL(), "drop database "+name+" with (force)")) })
+	return urlOf(server, name)
+}
 
-	u, err := url.Parse(server.URL())
-	require.NoError(t, err)
+func newName() string { return "test_" + strings.ToLower(rand.Text()) }
+
+func urlOf(server *postgres.Server, name string) string {
+	u, _ := url.Parse(server.URL()) // it was made from a URL
 	u.Path = "/" + name
 	return u.String()
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/reelin-dev/reelin/api"
 	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/db/dbtest"
 	"github.com/reelin-dev/reelin/internal/app"
 	"github.com/reelin-dev/reelin/internal/config"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
@@ -32,7 +33,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/runs"
 	"github.com/reelin-dev/reelin/internal/storage"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
-	"github.com/reelin-dev/reelin/internal/testenv"
 	"github.com/reelin-dev/reelin/internal/web"
 	"github.com/reelin-dev/reelin/internal/web/auth"
 )
@@ -78,9 +78,7 @@ type site struct {
 func newSite(t *testing.T) *site {
 	t.Parallel()
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	pool, err := db.Open(t.Context(), testenv.Database(t))
-	require.NoError(t, err)
-	t.Cleanup(pool.Close)
+	pool := dbtest.Pool(t)
 	listener := db.Listen(pool)
 	t.Cleanup(listener.Close)
 	stores, err := backend.NewSet(map[string]backend.Config{"local": {Type: "local", Path: t.TempDir()}})

@@ -12,11 +12,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/db/dbtest"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
 	"github.com/reelin-dev/reelin/internal/storage"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
-	"github.com/reelin-dev/reelin/internal/testenv"
 )
 
 const runID = "run"
@@ -25,9 +24,7 @@ const runID = "run"
 func setup(t *testing.T) (*Shelf, string, *Recording) {
 	t.Helper()
 	t.Parallel()
-	pool, err := db.Open(t.Context(), testenv.Database(t))
-	require.NoError(t, err)
-	t.Cleanup(pool.Close)
+	pool := dbtest.Pool(t)
 	root, quiet := filepath.Join(t.TempDir(), "store"), slog.New(slog.DiscardHandler)
 	stores, err := backend.NewSet(map[string]backend.Config{"local": {Type: "local", Path: root}})
 	require.NoError(t, err)

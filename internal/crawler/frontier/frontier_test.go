@@ -6,10 +6,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/db/dbtest"
 	"github.com/reelin-dev/reelin/internal/crawler/frontier"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
-	"github.com/reelin-dev/reelin/internal/testenv"
 	"github.com/reelin-dev/reelin/spider"
 	"github.com/reelin-dev/reelin/spider/queuetest"
 )
@@ -17,9 +16,7 @@ import (
 // The crawls share one database and their URLs, so they must also keep apart.
 // What a crawler remembers between runs is tested in package source.
 func TestQueue(t *testing.T) {
-	pool, err := db.Open(t.Context(), testenv.Database(t))
-	require.NoError(t, err)
-	t.Cleanup(pool.Close)
+	pool := dbtest.Pool(t)
 	queuetest.Run(t, func(t *testing.T) spider.Queue {
 		queue, err := frontier.Open(t.Context(), pool, dbgen.GetPlanRow{RunID: rand.Text(), CrawlerID: "site"})
 		require.NoError(t, err)

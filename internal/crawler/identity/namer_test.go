@@ -14,10 +14,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/db/dbtest"
 	"github.com/reelin-dev/reelin/internal/crawler/identity"
 	"github.com/reelin-dev/reelin/internal/gen/dbgen"
-	"github.com/reelin-dev/reelin/internal/testenv"
 )
 
 const guess = "guess"
@@ -32,9 +31,7 @@ type site struct {
 }
 
 func open(t *testing.T) *pgxpool.Pool {
-	pool, err := db.Open(t.Context(), testenv.Database(t))
-	require.NoError(t, err)
-	t.Cleanup(pool.Close)
+	pool := dbtest.Pool(t)
 	return pool
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/db/dbtest"
 	"github.com/reelin-dev/reelin/internal/crawler"
 	"github.com/reelin-dev/reelin/internal/crawler/protocol"
 	"github.com/reelin-dev/reelin/internal/download"
@@ -32,7 +33,6 @@ import (
 	"github.com/reelin-dev/reelin/internal/runs/session"
 	"github.com/reelin-dev/reelin/internal/storage"
 	"github.com/reelin-dev/reelin/internal/storage/backend"
-	"github.com/reelin-dev/reelin/internal/testenv"
 )
 
 // HoldFor is how long a rig's trash holds files.
@@ -52,9 +52,7 @@ type Rig struct {
 // New returns an empty library that lasts as long as the test.
 func New(t *testing.T) *Rig {
 	t.Helper()
-	pool, err := db.Open(t.Context(), testenv.Database(t))
-	require.NoError(t, err)
-	t.Cleanup(pool.Close)
+	pool := dbtest.Pool(t)
 	r := &Rig{t: t, Pool: pool, root: t.TempDir(), Listener: db.Listen(pool), site: httptest.NewServer(http.FileServer(http.Dir(os.TempDir())))}
 	t.Cleanup(r.Listener.Close)
 	t.Cleanup(r.site.Close)

@@ -16,9 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/reelin-dev/reelin/db"
+	"github.com/reelin-dev/reelin/db/dbtest"
 	"github.com/reelin-dev/reelin/internal/app"
-	"github.com/reelin-dev/reelin/internal/testenv"
 	"github.com/reelin-dev/reelin/internal/web/auth"
 )
 
@@ -26,9 +25,7 @@ import (
 func newGate(readToken string) http.Handler { return gateWith(nil, readToken) }
 
 func newBrowserGate(t *testing.T) http.Handler {
-	pool, err := db.Open(t.Context(), testenv.Database(t))
-	require.NoError(t, err)
-	t.Cleanup(pool.Close)
+	pool := dbtest.Pool(t)
 	return gateWith(&app.App{Pool: pool}, "read-token")
 }
 

@@ -26,6 +26,8 @@ var (
 	// collectionWords name the folders and parameters whose entries are listings.
 	collectionWords = setOf(`channel channels c user users u profile author authors creator creators people
 		tag tags category categories cat topic topics playlist playlists collection collections search`)
+	// siteWords name the pages that a site has about itself.
+	siteWords = setOf(`about about-us contact contact-us privacy privacy-policy terms imprint legal help faq careers advertise`)
 )
 
 // AddressOf returns the address of an absolute URL. An app's route counts as a
@@ -83,6 +85,9 @@ func (a Address) IsLike(other Address) bool {
 
 // IsAtTop reports whether a stands in its site's top folder, as pages of any kind do.
 func (a Address) IsAtTop() bool { return len(a.folders) == 1 && len(a.query) == 0 }
+
+// IsAboutSite reports whether a is one of the pages that a site has about itself.
+func (a Address) IsAboutSite() bool { return a.IsAtTop() && siteWords[strings.ToLower(a.folders[0])] }
 
 // IsCollection reports whether a is named as a channel, a tag or the like is.
 func (a Address) IsCollection() bool {

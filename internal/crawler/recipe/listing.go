@@ -34,7 +34,7 @@ func (l listing) isSitemap() bool { return purposeOf(&l.page.Request) == spider.
 func (l listing) mayBeEntry(link string) bool {
 	to := finder.AddressOf(link)
 	otherListing := to.IsCollection() || finder.IsListing(link) || to.Holds(l.start) && !l.start.Holds(to)
-	return !otherListing
+	return !otherListing && !to.IsAboutSite()
 }
 
 // keep returns those of the page's links that the engine is to follow. An HTML

@@ -17,9 +17,9 @@ export PATH := $(PATH):$(HOME)/.cache/reelin/tools/bin:$(HOME)/.cache/reelin/ben
 
 # A test binary that links the Temporal server takes too long to build with
 # -race, and the end-to-end tests exercise another process anyway. The tests of
-# ingest and quality are mostly arithmetic on pictures, which -race makes several
+# the packages named here are mostly arithmetic on pictures, which -race makes several
 # times slower, so of those it runs only the ones that have items side by side.
-list-tests = go list -test -f '{{.ImportPath}} {{.Deps}}' ./... | awk '$$1 ~ /\.test$$/ && $(1)/go.temporal.io\/server|reelin\/e2e|^[^ ]*\/(ingest|quality)\.test / { sub(/\.test$$/, "", $$1); print $$1 }'
+list-tests = go list -test -f '{{.ImportPath}} {{.Deps}}' ./... | awk '$$1 ~ /\.test$$/ && $(1)/go.temporal.io\/server|reelin\/e2e|^[^ ]*\/(ingest|fingerprint|quality|media|demo)\.test / { sub(/\.test$$/, "", $$1); print $$1 }'
 
 .PHONY: build install demo test test-race test-stack test-install soak bench generate lint deps dist clean help
 .NOTPARALLEL:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,11 +17,11 @@ import (
 // openBody is an answer that tells whether it still holds its connection.
 type openBody struct {
 	io.Reader
-	closed bool
+	closed atomic.Bool
 }
 
 func (b *openBody) Close() error {
-	b.closed = true
+	b.closed.Store(true)
 	return nil
 }
 
@@ -38,20 +39,20 @@ func TestAnAnswerThatIsLeftUnreadGivesItsConnectionBack(t *testing.T) {
 		require.NoError(t, err)
 		t.Cleanup(func() { resp.Body.Close() })
 		synctest.Wait()
-		require.False(t, body.closed)
+		require.False(t, body.closed.Load())
 		return command, body
 	}
 	synctest.Test(t, func(t *testing.T) {
 		command, body := leaveUnread(t)
 		command.end()
 		synctest.Wait()
-		assert.True(t, body.closed, "at the command's end")
+		assert.True(t, body.closed.Load(), "at the command's end")
 	})
 	synctest.Test(t, func(t *testing.T) {
 		command, body := leaveUnread(t)
 		time.Sleep(unreadLimit + idleLimit)
 		synctest.Wait()
-		assert.True(t, body.closed, "while yt-dlp hangs")
+		assert.True(t, body.closed.Load(), "while yt-dlp hangs")
 		assert.Equal(t, errIdle, context.Cause(command.ctx))
 	})
 }

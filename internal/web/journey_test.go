@@ -76,6 +76,7 @@ func TestWithAWorker(t *testing.T) {
 		b.see("h1", "Harbour cams")
 
 		b.click("[data-open=set-schedule]")
+		b.click("#set-schedule [name=allow_private]")
 		b.click("label:has([value=cron])")
 		b.fill("cron", "0 3 1 1 *")
 		b.fill("time_zone", "Mars/Olympus")
@@ -104,6 +105,9 @@ func TestWithAWorker(t *testing.T) {
 		lateIsUp.Store(true)
 		b.click("#retry")
 		b.see("#items", `The same file as "<i>dawn</i>"`)
+		b.click("#retry-of a")
+		b.see("#retried-by", "a later run")
+		require.False(t, value[bool](b, `!!$("#retry")`))
 	})
 
 	t.Run("pause, resume and cancel", func(t *testing.T) {

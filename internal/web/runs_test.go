@@ -89,9 +89,9 @@ func TestARunsPageFollowsItToItsEnd(t *testing.T) {
 
 	b.see("#state", "Completed")
 	b.see("#summary", "1 of 3 imported")
-	b.see("#retry", "Retry 1 failed item")
+	b.see("#no-retry", "was removed")
 	b.until(`$("#log").textContent == %s`, strings.Join(lines, "\n")+"\nthe last word\n")
-	assert.False(t, value[bool](b, `!!$("#active, #cancel, [data-poll]")`))
+	assert.False(t, value[bool](b, `!!$("#active, #cancel, #retry, [data-poll]")`))
 
 	status, _, body := s.get(adminToken, value[string](b, `$("#files a").pathname`))
 	assert.Equal(t, http.StatusOK, status)

@@ -46,6 +46,13 @@ func TestManyVideosAreSelectedAndChanged(t *testing.T) {
 	b.click("#select-all")
 	b.click("#restore-all")
 	b.see(".empty", "The trash is empty")
+
+	b.open("/?q=harbour")
+	b.click("#grid [data-pick]")
+	b.click("[data-open=export-many]")
+	b.fill("folder", t.TempDir())
+	b.click("#export-many .primary")
+	b.see("#exports", "picked one by one")
 }
 
 func TestTheLibraryIsFoundAgainAtTheSamePlaceAndFresh(t *testing.T) {

@@ -30,15 +30,19 @@ const (
 	nearCopy                // flag, or merge and keep both files
 	extra                   // merge; reported apart
 	excerpt                 // flag
+	labelled                // flag, and never merge
 	distinct                // never merge
 )
 
 func (k kind) String() string {
 	return [...]string{
 		"MILD EDITS", "REPOSTS THAT ADD NOTHING", "OTHER REPOSTS", "LONG COPIES", "LONG COPIES WITH BREAKS",
-		"MUST LOSE NOTHING", "OTHER COPIES", "CLIPS, TO FLAG", "MUST STAY APART",
+		"MUST LOSE NOTHING", "OTHER COPIES", "CLIPS, TO FLAG", "OTHER LABELS, TO FLAG", "MUST STAY APART",
 	}[k]
 }
+
+// different reports whether to merge such a pair is a false merge.
+func (k kind) different() bool { return k == labelled || k == distinct }
 
 // pair is two files, judged in both orders of arrival.
 type pair struct {

@@ -34,9 +34,8 @@ type judge struct {
 	studio *studio.Studio
 	tools  *media.Tools
 	pool   *pgxpool.Pool
-	// baseline says whether Stash's method is run, and keeps of which pairs the files are compared.
+	// baseline says whether Stash's method is run.
 	baseline bool
-	keeps    func(pair) bool
 
 	mu sync.Mutex
 	// open holds each file from its first use to its last, and uses counts those to come.
@@ -119,6 +118,7 @@ func (j *judge) judge(ctx context.Context, seq int64, p pair) (s score, err erro
 	if err := errors.Join(errA, errB); err != nil {
 		return s, err
 	}
+	compareFiles := sync.OnceValues(func() (quality.Comparison, error) { return quality.Compare(ctx, j.tools, a.file, b.file) })
 	var merged [2]bool
 	for i, order := range [][2]video{{a, b}, {b, a}} {
 		stored, fresh := order[0].file, order[1].file
@@ -132,15 +132,26 @@ func (j *judge) judge(ctx context.Context, seq int64, p pair) (s score, err erro
 		if err != nil {
 			return s, err
 		}
+		if match.Verdict == fingerprint.Duplicate {
+			files, err := compareFiles()
+			if err != nil {
+				return s, fmt.Errorf("%s: %w", p.b, err)
+			}
+			if files.LabelsDiffer {
+				match = match.WithOtherLabel()
+			}
+		}
 		s.count(match.Verdict, j.baseline && a.stash.Matches(b.stash))
 		merged[i] = match.Verdict == fingerprint.Duplicate
 		if !p.kind.expects(match.Verdict) {
 			fmt.Fprintf(os.Stderr, "%s: %s after %s: %s. %s\n", p.class, filepath.Base(fresh.Path), filepath.Base(stored.Path), match.Verdict, match.Explanation)
 		}
 	}
-	if p.kind == nearCopy || p.kind != distinct && j.keeps(p) {
-		s.keeping, err = j.keep(ctx, p, a, b, merged[0], merged[1])
+	if p.kind.different() || !merged[0] && !merged[1] {
+		return s, nil
 	}
+	files, err := compareFiles()
+	s.keeping = keep(p, files, merged[0], merged[1])
 	return s, err
 }
 
@@ -172,7 +183,7 @@ func (k kind) expects(v fingerprint.Verdict) bool {
 		return v == fingerprint.Different
 	case altered, alteredLong, nearCopy:
 		return v != fingerprint.Different
-	case excerpt:
+	case excerpt, labelled:
 		return v == fingerprint.Possible
 	default:
 		return v == fingerprint.Duplicate

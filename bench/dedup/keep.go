@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,16 +31,9 @@ func (k *keeping) add(o keeping) {
 	k.dropped += o.dropped
 }
 
-// keep compares an original with its copy. The flags say in which orders of
-// arrival the two were merged.
-func (j *judge) keep(ctx context.Context, p pair, original, copied video, originalFirst, copyFirst bool) (k keeping, err error) {
-	if !originalFirst && !copyFirst {
-		return k, nil
-	}
-	c, err := quality.Compare(ctx, j.tools, original.file, copied.file)
-	if err != nil {
-		return k, fmt.Errorf("%s: %w", p.b, err)
-	}
+// keep counts what stays of an original, which is A, and its copy. The flags say
+// in which orders of arrival the two were merged.
+func keep(p pair, c quality.Comparison, originalFirst, copyFirst bool) (k keeping) {
 	bothStay := len(c.AHas) > 0 && len(c.BHas) > 0
 	if !bothStay {
 		k.dropped = 1
@@ -65,7 +57,7 @@ func (j *judge) keep(ctx context.Context, p pair, original, copied video, origin
 	if len(c.BHas) > 0 || !c.PreferA && !sameStreams {
 		fmt.Fprintf(os.Stderr, "%s: %s has %q; the original has %q, and plays: %t\n", p.class, filepath.Base(p.b), c.BHas, c.AHas, c.PreferA)
 	}
-	return k, nil
+	return k
 }
 
 func (t *table) printKeeping(title string) {

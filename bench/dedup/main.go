@@ -34,11 +34,10 @@ type options struct {
 	only                          *regexp.Regexp
 	copies, tuning, heldOut, list bool
 	baseline                      bool
-	keep                          *regexp.Regexp
 }
 
 func (o options) selects(p pair) bool {
-	if o.copies && (p.kind == distinct || p.kind == excerpt) || o.heldOut && p.tuning || o.tuning && !p.tuning {
+	if o.copies && (p.kind.different() || p.kind == excerpt) || o.heldOut && p.tuning || o.tuning && !p.tuning {
 		return false
 	}
 	return o.only.MatchString(p.class + " " + filepath.Base(p.b))
@@ -46,9 +45,8 @@ func (o options) selects(p pair) bool {
 
 func main() {
 	s := studio.FromFlags()
-	o := options{only: regexp.MustCompile(""), keep: regexp.MustCompile("")}
+	o := options{only: regexp.MustCompile("")}
 	flag.TextVar(o.only, "only", regexp.MustCompile(""), "judge only the pairs whose class or file name matches this `regexp`")
-	flag.TextVar(o.keep, "keep", regexp.MustCompile(""), "choose which file stays only for the classes that match this `regexp`")
 	flag.BoolVar(&o.baseline, "baseline", true, "also run Stash's method")
 	flag.BoolVar(&o.copies, "copies", false, "judge only copies, and no lookalikes or clips")
 	flag.BoolVar(&o.heldOut, "held-out", false, "judge only the half of the footage that is not for tuning")
@@ -98,7 +96,7 @@ func run(ctx context.Context, s *studio.Studio, o options) error {
 	}
 
 	return scratchdb.With(ctx, func(pool *pgxpool.Pool) error {
-		j := &judge{studio: s, tools: tools, pool: pool, baseline: o.baseline, keeps: func(p pair) bool { return o.keep.MatchString(p.class) }}
+		j := &judge{studio: s, tools: tools, pool: pool, baseline: o.baseline}
 		scores, err := j.judgeAll(ctx, masters, pairs)
 		if err != nil {
 			return err
@@ -108,11 +106,11 @@ func run(ctx context.Context, s *studio.Studio, o options) error {
 			return err
 		}
 		for i, p := range pairs {
-			if p.kind == distinct && scores[i].merged > 0 {
+			if p.kind.different() && scores[i].merged > 0 {
 				return errors.New("different videos were merged")
 			}
 			if p.kind == nearCopy && scores[i].keeping.dropped > 0 {
-				return errors.New("a file was discarded that has a scene, a sound or a label of its own")
+				return errors.New("a file was discarded that has a scene or a sound of its own")
 			}
 		}
 		return nil

@@ -45,7 +45,8 @@ func (d dice) badge(at place) string {
 	return fmt.Sprintf("null[video];%s,trim=end_frame=1,format=rgba,colorchannelmixer=aa=%.2f[badge];[video][badge]overlay=%s:%s", picture, d.between(0.4, 1), at.x, at.y)
 }
 
-// marksOn makes copies of a source with watermarks that vary more than those of the mild edits.
+// marksOn makes copies of a source with watermarks that vary more than those of the
+// mild edits, and one copy of a video that has a label of its own.
 func marksOn(s *studio.Studio, src source) (pairs []pair) {
 	d := newDice(src.Name + "marks")
 	for _, mark := range []struct{ class, graph string }{
@@ -56,7 +57,10 @@ func marksOn(s *studio.Studio, src source) (pairs []pair) {
 		path := s.Render(src.Name+"-marked.mp4", studio.Files(src.master), "-c:a copy -vf "+mark.graph+studio.X264("ultrafast", 22+d.IntN(7), 100))
 		pairs = append(pairs, pair{extra, mark.class, src.master, path, src.tuning})
 	}
-	return pairs
+	labelled := s.Render(src.Name+"-labelled.mp4", studio.Files(src.master), "-c:a copy -vf "+d.lettering(d.corner(), 1)("Part~3~of~8")+studio.X264("veryfast", 20, 250))
+	edit := d.oneOf("null", "scale=iw*3/4:-2", crop(0.95, ""), letterbox)
+	again := s.Render(src.Name+"-labelled-copy.mp4", studio.Files(labelled), "-c:a copy -vf "+edit+studio.X264("veryfast", 24+d.IntN(12), 100))
+	return append(pairs, pair{extra, "a label that both have", labelled, again, src.tuning})
 }
 
 // labelsOn makes videos that differ only in a label, where a watermark might be.
@@ -69,7 +73,7 @@ func labelsOn(s *studio.Studio, src source, background string) (pairs []pair) {
 		for words := range strings.SplitSeq(d.oneOf("Part~1/Part~2", "Ep~3/Ep~8", "1/7", "Monday/Friday", "Clip~1/Clip~12", "cat/elephant"), "/") {
 			paths = append(paths, s.Render(src.Name+"-labelled.mp4", studio.Files(background), "-vf "+draw(words)+studio.X264("ultrafast", 24, 50)))
 		}
-		pairs = append(pairs, pair{nearCopy, "one background, different labels", paths[0], paths[1], src.tuning})
+		pairs = append(pairs, pair{labelled, "one background, different labels", paths[0], paths[1], src.tuning})
 	}
 	return pairs
 }

@@ -143,6 +143,6 @@ func (t *table) summarise(title string) {
 	if s := t.total(func(r row) bool { return r.kind == distinct && r.class != unrelated }); s.arrivals > 0 {
 		fmt.Printf("  Lookalikes flagged: %.1f%% of %d (target 15%%)\n", s.share(s.flagged), s.arrivals)
 	}
-	s := t.totalOf(distinct)
+	s := t.totalOf(labelled, distinct)
 	fmt.Printf("  False merges: %d of %d (target 0); Stash %d\n", s.merged, s.arrivals, s.stashMerged)
 }

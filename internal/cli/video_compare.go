@@ -123,6 +123,9 @@ func compareFiles(ctx context.Context, tools *media.Tools, a, b string) (compari
 		return comparison{Match: match}, err
 	}
 	richer, err := quality.Compare(ctx, tools, files[0], files[1])
+	if richer.LabelsDiffer {
+		match = match.WithOtherLabel()
+	}
 	return comparison{match, newKeptFiles(richer)}, err
 }
 

@@ -29,6 +29,15 @@ type Match struct {
 	Explanation string `json:"explanation"`
 }
 
+// WithOtherLabel is the match once the two files have shown labels that read
+// differently, and that are too fine for a print. It is then no duplicate.
+func (m Match) WithOtherLabel() Match {
+	if m.Verdict == Duplicate {
+		m.Verdict, m.Reason, m.Explanation = Possible, ReasonOverlay, "The footage is the same, but a label on it reads differently."
+	}
+	return m
+}
+
 // Stretch is where both videos show the same footage, in seconds of the new one and of the stored one.
 type Stretch struct {
 	Start       float64 `json:"start_seconds"`

@@ -64,7 +64,7 @@ func (c closeUp) findWatermarks() (found []watermark) {
 		}
 		// A mark as narrow as a digit, or where captions go, must be beyond doubt.
 		doubtful := w.place.w < letteredMarkWidth || w.corner == noCorner
-		if doubtful && c.bothHaveStrokes(p.grown(), ownStrokeLevels, labelStrokeShare) {
+		if doubtful && c.bothHaveStrokes(p.grown(), labelStrokeShare) {
 			continue
 		}
 		if w.corner != noCorner || c.hasOneOwner(p.pixels) {
@@ -112,10 +112,6 @@ func (c closeUp) isOneSided(p patch) bool {
 	if ref, query := c.lettering(p.box, faintStrokeLevels); max(ref, query) > outlineRatio*min(ref, query)+leastFaintLevels {
 		return true
 	}
-	// The box of a longer label changes the picture one way too, but both have bold letters.
-	if c.bothHaveStrokes(p.box, strokeLevels, busyStrokeShare) {
-		return false
-	}
 	// What is left lies over a busy picture, or is a plain shape. It changes the picture
 	// one way, whereas two labels differ both ways.
 	var lighter, darker float32
@@ -127,7 +123,7 @@ func (c closeUp) isOneSided(p patch) bool {
 		leastWidth, maxBalance = solidMarkWidth, solidMarkBalance
 	}
 	wide := float64(p.width())/float64(c.w)*c.shown.w > leastWidth*c.shared.w
-	return wide && (min(lighter, darker) < maxBalance*(lighter+darker) || !c.bothHaveStrokes(p.box, ownStrokeLevels, busyStrokeShare))
+	return wide && (min(lighter, darker) < maxBalance*(lighter+darker) || !c.bothHaveStrokes(p.box, busyStrokeShare))
 }
 
 // isLabel reports whether both videos have a line of text through the box, which
@@ -141,19 +137,19 @@ func (c closeUp) isLabel(b box) bool {
 	ref, query := c.lettering(b, titleStrokeLevels)
 	refBackdrop, queryBackdrop := c.lettering(b.moved(inward), titleStrokeLevels)
 	least := max(leastLabelLevels+labelBackdropRatio*min(refBackdrop, queryBackdrop), shortLabelShare*max(ref, query))
-	return min(ref, query) > least && c.bothHaveStrokes(b, ownStrokeLevels, labelStrokeShare)
+	return min(ref, query) > least && c.bothHaveStrokes(b, labelStrokeShare)
 }
 
-// bothHaveStrokes reports whether each video has strokes in the box that are bolder
-// than the other's by some level, and the one with fewer at least a share of the other's.
-func (c closeUp) bothHaveStrokes(b box, level, share float32) bool {
+// bothHaveStrokes reports whether each video has strokes in the box that the other
+// lacks, and the one with fewer at least a share of the other's.
+func (c closeUp) bothHaveStrokes(b box, share float32) bool {
 	var ref, query float32
 	for y := max(0, b.top); y <= min(c.h-1, b.bottom); y++ {
 		for i := y*c.w + b.left; i <= y*c.w+b.right; i++ {
 			for _, sign := range []float32{1, -1} {
 				bolder := max(0, c.stroke(c.refMedian, i, sign)) - max(0, c.stroke(c.queryMedian, i, sign))
-				ref += max(0, min(bolder, sign*c.difference[i])-level)
-				query += max(0, min(-bolder, -sign*c.difference[i])-level)
+				ref += max(0, min(bolder, sign*c.difference[i])-ownStrokeLevels)
+				query += max(0, min(-bolder, -sign*c.difference[i])-ownStrokeLevels)
 			}
 		}
 	}

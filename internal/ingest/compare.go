@@ -19,7 +19,13 @@ import (
 const maxFlags = 3
 
 // verdicts holds how a sample compares with some of the library's videos, by their ids.
-type verdicts map[string]fingerprint.Match
+type verdicts struct {
+	byPrint map[string]fingerprint.Match
+	// otherLabel marks the videos whose files have turned out to bear another label.
+	otherLabel map[string]bool
+}
+
+func newVerdicts() verdicts { return verdicts{map[string]fingerprint.Match{}, map[string]bool{}} }
 
 // compareSimilar compares a sample with the given videos, and then with those
 // that the look-up proposes, until it has no more. It may decode for minutes.
@@ -33,7 +39,7 @@ func (p *Pipeline) compareSimilar(ctx context.Context, sample *fingerprint.Sampl
 			if stored == nil {
 				continue
 			}
-			if found[video.ID], err = sample.Compare(ctx, stored); err != nil {
+			if found.byPrint[video.ID], err = sample.Compare(ctx, stored); err != nil {
 				return err
 			}
 		}
@@ -71,15 +77,21 @@ type matchOf func(ctx context.Context, videoID string, c library.Candidate, evid
 // matches returns the videos with the given verdict, the one that counts most first.
 func (found verdicts) matches(ctx context.Context, resolve matchOf, c library.Candidate, verdict fingerprint.Verdict) ([]library.Match, error) {
 	var matches []library.Match
-	for id, m := range found {
-		if m.Verdict != verdict {
+	for id, m := range found.byPrint {
+		if m.Verdict == fingerprint.Different {
 			continue
 		}
 		match, err := resolve(ctx, id, c, library.EvidenceOf(m))
 		if err != nil {
 			return nil, err
 		}
-		matches = append(matches, match)
+		if found.otherLabel[match.Video.ID] {
+			m = m.WithOtherLabel()
+			match.Evidence = library.EvidenceOf(m)
+		}
+		if m.Verdict == verdict {
+			matches = append(matches, match)
+		}
 	}
 	slices.SortFunc(matches, func(a, b library.Match) int {
 		return cmp.Or(cmp.Compare(a.Effect, b.Effect), cmp.Compare(b.Evidence.Score, a.Evidence.Score), cmp.Compare(a.Video.Seq, b.Video.Seq))

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"errors"
 
 	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/fingerprint"
@@ -34,8 +35,24 @@ func (w *work) deduplicate(ctx context.Context) error {
 	if w.item.VideoID == nil {
 		return nil
 	}
-	return w.joinMatch(ctx, sample)
+	arrival, err := w.contender(ctx)
+	if err != nil {
+		return err
+	}
+	arrival.sample = sample
+	for w.running() && w.item.VideoID != nil {
+		if err := w.joinMatch(ctx, arrival); !errors.Is(err, errOtherLabel) {
+			return err
+		}
+		// It may yet be a copy of another video, or else it is flagged against this one.
+		if err := w.search(ctx, reserved, arrival.sample); err != nil {
+			return err
+		}
+	}
+	return nil
 }
+
+var errOtherLabel = errors.New("the item has another label than the video that it resembles")
 
 // reserve takes the item's hash, unless the item can be ended by that alone.
 func (w *work) reserve(ctx context.Context) (library.Entry, error) {
@@ -76,8 +93,9 @@ func (w *work) reserve(ctx context.Context) (library.Entry, error) {
 	return reserved, err
 }
 
-// joinMatch ends an item that is a copy of the video recorded on it. sample may be nil.
-func (w *work) joinMatch(ctx context.Context, sample *fingerprint.Sample) error {
+// joinMatch ends an item that is a copy of the video recorded on it, unless
+// their files show that it is none.
+func (w *work) joinMatch(ctx context.Context, arrival *contender) error {
 	c := w.candidate()
 	match, err := w.Library.MatchOf(ctx, *w.item.VideoID, c, *w.item.Evidence)
 	if err != nil {
@@ -99,13 +117,16 @@ func (w *work) joinMatch(ctx context.Context, sample *fingerprint.Sample) error 
 	if err != nil {
 		return err
 	}
+	otherLabel, err := w.Versions().hasOtherLabel(ctx, files, arrival)
+	if err != nil {
+		return err
+	}
+	if otherLabel {
+		w.found.otherLabel[files.Video.ID] = true
+		return errOtherLabel
+	}
 	rank := library.Ranking{ByPolicy: true, Note: "The first copy stays, as its crawler asks."}
 	if !w.keepsFirst(files) {
-		arrival, err := w.contender(ctx)
-		if err != nil {
-			return err
-		}
-		arrival.sample = sample
 		if rank, err = w.Versions().rank(ctx, files, arrival); err != nil {
 			return err
 		}

@@ -59,11 +59,13 @@ type work struct {
 	files map[string]storage.File
 	// obtained is set once this step has the whole file.
 	obtained bool
+	// found is what this step has learnt of similar videos.
+	found verdicts
 }
 
 // runStep calls step on an item that is running, and returns its status afterwards.
 func (p *Pipeline) runStep(ctx context.Context, ticket runs.Ticket, step func(*work, context.Context) error) (model.ItemStatus, error) {
-	w := &work{Pipeline: p, ticket: ticket}
+	w := &work{Pipeline: p, ticket: ticket, found: newVerdicts()}
 	err := w.update(ctx, func(s *runs.ItemTx) (err error) {
 		w.byUser = s.ByUser
 		w.files, err = s.Files(ctx)

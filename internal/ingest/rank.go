@@ -28,6 +28,8 @@ type contender struct {
 	poster []byte
 	// owner holds the previews that are made for it.
 	owner storage.Owner
+	// compared holds how it has compared with kept files, by their hashes.
+	compared map[string]quality.Comparison
 }
 
 // rank compares a file with those that a video keeps. It is the one place that
@@ -67,6 +69,17 @@ func (v *Versions) rank(ctx context.Context, files library.VideoFiles, c *conten
 	return rank, err
 }
 
+// hasOtherLabel reports whether a file bears another label than every file that a
+// video keeps. Prints are too coarse to be sure of that.
+func (v *Versions) hasOtherLabel(ctx context.Context, files library.VideoFiles, c *contender) (bool, error) {
+	for _, kept := range files.Kept() {
+		if comparison, err := v.compare(ctx, c, kept); err != nil || !comparison.LabelsDiffer {
+			return false, err
+		}
+	}
+	return len(files.Kept()) > 0, nil
+}
+
 // uncompared is what each file is taken to have if the two cannot be compared.
 var uncompared = []string{"content that could not be compared"}
 
@@ -83,6 +96,9 @@ func (v *Versions) compare(ctx context.Context, c *contender, kept library.File)
 	if kept.Damaged {
 		return quality.Comparison{AHas: []string{"no damage"}, BHas: uncompared, PreferA: true}, nil
 	}
+	if comparison, known := c.compared[kept.SHA256]; known {
+		return comparison, nil
+	}
 	comparison, err := v.compareFiles(ctx, quality.File{Path: path, Info: c.info, Sample: c.sample}, kept)
 	if _, failed := fault.As(err); failed {
 		if defect := v.Vault.Check(ctx, kept.File); errors.Is(defect, backend.ErrMismatch) || errors.Is(defect, fs.ErrNotExist) {
@@ -93,6 +109,10 @@ func (v *Versions) compare(ctx context.Context, c *contender, kept library.File)
 	if err != nil {
 		return comparison, fmt.Errorf("compare %s with %s: %w", c.Key, kept.Key, err)
 	}
+	if c.compared == nil {
+		c.compared = map[string]quality.Comparison{}
+	}
+	c.compared[kept.SHA256] = comparison
 	return comparison, nil
 }
 

@@ -87,9 +87,21 @@ func (r *rescan) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if state != model.CopyStateKept {
+		if state == model.CopyStateKept {
+			continue
+		}
+		files, err := r.Library.Files(ctx, m.Video)
+		if err != nil {
+			return err
+		}
+		otherLabel, err := r.Versions().hasOtherLabel(ctx, files, r.main)
+		if err != nil {
+			return err
+		}
+		if !otherLabel {
 			return r.merge(ctx, m)
 		}
+		found.otherLabel[m.Video.ID] = true
 	}
 
 	similar, err := r.inLibrary(ctx, found, fingerprint.Possible)
@@ -107,19 +119,19 @@ func (r *rescan) run(ctx context.Context) error {
 
 func (r *rescan) compareWithEarlier(ctx context.Context) (verdicts, error) {
 	if _, err := r.Versions().decode(ctx, r.main); err != nil {
-		return nil, err
+		return verdicts{}, err
 	}
 	if r.RescanOptions.RemakePrint {
 		if err := r.Library.ReplacePrint(ctx, r.files.Video, r.main.sample.Print()); err != nil {
-			return nil, err
+			return verdicts{}, err
 		}
 	}
 	lookup, err := r.Library.LookUp(ctx, r.main.sample)
 	if err != nil {
-		return nil, err
+		return verdicts{}, err
 	}
 	lookup.Before = r.files.Video.Seq
-	found := verdicts{}
+	found := newVerdicts()
 	return found, r.compareSimilar(ctx, r.main.sample, lookup, nil, found)
 }
 

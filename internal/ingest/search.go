@@ -14,7 +14,6 @@ type search struct {
 	*work
 	reserved library.Entry
 	print    index.Record
-	found    verdicts
 }
 
 // search records on the item the video that it is a copy of, or else indexes it.
@@ -27,10 +26,11 @@ func (w *work) search(ctx context.Context, reserved library.Entry, sample *finge
 	if err != nil {
 		return err
 	}
-	s := &search{work: w, reserved: reserved, print: record, found: verdicts{}}
+	s := &search{work: w, reserved: reserved, print: record}
 	if !w.session.Settings.MatchesPerceptually() {
 		return w.updateLibrary(ctx, func(step *runs.ItemTx, tx *library.Tx) error { return s.decide(ctx, step, tx) })
 	}
+	clear(w.found.byPrint)
 	lookup, err := w.Library.LookUp(ctx, sample)
 	if err != nil {
 		return err

@@ -18,6 +18,8 @@ type frame struct {
 	thumb grid
 }
 
+func (f frame) planes() [3]plane { return [3]plane{f.luma, f.u, f.v} }
+
 const thumbSide = 64
 
 // burst is a run of consecutive frames. Both files' bursts have the same rate,

@@ -132,6 +132,72 @@ const (
 	toneLevels = 3
 )
 
+// Spots that differ in a still. Shares of a length are of its shorter side.
+const (
+	// maxStillSide leaves a label that is a 20th of a wide picture's height 18 pixels.
+	maxStillSide = 640
+	// Frames that are placed within sameFrameShare of each other are the same frame.
+	sameFrameShare = 0.002
+	// Other frames may be misplaced by misplacedShare, which hides a digit but not a word.
+	misplacedShare = 0.015
+	// Levels are matched on the fittedShare of the pixels that agree best. A mark covers up to 12%.
+	fittedShare = 0.85
+	// A pixel differs by over spotLevels, plus a share of its contrast: leastLeeway, and
+	// flawRatio times the usual share. Even a flat area counts as having flatContrast levels.
+	spotLevels   = 6
+	leastLeeway  = 0.1
+	flawRatio    = 5
+	flatContrast = 30
+	// It also differs by flickerRatio times the flicker within flickerPixels: a patch of snow does not.
+	flickerRatio  = 1.5
+	flickerPixels = 2
+	// Pixels within twice letterGapShare across, and twice lineGapShare down, are one spot.
+	letterGapShare = 0.03
+	lineGapShare   = 0.01
+	// It has leastSpotPixels.
+	leastSpotPixels = 2
+	// Two files may have maxSpots that are meant: a label, and a watermark each. Those exceed the
+	// next standOutRatio times. At CRF 38 a dozen spots reach 2, and a digit mostly 4 or more.
+	maxSpots      = 3
+	standOutRatio = 2
+)
+
+// Labels. The cases are those of bench/dedup's class "one background, different labels".
+const (
+	// A label's spot exceeds the bar leastPeak times: a 3 against a 4, 11 pixels high, does so 1.5
+	// times. One more encoding smears such letters by leastRecodedPeak, and CRF 38 by leastRoughPeak.
+	leastPeak        = 1.4
+	leastRecodedPeak = 1.9
+	leastRoughPeak   = 4.5
+	// A line of text is from leastLineShare to maxLineShare high. The letters that two labels share are
+	// sought to lineReachRatio times its height beside a spot, and backdropLines to each side are picture.
+	leastLineShare = 0.05
+	maxLineShare   = 0.4
+	lineReachRatio = 1.5
+	backdropLines  = 2
+	// A spot that is wordRatio times as wide as high has several letters.
+	wordRatio = 2
+	// strokeRadiusShare takes in bold letters that are an 8th of the picture's height.
+	strokeRadiusShare = 0.02
+	// An ink's strokes reach strokeShare of the largest difference, and it has minorInkShare of the
+	// first ink's energy. Its colour is taken where they are within boldShare of the boldest.
+	strokeShare   = 0.45
+	minorInkShare = 0.3
+	boldShare     = 0.7
+	// A pixel of a thin letter is covered to inkCoverShare. On a darker part of the picture, a black
+	// letter stands out by faintStrokeShare of the boldest. A file lacks a stroke under lackedStrokeShare.
+	inkCoverShare     = 0.65
+	faintStrokeShare  = 0.35
+	lackedStrokeShare = 0.7
+	// The shorter label has shortLabelShare of the longer's own strokes: most of "cat" lies on
+	// "elephant". Or the two share sharedLettersShare of that: "Clip 1" and "Clip 12".
+	shortLabelShare    = 0.06
+	sharedLettersShare = 0.4
+	// Either must also outdo the picture's own strokes in that ink, by these ratios: a road has white lines.
+	otherLettersBackdrop = 0.3
+	sameLettersBackdrop  = 2
+)
+
 // Detail. A lead and being apart are explained in detail.go.
 const (
 	// Of up to maxTilesAcross² places, tilesPerCouple are compared.

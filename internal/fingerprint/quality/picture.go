@@ -37,7 +37,10 @@ func (p *pair) comparePictures(ctx context.Context) error {
 	p.compareEdges(couples)
 	marked, owners := p.findMarks(couples)
 	p.compareDetail(couples, marked)
-	p.compareMarks(marked, owners)
+	p.compareLabels(couples)
+	if !p.labelsDiffer {
+		p.compareMarks(marked, owners)
+	}
 	p.compareFrameRates()
 	return nil
 }

@@ -73,7 +73,7 @@ func boxes(from, length float64, pixels, n int) []taps {
 }
 
 // mean is 0 for no values.
-func mean(values []float64) float64 {
+func mean(values grid) float64 {
 	var sum float64
 	for _, v := range values {
 		sum += v

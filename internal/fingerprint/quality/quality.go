@@ -35,6 +35,9 @@ type Comparison struct {
 	AHas, BHas []string
 	// PreferA is set if A should play by default. It is false for equals.
 	PreferA bool
+	// LabelsDiffer is set if each has lettering that reads differently in the other, such
+	// as "Part 1" and "Part 2". They may then be different videos, whatever their prints say.
+	LabelsDiffer bool
 }
 
 // Compare says what each file has that the other lacks. The answer does not
@@ -61,7 +64,7 @@ func Compare(ctx context.Context, tools *media.Tools, a, b File) (Comparison, er
 		}
 	}
 	preferred := p.decide()
-	return Comparison{AHas: sideA.phrases(), BHas: sideB.phrases(), PreferA: preferred == sideA}, nil
+	return Comparison{AHas: sideA.phrases(), BHas: sideB.phrases(), PreferA: preferred == sideA, LabelsDiffer: p.labelsDiffer}, nil
 }
 
 // fixedOrder is positive if a is the longer file, or else the larger.
@@ -80,7 +83,8 @@ type pair struct {
 	a, b      *side
 	alignment fingerprint.Alignment
 	// stored is the side that the alignment takes for the library's.
-	stored *side
+	stored       *side
+	labelsDiffer bool
 }
 
 // side is one file of a pair, with what has been found out about it.

@@ -1,0 +1,79 @@
+package ingest_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/ingest"
+	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
+	"github.com/reelin-dev/reelin/internal/media/mediatest"
+	"github.com/reelin-dev/reelin/internal/model"
+)
+
+const otherLabel = "The footage is the same, but a label on it reads differently."
+
+// episode is the same footage whatever its number, which is too small for a print to show.
+func episode(t *testing.T, number, ext string) string {
+	t.Helper()
+	label := "drawtext=text=Ep_" + number + ":x=8:y=8:fontsize=9:fontcolor=white"
+	return mediatest.Clip(t, mediatest.Spec{Seed: 4, Seconds: 3, FPS: 5, Width: 480, Height: 270, Filter: label, Ext: ext, Args: []string{"-crf", "28"}})
+}
+
+func TestEpisodesThatDifferOnlyInASmallLabelAreBothKept(t *testing.T) {
+	t.Parallel()
+	for name, settings := range map[string]crawler.Settings{"by default": defaults, "if the first copy stays": {Duplicates: model.DuplicatePolicyFirst}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := ingesttest.New(t)
+			items := r.Crawl("site", settings, r.Link("three", episode(t, "3", "mp4")), r.Link("eight", episode(t, "8", "mp4")))
+			require.Len(t, r.Videos(), 2)
+			require.Len(t, r.Copies(), 1)
+			flag := r.Copies()[0]
+			assert.Equal(t, []any{model.CopyStateFlagged, "overlay", otherLabel}, []any{flag.State, flag.Evidence.Reason, flag.Evidence.Explanation})
+
+			again := r.Import(r.Link("eight again", episode(t, "8", "mkv")), settings)
+			assert.Equal(t, model.ItemStatusDuplicate, again.Status)
+			assert.Equal(t, items[1].Video.ID, again.Video.ID)
+		})
+	}
+}
+
+func TestAnEpisodeThatWaitedForAnotherIsKeptToo(t *testing.T) {
+	t.Parallel()
+	r, ctx := ingesttest.New(t), t.Context()
+	run := r.Run("site", model.CrawlerKindList, defaults)
+	first, second := r.Queue(run, r.Link("three", episode(t, "3", "mp4"))), r.Queue(run, r.Link("eight", episode(t, "8", "mp4")))
+	_, err := r.Download(ctx, first, nil)
+	require.NoError(t, err)
+	_, err = r.Deduplicate(ctx, first)
+	require.NoError(t, err)
+	_, err = r.Drive(second)
+	require.ErrorIs(t, err, ingest.ErrRivalInFlight)
+
+	_, err = r.Drive(first)
+	require.NoError(t, err)
+	status, err := r.Drive(second)
+	require.NoError(t, err)
+	assert.Equal(t, model.ItemStatusImported, status)
+	assert.Len(t, r.Videos(), 2)
+}
+
+func TestARescanFlagsEpisodesAndMergingThemKeepsBothFiles(t *testing.T) {
+	t.Parallel()
+	r := ingesttest.New(t)
+	three, eight := episode(t, "3", "mp4"), episode(t, "8", "mp4")
+	items := r.Crawl("site", crawler.Settings{Perceptual: new(false)}, r.Link("three", three), r.Link("eight", eight))
+	pairs, err := r.Rescan(t.Context(), items[1].Video.ID, ingest.RescanOptions{})
+	require.NoError(t, err)
+	require.Len(t, pairs, 1)
+	assert.Equal(t, []any{model.CopyStateFlagged, otherLabel}, []any{pairs[0].State, pairs[0].Explanation})
+
+	require.NoError(t, r.Versions().Merge(t.Context(), *pairs[0].CopyID, ""))
+	again := r.Import(r.Link("eight again", episode(t, "8", "mkv")), defaults)
+	assert.Equal(t, model.ItemStatusDuplicate, again.Status, "the user has said that they are one video")
+	r.ExpireTrash()
+	assert.ElementsMatch(t, hashes(t, three, eight), r.Played(items[0].Video.ID))
+}

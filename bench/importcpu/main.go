@@ -10,8 +10,10 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
@@ -80,59 +82,72 @@ func run(ctx context.Context, s *studio.Studio, gop int, lengths []int) error {
 	fmt.Printf("CPU-seconds to import 720p30 H.264 with keyframes at most %d frames apart\n", gop)
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer w.Flush()
-	fmt.Fprintln(w, "length\tffmpeg\treelin, Temporal\tPostgreSQL\tin all\tStash\tratio\ttarget")
+	fmt.Fprintln(w, "length\tfrom\tffmpeg\treelin, Temporal\tPostgreSQL\tin all\tStash\tratio\ttarget")
 	for _, minutes := range lengths {
-		used, theirs, err := measure(ctx, s, minute, minutes)
+		if err := measure(ctx, w, s, minute, minutes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// measure prints a row for a file that is imported where it lies, as Stash does
+// it, and one for a file that is downloaded first.
+func measure(ctx context.Context, w io.Writer, s *studio.Studio, minute string, minutes int) error {
+	dir, err := os.MkdirTemp("", "importcpu")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	first := s.Render("first.mp4", studio.Lavfi("testsrc2=s=160x90:d=2"), studio.X264("ultrafast", 30, 250))
+	looped := s.Render("looped.mp4", append([]string{"-stream_loop", fmt.Sprint(minutes - 1)}, studio.Files(minute)...), "-c copy")
+	if err := errors.Join(s.Make(ctx, first), s.Make(ctx, looped)); err != nil {
+		return err
+	}
+	theirs, err := stashCost(ctx, dir, looped, float64(60*minutes))
+	if err != nil {
+		return err
+	}
+	site := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(looped))))
+	defer site.Close()
+	for _, way := range []struct {
+		from    string
+		command func(path string) []string
+	}{
+		{"disk", func(path string) []string { return []string{"video", "import", path} }},
+		{"URL", func(path string) []string {
+			return []string{"video", "add", site.URL + "/" + filepath.Base(path), "--allow-private"}
+		}},
+	} {
+		used, err := importCost(filepath.Join(dir, way.from), way.command(first), way.command(looped))
 		if err != nil {
 			return err
 		}
 		ours := (used.Programs + used.Reelin + used.Postgres).Seconds()
-		fmt.Fprintf(w, "%d min\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f\t%.2f\t%.2f\n", minutes,
+		fmt.Fprintf(w, "%d min\t%s\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f\t%.2f\t%.2f\n", minutes, way.from,
 			used.Programs.Seconds(), used.Reelin.Seconds(), used.Postgres.Seconds(), ours, theirs.Seconds(), ours/theirs.Seconds(), targets[minutes])
 	}
 	return nil
 }
 
-func measure(ctx context.Context, s *studio.Studio, minute string, minutes int) (ours served.Usage, theirs time.Duration, err error) {
-	dir, err := os.MkdirTemp("", "importcpu")
-	if err != nil {
-		return ours, 0, err
-	}
-	defer os.RemoveAll(dir)
-	first := s.Render("first.mp4", studio.Lavfi("testsrc2=s=160x90:d=2"), studio.X264("ultrafast", 30, 250))
-	looped := s.Render("looped.mp4", append([]string{"-stream_loop", fmt.Sprint(minutes - 1)}, studio.Files(minute)...), "-c copy")
-	for _, path := range []string{first, looped} {
-		if err := s.Make(ctx, path); err != nil {
-			return ours, 0, err
-		}
-	}
-	if ours, err = importCost(dir, first, looped); err != nil {
-		return ours, 0, err
-	}
-	theirs, err = stashCost(ctx, dir, looped, float64(60*minutes))
-	return ours, theirs, err
-}
-
-// importCost has a server download a file into a library that holds one other,
-// whose import has warmed the server up.
-func importCost(dir, first, path string) (used served.Usage, err error) {
-	site := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(path))))
-	defer site.Close()
-	server, err := served.Start(filepath.Join(dir, "data"))
+// importCost has a new server run commands that each import one video, and returns
+// what the last has cost. Those before it warm the server up.
+func importCost(data string, commands ...[]string) (used served.Usage, err error) {
+	server, err := served.Start(data)
 	if err != nil {
 		return used, err
 	}
 	defer server.Stop()
-	for _, file := range []string{first, path} {
+	for _, command := range commands {
 		before := server.Usage()
-		out, err := served.Command(server.Data, "video", "add", site.URL+"/"+filepath.Base(file), "--allow-private")
+		out, err := served.Command(server.Data, command...)
 		if err != nil {
 			return used, err
 		}
 		used = server.Usage().Since(before, 1)
 		var run model.Run
 		if err := json.Unmarshal(out, &run); err != nil || run.Imported != 1 {
-			return used, fmt.Errorf("%s was not imported: %s", file, out)
+			return used, fmt.Errorf("%q imported no video: %s", command, out)
 		}
 	}
 	return used, nil

@@ -26,8 +26,14 @@ func (d dice) middleOfAnEdge() place {
 // lettering draws a style, and returns a filter for any words in it.
 func (d dice) lettering(at place, opacity float64) func(words string) string {
 	inText := strings.NewReplacer("w", "tw", "h", "th")
-	style := fmt.Sprintf(`:fontsize=min(w\,h)/%.1f:fontcolor=%s:alpha=%.2f:x=%s:y=%s%s`, d.between(8, 20), d.oneOf("white", "white", "yellow", "red"),
-		opacity, inText.Replace(at.x), inText.Replace(at.y), d.oneOf("", "", ":borderw=1", ":box=1:boxborderw=4:boxcolor=black"))
+	colour, backing := d.oneOf("white", "white", "white", "yellow", "red", "cyan", "black"), "black"
+	if colour == "black" {
+		backing = "white"
+	}
+	const box = ":box=1:boxborderw=4:boxcolor="
+	decoration := d.oneOf("", "", "", ":borderw=1:bordercolor="+backing, ":shadowx=1:shadowy=1:shadowcolor="+backing, box+backing, box+backing+"@0.5", box+d.colour())
+	style := fmt.Sprintf(`:fontsize=min(w\,h)/%.1f:fontcolor=%s:alpha=%.2f:x=%s:y=%s%s`, d.between(8, 20), colour,
+		opacity, inText.Replace(at.x), inText.Replace(at.y), decoration)
 	return func(words string) string { return "drawtext=text='" + words + "'" + style }
 }
 
@@ -67,10 +73,10 @@ func marksOn(s *studio.Studio, src source) (pairs []pair) {
 // They are worth a flag, since they could as well be two reposts of one video.
 func labelsOn(s *studio.Studio, src source, background string) (pairs []pair) {
 	d := newDice(src.Name + "label")
-	for _, at := range []place{d.corner(), d.corner(), d.middleOfAnEdge()} {
+	for _, at := range []place{d.corner(), d.corner(), d.corner(), d.corner(), d.corner(), d.middleOfAnEdge()} {
 		draw := d.lettering(at, 1)
 		var paths []string
-		for words := range strings.SplitSeq(d.oneOf("Part~1/Part~2", "Ep~3/Ep~8", "1/7", "Monday/Friday", "Clip~1/Clip~12", "cat/elephant"), "/") {
+		for words := range strings.SplitSeq(d.oneOf("Part~1/Part~2", "Ep~3/Ep~8", "1/7", "Monday/Friday", "Clip~1/Clip~12", "cat/elephant", "Oslo/Barcelona", "2023/2024"), "/") {
 			paths = append(paths, s.Render(src.Name+"-labelled.mp4", studio.Files(background), "-vf "+draw(words)+studio.X264("ultrafast", 24, 50)))
 		}
 		pairs = append(pairs, pair{labelled, "one background, different labels", paths[0], paths[1], src.tuning})

@@ -29,8 +29,10 @@
 //  7. Decide (verdict.go). The rules are tried in order, and each has a [Reason].
 //     A pair is a [Duplicate] only if none of them speaks against it.
 //
-// For a duplicate, package quality then says which file to keep. Before it lets
-// one go, [Alignment.Complete] compares what the print of a long video leaves out.
+// For a duplicate, package quality then compares the two files. It may find labels
+// that were too fine for a print, and so refute the verdict: [Match.WithOtherLabel].
+// Otherwise it says which file to keep. Before it lets one go, [Alignment.Complete]
+// compares what the print of a long video leaves out.
 //
 // # Retuning
 //

@@ -18,8 +18,9 @@
 // A rival is an item that got that far with the same footage. The later item
 // waits for its rival, and takes over if the rival fails.
 //
-// An item that is a copy of a video is ranked against the files that the video
-// keeps. It is discarded if one of them covers it, which means that that file
-// has everything that the item's has. Otherwise it becomes the main file or a
-// version. [Versions] does the ranking, also for the user's own requests.
+// An item whose fingerprint matches a video's is compared with the files that
+// the video keeps. If they all bear another label, it is no copy after all, and
+// the search goes on. It is discarded if one of them covers it, which means that
+// that file has everything that the item's has. Otherwise it becomes the main file
+// or a version. [Versions] does the ranking, also for the user's own requests.
 package ingest

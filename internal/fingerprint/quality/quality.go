@@ -5,6 +5,10 @@
 // length, tracks, sound and picture. Each difference is an advantage of one
 // file. A major advantage is a reason to keep that file. A minor one only
 // chooses between files that have no major one. All thresholds are in limits.go.
+//
+// It also tells whether the files bear different labels. still.go sums up a few
+// moments of both, spots.go finds where those differ, and labels.go looks there
+// for lettering that both have.
 package quality
 
 import (

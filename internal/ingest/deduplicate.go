@@ -35,11 +35,7 @@ func (w *work) deduplicate(ctx context.Context) error {
 	if w.item.VideoID == nil {
 		return nil
 	}
-	arrival, err := w.contender(ctx)
-	if err != nil {
-		return err
-	}
-	arrival.sample = sample
+	arrival := &contender{File: w.files[storage.Media], info: *w.item.Info, sample: sample, owner: w.owner()}
 	for w.running() && w.item.VideoID != nil {
 		if err := w.joinMatch(ctx, arrival); !errors.Is(err, errOtherLabel) {
 			return err
@@ -51,8 +47,6 @@ func (w *work) deduplicate(ctx context.Context) error {
 	}
 	return nil
 }
-
-var errOtherLabel = errors.New("the item has another label than the video that it resembles")
 
 // reserve takes the item's hash, unless the item can be ended by that alone.
 func (w *work) reserve(ctx context.Context) (library.Entry, error) {
@@ -104,8 +98,6 @@ func (w *work) joinMatch(ctx context.Context, arrival *contender) error {
 	switch match.Effect {
 	case library.Waits:
 		return ErrRivalInFlight
-	case library.Barred:
-		return w.endAsBarred(ctx, c, match.Video)
 	case library.NoEffect:
 		if err := w.update(ctx, func(s *runs.ItemTx) error { return s.Matched(ctx, nil, nil) }); err != nil || !w.running() {
 			return err
@@ -113,20 +105,22 @@ func (w *work) joinMatch(ctx context.Context, arrival *contender) error {
 		return library.ErrChanged
 	}
 
+	if err := w.confirmLabels(ctx, match.Video, arrival); err != nil {
+		return err
+	}
+	if match.Effect == library.Barred {
+		return w.endAsBarred(ctx, c, match.Video)
+	}
+
 	files, err := w.Versions().playable(ctx, match.Video)
 	if err != nil {
 		return err
 	}
-	otherLabel, err := w.Versions().hasOtherLabel(ctx, files, arrival)
-	if err != nil {
-		return err
-	}
-	if otherLabel {
-		w.found.otherLabel[files.Video.ID] = true
-		return errOtherLabel
-	}
 	rank := library.Ranking{ByPolicy: true, Note: "The first copy stays, as its crawler asks."}
 	if !w.keepsFirst(files) {
+		if arrival.poster, err = w.readCover(ctx); err != nil {
+			return err
+		}
 		if rank, err = w.Versions().rank(ctx, files, arrival); err != nil {
 			return err
 		}

@@ -19,8 +19,8 @@
 // waits for its rival, and takes over if the rival fails.
 //
 // An item whose fingerprint matches a video's is compared with the files that
-// the video keeps. If they all bear another label, it is no copy after all, and
-// the search goes on. It is discarded if one of them covers it, which means that
+// the video keeps. If they bear another label, it is no copy after all, and the
+// search goes on. A copy is discarded if one of them covers it, which means that
 // that file has everything that the item's has. Otherwise it becomes the main file
 // or a version. [Versions] does the ranking, also for the user's own requests.
 package ingest

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reelin-dev/reelin/internal/crawler"
+	"github.com/reelin-dev/reelin/internal/fault"
 	"github.com/reelin-dev/reelin/internal/ingest"
 	"github.com/reelin-dev/reelin/internal/ingest/ingesttest"
 	"github.com/reelin-dev/reelin/internal/media/mediatest"
@@ -76,4 +77,16 @@ func TestARescanFlagsEpisodesAndMergingThemKeepsBothFiles(t *testing.T) {
 	assert.Equal(t, model.ItemStatusDuplicate, again.Status, "the user has said that they are one video")
 	r.ExpireTrash()
 	assert.ElementsMatch(t, hashes(t, three, eight), r.Played(items[0].Video.ID))
+}
+
+func TestADeletedEpisodeBarsNoOther(t *testing.T) {
+	t.Parallel()
+	r := ingesttest.New(t)
+	three := r.Import(r.Link("three", episode(t, "3", "mp4")), defaults)
+	require.NoError(t, r.Library.Delete(t.Context(), three.Video.ID))
+	assert.Equal(t, fault.DeletedBefore, fault.Reason(r.Import(r.Link("three again", episode(t, "3", "mkv")), defaults).Reason))
+	assert.Equal(t, model.ItemStatusImported, r.Import(r.Link("eight", episode(t, "8", "mp4")), defaults).Status, "by the file in the trash")
+
+	r.ExpireTrash()
+	assert.Equal(t, model.ItemStatusImported, r.Import(r.Link("nine", episode(t, "9", "mp4")), defaults).Status, "by its likeness to eight")
 }

@@ -69,17 +69,6 @@ func (v *Versions) rank(ctx context.Context, files library.VideoFiles, c *conten
 	return rank, err
 }
 
-// hasOtherLabel reports whether a file bears another label than every file that a
-// video keeps. Prints are too coarse to be sure of that.
-func (v *Versions) hasOtherLabel(ctx context.Context, files library.VideoFiles, c *contender) (bool, error) {
-	for _, kept := range files.Kept() {
-		if comparison, err := v.compare(ctx, c, kept); err != nil || !comparison.LabelsDiffer {
-			return false, err
-		}
-	}
-	return len(files.Kept()) > 0, nil
-}
-
 // uncompared is what each file is taken to have if the two cannot be compared.
 var uncompared = []string{"content that could not be compared"}
 
@@ -104,9 +93,8 @@ func (v *Versions) compare(ctx context.Context, c *contender, kept library.File)
 		if defect := v.Vault.Check(ctx, kept.File); errors.Is(defect, backend.ErrMismatch) || errors.Is(defect, fs.ErrNotExist) {
 			return comparison, library.ErrChanged
 		}
-		return quality.Comparison{AHas: uncompared, BHas: uncompared}, nil
-	}
-	if err != nil {
+		comparison = quality.Comparison{AHas: uncompared, BHas: uncompared}
+	} else if err != nil {
 		return comparison, fmt.Errorf("compare %s with %s: %w", c.Key, kept.Key, err)
 	}
 	if c.compared == nil {

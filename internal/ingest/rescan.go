@@ -90,18 +90,18 @@ func (r *rescan) run(ctx context.Context) error {
 		if state == model.CopyStateKept {
 			continue
 		}
-		files, err := r.Library.Files(ctx, m.Video)
+		read, err := r.Versions().readLabels(ctx, m.Video, r.main)
 		if err != nil {
 			return err
 		}
-		otherLabel, err := r.Versions().hasOtherLabel(ctx, files, r.main)
-		if err != nil {
-			return err
-		}
-		if !otherLabel {
+		switch {
+		case read == labelsDiffer:
+			found.otherLabel[m.Video.ID] = true
+		case read == labelsUnread && state == model.CopyStateFlagged:
+			// It may have been flagged for its labels, while both files were there.
+		default:
 			return r.merge(ctx, m)
 		}
-		found.otherLabel[m.Video.ID] = true
 	}
 
 	similar, err := r.inLibrary(ctx, found, fingerprint.Possible)

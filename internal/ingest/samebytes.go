@@ -126,7 +126,7 @@ func (w *work) endAsBarred(ctx context.Context, c library.Candidate, video libra
 	})
 }
 
-// keepsFirst reports whether the crawler wants a copy dropped uncompared. It
+// keepsFirst reports whether the crawler wants a copy dropped unranked. It
 // never is when the video has nothing to play.
 func (w *work) keepsFirst(files library.VideoFiles) bool {
 	return w.session.Settings.Duplicates == model.DuplicatePolicyFirst && !files.Main.Missing && !files.Main.Damaged

@@ -146,7 +146,7 @@ func (h VideoFiles) keeps(sha256 string) bool {
 
 // covers is the rule for doing without a copy: the video plays, and still has
 // the file that was found to have everything that the copy has. With byPolicy
-// set, a copy that the policy "first" dropped uncompared counts as covered too.
+// set, a copy that the policy "first" dropped unranked counts as covered too.
 func (h VideoFiles) covers(c librarydb.Copy, byPolicy bool) bool {
 	return !h.Main.Missing && (h.keeps(c.SHA256) || h.keeps(c.CoveredBy) || (byPolicy && c.ByPolicy && !h.Main.Damaged))
 }

@@ -20,7 +20,7 @@ import (
 type Ranking struct {
 	// CoveredBy is the hash of a kept file that has everything that the copy has.
 	CoveredBy string
-	// ByPolicy drops the copy uncompared, as the policy "first" asks.
+	// ByPolicy drops the copy unranked, as the policy "first" asks.
 	ByPolicy bool
 	// Note says why the copy stays or goes.
 	Note string

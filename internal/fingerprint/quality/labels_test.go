@@ -19,6 +19,13 @@ func TestLabelsAreToldFromWatermarksAndFlaws(t *testing.T) {
 	text := func(words, style string) string { return "drawtext=text=" + words + ":x=10:y=10:" + style }
 	const small, boxed = "fontsize=10:fontcolor=white", "fontsize=16:fontcolor=white:box=1:boxborderw=4:boxcolor=black"
 	const red, bars = "fontsize=14:fontcolor=red", "pad=iw:ih+60:0:30"
+	scores := func(score string) string {
+		var lines []string
+		for n := range 5 {
+			lines = append(lines, fmt.Sprintf("drawtext=text=%s:x=10:y=%d:%s:box=1:boxcolor=black", score, 10+30*n, small))
+		}
+		return strings.Join(lines, ",")
+	}
 	cases := map[string]struct {
 		a, b   string
 		differ bool
@@ -28,6 +35,7 @@ func TestLabelsAreToldFromWatermarksAndFlaws(t *testing.T) {
 		"a box that hides the other":     {text("cat", boxed), text("elephant", boxed), true},
 		"on bars that both have":         {bars + "," + text("Ep_3", small), bars + "," + text("Ep_8", small), true},
 		"another word in another frame":  {text("cat", boxed), text("elephant", boxed) + "," + bars, true},
+		"many lines":                     {scores("1"), scores("7"), true},
 		"a watermark":                    {"null", text("example.org", boxed), false},
 		"a watermark across from a name": {text("Ep_3", small), text("Ep_3", small) + ",drawtext=text=TV5:x=270:y=10:" + red, false},
 		"one label, smeared":             {text("Part_3", red), text("Part_3", red) + " -preset veryfast -crf 38", false},

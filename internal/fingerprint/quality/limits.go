@@ -160,6 +160,9 @@ const (
 	// next standOutRatio times. At CRF 38 a dozen spots reach 2, and a digit mostly 4 or more.
 	maxSpots      = 3
 	standOutRatio = 2
+	// No flaw reaches surePeak. The lines of a scoreboard may, and the first maxSureSpots of those count.
+	surePeak     = 6
+	maxSureSpots = 8
 )
 
 // Labels. The cases are those of bench/dedup's class "one background, different labels".

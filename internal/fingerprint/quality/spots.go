@@ -37,9 +37,9 @@ func (s still) spots() []spot {
 	var least float64
 	if len(spots) > maxSpots {
 		// The flaws of rough compression come in numbers.
-		least = standOutRatio * spots[maxSpots].peak
+		least = min(standOutRatio*spots[maxSpots].peak, surePeak)
 	}
-	return slices.DeleteFunc(spots, func(s spot) bool { return s.peak <= least || len(s.pixels) < leastSpotPixels })
+	return slices.DeleteFunc(spots[:min(len(spots), maxSureSpots)], func(s spot) bool { return s.peak <= least || len(s.pixels) < leastSpotPixels })
 }
 
 // excess is how many times each pixel's difference exceeds what compression and

@@ -30,7 +30,7 @@ type still struct {
 // pixels turns a share of the shorter side into a length.
 func (s still) pixels(share float64) int { return int(share * float64(min(s.a[0].w, s.a[0].h))) }
 
-// still takes a couple from each burst.
+// still takes as many couples as there are bursts, evenly spaced.
 func (p *pair) still(couples []couple) still {
 	parts := map[*side]fingerprint.Rect{p.a: p.a.Shared, p.b: p.b.Shared}
 	a, b := p.a.Shared, p.b.Shared

@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -25,27 +26,31 @@ func episode(t *testing.T, number, ext string) string {
 
 func TestEpisodesThatDifferOnlyInASmallLabelAreBothKept(t *testing.T) {
 	t.Parallel()
-	for name, settings := range map[string]crawler.Settings{"by default": defaults, "if the first copy stays": {Duplicates: model.DuplicatePolicyFirst}} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := ingesttest.New(t)
-			items := r.Crawl("site", settings, r.Link("three", episode(t, "3", "mp4")), r.Link("eight", episode(t, "8", "mp4")))
-			require.Len(t, r.Videos(), 2)
-			require.Len(t, r.Copies(), 1)
-			flag := r.Copies()[0]
-			assert.Equal(t, []any{model.CopyStateFlagged, "overlay", otherLabel}, []any{flag.State, flag.Evidence.Reason, flag.Evidence.Explanation})
+	r := ingesttest.New(t)
+	items := r.Crawl("site", defaults, r.Link("three", episode(t, "3", "mp4")), r.Link("eight", episode(t, "8", "mp4")))
+	require.Len(t, r.Videos(), 2)
+	require.Len(t, r.Copies(), 1)
+	flag := r.Copies()[0]
+	assert.Equal(t, []any{model.CopyStateFlagged, "overlay", otherLabel}, []any{flag.State, flag.Evidence.Reason, flag.Evidence.Explanation})
 
-			again := r.Import(r.Link("eight again", episode(t, "8", "mkv")), settings)
-			assert.Equal(t, model.ItemStatusDuplicate, again.Status)
-			assert.Equal(t, items[1].Video.ID, again.Video.ID)
-		})
-	}
+	again := r.Import(r.Link("eight again", episode(t, "8", "mkv")), defaults)
+	assert.Equal(t, model.ItemStatusDuplicate, again.Status)
+	assert.Equal(t, items[1].Video.ID, again.Video.ID)
 }
 
-func TestAnEpisodeThatWaitedForAnotherIsKeptToo(t *testing.T) {
+func TestAVersionThatIsTooRoughToReadDoesNotHideALabel(t *testing.T) {
+	t.Parallel()
+	r, three := ingesttest.New(t), episode(t, "3", "mp4")
+	small := mediatest.FFmpeg(t, "small.mkv", "-i", three, "-f", "lavfi", "-i", "sine=d=3", "-s", "160x90", "-preset", "ultrafast")
+	items := r.Crawl("site", defaults, r.Link("three", three), r.Link("small, with sound", small))
+	require.Len(t, r.Played(items[0].Video.ID), 2)
+	assert.Equal(t, model.ItemStatusImported, r.Import(r.Link("eight", episode(t, "8", "mp4")), defaults).Status)
+}
+
+func TestAnEpisodeThatWaitedForAnotherIsKeptThoughTheFirstCopyStays(t *testing.T) {
 	t.Parallel()
 	r, ctx := ingesttest.New(t), t.Context()
-	run := r.Run("site", model.CrawlerKindList, defaults)
+	run := r.Run("site", model.CrawlerKindList, crawler.Settings{Duplicates: model.DuplicatePolicyFirst})
 	first, second := r.Queue(run, r.Link("three", episode(t, "3", "mp4"))), r.Queue(run, r.Link("eight", episode(t, "8", "mp4")))
 	_, err := r.Download(ctx, first, nil)
 	require.NoError(t, err)
@@ -66,11 +71,19 @@ func TestARescanFlagsEpisodesAndMergingThemKeepsBothFiles(t *testing.T) {
 	t.Parallel()
 	r := ingesttest.New(t)
 	three, eight := episode(t, "3", "mp4"), episode(t, "8", "mp4")
-	items := r.Crawl("site", crawler.Settings{Perceptual: new(false)}, r.Link("three", three), r.Link("eight", eight))
+	dir, exactOnly := t.TempDir(), crawler.Settings{Perceptual: new(false)}
+	put(t, dir, "three.mp4", three)
+	items := append(r.ImportFolder(dir, exactOnly), r.Import(r.Link("eight", eight), exactOnly))
 	pairs, err := r.Rescan(t.Context(), items[1].Video.ID, ingest.RescanOptions{})
 	require.NoError(t, err)
 	require.Len(t, pairs, 1)
 	assert.Equal(t, []any{model.CopyStateFlagged, otherLabel}, []any{pairs[0].State, pairs[0].Explanation})
+
+	require.NoError(t, os.Rename(dir, dir+".unmounted"))
+	_, err = r.Rescan(t.Context(), items[1].Video.ID, ingest.RescanOptions{})
+	require.NoError(t, err)
+	require.Len(t, r.Videos(), 2, "though the labels cannot be read now")
+	require.NoError(t, os.Rename(dir+".unmounted", dir))
 
 	require.NoError(t, r.Versions().Merge(t.Context(), *pairs[0].CopyID, ""))
 	again := r.Import(r.Link("eight again", episode(t, "8", "mkv")), defaults)

@@ -4,8 +4,8 @@
 //
 //	go run ./dedup [-long 30,120] [-only REGEXP] [-tuning|-held-out] [FOOTAGE]
 //
-// FOOTAGE, or $FOOTAGE, is a folder of different videos; without it they are
-// generated. Each miss is explained on stderr. A false merge fails the run.
+// FOOTAGE, or $FOOTAGE, is a folder of different videos, none of which loops; without
+// it they are generated. Each miss is explained on stderr. A false merge fails the run.
 package main
 
 import (

@@ -87,13 +87,12 @@ func (m measures) lead() (lead float64) {
 
 // compareDetail weighs the pictures' real detail.
 func (p *pair) compareDetail(couples []couple, marked zones) {
-	retoned := p.retoned(couples)
 	tiles := p.tiles(couples, marked)
 	if len(tiles) == 0 {
 		p.bothHave(notCompared)
 		return
 	}
-	m := measure(tiles, retoned)
+	m := measure(tiles, p.retoned)
 	lead, apart := m.lead(), m[medium].apart()
 	aw, ah := p.a.size()
 	bw, bh := p.b.size()
@@ -125,7 +124,7 @@ func (p *pair) compareDetail(couples []couple, marked zones) {
 		ahead.has(slightDetail, "a slightly cleaner picture")
 	case p.alignment.Mirrored:
 		p.bothHave("the picture the other way round")
-	case retoned:
+	case p.retoned:
 		p.bothHave("other brightness or contrast")
 	case apart > visibleApart:
 		ahead.has(slightDetail, "a slightly cleaner picture")

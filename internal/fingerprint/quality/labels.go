@@ -11,23 +11,34 @@ import (
 // of some ink. If the other writes in that ink on the same line, those are labels.
 // If it does not, the first has a watermark.
 
-// compareLabels comes after the detail is weighed. The rougher one file is than the
-// other, the more it may have smeared a label that both have.
+// compareLabels comes after the detail is weighed. The more one file has been
+// through, the more that may have changed a label that both have. In doubt the two
+// are one video, and both files stay.
 func (p *pair) compareLabels(couples []couple) {
-	least := leastPeak
+	sure := leastPeak
 	switch {
-	case p.a.hasRank(detail) || p.b.hasRank(detail):
-		least = leastRoughPeak
-	case p.a.hasRank(earlierCopy) || p.b.hasRank(earlierCopy):
-		least = leastRecodedPeak
+	case p.either(detail), p.either(colour), p.retoned:
+		sure = sureRoughPeak
+	case p.either(earlierCopy):
+		sure = sureRecodedPeak
 	}
-	s := p.still(couples)
-	p.labelsDiffer = slices.ContainsFunc(s.spots(), func(found spot) bool {
-		return found.peak > least && found.bounds.Dy() < s.pixels(maxLineShare) && s.lineThrough(found).isLabel()
-	})
-	if p.labelsDiffer {
+	switch peak := p.still(couples).labelPeak(); {
+	case peak > sure:
+		p.labelsDiffer = true
 		p.bothHave("another label")
+	case peak > leastPeak:
+		p.bothHave("lettering that may read differently")
 	}
+}
+
+// labelPeak is the peak of the clearest spot that is a label, or else 0.
+func (s still) labelPeak() float64 {
+	for _, found := range s.spots() {
+		if found.bounds.Dy() < s.pixels(maxLineShare) && s.lineThrough(found).isLabel() {
+			return found.peak
+		}
+	}
+	return 0
 }
 
 // line is the line of text that a spot may be a part of, with the picture above and below.

@@ -26,6 +26,7 @@ func TestLabelsAreToldFromWatermarksAndFlaws(t *testing.T) {
 		}
 		return strings.Join(lines, ",")
 	}
+	const smeared = "one label, too smeared to be sure of"
 	cases := map[string]struct {
 		a, b   string
 		differ bool
@@ -38,7 +39,7 @@ func TestLabelsAreToldFromWatermarksAndFlaws(t *testing.T) {
 		"many lines":                     {scores("1"), scores("7"), true},
 		"a watermark":                    {"null", text("example.org", boxed), false},
 		"a watermark across from a name": {text("Ep_3", small), text("Ep_3", small) + ",drawtext=text=TV5:x=270:y=10:" + red, false},
-		"one label, smeared":             {text("Part_3", red), text("Part_3", red) + " -preset veryfast -crf 38", false},
+		smeared:                          {text("Part_3", red), text("Part_3", red) + " -preset veryfast -crf 38", false},
 		"one label, cropped":             {text("Part_3", boxed), text("Part_3", boxed) + ",crop=310:174", false},
 	}
 
@@ -60,7 +61,7 @@ func TestLabelsAreToldFromWatermarksAndFlaws(t *testing.T) {
 			got := compare(t, probe(t, paths[c.a]), probe(t, paths[c.b]))
 			require.NotContains(t, got.AHas, "other footage")
 			assert.Equal(t, c.differ, got.LabelsDiffer, got)
-			assert.Equal(t, c.differ, len(got.AHas) > 0 && len(got.BHas) > 0, "whether both files stay: %v", got)
+			assert.Equal(t, c.differ || name == smeared, len(got.AHas) > 0 && len(got.BHas) > 0, "whether both files stay: %v", got)
 		})
 	}
 }

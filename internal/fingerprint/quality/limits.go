@@ -130,6 +130,10 @@ const (
 	markOwnerRatio = 1.5
 	// toneLevels is the least change of brightness. CRF 38 shifts areas by up to 2.5.
 	toneLevels = 3
+	// Video ranges from 16 to 235, so what is within burntLevels of 0 or 255 was pushed there.
+	// A fifth more contrast burns out over leastBurntShare of a picture with a sky or white letters.
+	burntLevels     = 8
+	leastBurntShare = 0.005
 )
 
 // Spots that differ in a still. Shares of a length are of its shorter side.
@@ -168,10 +172,10 @@ const (
 // Labels. The cases are those of bench/dedup's class "one background, different labels".
 const (
 	// A label's spot exceeds the bar leastPeak times: a 3 against a 4, 11 pixels high, does so 1.5
-	// times. One more encoding smears such letters by leastRecodedPeak, and CRF 38 by leastRoughPeak.
-	leastPeak        = 1.4
-	leastRecodedPeak = 1.9
-	leastRoughPeak   = 4.5
+	// times. One more encoding smears such letters by sureRecodedPeak, and CRF 38 or sepia by sureRoughPeak.
+	leastPeak       = 1.4
+	sureRecodedPeak = 1.9
+	sureRoughPeak   = 4.5
 	// A line of text is from leastLineShare to maxLineShare high. The letters that two labels share are
 	// sought to lineReachRatio times its height beside a spot, and backdropLines to each side are picture.
 	leastLineShare = 0.05

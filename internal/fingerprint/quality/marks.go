@@ -79,7 +79,7 @@ func (p *pair) lasting(couples []couple) (a, b, difference grid) {
 		allA = append(allA, c[p.a].luma.shrink(p.a.Shared, markSide, markSide)...)
 		allB = append(allB, c[p.b].luma.shrink(p.b.Shared, markSide, markSide)...)
 	}
-	if p.retoned(couples) {
+	if p.retoned {
 		allB = matchTone(allB, allA)
 	}
 	a, b, difference = make(grid, pixels), make(grid, pixels), make(grid, pixels)
@@ -93,19 +93,6 @@ func (p *pair) lasting(couples []couple) (a, b, difference grid) {
 		difference[i] = quantile(differences, 0.5)
 	}
 	return a, b, difference
-}
-
-// retoned reports whether the files differ in brightness or contrast.
-func (p *pair) retoned(couples []couple) bool {
-	const cells = 8
-	var gaps []float64
-	for _, c := range couples {
-		a, b := c[p.a].luma.shrink(p.a.Shared, cells, cells), c[p.b].luma.shrink(p.b.Shared, cells, cells)
-		for i := range a {
-			gaps = append(gaps, math.Abs(a[i]-b[i]))
-		}
-	}
-	return quantile(gaps, 0.75) > toneLevels
 }
 
 // matchTone gives each pixel of g the level that has the same rank in model.

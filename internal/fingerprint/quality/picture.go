@@ -33,10 +33,12 @@ func (p *pair) comparePictures(ctx context.Context) error {
 		p.bothHave(notCompared)
 		return nil
 	}
+	p.retoned = p.tonesDiffer(couples)
 	p.compareColour(couples)
 	p.compareEdges(couples)
 	marked, owners := p.findMarks(couples)
 	p.compareDetail(couples, marked)
+	p.compareExposure(couples)
 	p.compareLabels(couples)
 	if !p.labelsDiffer {
 		p.compareMarks(marked, owners)

@@ -87,7 +87,9 @@ type pair struct {
 	a, b      *side
 	alignment fingerprint.Alignment
 	// stored is the side that the alignment takes for the library's.
-	stored       *side
+	stored *side
+	// retoned is set if the files differ in brightness or contrast.
+	retoned      bool
 	labelsDiffer bool
 }
 
@@ -123,6 +125,7 @@ const (
 	someFootage
 	betterSound
 	extraTrack
+	exposure
 	earlierCopy
 	intro
 	// otherContent is had by both files, so it favours neither.
@@ -152,6 +155,9 @@ func (s *side) has(r rank, phrase string) {
 func (s *side) hasRank(r rank) bool {
 	return slices.ContainsFunc(s.advantages, func(a advantage) bool { return a.rank == r })
 }
+
+// either reports whether one of the files has an advantage of the rank.
+func (p *pair) either(r rank) bool { return p.a.hasRank(r) || p.b.hasRank(r) }
 
 // stays reports whether the side has a major advantage.
 func (s *side) stays() bool {

@@ -196,3 +196,13 @@ func TestSceneBetweenTheKeyframesOfALongVideoIsKept(t *testing.T) {
 	assert.Contains(t, got.AHas, "moments that differ")
 	assert.Contains(t, got.BHas, "moments that differ")
 }
+
+// Its clipped edges are steeper than the original's, as those of a cleaner picture would be.
+func TestBurntOutCopyDoesNotReplaceItsOriginal(t *testing.T) {
+	t.Parallel()
+	original := mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 3, Width: 240, Height: 136, Filter: "drawtext=text=HARBOUR:fontsize=44:fontcolor=white:borderw=3:x=10:y=40"})
+	burnt := mediatest.FFmpeg(t, "burnt.mp4", "-i", original, "-vf", "eq=brightness=0.08:contrast=1.2", "-preset", "ultrafast", "-threads", "1")
+	got := compare(t, probe(t, original), probe(t, burnt))
+	assert.Contains(t, got.AHas, "softer highlights or shadows")
+	assert.True(t, got.PreferA, got)
+}

@@ -15,7 +15,7 @@ type spot struct {
 	peak float64
 }
 
-// spots returns the few differences that stand out from all the others.
+// spots returns the few differences that stand out from all the others, the clearest first.
 func (s still) spots() []spot {
 	excess := s.excess()
 	if slices.Max(excess.levels) <= 1 {

@@ -49,7 +49,26 @@ func newInspector(a aligner, p placement) *inspector {
 	in.bare = len(pairs) > 0 && !slices.ContainsFunc(pairs, func(p planePair) bool {
 		return sharpOutside(p.ref, a.ref.inset, in.shared) || sharpOutside(p.query, a.query.inset, in.transform.inside(in.shared))
 	})
+	if len(pairs) > 0 && !in.nested() {
+		in.dropFalseBars(pairs)
+	}
 	return in
+}
+
+// dropFalseBars takes one video's border for picture if the other's picture looks the
+// same there. A night sky passes for bars in one copy, and not quite in the next.
+func (in *inspector) dropFalseBars(pairs []planePair) {
+	either := in.refPicture.union(in.queryPicture).intersect(in.visible)
+	c := in.newCanvas(either, thumbSide, thumbSide)
+	border := c.pixels(func(i int) bool { return c.depth(i, in.shared) < 0 })
+	differing := 0
+	for _, p := range pairs {
+		ref, query := c.ref.view(p.ref), c.query.view(p.query)
+		differing += len(filter(border, func(i int) bool { return abs(ref[i]-query[i]) > starkLevels }))
+	}
+	if float64(differing) < falseBarShare*float64(len(border)*len(pairs)) {
+		in.refPicture, in.queryPicture, in.shared = in.refPicture.union(either), in.queryPicture.union(either), either
+	}
 }
 
 func (in *inspector) speed() float64 { return in.timeline[0].speed }

@@ -107,3 +107,11 @@ func TestPrintOfVersion1MatchesAFasterTurnedCopy(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, fingerprint.Duplicate, match.Verdict, match.Explanation)
 }
+
+// The original has a faint glow in its sky. The copy has lost that, and seems to have bars.
+func TestNightSkyIsNoBorder(t *testing.T) {
+	t.Parallel()
+	moon := mediatest.Clip(t, spec{Seed: 2, Seconds: 4, Filter: "scale=48:90,pad=160:90:56:0,drawtext=text=MOON:fontsize=18:fontcolor=white:x=2:y=14"})
+	sky := remake(t, "sky.mp4", "-vf drawbox=4:32:52:26:0x070707:fill", moon)
+	expect(t, fingerprint.Duplicate, "of the picture match", extract(t, sky), extract(t, remake(t, "mirrored.mp4", "-vf hflip", moon)))
+}

@@ -304,6 +304,8 @@ const (
 	leastCropShare    = 0.55
 	// Whatever their borders, the two share leastSharedShare of the larger picture.
 	leastSharedShare = 0.4
+	// Bars are none if under falseBarShare of them differs from the other video: a watermark's worth.
+	falseBarShare = 0.06
 )
 
 // Motion.

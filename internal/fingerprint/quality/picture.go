@@ -34,9 +34,9 @@ func (p *pair) comparePictures(ctx context.Context) error {
 		return nil
 	}
 	p.retoned = p.tonesDiffer(couples)
-	p.compareColour(couples)
-	p.compareEdges(couples)
 	marked, owners := p.findMarks(couples)
+	p.compareColour(couples, marked)
+	p.compareEdges(couples)
 	p.compareDetail(couples, marked)
 	p.compareExposure(couples)
 	p.compareLabels(couples)
@@ -103,8 +103,13 @@ func (p *pair) compareFrameRates() {
 }
 
 // compareColour tells colour from grey or sepia.
-func (p *pair) compareColour(couples []couple) {
-	variety := map[*side]float64{p.a: colourVariety(p.a, couples), p.b: colourVariety(p.b, couples)}
+func (p *pair) compareColour(couples []couple, marked zones) {
+	// A red logo does not make a film a colour film.
+	var logos zones
+	if p.alignment.Watermarked && !marked.holds(0.5, 0.5) {
+		logos = marked
+	}
+	variety := map[*side]float64{p.a: colourVariety(p.a, couples, logos), p.b: colourVariety(p.b, couples, logos)}
 	for s, other := range p.bothWays() {
 		if variety[s] > colourLevels && variety[other] < greyShare*variety[s] {
 			s.has(colour, "colour")
@@ -131,14 +136,17 @@ func allBrown(s *side, couples []couple) bool {
 
 // colourVariety is the spread of a file's colours, in levels, without any that
 // follow from brightness as those of sepia do.
-func colourVariety(s *side, couples []couple) float64 {
-	const cells = 16
+func colourVariety(s *side, couples []couple, except zones) float64 {
+	const cells = 15
 	var luma, u, v grid
 	for _, c := range couples {
 		inner := inset(s.Shared, 0.05)
-		luma = slices.Concat(luma, c[s].luma.shrink(inner, cells, cells))
-		u = slices.Concat(u, c[s].u.shrink(inner, cells, cells))
-		v = slices.Concat(v, c[s].v.shrink(inner, cells, cells))
+		lumas, us, vs := c[s].luma.shrink(inner, cells, cells), c[s].u.shrink(inner, cells, cells), c[s].v.shrink(inner, cells, cells)
+		for i := range lumas {
+			if !except.holds((float64(i%cells)+0.5)/cells, (float64(i/cells)+0.5)/cells) {
+				luma, u, v = append(luma, lumas[i]), append(u, us[i]), append(v, vs[i])
+			}
+		}
 	}
 	var variance float64
 	for _, channel := range []grid{u, v} {

@@ -125,7 +125,7 @@ const (
 	someFootage
 	betterSound
 	extraTrack
-	exposure
+	highlights
 	earlierCopy
 	intro
 	// otherContent is had by both files, so it favours neither.

@@ -137,6 +137,13 @@ func TestSepiaCopyDoesNotReplaceABlackAndWhiteFilm(t *testing.T) {
 	assert.Contains(t, compare(t, probe(t, film), probe(t, sepia)).AHas, "no brown tint")
 }
 
+func TestColouredLogoDoesNotMakeAColourFilm(t *testing.T) {
+	t.Parallel()
+	checkEdits(t, []string{mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 3, Filter: "hue=s=0"})}, []edit{
+		{file: "logo.mp4", options: "-vf drawbox=124:4:30:12:yellow:fill -qp 0", originalHas: "no watermark"},
+	})
+}
+
 // Both copies are shown at the original's shape. Only their stored pixels say what they hold.
 func TestAnamorphicFileCountsByItsStoredPixels(t *testing.T) {
 	t.Parallel()
@@ -203,6 +210,6 @@ func TestBurntOutCopyDoesNotReplaceItsOriginal(t *testing.T) {
 	original := mediatest.Clip(t, mediatest.Spec{Seed: 1, Seconds: 3, Width: 240, Height: 136, Filter: "drawtext=text=HARBOUR:fontsize=44:fontcolor=white:borderw=3:x=10:y=40"})
 	burnt := mediatest.FFmpeg(t, "burnt.mp4", "-i", original, "-vf", "eq=brightness=0.08:contrast=1.2", "-preset", "ultrafast", "-threads", "1")
 	got := compare(t, probe(t, original), probe(t, burnt))
-	assert.Contains(t, got.AHas, "softer highlights or shadows")
+	assert.Contains(t, got.AHas, "softer highlights")
 	assert.True(t, got.PreferA, got)
 }

@@ -21,19 +21,24 @@ func (p *pair) compareExposure(couples []couple) {
 	if !p.retoned {
 		return
 	}
-	burnt := map[*side]float64{p.a: burntShare(p.a, couples), p.b: burntShare(p.b, couples)}
+	white := func(level float64) bool { return level > 255-burntLevels }
+	black := func(level float64) bool { return level < burntLevels }
 	for s, other := range p.bothWays() {
-		if burnt[other] > burnt[s]+leastBurntShare {
-			s.has(exposure, "softer highlights or shadows")
+		switch {
+		case shareOf(other, couples, white) > shareOf(s, couples, white)+leastBurntShare:
+			s.has(highlights, "softer highlights")
+		case shareOf(other, couples, black) > shareOf(s, couples, black)+leastBurntShare:
+			// A copy may also have lifted the original's blacks, so this does not say which plays.
+			s.has(otherContent, "softer shadows")
 		}
 	}
 }
 
-// burntShare is the share of a file's picture that is as white or as black as can be.
-func burntShare(s *side, couples []couple) (share float64) {
+// shareOf is the share of a file's picture whose level passes a test.
+func shareOf(s *side, couples []couple, passes func(level float64) bool) (share float64) {
 	for _, c := range couples {
 		for _, level := range c[s].luma.shrink(s.Shared, markSide, markSide) {
-			if level < burntLevels || level > 255-burntLevels {
+			if passes(level) {
 				share++
 			}
 		}

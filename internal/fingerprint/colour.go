@@ -5,9 +5,21 @@ import "math"
 const neutralChroma = 128
 
 // swatch is the shared part of a frame, in a few cells of brightness and colour.
-type swatch struct{ luma, u, v grid }
+type swatch struct {
+	luma, u, v grid
+	// highlights is the share of each cell that is nearly white, from 0 to 255.
+	highlights grid
+}
 
-func newSwatch(v viewer, f *frame) swatch { return swatch{v.view(f.thumb), v.view(f.u), v.view(f.v)} }
+func newSwatch(v viewer, f *frame) swatch {
+	highlights := plane{f.luma.side, make([]byte, len(f.luma.pix))}
+	for i, level := range f.luma.pix {
+		if level >= sepiaHighlightLevel {
+			highlights.pix[i] = 255
+		}
+	}
+	return swatch{v.view(f.thumb), v.view(f.u), v.view(f.v), v.view(highlights)}
+}
 
 func (s swatch) chroma(i int) (u, v float32) { return s.u[i] - neutralChroma, s.v[i] - neutralChroma }
 
@@ -36,7 +48,7 @@ func (in *inspector) recoloured(pairs []framePair, found marks) bool {
 			differing++
 		}
 	}
-	return float64(differing) > recolouredShare*float64(len(pairs)) && !monochrome(c, refs, pixels) && !monochrome(c, queries, pixels)
+	return float64(differing) > recolouredShare*float64(len(pairs)) && !monochrome(refs, pixels) && !monochrome(queries, pixels)
 }
 
 // otherFrameRates reports whether a moment of one video may lie between two frames of the other.
@@ -77,16 +89,15 @@ func coloursDiffer(c canvas, ref, query swatch, movement grid, noise float32, pi
 
 // monochrome reports whether every cell is grey, or is the faint brown of sepia
 // to the degree that it is bright.
-func monochrome(c canvas, swatches []swatch, pixels []int) bool {
+func monochrome(swatches []swatch, pixels []int) bool {
 	var tint [2]regression
 	var warmest, coldest float32
 	for _, s := range swatches {
 		for _, i := range pixels {
 			u, v := s.chroma(i)
 			warmest, coldest = max(warmest, -u, v), max(coldest, u, -v)
-			// Sepia burns out in the highlights, where it turns white again. A cell
-			// at an edge may be partly highlight.
-			if s.luma[i]+c.contrast(s.luma, i)/2 < sepiaHighlightLevel {
+			// Sepia burns out in the highlights, where it turns white again.
+			if s.highlights[i] < 255*sepiaHighlightShare {
 				tint[0].add(s.luma[i], u)
 				tint[1].add(s.luma[i], v)
 			}

@@ -447,7 +447,8 @@ const (
 	leastTintedPixels = 6
 	cleanColourLevels = 1.5
 	// Sepia is brown by up to sepiaLevels. Under sepiaHighlightLevel, its tint follows
-	// from its brightness to within monochromeLevels.
+	// from its brightness to within monochromeLevels. Thin white letters are sepiaHighlightShare of a cell.
+	sepiaHighlightShare = 0.02
 	sepiaLevels         = 34
 	sepiaHighlightLevel = 190
 	monochromeLevels    = 1.5

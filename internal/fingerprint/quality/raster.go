@@ -92,23 +92,18 @@ func (r raster) topHat(radius int) raster {
 // regions returns the pixels of each connected area that is above a level.
 func (r raster) regions(above float64) (regions [][]int) {
 	seen := make([]bool, len(r.levels))
-	var region []int
-	visit := func(p image.Point) {
-		if i := p.Y*r.w + p.X; p.In(r.bounds()) && !seen[i] && r.levels[i] > above {
-			seen[i] = true
-			region = append(region, i)
-		}
-	}
 	for start := range r.levels {
-		visit(r.point(start))
-		for n := 0; n < len(region); n++ {
-			for _, step := range []image.Point{{-1, 0}, {1, 0}, {0, -1}, {0, 1}} {
-				visit(r.point(region[n]).Add(step))
+		var region []int
+		for pending := []image.Point{r.point(start)}; len(pending) > 0; pending = pending[1:] {
+			p := pending[0]
+			if i := p.Y*r.w + p.X; p.In(r.bounds()) && !seen[i] && r.levels[i] > above {
+				seen[i] = true
+				region = append(region, i)
+				pending = append(pending, image.Pt(p.X-1, p.Y), image.Pt(p.X+1, p.Y), image.Pt(p.X, p.Y-1), image.Pt(p.X, p.Y+1))
 			}
 		}
 		if len(region) > 0 {
 			regions = append(regions, region)
-			region = nil
 		}
 	}
 	return regions

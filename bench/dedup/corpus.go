@@ -186,6 +186,10 @@ func lookalikes(s *studio.Studio, sources []source, tuning bool) (pairs []pair) 
 			titled = append(titled, s.Render(src.Name+"-titled.mp4", studio.Files(body), "-vf "+caption(title, 0.12)+encode))
 		}
 		group("one background, different titles", titled)
+		for _, reframe := range []string{letterbox, crop(0.95, "")} {
+			other := s.Render(src.Name+"-reframed.mp4", studio.Files(titled[1]), "-vf "+reframe+encode)
+			group("other title, and other framing", []string{titled[0], other})
+		}
 		pairs = append(pairs, labelsOn(s, src, body)...)
 		for from := 0.0; from+5 <= src.VideoDuration && len(moments) < 8; from += 5 {
 			moments = append(moments, piece(src, from, 5))

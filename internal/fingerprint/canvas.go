@@ -109,12 +109,6 @@ func (c canvas) contrast(g grid, i int) float32 {
 	return max(g[i], left, right, up, down) - min(g[i], left, right, up, down)
 }
 
-// contrastNear is the range of levels up to two pixels from a pixel.
-func (c canvas) contrastNear(g grid, i int) float32 {
-	left, right, up, down := c.neighbours(g, i, 2)
-	return max(c.contrast(g, i), max(left, right, up, down)-min(left, right, up, down))
-}
-
 // stroke is by how much a pixel stands out from both sides of it, as the line
 // of a letter does: lighter for a sign of 1, darker for -1.
 func (c canvas) stroke(g grid, i int, sign float32) float32 {

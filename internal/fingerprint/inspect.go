@@ -78,11 +78,6 @@ func (in *inspector) sameFrame() bool {
 	return in.transform.near(in.transform.orientation().affine(), wholeFrame(), sameFrameShare)
 }
 
-// resampled reports whether one frame's pixels lie between the other's, even if by a slight crop.
-func (in *inspector) resampled() bool {
-	return !in.transform.near(in.transform.orientation().affine(), wholeFrame(), plainPixels/frameSide)
-}
-
 // untouched reports whether the two differ in neither framing nor tone.
 func (in *inspector) untouched() bool {
 	const midGrey = 128

@@ -83,21 +83,9 @@ func (in *inspector) closeUp(pairs []framePair, known marks) closeUp {
 		canvas: c, refs: refs, queries: queries, refMedian: median(refs), queryMedian: median(queries),
 		difference: median(differences), residual: median(residuals), noise: quantile(noise, 0.9), tints: c.tints(pairs),
 	}
-	if in.resampled() {
-		up.allowForResampling()
-	}
 	up.bar = min(maxMarkLevels, markLevels+markNoiseRatio*up.noise)
 	up.differing = c.pixels(func(i int) bool { return abs(up.residual[i]) > up.bar }, c.comparable)
 	return up
-}
-
-// allowForResampling lessens the residual at edges that both videos have. Frames
-// of other sizes were cut into pixels at other places, which shows on small print.
-func (c closeUp) allowForResampling() {
-	for i, residual := range c.residual {
-		leeway := resampledLeeway * min(c.contrastNear(c.refMedian, i), c.contrastNear(c.queryMedian, i))
-		c.residual[i] = residual - clamp(residual, -leeway, leeway)
-	}
 }
 
 // median takes each pixel's middle value, or the smaller of the middle two.

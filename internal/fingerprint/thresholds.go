@@ -338,8 +338,6 @@ const (
 	markNoiseRatio  = 2
 	maxMarkLevels   = 30
 	leastMarkPixels = 4
-	// A crop changes a name that both videos bear by a further resampledLeeway of its contrast.
-	resampledLeeway = 0.25
 	// Within sliverPixels of its rim, a reframed picture is too thin a strip to hold a caption.
 	sliverPixels = 3
 	// A corner has room for a site's name, or for a squarer logo.

@@ -26,21 +26,20 @@ func TestLabelsAreToldFromWatermarksAndFlaws(t *testing.T) {
 		}
 		return strings.Join(lines, ",")
 	}
-	const smeared = "one label, too smeared to be sure of"
 	cases := map[string]struct {
-		a, b   string
-		differ bool
+		a, b             string
+		differ, bothStay bool
 	}{
-		"one small digit":                {text("Ep_3", small), text("Ep_8", small), true},
-		"a digit more":                   {text("Clip_1", red), text("Clip_12", red), true},
-		"a box that hides the other":     {text("cat", boxed), text("elephant", boxed), true},
-		"on bars that both have":         {bars + "," + text("Ep_3", small), bars + "," + text("Ep_8", small), true},
-		"another word in another frame":  {text("cat", boxed), text("elephant", boxed) + "," + bars, true},
-		"many lines":                     {scores("1"), scores("7"), true},
-		"a watermark":                    {"null", text("example.org", boxed), false},
-		"a watermark across from a name": {text("Ep_3", small), text("Ep_3", small) + ",drawtext=text=TV5:x=270:y=10:" + red, false},
-		smeared:                          {text("Part_3", red), text("Part_3", red) + " -preset veryfast -crf 38", false},
-		"one label, cropped":             {text("Part_3", boxed), text("Part_3", boxed) + ",crop=310:174", false},
+		"one small digit":                {text("Ep_3", small), text("Ep_8", small), true, true},
+		"a digit more":                   {text("Clip_1", red), text("Clip_12", red), true, true},
+		"a box that hides the other":     {text("cat", boxed), text("elephant", boxed), true, true},
+		"on bars that both have":         {bars + "," + text("Ep_3", small), bars + "," + text("Ep_8", small), true, true},
+		"another word in another frame":  {text("cat", boxed), text("elephant", boxed) + "," + bars, true, true},
+		"many lines":                     {scores("1"), scores("7"), true, true},
+		"a watermark":                    {"null", text("example.org", boxed), false, false},
+		"a watermark across from a name": {text("Ep_3", small), text("Ep_3", small) + ",drawtext=text=TV5:x=270:y=10:" + red, false, false},
+		"one label, smeared":             {text("Part_3", red), text("Part_3", red) + " -preset veryfast -crf 38", false, true},
+		"one label, cropped":             {text("Part_3", boxed), text("Part_3", boxed) + ",crop=310:174", false, true},
 	}
 
 	args := []string{"-filter_threads", "1", "-i", mediatest.Clip(t, mediatest.Spec{Seed: 4, Seconds: 3, Width: 320, Height: 180})}
@@ -61,7 +60,7 @@ func TestLabelsAreToldFromWatermarksAndFlaws(t *testing.T) {
 			got := compare(t, probe(t, paths[c.a]), probe(t, paths[c.b]))
 			require.NotContains(t, got.AHas, "other footage")
 			assert.Equal(t, c.differ, got.LabelsDiffer, got)
-			assert.Equal(t, c.differ || name == smeared, len(got.AHas) > 0 && len(got.BHas) > 0, "whether both files stay: %v", got)
+			assert.Equal(t, c.bothStay, len(got.AHas) > 0 && len(got.BHas) > 0, "whether both files stay: %v", got)
 		})
 	}
 }

@@ -78,7 +78,8 @@ type matchOf func(ctx context.Context, videoID string, c library.Candidate, evid
 func (found verdicts) matches(ctx context.Context, resolve matchOf, c library.Candidate, verdict fingerprint.Verdict) ([]library.Match, error) {
 	var matches []library.Match
 	for id, m := range found.byPrint {
-		if m.Verdict == fingerprint.Different {
+		mayBeRefuted := m.Verdict == fingerprint.Duplicate && len(found.otherLabel) > 0
+		if m.Verdict != verdict && !mayBeRefuted {
 			continue
 		}
 		match, err := resolve(ctx, id, c, library.EvidenceOf(m))

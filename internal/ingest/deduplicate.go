@@ -35,7 +35,8 @@ func (w *work) deduplicate(ctx context.Context) error {
 	if w.item.VideoID == nil {
 		return nil
 	}
-	arrival := &contender{File: w.files[storage.Media], info: *w.item.Info, sample: sample, owner: w.owner()}
+	arrival := w.contenderWithoutPoster()
+	arrival.sample = sample
 	for w.running() && w.item.VideoID != nil {
 		if err := w.joinMatch(ctx, arrival); !errors.Is(err, errOtherLabel) {
 			return err

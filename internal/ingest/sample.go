@@ -57,10 +57,13 @@ func (w *work) keepPreviews(ctx context.Context, tap *media.Tap) error {
 }
 
 // contender describes the item's file as one that may become a video's main one.
-func (w *work) contender(ctx context.Context) (*contender, error) {
-	poster, err := w.readCover(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &contender{File: w.files[storage.Media], info: *w.item.Info, poster: poster, owner: w.owner()}, nil
+func (w *work) contender(ctx context.Context) (c *contender, err error) {
+	c = w.contenderWithoutPoster()
+	c.poster, err = w.readCover(ctx)
+	return c, err
+}
+
+// contenderWithoutPoster reads nothing, so it suits an item that may only wait.
+func (w *work) contenderWithoutPoster() *contender {
+	return &contender{File: w.files[storage.Media], info: *w.item.Info, owner: w.owner()}
 }

@@ -21,27 +21,33 @@ func (p *pair) compareExposure(couples []couple) {
 	if !p.retoned {
 		return
 	}
-	white := func(level float64) bool { return level > 255-burntLevels }
-	black := func(level float64) bool { return level < burntLevels }
+	burnt := map[*side]burntShares{p.a: measureBurnt(p.a, couples), p.b: measureBurnt(p.b, couples)}
 	for s, other := range p.bothWays() {
 		switch {
-		case shareOf(other, couples, white) > shareOf(s, couples, white)+leastBurntShare:
+		case burnt[other].white > burnt[s].white+leastBurntShare:
 			s.has(highlights, "softer highlights")
-		case shareOf(other, couples, black) > shareOf(s, couples, black)+leastBurntShare:
+		case burnt[other].black > burnt[s].black+leastBurntShare:
 			// A copy may also have lifted the original's blacks, so this does not say which plays.
 			s.has(otherContent, "softer shadows")
 		}
 	}
 }
 
-// shareOf is the share of a file's picture whose level passes a test.
-func shareOf(s *side, couples []couple, passes func(level float64) bool) (share float64) {
+// burntShares are the shares of a file's picture that are as white, and as black, as can be.
+type burntShares struct{ white, black float64 }
+
+func measureBurnt(s *side, couples []couple) burntShares {
+	var white, black float64
 	for _, c := range couples {
 		for _, level := range c[s].luma.shrink(s.Shared, markSide, markSide) {
-			if passes(level) {
-				share++
+			switch {
+			case level > 255-burntLevels:
+				white++
+			case level < burntLevels:
+				black++
 			}
 		}
 	}
-	return share / float64(len(couples)*markSide*markSide)
+	pixels := float64(len(couples) * markSide * markSide)
+	return burntShares{white / pixels, black / pixels}
 }
